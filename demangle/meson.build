@@ -1,0 +1,1 @@
+demangle = declare_dependency(include_directories: includes)

@@ -1,0 +1,23 @@
+/* Running independent tasks on several threads. */
+#ifndef BASE_PARALLEL_H
+#define BASE_PARALLEL_H
+
+#include <base/common.h>
+
+enum {
+    PARALLEL_MAX_THREADS = 64
+};
+
+/* `worker` is below the thread count, and no two running tasks share it. */
+typedef void parallel_task(void *context, size_t index, unsigned worker);
+
+/* `requested`, within the maximum; for 0, the number of processors that this process may use. */
+unsigned parallel_thread_count(unsigned requested);
+
+/*
+ * Runs task 0 to count - 1, started in that order, and returns when all are done. The calling
+ * thread works too, so this succeeds even where no thread can be started.
+ */
+void parallel_for(unsigned threads, size_t count, parallel_task *task, void *context);
+
+#endif

@@ -1,0 +1,28 @@
+project(
+  'symd',
+  'c',
+  version: '0.1.0',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu17', 'buildtype=debugoptimized', 'warning_level=2'],
+)
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DSYMD_VERSION="@0@"'.format(meson.project_version()),
+  '-Wconversion',
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wmissing-prototypes',
+  '-Wvla',
+  '-fno-omit-frame-pointer',
+  language: 'c',
+)
+
+# Public and base headers are <symd/...> and <base/...>; a layer's own are named by their path.
+includes = include_directories('include', '.')
+
+# One static library per layer, lowest first. A layer sees only those that it names.
+subdir('demangle')
+subdir('symd/base')
+subdir('symd/cli')
+subdir('tests')

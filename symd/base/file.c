@@ -1,0 +1,117 @@
+#include <base/file.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void close_descriptor(const int *descriptor)
+{
+    int saved = errno;
+    if (*descriptor >= 0)
+        close(*descriptor);
+    errno = saved;
+}
+
+int file_open_regular(const char *path, struct symd_error *error)
+{
+    /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    struct stat status;
+    if (descriptor < 0 || fstat(descriptor, &status) != 0)
+        error_set_from_errno(error, "open", path);
+    else if (S_ISDIR(status.st_mode))
+        error_set(error, SYMD_ERROR_FORMAT, "%s: is a folder; name a file in it", path);
+    else if (!S_ISREG(status.st_mode))
+        error_set(error, SYMD_ERROR_FORMAT, "%s: is a pipe or device; save it to a file", path);
+    else
+        return descriptor;
+    close_descriptor(&descriptor);
+    return -1;
+}
+
+bool file_map(const char *path, struct bytes *mapping, struct symd_error *error)
+{
+    *mapping = (struct bytes){0};
+    AUTO_CLOSE int descriptor = file_open_regular(path, error);
+    if (descriptor < 0)
+        return false;
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return fail_errno(error, "read", path);
+    if (status.st_size == 0)
+        return true;
+    void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (data == MAP_FAILED)
+        return fail_errno(error, "map", path);
+    *mapping = (struct bytes){data, (size_t)status.st_size};
+    return true;
+}
+
+void file_unmap(struct bytes *mapping)
+{
+    if (mapping->size)
+        munmap((void *)mapping->data, mapping->size);
+    *mapping = (struct bytes){0};
+}
+
+static bool poll_one(int descriptor, short events, int timeout)
+{
+    struct pollfd request = {.fd = descriptor, .events = events};
+    return poll(&request, 1, timeout) > 0;
+}
+
+/* After a failed read or write: waits if that is what it takes, and tells whether to retry. */
+static bool should_retry(int descriptor, short events)
+{
+    if (errno != EAGAIN)
+        return errno == EINTR;
+    poll_one(descriptor, events, -1);
+    return true;
+}
+
+bool file_write_all(int descriptor, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(descriptor, (const char *)data + done, size - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (!should_retry(descriptor, POLLOUT))
+            return false;
+    }
+    return true;
+}
+
+bool file_is_ready(int descriptor)
+{
+    return poll_one(descriptor, POLLIN, 0);
+}
+
+ptrdiff_t file_read_some(int descriptor, void *data, size_t size)
+{
+    ssize_t count;
+    do
+        count = read(descriptor, data, size);
+    while (count < 0 && should_retry(descriptor, POLLIN));
+    return count;
+}
+
+const char *path_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_format(const char *format, ...)
+{
+    char *path;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&path, format, arguments);
+    va_end(arguments);
+    return length < 0 ? NULL : path;
+}

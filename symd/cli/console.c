@@ -1,0 +1,91 @@
+#include "symd/cli/console.h"
+
+#include <base/file.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    LONGEST_MESSAGE = 4096
+};
+
+void console_message(const char *format, ...)
+{
+    char message[LONGEST_MESSAGE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    AUTO_TEXT struct text line = {0};
+    text_printable(&line, message);
+    const char *printable = text_terminated(&line);
+    fprintf(stderr, "symd: %s\n", printable ? printable : "out of memory");
+}
+
+int console_usage_error(const char *command, const char *format, ...)
+{
+    char message[LONGEST_MESSAGE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    console_message("%s; see 'symd %s%s--help'", message, command, *command ? " " : "");
+    return EXIT_USAGE;
+}
+
+int console_next_option(const char *command, int argc, char **argv, const char *letters,
+                        const struct option *options)
+{
+    opterr = 0;
+    int before = optind;
+    int option = getopt_long(argc, argv, letters, options, NULL);
+    if (option != ':' && option != '?')
+        return option;
+    const char *problem = option == ':' ? "needs a value" : "is not understood";
+    if (optind > before && starts_with(argv[optind - 1], "--"))
+        console_usage_error(command, "option '%s' %s", argv[optind - 1], problem);
+    else
+        console_usage_error(command, "option '-%c' %s", optopt, problem);
+    return '?';
+}
+
+static void write_or_exit(const char *data, size_t length)
+{
+    if (file_write_all(STDOUT_FILENO, data, length))
+        return;
+    /* A reader that has seen enough, as head has, deserves no complaint. */
+    if (errno != EPIPE)
+        console_message("cannot write the output: %s", strerror(errno));
+    _exit(EXIT_FAILURE);
+}
+
+void console_write(struct text *text)
+{
+    if (text->failed)
+        console_out_of_memory();
+    write_or_exit(text->data, text->length);
+    text->length = 0;
+}
+
+int console_print(const char *string)
+{
+    write_or_exit(string, strlen(string));
+    return EXIT_SUCCESS;
+}
+
+void console_out_of_memory(void)
+{
+    console_message("out of memory");
+    _exit(EXIT_FAILURE);
+}
+
+bool console_wants_color(void)
+{
+    const char *refusal = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+    if ((refusal && *refusal) || (terminal && strcmp(terminal, "dumb") == 0))
+        return false;
+    return isatty(STDOUT_FILENO);
+}

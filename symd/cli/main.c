@@ -1,0 +1,70 @@
+/* Picks the command, by the name that the program was started under or by its first argument. */
+#include "symd/cli/commands.h"
+#include "symd/cli/console.h"
+
+#include <base/file.h>
+
+struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    bool is_drop_in; /* also chosen when the program is started under this name */
+    const char *summary;
+};
+
+static int command_help(int argc, char **argv);
+
+static const struct command commands[] = {
+    {"help", command_help, false, "Show this list, or the help of one command"},
+};
+
+static const struct command *find_command(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(commands[i].name, name) == 0)
+            return &commands[i];
+    return NULL;
+}
+
+static int command_help(int argc, char **argv)
+{
+    const struct command *topic = argc > 1 ? find_command(argv[1]) : NULL;
+    if (topic && topic->run != command_help)
+        return topic->run(2, (char *[]){argv[1], "--help", NULL});
+
+    AUTO_TEXT struct text help = {0};
+    text_string(&help, "Usage: symd COMMAND [ARGUMENT...]\n\n"
+                       "An offline, Rust-aware symbolizer and demangler.\n\n");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        text_format(&help, "  %-11s%s\n", commands[i].name, commands[i].summary);
+    text_string(&help, "\nEvery command takes --help; 'symd --version' prints the version.\n");
+    console_write(&help);
+    return EXIT_SUCCESS;
+}
+
+/* Cross toolchains prefix their tools, as in aarch64-linux-gnu-addr2line. */
+static const struct command *find_drop_in(const char *program)
+{
+    const char *name = path_base_name(program);
+    const char *dash = strrchr(name, '-');
+    const struct command *command = find_command(name);
+    if (!command && dash)
+        command = find_command(dash + 1);
+    return command && command->is_drop_in ? command : NULL;
+}
+
+int main(int argc, char **argv)
+{
+    const struct command *command = argc > 0 ? find_drop_in(argv[0]) : NULL;
+    if (command)
+        return command->run(argc, argv);
+    if (argc < 2)
+        return console_usage_error("", "no command given");
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
+        return command_help(argc - 1, argv + 1);
+    if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0)
+        return console_print("symd " SYMD_VERSION "\n");
+    command = find_command(argv[1]);
+    if (!command)
+        return console_usage_error("", "'%s' is not a command", argv[1]);
+    return command->run(argc - 1, argv + 1);
+}

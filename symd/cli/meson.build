@@ -1,0 +1,7 @@
+symd = executable(
+  'symd',
+  'console.c',
+  'main.c',
+  dependencies: [base, demangle],
+  install: true,
+)

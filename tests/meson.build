@@ -1,0 +1,17 @@
+cmocka = dependency('cmocka', required: get_option('tests'))
+if not cmocka.found()
+  subdir_done()
+endif
+
+# unit/test_NAME.c, and the layers that it tests.
+unit_tests = {
+  'cursor': [base],
+  'text': [base],
+}
+
+foreach name, layers : unit_tests
+  test(
+    name,
+    executable('test_' + name, 'unit' / 'test_' + name + '.c', dependencies: [cmocka, layers]),
+  )
+endforeach

@@ -1,0 +1,63 @@
+#include "unit.h"
+
+#include <base/text.h>
+#include <inttypes.h>
+
+TEST(numbers_match_printf)
+{
+    uint64_t seed = 1;
+    for (int i = 0; i < 2000; i++) {
+        uint64_t value = random_next(&seed) >> random_below(&seed, 64);
+        unsigned digits = (unsigned)random_below(&seed, 17);
+        AUTO_TEXT struct text ours = {0};
+        AUTO_TEXT struct text expected = {0};
+        text_decimal(&ours, value);
+        text_hex(&ours, value, digits);
+        text_format(&expected, "%" PRIu64 "0x%0*" PRIx64, value, (int)digits, value);
+        assert_string_equal(text_terminated(&ours), text_terminated(&expected));
+    }
+}
+
+TEST(a_control_character_is_replaced_at_any_place)
+{
+    for (size_t length = 1; length < 50; length++) {
+        for (size_t place = 0; place < length; place++) {
+            char string[50] = {0};
+            memset(string, '\xc3', length);
+            string[place] = place % 2 ? '\n' : '\x7f';
+            AUTO_TEXT struct text text = {0};
+            text_printable(&text, string);
+            string[place] = '?';
+            assert_string_equal(text_terminated(&text), string);
+        }
+    }
+}
+
+TEST(json_is_valid_whatever_the_bytes)
+{
+    AUTO_TEXT struct text text = {0};
+    text_json_string(&text, "a\"\\\n\xc3\xa9\xff\xed\xa0\x80\xf0\x9f\xa6\x80\xe2\x82");
+    text_json_string(&text, NULL);
+    assert_string_equal(text_terminated(&text), "\"a\\\"\\\\\\u000a\xc3\xa9\\ufffd\\ufffd\\ufffd"
+                                                "\\ufffd\xf0\x9f\xa6\x80\\ufffd\\ufffd\"null");
+}
+
+TEST(code_points_become_utf8)
+{
+    AUTO_TEXT struct text text = {0};
+    const uint32_t code_points[] = {'a', 0xe9, 0x20ac, 0x1f980};
+    for (size_t i = 0; i < COUNT_OF(code_points); i++)
+        text_utf8(&text, code_points[i]);
+    assert_string_equal(text_terminated(&text), "a\xc3\xa9\xe2\x82\xac\xf0\x9f\xa6\x80");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(numbers_match_printf),
+        cmocka_unit_test(a_control_character_is_replaced_at_any_place),
+        cmocka_unit_test(json_is_valid_whatever_the_bytes),
+        cmocka_unit_test(code_points_become_utf8),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
