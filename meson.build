@@ -24,5 +24,6 @@ includes = include_directories('include', '.')
 # One static library per layer, lowest first. A layer sees only those that it names.
 subdir('demangle')
 subdir('symd/base')
+subdir('symd/elf')
 subdir('symd/cli')
 subdir('tests')

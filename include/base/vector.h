@@ -15,13 +15,16 @@
         size_t capacity; \
     }
 
-#define vector_each(item, vector)                            \
-    for (__typeof__((vector)->items) item = (vector)->items; \
+#define vector_each(item, vector)            \
+    for (__auto_type item = (vector)->items; \
          (vector)->count && item < (vector)->items + (vector)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Returns storage for `count + extra` items and updates `capacity`, or returns NULL. */
 void *vector_grow(void *items, size_t *capacity, size_t count, size_t extra, size_t item_size);
+
+/* Gives back the memory after the first `count` items, if it can. */
+void *shrink_array(void *items, size_t count, size_t item_size);
 
 /* Makes room for `extra` more items. */
 #define vector_reserve(vector, extra)                                                          \
@@ -51,6 +54,11 @@ void *vector_grow(void *items, size_t *capacity, size_t count, size_t extra, siz
             pushed_->items[pushed_->count++] = item_;    \
         fits_;                                           \
     })
+
+/* For a vector that is complete and will be kept. */
+#define vector_shrink(vector)                                                              \
+    ((vector)->items = shrink_array((vector)->items, (vector)->capacity = (vector)->count, \
+                                    sizeof *(vector)->items))
 
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])
 

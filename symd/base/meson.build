@@ -5,8 +5,13 @@ base = declare_dependency(
   dependencies: threads,
   link_with: static_library(
     'base',
+    'arena.c',
+    'build_id.c',
+    'crc32c.c',
     'error.c',
     'file.c',
+    'hash.c',
+    'intervals.c',
     'parallel.c',
     'text.c',
     'vector.c',

@@ -14,3 +14,9 @@ void *vector_grow(void *items, size_t *capacity, size_t count, size_t extra, siz
         *capacity = wanted;
     return grown;
 }
+
+void *shrink_array(void *items, size_t count, size_t item_size)
+{
+    void *shrunk = items && count ? realloc(items, count * item_size) : NULL;
+    return shrunk ? shrunk : items;
+}

@@ -1,0 +1,56 @@
+#include <base/arena.h>
+
+enum {
+    ALIGNMENT = 8,
+    SMALLEST_BLOCK = 1 << 10,
+    LARGEST_BLOCK = 1 << 20
+};
+
+struct arena_block {
+    struct arena_block *older;
+    size_t capacity;
+    _Alignas(ALIGNMENT) char data[];
+};
+
+void *arena_allocate(struct arena *arena, size_t size)
+{
+    if (size > SIZE_MAX / 2)
+        return NULL;
+    size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+    struct arena_block *block = arena->newest;
+    if (!block || block->capacity - arena->used < size) {
+        size_t usual = block ? min_u64(block->capacity * 2, LARGEST_BLOCK) : SMALLEST_BLOCK;
+        size_t capacity = max_u64(usual, size);
+        block = malloc(sizeof *block + capacity);
+        if (!block)
+            return NULL;
+        block->older = arena->newest;
+        block->capacity = capacity;
+        *arena = (struct arena){block, 0};
+    }
+    arena->used += size;
+    return block->data + arena->used - size;
+}
+
+char *arena_join(struct arena *arena, const char *const *parts)
+{
+    size_t length = 0;
+    for (const char *const *part = parts; *part; part++)
+        length += strlen(*part);
+    char *joined = arena_allocate(arena, length + 1);
+    if (!joined)
+        return NULL;
+    *joined = '\0';
+    for (char *end = joined; *parts; parts++)
+        end = stpcpy(end, *parts);
+    return joined;
+}
+
+void arena_free(struct arena *arena)
+{
+    while (arena->newest) {
+        struct arena_block *older = arena->newest->older;
+        free(arena->newest);
+        arena->newest = older;
+    }
+}

@@ -1,0 +1,116 @@
+#include <base/hash.h>
+
+enum {
+    FIRST_CAPACITY = 256
+};
+
+uint64_t hash_bytes(const void *data, size_t size)
+{
+    const uint8_t *at = data;
+    uint64_t hash = size;
+    uint64_t word;
+    for (; size >= sizeof word; size -= sizeof word, at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        hash = ((hash << 29 | hash >> 35) ^ word) * 0x9e3779b97f4a7c15;
+    }
+    for (word = 0; size; size--)
+        word = word << 8 | *at++;
+    return hash_u64(hash ^ word);
+}
+
+/* Linear probing stays short while a table is at most half full. */
+static bool is_crowded(size_t count, size_t capacity)
+{
+    return count * 2 >= capacity;
+}
+
+static struct id_slot *id_map_probe(const struct id_map *map, uint64_t key)
+{
+    size_t at = hash_u64(key) & (map->capacity - 1);
+    while (map->slots[at].key && map->slots[at].key != key)
+        at = (at + 1) & (map->capacity - 1);
+    return &map->slots[at];
+}
+
+static bool id_map_grow(struct id_map *map)
+{
+    struct id_map grown = {.capacity = max_u64(map->capacity * 2, FIRST_CAPACITY),
+                           .count = map->count};
+    grown.slots = calloc(grown.capacity, sizeof *grown.slots);
+    if (!grown.slots)
+        return false;
+    for (size_t i = 0; i < map->capacity; i++)
+        if (map->slots[i].key)
+            *id_map_probe(&grown, map->slots[i].key) = map->slots[i];
+    free(map->slots);
+    *map = grown;
+    return true;
+}
+
+uint32_t *id_map_slot(struct id_map *map, uint64_t key)
+{
+    if (is_crowded(map->count, map->capacity) && !id_map_grow(map))
+        return NULL;
+    struct id_slot *slot = id_map_probe(map, key);
+    if (!slot->key) {
+        *slot = (struct id_slot){key, NO_ID};
+        map->count++;
+    }
+    return &slot->id;
+}
+
+void id_map_free(struct id_map *map)
+{
+    free(map->slots);
+    *map = (struct id_map){0};
+}
+
+static bool interner_grow(struct interner *interner)
+{
+    size_t capacity = max_u64(interner->capacity * 2, FIRST_CAPACITY);
+    struct intern_slot *slots = calloc(capacity, sizeof *slots);
+    if (!slots)
+        return false;
+    for (size_t i = 0; i < interner->capacity; i++) {
+        if (!interner->slots[i].end)
+            continue;
+        size_t at = interner->slots[i].hash & (capacity - 1);
+        while (slots[at].end)
+            at = (at + 1) & (capacity - 1);
+        slots[at] = interner->slots[i];
+    }
+    free(interner->slots);
+    interner->slots = slots;
+    interner->capacity = capacity;
+    return true;
+}
+
+uint32_t intern(struct interner *interner, const void *data, size_t size)
+{
+    if (is_crowded(interner->count, interner->capacity) && !interner_grow(interner))
+        return NO_ID;
+    uint32_t hash = (uint32_t)hash_bytes(data, size);
+    size_t mask = interner->capacity - 1;
+    size_t at = hash & mask;
+    for (; interner->slots[at].end; at = (at + 1) & mask) {
+        struct intern_slot slot = interner->slots[at];
+        if (slot.hash == hash && slot.end >= size &&
+            memcmp(interner->bytes.items + slot.end - size, data, size) == 0)
+            return slot.end - (uint32_t)size;
+    }
+    size_t offset = interner->bytes.count;
+    if (size >= NO_ID - offset || !vector_reserve(&interner->bytes, size))
+        return NO_ID;
+    memcpy(interner->bytes.items + offset, data, size);
+    interner->bytes.count += size;
+    interner->slots[at] = (struct intern_slot){hash, (uint32_t)interner->bytes.count};
+    interner->count++;
+    return (uint32_t)offset;
+}
+
+void interner_free(struct interner *interner)
+{
+    vector_free(&interner->bytes);
+    free(interner->slots);
+    *interner = (struct interner){0};
+}

@@ -1,0 +1,91 @@
+/*
+ * An ELF file of any class, byte order and machine.
+ *
+ * libelf reads the headers at opening, and they are copied here; after that, any number of threads
+ * may use the file. Everything that it hands out lives until elf_file_close().
+ */
+#ifndef ELF_FILE_H
+#define ELF_FILE_H
+
+#include <base/build_id.h>
+#include <base/error.h>
+#include <base/once.h>
+#include <base/vector.h>
+#include <gelf.h>
+
+struct elf_section {
+    const char *name;
+    GElf_Shdr header; /* in a relocatable object, with the address that we gave the section */
+
+    /* Inflated or relocated on first use; see section.h. */
+    struct once loaded;
+    struct bytes contents;
+    void *owned;
+    const char *problem;
+};
+
+/* What a file holds, in rising order of worth: the file with the larger mask is the richer. */
+enum elf_holding {
+    ELF_HOLDS_DYNSYM = 1 << 0,
+    ELF_HOLDS_CODE = 1 << 1,
+    ELF_HOLDS_MINI_DEBUG_INFO = 1 << 2,
+    ELF_HOLDS_SYMTAB = 1 << 3,
+    ELF_HOLDS_DWARF = 1 << 4,
+};
+
+struct elf_file {
+    char *path;
+    Elf *handle;
+    struct bytes image;
+    void *owned_image;
+
+    bool big_endian;
+    uint8_t address_size;
+    uint16_t type;
+    uint16_t machine;
+    unsigned holdings; /* enum elf_holding */
+    struct build_id build_id;
+    VECTOR(struct elf_section) sections;
+    VECTOR(GElf_Phdr) program_headers;
+
+    pthread_mutex_t libelf_lock; /* libelf builds its views of symbols lazily and unguarded */
+};
+
+#define AUTO_ELF CLEANUP(elf_file_close_pointee)
+
+/* Fails with SYMD_ERROR_FORMAT if the file is not ELF, and SYMD_ERROR_DAMAGED if it is cut short.
+ */
+struct elf_file *elf_file_open(const char *path, struct symd_error *error);
+
+/* The same for an image from malloc(), which the file then owns, even on failure. */
+struct elf_file *elf_file_adopt(const char *name, void *image, size_t size,
+                                struct symd_error *error);
+
+void elf_file_close(struct elf_file *file);
+
+static inline void elf_file_close_pointee(struct elf_file **file)
+{
+    elf_file_close(*file);
+}
+
+/* The section of this name that has contents, or NULL. ".debug_x" also finds ".zdebug_x". */
+struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
+
+/* The first section of this type that is not empty, or NULL. */
+struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
+
+/* The section at an index that the file itself gave, or NULL. */
+static inline struct elf_section *elf_file_section_at(const struct elf_file *file, uint64_t index)
+{
+    return index && index < file->sections.count ? &file->sections.items[index] : NULL;
+}
+
+static inline struct cursor elf_file_cursor(const struct elf_file *file, struct bytes bytes)
+{
+    return cursor_at(bytes, 0, file->big_endian);
+}
+
+/* A section's bytes as stored; none if it has no bits. */
+struct bytes elf_file_stored_bytes(const struct elf_file *file, const struct elf_section *section);
+
+#endif

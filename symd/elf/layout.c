@@ -1,0 +1,101 @@
+#include "symd/elf/layout.h"
+
+enum {
+    CODE,
+    DATA
+}; /* code wins where damaged or overlaid sections overlap */
+
+static bool add_part(interval_list *parts, uint64_t start, uint64_t size, bool is_code)
+{
+    return vector_push(
+        parts, (struct interval){start, add_saturating(start, size), 0, is_code ? CODE : DATA});
+}
+
+static bool list_parts(interval_list *parts, const struct elf_file *file)
+{
+    vector_each(section, &file->sections) {
+        const GElf_Shdr *header = &section->header;
+        /* Thread-local sections are templates: no variable lives at their addresses. */
+        if ((header->sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC &&
+            !add_part(parts, header->sh_addr, header->sh_size, header->sh_flags & SHF_EXECINSTR))
+            return false;
+    }
+    vector_each(segment, &file->program_headers)
+        if (file->sections.count == 0 && segment->p_type == PT_LOAD &&
+            !add_part(parts, segment->p_vaddr, segment->p_memsz, segment->p_flags & PF_X))
+            return false;
+    return true;
+}
+
+bool layout_add_regions(struct layout *layout, const struct elf_file *file)
+{
+    AUTO_VECTOR interval_list parts = {0};
+    CLEANUP(span_map_free) struct span_map map = {0};
+    if (!list_parts(&parts, file) || !span_map_build(&map, &parts))
+        return false;
+    layout->address_size = file->address_size;
+    for (size_t i = 0; i + 1 < map.count; i++)
+        if (map.values[i] != NO_ID &&
+            !vector_push(&layout->regions,
+                         (struct region){map.starts[i], map.starts[i + 1], map.values[i] == CODE}))
+            return false;
+    return true;
+}
+
+bool layout_add_segments(struct layout *layout, const struct elf_file *file)
+{
+    if (!(file->holdings & ELF_HOLDS_CODE))
+        return true;
+    vector_each(header, &file->program_headers)
+        if (header->p_type == PT_LOAD && header->p_filesz &&
+            !vector_push(&layout->segments,
+                         (struct segment){header->p_offset, header->p_filesz, header->p_vaddr}))
+            return false;
+    /* A relocatable object has no segments; each section is placed by itself. */
+    vector_each(section, &file->sections) {
+        const GElf_Shdr *header = &section->header;
+        if (file->type == ET_REL && (header->sh_flags & SHF_ALLOC) &&
+            header->sh_type != SHT_NOBITS &&
+            !vector_push(&layout->segments,
+                         (struct segment){header->sh_offset, header->sh_size, header->sh_addr}))
+            return false;
+    }
+    return true;
+}
+
+void layout_free(struct layout *layout)
+{
+    vector_free(&layout->regions);
+    vector_free(&layout->segments);
+}
+
+static const struct region *next_code(const struct layout *layout, size_t *index)
+{
+    while (*index < layout->regions.count)
+        if (layout->regions.items[(*index)++].is_code)
+            return &layout->regions.items[*index - 1];
+    return NULL;
+}
+
+bool layout_same_code(const struct layout *a, const struct layout *b)
+{
+    for (size_t in_a = 0, in_b = 0;;) {
+        const struct region *first = next_code(a, &in_a);
+        const struct region *second = next_code(b, &in_b);
+        if (!first || !second)
+            return first == second;
+        if (first->start != second->start || first->end != second->end)
+            return false;
+    }
+}
+
+bool layout_address_of_offset(const struct layout *layout, uint64_t offset, uint64_t *address)
+{
+    vector_each(segment, &layout->segments) {
+        if (offset - segment->offset < segment->size) {
+            *address = segment->address + (offset - segment->offset);
+            return true;
+        }
+    }
+    return false;
+}

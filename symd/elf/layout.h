@@ -1,0 +1,50 @@
+/* Where a module's code and data lie, and how file offsets map to addresses. Plain records. */
+#ifndef ELF_LAYOUT_H
+#define ELF_LAYOUT_H
+
+#include "symd/elf/file.h"
+
+#include <base/intervals.h>
+
+struct region {
+    uint64_t start;
+    uint64_t end;
+    bool is_code;
+};
+
+struct segment {
+    uint64_t offset;
+    uint64_t size;
+    uint64_t address;
+};
+
+struct layout {
+    VECTOR(struct region) regions; /* sorted and disjoint */
+    VECTOR(struct segment)
+    segments; /* none for a debug file, whose offsets are not the program's */
+    uint8_t address_size;
+};
+
+bool layout_add_regions(struct layout *layout, const struct elf_file *file);
+bool layout_add_segments(struct layout *layout, const struct elf_file *file);
+void layout_free(struct layout *layout);
+
+/* Whether both have code at the same addresses, as two files of one build do. */
+bool layout_same_code(const struct layout *a, const struct layout *b);
+
+bool layout_address_of_offset(const struct layout *layout, uint64_t offset, uint64_t *address);
+
+static inline const struct region *layout_region_at(const struct layout *layout, uint64_t address)
+{
+    const struct region *regions = layout->regions.items;
+    size_t passed = count_up_to(regions, layout->regions.count, sizeof *regions, address);
+    return passed && address < regions[passed - 1].end ? &regions[passed - 1] : NULL;
+}
+
+static inline bool layout_is_code(const struct layout *layout, uint64_t address)
+{
+    const struct region *region = layout_region_at(layout, address);
+    return region && region->is_code;
+}
+
+#endif

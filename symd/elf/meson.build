@@ -1,0 +1,24 @@
+elf_needs = [
+  base,
+  dependency('libelf'),
+  dependency('libdeflate'),
+  dependency('liblzma'),
+  dependency('libzstd'),
+  dependency('zlib'),
+]
+
+elf = declare_dependency(
+  dependencies: elf_needs,
+  link_with: static_library(
+    'symd-elf',
+    'file.c',
+    'layout.c',
+    'links.c',
+    'plt.c',
+    'relocate.c',
+    'section.c',
+    'symbols.c',
+    'tables.c',
+    dependencies: elf_needs,
+  ),
+)
