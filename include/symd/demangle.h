@@ -1,4 +1,11 @@
-/* Demangling of Rust (v0 and legacy) and Itanium C++ names. Needs only libc; thread-safe. */
+/*
+ * Demangling of Rust (v0 and legacy) and Itanium C++ names. Needs only libc; thread-safe. Link
+ * with `pkg-config --libs symd-demangle`.
+ *
+ * Limits: a symbol may be SYMD_DEMANGLE_MAX_LENGTH bytes long and nest at least 1,000 deep, on a
+ * thread with a 128 KiB stack too. A Rust name may grow to 1 MiB plus 16 times its length, and
+ * never uses the heap. A name past a limit is treated as one that is invalid.
+ */
 #ifndef SYMD_DEMANGLE_H
 #define SYMD_DEMANGLE_H
 
@@ -7,6 +14,15 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+#define SYMD_DEMANGLE_MAX_LENGTH ((size_t)2 << 20)
+
+/* How the rest of symd is asked to spell names. */
+enum symd_names {
+    SYMD_NAMES_FULL = 0,
+    SYMD_NAMES_SHORT = 1, /* as with SYMD_DEMANGLE_SHORT */
+    SYMD_NAMES_RAW = 2,   /* not demangled */
+};
 
 enum symd_mangling {
     SYMD_MANGLING_NONE = 0, /* not mangled, invalid, or past a limit */
@@ -26,8 +42,12 @@ enum symd_demangle_flags {
 /*
  * Writes the readable form of the `length` bytes at `symbol` to `out`, as snprintf does: at most
  * `capacity` bytes, NUL included. Returns the length of the whole name, so a result of `capacity`
- * or more means that the buffer was short. A name that cannot be demangled is copied unchanged.
- * `mangling`, unless NULL, receives the scheme that was recognised.
+ * or more means that the buffer was short. The rest of the buffer may be overwritten, and it must
+ * not overlap `symbol`. `mangling`, unless NULL, receives the scheme that was recognised.
+ *
+ * A symbol may have one extra `_` or `.` in front, and a suffix after `.`, `$` or `@`. One that
+ * cannot be demangled is copied unchanged, except that SYMD_DEMANGLE_SHORT also takes the clone
+ * suffixes off a plain C name such as parse.isra.0.
  */
 size_t symd_demangle(const char *symbol, size_t length, unsigned flags, char *out, size_t capacity,
                      enum symd_mangling *mangling);

@@ -2,6 +2,7 @@ symd = executable(
   'symd',
   'console.c',
   'main.c',
+  'name_style.c',
   dependencies: [base, demangle],
   install: true,
 )

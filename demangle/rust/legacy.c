@@ -1,0 +1,156 @@
+#include "demangle/rust/legacy.h"
+
+#include <base/bytewise.h>
+
+enum {
+    HASH_DIGITS = 16
+};
+
+static bool is_hash(struct bytes component)
+{
+    if (component.size != 1 + HASH_DIGITS || component.data[0] != 'h')
+        return false;
+    byte_lanes digits = lanes_load(component.data + 1);
+    byte_lanes is_hex = lanes_between(digits, '0', '9') | lanes_between(digits | 0x20, 'a', 'f');
+    return lanes_first(~is_hex) == LANE_COUNT;
+}
+
+bool symd_rust_legacy_parse(struct cursor *in, struct legacy_path *path)
+{
+    struct cursor rest = *in;
+    const uint8_t *first = rest.at, *last;
+    struct bytes component;
+    do {
+        last = rest.at;
+        component = cursor_bytes(&rest, read_length(&rest));
+    } while (is_digit(peek(&rest)));
+    *path = (struct legacy_path){.components = {first, (size_t)(rest.at - first)}};
+    if (!eat(&rest, 'E'))
+        return false;
+    if (last != first && is_hash(component))
+        *path = (struct legacy_path){{first, (size_t)(last - first)}, component};
+    *in = rest;
+    return true;
+}
+
+/* $u7b$: a code point in lower-case hexadecimal. Control characters are not accepted. */
+static uint32_t numeric_escape(struct cursor *text)
+{
+    uint32_t value = 0;
+    while (is_lower_hex(peek(text)) && value <= 0x10ffff)
+        value = value * 16 + (uint32_t)hex_digit_value((char)cursor_u8(text));
+    bool is_control = value < 0x20 || (value >= 0x7f && value <= 0x9f);
+    return is_control || !is_scalar_value(value) ? 0 : value;
+}
+
+static uint32_t named_escape(struct cursor *text)
+{
+    uint8_t first = cursor_u8(text);
+    if (first == 'C')
+        return ',';
+    switch (first << 8 | cursor_u8(text)) {
+    case 'L' << 8 | 'T':
+        return '<';
+    case 'G' << 8 | 'T':
+        return '>';
+    case 'L' << 8 | 'P':
+        return '(';
+    case 'R' << 8 | 'P':
+        return ')';
+    case 'R' << 8 | 'F':
+        return '&';
+    case 'B' << 8 | 'P':
+        return '*';
+    case 'S' << 8 | 'P':
+        return '@';
+    default:
+        return 0;
+    }
+}
+
+static ALWAYS_INLINE uint32_t read_escape(struct cursor *text)
+{
+    struct cursor rest = *text;
+    cursor_skip(&rest, 1);
+    uint32_t value = eat(&rest, 'u') ? numeric_escape(&rest) : named_escape(&rest);
+    if (!value || !eat(&rest, '$'))
+        return 0;
+    text->at = rest.at;
+    return value;
+}
+
+uint32_t symd_rust_legacy_escape(struct cursor *text)
+{
+    return read_escape(text);
+}
+
+bool symd_rust_legacy_is_certain(const struct legacy_path *path)
+{
+    if (path->hash.size)
+        return true;
+    struct cursor text = cursor_at(path->components, 0, false);
+    for (; cursor_left(&text); text.at++)
+        if (*text.at == '$' && symd_rust_legacy_escape(&text))
+            return true;
+    return memmem(path->components.data, path->components.size, "..", 2) != NULL;
+}
+
+/* Copies text up to the next `$` or `.`, or a part of that if it is long. */
+static ALWAYS_INLINE void copy_plain(struct cursor *text, const uint8_t *readable_end,
+                                     struct output *out)
+{
+    if (readable_end - text->at < LANE_COUNT || out->length + LANE_COUNT > out->capacity) {
+        put_char(out, (char)*text->at++);
+        return;
+    }
+    byte_lanes piece = lanes_load(text->at);
+    size_t plain = lanes_first(lanes_equal(piece, '$') | lanes_equal(piece, '.'));
+    plain = min_u64(plain, cursor_left(text));
+    memcpy(out->data + out->length, &piece, sizeof piece);
+    out->length += plain;
+    text->at += plain;
+}
+
+static void print_component(struct cursor text, const uint8_t *readable_end, struct output *out)
+{
+    while (cursor_left(&text)) {
+        if (eat(&text, '.')) {
+            if (eat(&text, '.'))
+                put(out, "::");
+            else
+                put_char(out, '.');
+        } else if (*text.at == '$') {
+            uint32_t escaped = read_escape(&text);
+            if (!escaped)
+                break; /* as in rustc-demangle, the rest stays as it is */
+            if (escaped < 0x80)
+                put_char(out, (char)escaped);
+            else
+                symd_output_utf8(out, escaped);
+        } else {
+            copy_plain(&text, readable_end, out);
+        }
+    }
+    if (cursor_left(&text))
+        symd_output_bytes(out, text.at, cursor_left(&text));
+}
+
+bool symd_rust_legacy_print(const struct legacy_path *path, unsigned flags, struct output *out)
+{
+    if (flags & SYMD_DEMANGLE_SHORT)
+        return symd_rust_legacy_print_short(path->components, out);
+
+    struct cursor components = cursor_at(path->components, 0, false);
+    const uint8_t *readable_end = components.end + path->hash.size;
+    for (;;) {
+        print_component(legacy_component(&components), readable_end, out);
+        if (!cursor_left(&components))
+            break;
+        put(out, "::");
+    }
+    if ((flags & SYMD_DEMANGLE_HASH) && path->hash.size) {
+        put(out, "::");
+        symd_output_bytes(out, path->hash.data, path->hash.size);
+    }
+    return true;
+}
