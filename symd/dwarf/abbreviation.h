@@ -1,0 +1,145 @@
+/*
+ * Abbreviations (DWARF 5, 7.5.3), compiled into short programs that read entries.
+ *
+ * Most entries are types and parameters, which we only pass over. So a run of fixed-size
+ * attributes that we do not want becomes a single skip, and an entry with nothing else has no
+ * steps at all.
+ */
+#ifndef DWARF_ABBREVIATION_H
+#define DWARF_ABBREVIATION_H
+
+#include "symd/dwarf/form.h"
+
+#include <base/vector.h>
+
+/* The attributes that we keep. */
+enum field {
+    FIELD_UNWANTED,
+    FIELD_NAME,
+    FIELD_LINKAGE_NAME,
+    FIELD_ORIGIN, /* an abstract origin or a specification: where the rest of the entry is */
+    FIELD_DECLARATION_FILE,
+    FIELD_DECLARATION_LINE,
+    FIELD_LOW_PC,
+    FIELD_HIGH_PC,
+    FIELD_RANGES,
+    FIELD_CALL_FILE,
+    FIELD_CALL_LINE,
+    FIELD_CALL_COLUMN,
+    FIELD_DISCRIMINATOR,
+    FIELD_LOCATION,
+    FIELD_SIBLING,
+    FIELD_LANGUAGE,
+    FIELD_DIRECTORY,
+    FIELD_LINE_PROGRAM,
+    FIELD_ADDRESS_BASE,
+    FIELD_STRING_OFFSETS_BASE,
+    FIELD_RANGE_LISTS_BASE,
+    FIELD_SPLIT_RANGES_BASE,
+    FIELD_SPLIT_NAME,
+    FIELD_SPLIT_ID,
+    FIELD_COUNT,
+};
+
+/* What the walk over a unit does with an entry. */
+enum role {
+    ROLE_NONE,
+    ROLE_UNIT,
+    ROLE_FUNCTION, /* one that has code */
+    ROLE_INLINED_CALL,
+    ROLE_VARIABLE, /* one that may have a fixed address */
+    ROLE_RECORD,   /* a structure, union or enumeration that says where it ends */
+};
+
+struct step {
+    uint8_t skip; /* bytes before the value */
+    struct form form;
+    uint8_t field;
+    uint32_t implied;
+};
+
+struct abbreviation {
+    uint64_t code;
+    uint32_t first_step;
+    uint32_t fields; /* one bit for each that the steps fill in */
+    uint16_t step_count;
+    uint16_t skip_step_count; /* 0 if the size is fixed, else step_count */
+    uint16_t fixed_size;
+    uint8_t last_skip;
+    uint8_t role : 7;
+    uint8_t has_children : 1;
+};
+
+/* A zeroed table is empty. */
+struct abbreviation_table {
+    VECTOR(struct abbreviation) abbreviations; /* sorted by code */
+    VECTOR(struct step) steps;
+};
+
+/*
+ * Compiles the table at `cursor`: all of it, or just the abbreviation `only_code` if that is not
+ * 0. Returns NULL, or what is wrong.
+ */
+const char *abbreviations_compile(struct abbreviation_table *table, struct cursor cursor,
+                                  struct unit_format format, uint64_t only_code);
+void abbreviations_free(struct abbreviation_table *table);
+
+const struct abbreviation *abbreviations_search(const struct abbreviation_table *table,
+                                                uint64_t code);
+
+static ALWAYS_INLINE const struct abbreviation *
+abbreviations_find(const struct abbreviation_table *table, uint64_t code)
+{
+    /* Compilers number them from 1. */
+    if (code - 1 < table->abbreviations.count && table->abbreviations.items[code - 1].code == code)
+        return &table->abbreviations.items[code - 1];
+    return abbreviations_search(table, code);
+}
+
+struct entry {
+    uint32_t fields; /* which of the values are set */
+    struct value values[FIELD_COUNT];
+};
+
+static inline struct value entry_value(const struct entry *entry, enum field field)
+{
+    return entry->fields >> field & 1 ? entry->values[field] : (struct value){.kind = VALUE_ABSENT};
+}
+
+/* `otherwise` if the field is absent or not a constant. */
+static inline uint64_t entry_constant(const struct entry *entry, enum field field,
+                                      uint64_t otherwise)
+{
+    struct value value = entry_value(entry, field);
+    return value.kind == VALUE_CONSTANT ? value.number : otherwise;
+}
+
+/* Both start after the entry's code. */
+static ALWAYS_INLINE void entry_read(struct entry *entry, struct cursor *cursor,
+                                     const struct abbreviation_table *table,
+                                     const struct abbreviation *abbreviation,
+                                     struct unit_format format)
+{
+    entry->fields = abbreviation->fields;
+    for (uint32_t i = 0; i < abbreviation->step_count; i++) {
+        const struct step *step = &table->steps.items[abbreviation->first_step + i];
+        cursor_skip(cursor, step->skip);
+        entry->values[step->field] = form_read(cursor, step->form, format, step->implied);
+    }
+    cursor_skip(cursor, abbreviation->last_skip);
+}
+
+static ALWAYS_INLINE void entry_skip(struct cursor *cursor, const struct abbreviation_table *table,
+                                     const struct abbreviation *abbreviation,
+                                     struct unit_format format)
+{
+    for (uint32_t i = 0; i < abbreviation->skip_step_count; i++) {
+        const struct step *step = &table->steps.items[abbreviation->first_step + i];
+        cursor_skip(cursor, step->skip);
+        form_read(cursor, step->form, format, 0);
+    }
+    cursor_skip(cursor,
+                abbreviation->skip_step_count ? abbreviation->last_skip : abbreviation->fixed_size);
+}
+
+#endif

@@ -1,0 +1,62 @@
+/* The state that the parts of decoding one unit share. It lives on one thread, for one unit. */
+#ifndef DWARF_DECODING_H
+#define DWARF_DECODING_H
+
+#include "symd/dwarf/catalog.h"
+#include "symd/dwarf/host.h"
+#include "symd/dwarf/line_header.h"
+#include "symd/dwarf/unit_code.h"
+
+/* A unit with what it takes to read its entries. */
+struct open_unit {
+    struct catalog *catalog;
+    const struct unit *unit;
+    const struct abbreviation_table *abbreviations;
+};
+
+struct decoding {
+    const struct dwarf_host *host;
+    struct unit_code *code;
+    struct open_unit own;     /* for split DWARF, the split unit */
+    struct open_unit foreign; /* the last other unit that a reference led to */
+    struct line_header line_header;
+    struct id_map functions_by_origin;
+    VECTOR(uint64_t) function_ends;
+    const char *problem; /* the first one; each part stops when it sees it set */
+};
+
+/* Records a problem, unless it is NULL, and tells whether all is still well. */
+static inline bool decoding_check(struct decoding *decoding, const char *problem)
+{
+    if (unlikely(problem) && !decoding->problem)
+        decoding->problem = problem;
+    return !decoding->problem;
+}
+
+static inline bool decoding_check_memory(struct decoding *decoding, bool had_room)
+{
+    return decoding_check(decoding, had_room ? NULL : elf_out_of_memory);
+}
+
+/* Makes sure that a file has its path joined, and gives its number for a struct position. */
+static inline uint32_t decoding_use_file(struct decoding *decoding, uint64_t file)
+{
+    const char *path;
+    decoding_check(decoding,
+                   line_header_path(&decoding->line_header, file, &decoding->code->arena, &path));
+    return path ? (uint32_t)file : NO_ID;
+}
+
+/* origin.c: the function that a function or inlined-call entry is an instance of. */
+uint32_t decode_function(struct decoding *decoding, const struct entry *entry);
+
+/* origin.c: adds a variable entry, which has this address, to the unit's variables. */
+void decode_variable(struct decoding *decoding, const struct entry *entry, uint64_t address);
+
+/* scopes.c: walks the unit's entries. */
+void decode_scopes(struct decoding *decoding);
+
+/* lines.c: runs the line program. It comes after the scopes. */
+void decode_lines(struct decoding *decoding);
+
+#endif

@@ -1,0 +1,25 @@
+# Of libdw, this layer takes only the constants in dwarf.h.
+dwarf_needs = [elf, dependency('libdw').partial_dependency(compile_args: true, includes: true)]
+meson.get_compiler('c').has_header('uthash.h', required: true)
+
+dwarf = declare_dependency(
+  dependencies: dwarf_needs,
+  link_with: static_library(
+    'symd-dwarf',
+    'abbreviation.c',
+    'catalog.c',
+    'claims.c',
+    'decode.c',
+    'form.c',
+    'line_header.c',
+    'lines.c',
+    'origin.c',
+    'ranges.c',
+    'reader.c',
+    'scopes.c',
+    'sections.c',
+    'split.c',
+    'unit.c',
+    dependencies: dwarf_needs,
+  ),
+)

@@ -1,0 +1,51 @@
+/*
+ * The DWARF of one module, decoded unit by unit as addresses ask for it. Any number of threads may
+ * use a reader. It owns what it returns.
+ */
+#ifndef DWARF_READER_H
+#define DWARF_READER_H
+
+#include "symd/dwarf/decode.h"
+
+struct dwarf_reader;
+
+struct dwarf_answer {
+    const struct unit_code *code; /* NULL if no unit has anything here; it may have a `problem` */
+    const struct scope *scope;    /* the innermost; either of these two may be NULL */
+    const struct line_row *row;
+    uint64_t end; /* the same answer holds for every address up to here */
+};
+
+/* The first of each kind of trouble that was met so far. */
+struct dwarf_trouble {
+    bool out_of_memory;
+    const char *bad_section; /* with the file that it is in, and a phrase to follow its name */
+    const char *bad_section_file;
+    const char *section_problem;
+    uint64_t damaged_unit; /* its offset in .debug_info, if there is a problem */
+    const char *unit_problem;
+    uint64_t incomplete_unit;
+    const char *missing_split_file;
+};
+
+/* Copies the host. Loads the sections, and reads nothing else yet. NULL if out of memory. */
+struct dwarf_reader *dwarf_reader_new(const struct dwarf_host *host);
+void dwarf_reader_free(struct dwarf_reader *reader);
+
+struct dwarf_answer dwarf_reader_find(struct dwarf_reader *reader, uint64_t address);
+
+/* Decode in parallel the units that these addresses will need, or all of them. */
+void dwarf_reader_prepare(struct dwarf_reader *reader, const uint64_t *addresses, size_t count);
+void dwarf_reader_prepare_all(struct dwarf_reader *reader);
+
+/* The variable that starts at `address`, or NULL. Nothing says which unit has it, so all are
+ * decoded. */
+const struct variable *dwarf_reader_variable(struct dwarf_reader *reader, uint64_t address);
+
+/* False, at the cost of one load, if there was none. */
+bool dwarf_reader_trouble(struct dwarf_reader *reader, struct dwarf_trouble *trouble);
+
+/* The .dwp and .dwo files that were opened so far. Not while other threads use the reader. */
+const struct split_files *dwarf_reader_split_files(const struct dwarf_reader *reader);
+
+#endif

@@ -1,0 +1,62 @@
+#include "symd/dwarf/sections.h"
+
+#include <base/parallel.h>
+
+/* Below this, starting a thread costs more than inflating. */
+enum {
+    WORTH_A_THREAD = 64 << 10
+};
+
+static const struct {
+    const char *plain;
+    const char *split;
+} names[SECTION_COUNT] = {
+    [SECTION_INFO] = {".debug_info", ".debug_info.dwo"},
+    [SECTION_STRINGS] = {".debug_str", ".debug_str.dwo"},
+    [SECTION_LINE] = {".debug_line", NULL},
+    [SECTION_RANGES] = {".debug_ranges", NULL},
+    [SECTION_RANGE_LISTS] = {".debug_rnglists", ".debug_rnglists.dwo"},
+    [SECTION_ABBREVIATIONS] = {".debug_abbrev", ".debug_abbrev.dwo"},
+    [SECTION_STRING_OFFSETS] = {".debug_str_offsets", ".debug_str_offsets.dwo"},
+    [SECTION_ADDRESSES] = {".debug_addr", NULL},
+    [SECTION_LINE_STRINGS] = {".debug_line_str", NULL},
+    [SECTION_ADDRESS_HINTS] = {".debug_aranges", NULL},
+    [SECTION_PACKAGE_INDEX] = {NULL, ".debug_cu_index"},
+};
+
+struct loading {
+    struct sections *sections;
+    struct elf_section *found[SECTION_COUNT];
+    const char *problems[SECTION_COUNT];
+};
+
+static void load_one(void *context, size_t id, unsigned worker)
+{
+    (void)worker;
+    struct loading *loading = context;
+    loading->problems[id] =
+        elf_section_load(loading->sections->elf, loading->found[id], &loading->sections->bytes[id]);
+}
+
+void sections_load(struct sections *sections, struct elf_file *elf, bool is_split, unsigned threads)
+{
+    *sections = (struct sections){.elf = elf, .is_split = is_split};
+    struct loading loading = {.sections = sections};
+    unsigned large = 0;
+    for (size_t id = 0; id < SECTION_COUNT; id++) {
+        const char *name = is_split ? names[id].split : names[id].plain;
+        struct elf_section *section = loading.found[id] = name ? elf_file_section(elf, name) : NULL;
+        large += section && elf_section_is_compressed(section) &&
+                 section->header.sh_size > WORTH_A_THREAD;
+    }
+    parallel_for((unsigned)min_u64(threads, large), SECTION_COUNT, load_one, &loading);
+
+    for (size_t id = SECTION_COUNT; id--;) {
+        if (loading.problems[id]) {
+            sections->failed_name = loading.found[id]->name;
+            sections->problem = loading.problems[id];
+        }
+    }
+    sections->bytes[SECTION_STRINGS] = string_table(sections->bytes[SECTION_STRINGS]);
+    sections->bytes[SECTION_LINE_STRINGS] = string_table(sections->bytes[SECTION_LINE_STRINGS]);
+}

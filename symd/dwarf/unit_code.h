@@ -1,0 +1,65 @@
+/*
+ * What decoding one unit yields: its functions, inlined calls, lines and variables, arranged for
+ * lookup by address. It owns its arrays and paths; names point into the debug file.
+ */
+#ifndef DWARF_UNIT_CODE_H
+#define DWARF_UNIT_CODE_H
+
+#include <base/arena.h>
+#include <base/intervals.h>
+
+struct function {
+    const char *linkage_name; /* NULL if DWARF leaves it to the symbol table */
+    const char *source_name;  /* NULL if it adds nothing to the linkage name */
+    uint32_t declaration_line;
+};
+
+struct position {
+    uint32_t file; /* an index into `paths` */
+    uint32_t line;
+    uint32_t column;
+    uint32_t discriminator;
+};
+
+/* A function's own body, or a copy of it that was inlined into another scope. */
+struct scope {
+    uint32_t function;
+    uint32_t caller; /* an earlier scope, or NO_ID */
+    struct position call;
+};
+
+/* Holds from its address until the next row's. */
+struct line_row {
+    uint64_t address;
+    struct position position;
+};
+
+struct sequence {
+    uint32_t first_row;
+    uint32_t row_count;
+};
+
+struct variable {
+    uint64_t address;
+    const char *file;
+    uint32_t line;
+};
+
+struct unit_code {
+    VECTOR(struct function) functions;
+    VECTOR(struct scope) scopes;
+    struct span_map innermost_scopes;
+
+    VECTOR(struct line_row) rows;
+    VECTOR(struct sequence) sequences;
+    struct span_map sequences_by_address;
+
+    VECTOR(struct variable) variables;
+    VECTOR(const char *) paths; /* by file number; NULL where unused or unknown */
+    struct arena arena;
+
+    const char *problem; /* if set, the unit is damaged and all the above is empty */
+    bool lacks_file;     /* its split or supplementary file is missing */
+};
+
+#endif

@@ -1,0 +1,49 @@
+/*
+ * Finding the files that belong to one build, wherever they are. A file whose build-id or CRC does
+ * not match is never used, and of those that do, the richest wins. Nothing is written, except by
+ * a download that was asked for.
+ */
+#ifndef LOCATE_LOCATE_H
+#define LOCATE_LOCATE_H
+
+#include "cache/store.h"
+#include "symd/dwarf/host.h"
+
+#include <symd/symd.h>
+
+/* Where to look. It borrows everything, and must outlive the debug_files made with it. */
+struct search {
+    const struct store *store;
+    const struct symd_options *options;
+};
+
+/* One build's files. Any of them may be NULL, and several may be the same file. */
+struct debug_files {
+    const struct search *search;
+    struct build_id build_id;
+    struct elf_file *named;      /* the one that the user named */
+    struct elf_file *executable; /* has the code: PLT stubs, load segments, .dynsym */
+    struct elf_file *symbols;    /* has .symtab; perhaps unpacked from MiniDebugInfo */
+    bool symbols_are_mini;       /* then .dynsym has the rest */
+    struct elf_file *dwarf;
+    struct elf_file *supplement;    /* the dwz file that `dwarf` needs */
+    const char *missing_supplement; /* its name, if it is needed and was not found */
+    VECTOR(struct elf_file *) owned;
+};
+
+/* Takes over `named`, which may be NULL if there is a build-id. Searches nothing yet. */
+void debug_files_init(struct debug_files *files, const struct search *search,
+                      struct elf_file *named, const struct build_id *build_id);
+
+/*
+ * Searches, and stops as soon as nothing richer could turn up. Fails with SYMD_ERROR_NOT_FOUND
+ * only if there is no file at all.
+ */
+bool debug_files_locate(struct debug_files *files, struct symd_error *error);
+
+/* `dwarf` and `supplement`, with the places where their split units may be. */
+struct dwarf_sources debug_files_dwarf_sources(const struct debug_files *files);
+
+void debug_files_free(struct debug_files *files);
+
+#endif
