@@ -2,4 +2,8 @@
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 
+int command_cxxfilt(int argc, char **argv);
+int command_demangle(int argc, char **argv);
+int command_rustfilt(int argc, char **argv);
+
 #endif

@@ -14,6 +14,9 @@ struct command {
 static int command_help(int argc, char **argv);
 
 static const struct command commands[] = {
+    {"demangle", command_demangle, false, "Make Rust and C++ names readable, alone or in any text"},
+    {"c++filt", command_cxxfilt, true, "Stand in for GNU c++filt"},
+    {"rustfilt", command_rustfilt, true, "Stand in for rustfilt"},
     {"help", command_help, false, "Show this list, or the help of one command"},
 };
 
