@@ -1,0 +1,15 @@
+itanium_sources = files(
+  'itanium.c',
+  'operators.c',
+  'parse_encoding.c',
+  'parse_expression.c',
+  'parse_name.c',
+  'parse_template.c',
+  'parse_type.c',
+  'print_expression_gnu.c',
+  'print_expression_llvm.c',
+  'print_literal.c',
+  'print_name.c',
+  'print_template.c',
+  'print_type.c',
+)
