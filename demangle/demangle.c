@@ -1,6 +1,7 @@
 /* The entry point: tells the manglings apart, and deals with what surrounds a name. */
 #include <symd/demangle.h>
 
+#include "demangle/itanium/itanium.h"
 #include "demangle/rust/rust.h"
 #include "demangle/rust/scan.h"
 #include "demangle/suffix.h"
@@ -44,6 +45,19 @@ static bool print_legacy(const struct legacy_path *path, struct bytes suffix, un
     return symd_rust_legacy_print(path, flags, out) && symd_print_rust_suffix(suffix, flags, out);
 }
 
+static bool print_itanium(struct bytes symbol, unsigned flags, struct output *out)
+{
+    size_t version = length_before(symbol, '@'), needed;
+    size_t room = out->capacity - min_u64(out->length, out->capacity);
+    if (!symd_itanium_demangle((const char *)symbol.data, version, flags,
+                               room ? out->data + out->length : NULL, room, &needed))
+        return false;
+    out->length += needed;
+    if (version < symbol.size)
+        symd_output_bytes(out, symbol.data + version, symbol.size - version);
+    return true;
+}
+
 static enum symd_mangling print_symbol(struct bytes symbol, unsigned flags, struct output *out)
 {
     if (has_prefix(symbol, "_R"))
@@ -60,6 +74,8 @@ static enum symd_mangling print_symbol(struct bytes symbol, unsigned flags, stru
         return SYMD_MANGLING_RUST_LEGACY;
 
     out->length = start;
+    if (print_itanium(symbol, flags, out))
+        return SYMD_MANGLING_ITANIUM;
     if (may_be_legacy && print_legacy(&path, suffix, flags, out))
         return SYMD_MANGLING_RUST_LEGACY;
     return SYMD_MANGLING_NONE;

@@ -1,4 +1,6 @@
-demangle_sources = files(
+subdir('itanium')
+
+demangle_sources = itanium_sources + files(
   'demangle.c',
   'output.c',
   'rust/escape.c',
@@ -12,11 +14,13 @@ demangle_sources = files(
   'suffix.c',
 )
 
-# The shared library exports symd_demangle alone; the static one's other names start with symd_.
+# The shared library exports symd_demangle alone; the static one's other names start with symd_
+# or itanium_.
 demangle_library = both_libraries(
   'symd-demangle',
   demangle_sources,
   include_directories: includes,
+  dependencies: dependency('threads'),
   gnu_symbol_visibility: 'hidden',
   soversion: 0,
   install: true,

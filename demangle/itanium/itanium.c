@@ -12,7 +12,6 @@
 #include <symd/demangle.h>
 
 enum {
-    MAX_SYMBOL_LENGTH = 4 << 20,
     /* A name may be this long, and take this many steps to print: a base, and a share per byte. */
     BASE_BUDGET = 1 << 20,
     BUDGET_PER_BYTE = 32,
@@ -155,7 +154,7 @@ static void run_on_large_stack(struct job *job)
 bool symd_itanium_demangle(const char *symbol, size_t length, unsigned flags, char *out,
                            size_t capacity, size_t *needed)
 {
-    if (length == 0 || length > MAX_SYMBOL_LENGTH)
+    if (length == 0 || length > SYMD_DEMANGLE_MAX_LENGTH)
         return false;
     struct job job = {symbol, length, flags, out, capacity, .depth = SHALLOW_DEPTH};
     job.outcome = run_in_small_workspace(&job);

@@ -141,24 +141,31 @@ static void print_unnamed(struct printer *pr, const struct node *node)
 }
 
 /* GNU makes each word a clone, with the numbers after it: [clone .isra.0] [clone .cold]. */
+static void print_clones(struct printer *pr, const char *text, size_t length)
+{
+    if (pr->llvm) {
+        put(pr, " (");
+        put_bytes(pr, text, length);
+        put_char(pr, ')');
+        return;
+    }
+    put(pr, " [clone .");
+    for (size_t i = 1; i < length; i++) {
+        if (text[i] == '.' && (text[i + 1] < '0' || text[i + 1] > '9'))
+            put(pr, "] [clone ");
+        put_char(pr, text[i]);
+    }
+    put_char(pr, ']');
+}
+
+/* A clone is its function, but a stub such as $got is not, so even a short name keeps that. */
 static void print_suffix(struct printer *pr, const struct node *suffix)
 {
-    const char *text = suffix->text;
-    if (text[0] == '$') {
-        put_bytes(pr, text, suffix->number);
-    } else if (pr->llvm) {
-        put(pr, " (");
-        put_bytes(pr, text, suffix->number);
-        put_char(pr, ')');
-    } else {
-        put(pr, " [clone .");
-        for (uint32_t i = 1; i < suffix->number; i++) {
-            if (text[i] == '.' && (text[i + 1] < '0' || text[i + 1] > '9'))
-                put(pr, "] [clone ");
-            put_char(pr, text[i]);
-        }
-        put_char(pr, ']');
-    }
+    const char *stub = memchr(suffix->text, '$', suffix->number);
+    size_t clones = stub ? (size_t)(stub - suffix->text) : suffix->number;
+    if (clones && !pr->brief)
+        print_clones(pr, suffix->text, clones);
+    put_bytes(pr, suffix->text + clones, suffix->number - clones);
 }
 
 void itanium_print_constraint(struct printer *pr, struct node *constraint)
@@ -339,8 +346,7 @@ void itanium_print(struct printer *pr, struct node *node)
         break;
     case NODE_SUFFIXED:
         itanium_print(pr, node->left);
-        if (!pr->brief)
-            print_suffix(pr, node->right);
+        print_suffix(pr, node->right);
         break;
     default:
         print_uncommon(pr, node);

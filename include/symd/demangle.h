@@ -4,7 +4,10 @@
  *
  * Limits: a symbol may be SYMD_DEMANGLE_MAX_LENGTH bytes long and nest at least 1,000 deep, on a
  * thread with a 128 KiB stack too. A Rust name may grow to 1 MiB plus 16 times its length, and
- * never uses the heap. A name past a limit is treated as one that is invalid.
+ * never uses the heap. A C++ name may grow to 1 MiB plus 32 times its length; a very long one uses
+ * the heap, and a very deep one a short-lived thread. A name past a limit is treated as invalid.
+ *
+ * C++ is spelled as by nm -C and addr2line -C, or with SYMD_DEMANGLE_HASH as by c++filt.
  */
 #ifndef SYMD_DEMANGLE_H
 #define SYMD_DEMANGLE_H
@@ -32,7 +35,7 @@ enum symd_mangling {
 };
 
 enum symd_demangle_flags {
-    SYMD_DEMANGLE_HASH = 1 << 0,      /* Rust: keep hashes and crate disambiguators */
+    SYMD_DEMANGLE_HASH = 1 << 0,      /* keep Rust's hashes; spell out C++'s std::string */
     SYMD_DEMANGLE_SHORT = 1 << 1,     /* no generic arguments, parameters or clone suffixes */
     SYMD_DEMANGLE_LLVM = 1 << 2,      /* C++: LLVM's spelling instead of GNU's */
     SYMD_DEMANGLE_NO_PARAMS = 1 << 3, /* C++: leave out the parameters, as c++filt -p */
