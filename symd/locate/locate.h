@@ -6,16 +6,8 @@
 #ifndef LOCATE_LOCATE_H
 #define LOCATE_LOCATE_H
 
-#include "cache/store.h"
 #include "symd/dwarf/host.h"
-
-#include <symd/symd.h>
-
-/* Where to look. It borrows everything, and must outlive the debug_files made with it. */
-struct search {
-    const struct store *store;
-    const struct symd_options *options;
-};
+#include "symd/locate/search.h"
 
 /* One build's files. Any of them may be NULL, and several may be the same file. */
 struct debug_files {
@@ -43,6 +35,12 @@ bool debug_files_locate(struct debug_files *files, struct symd_error *error);
 
 /* `dwarf` and `supplement`, with the places where their split units may be. */
 struct dwarf_sources debug_files_dwarf_sources(const struct debug_files *files);
+
+/* Whether two files with one build-id also have their code at the same addresses. */
+bool is_same_build(const struct elf_file *a, const struct elf_file *b);
+
+/* The most that a file offers, as a phrase such as "DWARF". */
+const char *describe_holdings(const struct elf_file *file);
 
 void debug_files_free(struct debug_files *files);
 

@@ -1,0 +1,51 @@
+#include "cache/store.h"
+
+#include "cache/homes.h"
+
+#include <base/file.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+bool store_init(struct store *store, const char *directory)
+{
+    if (!directory || !*directory)
+        directory = environment_value("SYMD_CACHE");
+    if (!directory)
+        return user_cache_folder("symd", &store->directory);
+    store->directory = strdup(directory);
+    return store->directory != NULL;
+}
+
+void store_free(struct store *store)
+{
+    free(store->directory);
+    store->directory = NULL;
+}
+
+const char *store_kind_name(enum store_kind kind)
+{
+    static const char *const names[STORE_KIND_COUNT] = {
+        [STORE_EXECUTABLE] = "executable", [STORE_DEBUGINFO] = "debuginfo", [STORE_INDEX] = "index",
+        [STORE_PACKAGE] = "dwp",           [STORE_KALLSYMS] = "kallsyms",
+    };
+    return names[kind];
+}
+
+struct store_name store_split_name(uint64_t unit_id)
+{
+    struct store_name name;
+    snprintf(name.text, sizeof name.text, "%016" PRIx64 ".dwo", unit_id);
+    return name;
+}
+
+char *store_file_path(const struct store *store, const struct build_id *id, const char *name)
+{
+    if (!store->directory || !id->size)
+        return NULL;
+    return path_format("%s/%s/%s", store->directory, build_id_format(id).hex, name);
+}
+
+char *store_path(const struct store *store, const struct build_id *id, enum store_kind kind)
+{
+    return store_file_path(store, id, store_kind_name(kind));
+}

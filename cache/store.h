@@ -1,0 +1,45 @@
+/*
+ * Where symd keeps files by build-id: DIRECTORY/BUILD-ID/KIND, as debuginfod's client does. This
+ * layer knows neither ELF nor DWARF. Readers need only a path: a file is whole or absent, and is
+ * never changed in place.
+ */
+#ifndef CACHE_STORE_H
+#define CACHE_STORE_H
+
+#include <base/build_id.h>
+
+struct store {
+    char *directory; /* NULL if there is no home to keep it in */
+};
+
+enum store_kind {
+    STORE_EXECUTABLE,
+    STORE_DEBUGINFO,
+    STORE_INDEX,
+    STORE_PACKAGE, /* the .dwp file */
+    STORE_KALLSYMS,
+    STORE_KIND_COUNT
+};
+
+/* A file's name within an entry. */
+struct store_name {
+    char text[24];
+};
+
+/*
+ * A NULL `directory` means $SYMD_CACHE, else $XDG_CACHE_HOME/symd, else ~/.cache/symd. Touches no
+ * file, and fails only when out of memory.
+ */
+bool store_init(struct store *store, const char *directory);
+void store_free(struct store *store);
+
+const char *store_kind_name(enum store_kind kind);
+
+/* An entry has one .dwo file per split unit, named by the unit's id. */
+struct store_name store_split_name(uint64_t unit_id);
+
+/* A path to be freed, whether or not the file exists. NULL if there is no store or no id. */
+char *store_path(const struct store *store, const struct build_id *id, enum store_kind kind);
+char *store_file_path(const struct store *store, const struct build_id *id, const char *name);
+
+#endif

@@ -1,0 +1,284 @@
+#include "symd/locate/locate.h"
+
+#include "symd/elf/links.h"
+#include "symd/elf/section.h"
+#include "symd/locate/places.h"
+
+#include <base/file.h>
+#include <sys/stat.h>
+
+struct hunt {
+    struct debug_files *files;
+    const char *link; /* the debug link of the file at hand, and its CRC */
+    uint32_t link_crc;
+    bool out_of_memory;
+};
+
+void debug_files_init(struct debug_files *files, const struct search *search,
+                      struct elf_file *named, const struct build_id *build_id)
+{
+    *files = (struct debug_files){.search = search, .named = named};
+    if (build_id)
+        files->build_id = *build_id;
+    else if (named)
+        files->build_id = named->build_id;
+}
+
+void debug_files_free(struct debug_files *files)
+{
+    vector_each(file, &files->owned)
+        elf_file_close(*file);
+    vector_free(&files->owned);
+    elf_file_close(files->named);
+    *files = (struct debug_files){0};
+}
+
+const char *describe_holdings(const struct elf_file *file)
+{
+    if (file->holdings & ELF_HOLDS_DWARF)
+        return "DWARF";
+    if (file->holdings & ELF_HOLDS_SYMTAB)
+        return "symbols but no DWARF";
+    if (file->holdings & ELF_HOLDS_MINI_DEBUG_INFO)
+        return "MiniDebugInfo but no DWARF";
+    return file->holdings & ELF_HOLDS_DYNSYM ? "only dynamic symbols" : "no symbols";
+}
+
+bool is_same_build(const struct elf_file *a, const struct elf_file *b)
+{
+    CLEANUP(layout_free) struct layout first = {0};
+    CLEANUP(layout_free) struct layout second = {0};
+    /* Without a section table, a file's code is known too roughly to compare. */
+    if (!a->sections.count || !b->sections.count)
+        return a->machine == b->machine;
+    return layout_add_regions(&first, a) && layout_add_regions(&second, b) &&
+           layout_same_code(&first, &second);
+}
+
+static bool own(struct hunt *hunt, struct elf_file *file)
+{
+    if (vector_push(&hunt->files->owned, file))
+        return true;
+    elf_file_close(file);
+    hunt->out_of_memory = true;
+    return false;
+}
+
+static enum symd_notice notice_for(enum clue clue)
+{
+    return clue == CLUE_GUESS ? SYMD_NOTICE_SEARCH : SYMD_NOTICE_WARNING;
+}
+
+static struct elf_file *open_candidate(const struct walk *walk, const char *path, enum clue clue)
+{
+    /* An empty file is how debuginfod's client remembers a miss, and perf has folders here. */
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) {
+        search_notify(walk->search, SYMD_NOTICE_SEARCH, "%s: not there", path);
+        return NULL;
+    }
+    struct symd_error error;
+    struct elf_file *file = elf_file_open(path, &error);
+    if (!file)
+        search_notify(walk->search,
+                      notice_for(error.status == SYMD_ERROR_NOT_FOUND ? CLUE_GUESS : clue),
+                      "passed over %s", error.message);
+    return file;
+}
+
+static bool has_wanted_id(const struct walk *walk, const struct elf_file *file, enum clue clue)
+{
+    if (walk->id->size && build_id_equal(&file->build_id, walk->id))
+        return true;
+    search_notify(walk->search, notice_for(clue),
+                  "passed over %s: it is from another build (its build-id is %s, not %s)",
+                  file->path, file->build_id.size ? build_id_format(&file->build_id).hex : "absent",
+                  build_id_format(walk->id).hex);
+    return false;
+}
+
+static void visit_supplement(struct walk *walk, const char *path, enum clue clue)
+{
+    struct hunt *hunt = walk->context;
+    struct elf_file *file = open_candidate(walk, path, clue);
+    if (!file || !has_wanted_id(walk, file, clue)) {
+        elf_file_close(file);
+        return;
+    }
+    search_notify(walk->search, SYMD_NOTICE_SEARCH, "%s: has the shared DWARF", path);
+    walk->done = true;
+    if (own(hunt, file))
+        hunt->files->supplement = file;
+}
+
+/* DWARF that lacks its dwz file gives way to a later copy that lacks nothing. */
+static void take_dwarf(struct hunt *hunt, struct elf_file *file)
+{
+    struct debug_files *files = hunt->files;
+    struct build_id id = {0};
+    const char *link = elf_read_supplement_link(file, &id);
+    struct walk walk = {files->search, &id, visit_supplement, hunt, false};
+    if (link && id.size)
+        walk_supplements(&walk, file->path, link);
+    bool is_complete = !link || files->supplement;
+    if (is_complete || !files->dwarf) {
+        files->dwarf = file;
+        files->missing_supplement = is_complete ? NULL : link;
+    }
+}
+
+static bool wants_dwarf(const struct debug_files *files)
+{
+    return !files->dwarf || files->missing_supplement;
+}
+
+static bool is_complete(const struct debug_files *files)
+{
+    return files->executable && files->symbols && !wants_dwarf(files);
+}
+
+/* Gives the file every role that is still open and that it can fill. */
+static void cast(struct hunt *hunt, struct elf_file *file)
+{
+    struct debug_files *files = hunt->files;
+    search_notify(files->search, SYMD_NOTICE_SEARCH, "%s: has %s", file->path,
+                  describe_holdings(file));
+    if (!files->executable && (file->holdings & ELF_HOLDS_CODE))
+        files->executable = file;
+    /* The table beside the DWARF is whole, while another may have lost its local symbols. */
+    bool has_dwarf = file->holdings & ELF_HOLDS_DWARF;
+    if ((file->holdings & ELF_HOLDS_SYMTAB) && (!files->symbols || (has_dwarf && !files->dwarf)))
+        files->symbols = file;
+    if (has_dwarf && wants_dwarf(files))
+        take_dwarf(hunt, file);
+}
+
+static const struct elf_file *first_file(const struct debug_files *files)
+{
+    if (files->named)
+        return files->named;
+    return files->owned.count ? files->owned.items[0] : NULL;
+}
+
+/* Build-ids decide where both files have one: tools such as dwz change a debug file's CRC. */
+static bool belongs(const struct walk *walk, const struct elf_file *file, enum clue clue)
+{
+    const struct hunt *hunt = walk->context;
+    const struct elf_file *first = first_file(hunt->files);
+    const char *mismatch = NULL;
+    if (hunt->link && clue != CLUE_BUILD_ID && !(walk->id->size && file->build_id.size)) {
+        if (elf_debug_link_crc(file) != hunt->link_crc)
+            mismatch = "its CRC is not the one in the debug link";
+    } else if (!has_wanted_id(walk, file, clue)) {
+        return false;
+    } else if (first && !is_same_build(first, file)) {
+        mismatch = "the build-id is the same, but the code is not";
+    }
+    if (mismatch)
+        search_notify(walk->search, notice_for(clue),
+                      "passed over %s: it is from another build (%s)", file->path, mismatch);
+    return !mismatch;
+}
+
+static void visit_debug_file(struct walk *walk, const char *path, enum clue clue)
+{
+    struct hunt *hunt = walk->context;
+    struct elf_file *file = open_candidate(walk, path, clue);
+    if (!file || !belongs(walk, file, clue))
+        elf_file_close(file);
+    else if (own(hunt, file))
+        cast(hunt, file);
+    walk->done = hunt->out_of_memory || is_complete(hunt->files);
+}
+
+static void unpack_mini_debug_info(struct hunt *hunt)
+{
+    struct debug_files *files = hunt->files;
+    if (!files->executable || !(files->executable->holdings & ELF_HOLDS_MINI_DEBUG_INFO))
+        return;
+    struct symd_error error;
+    struct elf_file *mini = elf_open_mini_debug_info(files->executable, &error);
+    if (!mini) {
+        search_notify(files->search, SYMD_NOTICE_DAMAGE, "%s", error.message);
+    } else if (own(hunt, mini)) {
+        files->symbols = mini;
+        files->symbols_are_mini = true;
+    }
+}
+
+bool debug_files_locate(struct debug_files *files, struct symd_error *error)
+{
+    struct hunt hunt = {.files = files};
+    struct elf_file *named = files->named;
+    if (named)
+        cast(&hunt, named);
+    if (!is_complete(files)) {
+        struct walk walk = {files->search, &files->build_id, visit_debug_file, &hunt, false};
+        hunt.link = named ? elf_read_debug_link(named, &hunt.link_crc) : NULL;
+        walk_debug_files(&walk, named ? named->path : NULL, hunt.link);
+    }
+    if (!files->symbols)
+        unpack_mini_debug_info(&hunt);
+    if (hunt.out_of_memory)
+        return fail_memory(error);
+    if (!first_file(files))
+        return fail(error, SYMD_ERROR_NOT_FOUND,
+                    "no file with build-id %s was found; add one with 'symd cache add', or use "
+                    "--debug-dir or --fetch",
+                    build_id_format(&files->build_id).hex);
+    return true;
+}
+
+/* Picks the file at one position among those of a walk that exist, counting each file once. */
+struct pick {
+    unsigned position;
+    VECTOR(struct stat) seen;
+    char *path;
+};
+
+static void visit_split_file(struct walk *walk, const char *path, enum clue clue)
+{
+    (void)clue;
+    struct pick *pick = walk->context;
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    vector_each(seen, &pick->seen)
+        if (exists && seen->st_dev == status.st_dev && seen->st_ino == status.st_ino)
+            return;
+    if (pick->seen.count == pick->position) {
+        search_notify(walk->search, SYMD_NOTICE_SEARCH, "%s: %s", path,
+                      exists ? "may have split DWARF" : "not there");
+        pick->path = exists ? strdup(path) : NULL;
+        walk->done = exists;
+    } else if (exists) {
+        walk->done = !vector_push(&pick->seen, status);
+    }
+}
+
+/* With no request, this looks for packages. */
+static char *split_path(const void *context, const struct split_request *request, unsigned attempt)
+{
+    const struct debug_files *files = context;
+    const struct elf_file *program = files->named ? files->named : files->executable;
+    const char *paths[] = {files->dwarf->path, NULL, NULL};
+    if (program && program != files->dwarf)
+        paths[1] = program->path;
+    struct pick pick = {.position = attempt};
+    struct walk walk = {files->search, &files->build_id, visit_split_file, &pick, false};
+    if (request)
+        walk_split_files(&walk, paths, request);
+    else
+        walk_packages(&walk, paths);
+    vector_free(&pick.seen);
+    return pick.path;
+}
+
+static char *package_path(const void *context, unsigned attempt)
+{
+    return split_path(context, NULL, attempt);
+}
+
+struct dwarf_sources debug_files_dwarf_sources(const struct debug_files *files)
+{
+    return (struct dwarf_sources){files->dwarf, files->supplement, package_path, split_path, files};
+}
