@@ -6,6 +6,8 @@
 #include "demangle/rust/scan.h"
 #include "demangle/suffix.h"
 
+#include <base/bytewise.h>
+
 static ALWAYS_INLINE bool has_prefix(struct bytes text, const char *prefix)
 {
     return text.size >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
@@ -13,36 +15,29 @@ static ALWAYS_INLINE bool has_prefix(struct bytes text, const char *prefix)
 
 static bool is_ascii(struct bytes text)
 {
-    uint64_t seen = 0, word;
-    if (text.size < sizeof word) {
+    byte_lanes seen = {0};
+    if (text.size < LANE_COUNT) {
         memcpy(&seen, text.data, text.size);
     } else {
-        for (size_t at = 0; at + sizeof word < text.size; at += sizeof word) {
-            memcpy(&word, text.data + at, sizeof word);
-            seen |= word;
-        }
-        memcpy(&word, text.data + text.size - sizeof word, sizeof word);
-        seen |= word;
+        seen = lanes_load(text.data + text.size - LANE_COUNT);
+        for (size_t at = 0; at + LANE_COUNT < text.size; at += LANE_COUNT)
+            seen |= lanes_load(text.data + at);
     }
-    return !(seen & 0x8080808080808080);
+    return lanes_first(lanes_between(seen, 0x80, 0xff)) == LANE_COUNT;
 }
 
-static struct bytes rest_of(struct cursor *in)
+static struct bytes rest_of(struct cursor in)
 {
-    return cursor_bytes(in, cursor_left(in));
+    return cursor_bytes(&in, cursor_left(&in));
 }
 
 static bool print_v0(struct bytes symbol, unsigned flags, struct output *out)
 {
     struct cursor in = cursor_at(symbol, strlen("_R"), false);
-    return symd_rust_v0(&in, flags, out) && is_ascii(symbol) &&
-           symd_print_rust_suffix(rest_of(&in), flags, out);
-}
-
-static bool print_legacy(const struct legacy_path *path, struct bytes suffix, unsigned flags,
-                         struct output *out)
-{
-    return symd_rust_legacy_print(path, flags, out) && symd_print_rust_suffix(suffix, flags, out);
+    if (!symd_rust_v0(&in, flags, out) || !symd_is_suffix(rest_of(in)) || !is_ascii(symbol))
+        return false;
+    symd_print_rust_suffix(rest_of(in), flags, out);
+    return true;
 }
 
 static bool print_itanium(struct bytes symbol, unsigned flags, struct output *out)
@@ -63,22 +58,16 @@ static enum symd_mangling print_symbol(struct bytes symbol, unsigned flags, stru
     if (has_prefix(symbol, "_R"))
         return print_v0(symbol, flags, out) ? SYMD_MANGLING_RUST_V0 : SYMD_MANGLING_NONE;
 
-    size_t start = out->length;
     struct legacy_path path;
     struct cursor in = cursor_at(symbol, strlen("_ZN"), false);
-    bool may_be_legacy =
-        has_prefix(symbol, "_ZN") && symd_rust_legacy_parse(&in, &path) && is_ascii(symbol);
-    struct bytes suffix = rest_of(&in);
-    if (may_be_legacy && symd_rust_legacy_is_certain(&path) &&
-        print_legacy(&path, suffix, flags, out))
-        return SYMD_MANGLING_RUST_LEGACY;
-
-    out->length = start;
-    if (print_itanium(symbol, flags, out))
+    bool may_be_legacy = has_prefix(symbol, "_ZN") && symd_rust_legacy_parse(&in, &path) &&
+                         symd_is_suffix(rest_of(in)) && is_ascii(symbol);
+    if (!(may_be_legacy && symd_rust_legacy_is_certain(&path)) && print_itanium(symbol, flags, out))
         return SYMD_MANGLING_ITANIUM;
-    if (may_be_legacy && print_legacy(&path, suffix, flags, out))
-        return SYMD_MANGLING_RUST_LEGACY;
-    return SYMD_MANGLING_NONE;
+    if (!may_be_legacy || !symd_rust_legacy_print(&path, flags, out))
+        return SYMD_MANGLING_NONE;
+    symd_print_rust_suffix(rest_of(in), flags, out);
+    return SYMD_MANGLING_RUST_LEGACY;
 }
 
 __attribute__((visibility("default"))) size_t symd_demangle(const char *symbol, size_t length,
@@ -86,7 +75,8 @@ __attribute__((visibility("default"))) size_t symd_demangle(const char *symbol, 
                                                             size_t capacity,
                                                             enum symd_mangling *mangling)
 {
-    struct output output = {out, capacity ? capacity - 1 : 0, 0};
+    char no_room;
+    struct output output = {capacity ? out : &no_room, capacity ? capacity - 1 : 0, 0};
     struct bytes whole = {(const uint8_t *)(length ? symbol : ""), length}, name = whole;
 
     /* Mach-O adds an underscore. PowerPC marks entry points with a dot, which tools keep. */
@@ -107,8 +97,7 @@ __attribute__((visibility("default"))) size_t symd_demangle(const char *symbol, 
             symd_output_bytes(&output, whole.data, whole.size);
     }
 
-    if (capacity)
-        out[min_u64(output.length, output.capacity)] = '\0';
+    output.data[min_u64(output.length, output.capacity)] = '\0';
     if (mangling)
         *mangling = found;
     return output.length;

@@ -16,23 +16,26 @@ static size_t length_without_lto_hash(struct bytes suffix)
     return (size_t)(mark - suffix.data);
 }
 
-bool symd_print_rust_suffix(struct bytes suffix, unsigned flags, struct output *out)
+bool symd_is_suffix(struct bytes text)
+{
+    if (text.size && text.data[0] != '.' && text.data[0] != '$' && text.data[0] != '@')
+        return false;
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] <= ' ' || text.data[i] > '~')
+            return false;
+    return true;
+}
+
+void symd_print_rust_suffix(struct bytes suffix, unsigned flags, struct output *out)
 {
     if (!suffix.size)
-        return true;
-    if (suffix.data[0] != '.' && suffix.data[0] != '$' && suffix.data[0] != '@')
-        return false;
-    for (size_t i = 0; i < suffix.size; i++)
-        if (suffix.data[i] <= ' ' || suffix.data[i] > '~')
-            return false;
-
+        return;
     suffix.size = length_without_lto_hash(suffix);
     /* A clone is its function; a stub for it is not. */
     size_t dropped = flags & SYMD_DEMANGLE_SHORT
                          ? min_u64(length_before(suffix, '$'), length_before(suffix, '@'))
                          : 0;
     symd_output_bytes(out, suffix.data + dropped, suffix.size - dropped);
-    return true;
 }
 
 /* The length of `name` without its last clone mark. Other dots stay: Go's names are full of them.

@@ -7,8 +7,10 @@
 
 #include "demangle/output.h"
 
-/* Prints what followed a Rust name. False if it is no suffix, and so the name no Rust name. */
-bool symd_print_rust_suffix(struct bytes suffix, unsigned flags, struct output *out);
+/* Whether `text` may follow a Rust name. Empty text may. */
+bool symd_is_suffix(struct bytes text);
+
+void symd_print_rust_suffix(struct bytes suffix, unsigned flags, struct output *out);
 
 /* Prints a name that is not mangled without the marks of a compiler's clones. */
 void symd_print_without_clones(struct bytes name, struct output *out);

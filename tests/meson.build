@@ -6,6 +6,7 @@ endif
 # unit/test_NAME.c, and the layers that it tests.
 unit_tests = {
   'cursor': [base],
+  'demangle': [base, demangle],
   'text': [base],
 }
 

@@ -92,7 +92,7 @@ bool symd_rust_legacy_is_certain(const struct legacy_path *path)
     for (; cursor_left(&text); text.at++)
         if (*text.at == '$' && symd_rust_legacy_escape(&text))
             return true;
-    return memmem(path->components.data, path->components.size, "..", 2) != NULL;
+    return false;
 }
 
 /* Copies text up to the next `$` or `.`, or a part of that if it is long. */

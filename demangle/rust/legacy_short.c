@@ -11,17 +11,19 @@
 
 #include <base/bytewise.h>
 
+/* An open <Type as Trait> or <impl Trait for Type>. */
+struct qualifier {
+    uint32_t start : 31; /* of its type in the output */
+    uint32_t is_impl : 1;
+};
+
 struct shortener {
     struct cursor text; /* the current component */
     struct output *out;
-    unsigned depth;
-};
-
-/* Where the text being read stands, which decides what ends it. */
-enum context {
-    IN_COMPONENT,
-    IN_QUALIFIER, /* <Type as Trait> */
-    IN_IMPL,      /* <impl Trait for Type> */
+    size_t path_start;  /* where in the output the path being printed began */
+    size_t bound_start; /* where the last " + Bound" began, or 0 */
+    size_t depth;
+    struct qualifier *open; /* on a stack of our own, as the thread's may be small */
 };
 
 /* Tokens are code points, or one of these. */
@@ -109,70 +111,94 @@ static void print_braced(struct shortener *s)
     eat_text(&s->text, "$u7d$");
 }
 
-/* `path_start` is where in the output the path began that the text continues. */
-static bool print_text(struct shortener *s, enum context context, size_t path_start)
+static bool open_qualifier(struct shortener *s)
 {
-    struct cursor *text = &s->text;
-    struct output *out = s->out;
-    const size_t start = out->length;
-    size_t bound_start = start; /* of the last " + Bound" */
-    bool after_name = false;
-    for (;;) {
-        struct bytes word = next_word(text);
-        put_slice(out, word, text->end);
-        after_name |= word.size > 0;
+    /* The module that an impl stands in says less than its type does. */
+    bool is_impl = eat_text(&s->text, "impl$u20$");
+    if (is_impl)
+        s->out->length = s->path_start;
+    if (s->depth == RUST_MAX_DEPTH)
+        return false;
+    s->path_start = s->out->length;
+    s->bound_start = 0;
+    s->open[s->depth++] = (struct qualifier){s->path_start & INT32_MAX, is_impl};
+    return true;
+}
 
-        uint32_t token = next_token(text);
-        if (token == TOKEN_END || (token == '>' && context != IN_COMPONENT))
+static void close_qualifier(struct shortener *s)
+{
+    s->path_start = s->open[--s->depth].start;
+    s->bound_start = 0;
+}
+
+/* After a space: " as ", " for " and " = ", each of which drops something. */
+static bool apply_keyword(struct shortener *s)
+{
+    const struct qualifier *innermost = s->depth ? &s->open[s->depth - 1] : NULL;
+    if (innermost && !innermost->is_impl && eat_text(&s->text, "as$u20$")) {
+        skip_bracketed(&s->text);
+        close_qualifier(s);
+        return true;
+    }
+    if (innermost && innermost->is_impl && eat_text(&s->text, "for$u20$")) {
+        s->out->length = innermost->start;
+    } else if (s->bound_start && eat_text(&s->text, "$u3d$$u20$")) {
+        s->out->length = s->bound_start;
+        skip_binding(&s->text);
+    } else {
+        return false;
+    }
+    s->path_start = s->out->length;
+    s->bound_start = 0;
+    return true;
+}
+
+/* Legacy names leave out the spaces that v0 names have in (A, B) and dyn A + B. */
+static void print_list_separator(struct shortener *s, uint32_t token)
+{
+    s->bound_start = token == '+' ? s->out->length : 0;
+    eat_text(&s->text, "$u20$");
+    put(s->out, token == '+' ? " + " : eat_text(&s->text, "$RP$") ? ",)" : ", ");
+    s->path_start = s->out->length;
+}
+
+static bool print_component(struct shortener *s)
+{
+    for (bool after_name = false;;) {
+        struct bytes word = next_word(&s->text);
+        put_slice(s->out, word, s->text.end);
+        uint32_t token = next_token(&s->text);
+        if (token == TOKEN_END)
             return true;
-        if (token == '<' && after_name) {
-            skip_bracketed(text);
+        if (token == '<' && (after_name || word.size)) {
+            skip_bracketed(&s->text);
         } else if (token == '<') {
-            /* The module that an impl stands in says less than its type does. */
-            bool is_impl = eat_text(text, "impl$u20$");
-            if (is_impl)
-                out->length = path_start;
-            if (++s->depth > RUST_MAX_DEPTH ||
-                !print_text(s, is_impl ? IN_IMPL : IN_QUALIFIER, out->length))
+            if (!open_qualifier(s))
                 return false;
-            s->depth--;
-        } else if (token == ' ' && context == IN_QUALIFIER && eat_text(text, "as$u20$")) {
-            skip_bracketed(text);
-            return true;
-        } else if (token == ' ' && context == IN_IMPL && eat_text(text, "for$u20$")) {
-            out->length = path_start = bound_start = start;
-        } else if (token == ' ' && bound_start > start && eat_text(text, "$u3d$$u20$")) {
-            out->length = path_start = bound_start;
-            skip_binding(text);
-        } else if (token == TOKEN_SEPARATOR) {
-            put(out, "::");
-        } else if (token == TOKEN_ARROW) {
-            put(out, "->");
+        } else if (token == '>' && s->depth) {
+            close_qualifier(s);
+        } else if (token == TOKEN_SEPARATOR || token == TOKEN_ARROW) {
+            put(s->out, token == TOKEN_ARROW ? "->" : "::");
         } else if (token == '{') {
             print_braced(s);
         } else if (token == ',' || token == '+') {
-            bound_start = token == '+' ? out->length : start;
-            put(out, token == '+' ? " + " : ", ");
-            eat_text(text, "$u20$");
-            path_start = out->length;
-        } else {
-            symd_output_utf8(out, token);
+            print_list_separator(s, token);
+        } else if (token != ' ' || !apply_keyword(s)) {
+            symd_output_utf8(s->out, token);
             if (token < 0x80 && token != '}')
-                path_start = out->length;
+                s->path_start = s->out->length;
         }
-        bound_start = min_u64(bound_start, out->length);
-        after_name = token == '}' || token == '{' || (token >= 0x80 && token < TOKEN_END);
+        after_name = token == '}' || (token >= 0x80 && token < TOKEN_END);
     }
 }
 
 bool symd_rust_legacy_print_short(struct bytes components, struct output *out)
 {
-    struct shortener s = {.out = out};
-    struct cursor rest = cursor_at(components, 0, false);
-    size_t start = out->length;
-    for (;;) {
+    struct qualifier open[RUST_MAX_DEPTH];
+    struct shortener s = {.out = out, .path_start = out->length, .open = open};
+    for (struct cursor rest = cursor_at(components, 0, false);;) {
         s.text = legacy_component(&rest);
-        if (!print_text(&s, IN_COMPONENT, start))
+        if (!print_component(&s))
             return false;
         if (!cursor_left(&rest))
             return true;

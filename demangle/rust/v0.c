@@ -7,35 +7,33 @@ enum {
     LIMIT_PER_BYTE = 16, /* more than any production prints without back references */
 };
 
-/* One more than the value of each base-62 digit. A table, since hashes defeat prediction. */
-#define TEN_FROM(c, n) \
-    [c] = (n), (n) + 1, (n) + 2, (n) + 3, (n) + 4, (n) + 5, (n) + 6, (n) + 7, (n) + 8, (n) + 9
-#define ALPHABET_FROM(c, n)                                                               \
-    TEN_FROM(c, n), TEN_FROM((c) + 10, (n) + 10), (n) + 20, (n) + 21, (n) + 22, (n) + 23, \
-        (n) + 24, (n) + 25
-static const uint8_t digit_ranks[256] = {
-    TEN_FROM('0', 1),
-    ALPHABET_FROM('A', 37),
-    ALPHABET_FROM('a', 11),
-};
+/* A base-62 digit's value, or more than 61. Without branches, since hashes defeat prediction. */
+static ALWAYS_INLINE unsigned digit_value(uint8_t c)
+{
+    /* By the top three bits: the first digit or letter there, how many there are, and its value. */
+    static const uint8_t first[8] = {0, '0', 'A', 'a'}, count[8] = {0, 10, 26, 26};
+    static const uint8_t value[8] = {0, 0, 36, 10};
+    unsigned rank = (uint8_t)(c - first[c >> 5]);
+    return (value[c >> 5] + rank) | (unsigned)(rank >= count[c >> 5]) << 6;
+}
 
 uint64_t symd_v0_number(struct v0 *p)
 {
-    if (eat(&p->in, '_'))
-        return 0;
-    struct cursor in = p->in;
+    const uint8_t *first = p->in.at, *at = first;
     uint64_t value = 0;
-    bool overflowed = false;
-    for (uint64_t rank; (rank = digit_ranks[peek(&in)]); in.at++) {
-        overflowed |= __builtin_mul_overflow(value, 62, &value);
-        overflowed |= __builtin_add_overflow(value, rank - 1, &value);
+    bool is_bad = false;
+    for (; at < p->in.end && *at != '_'; at++) {
+        unsigned digit = digit_value(*at);
+        is_bad |= digit >= 62;
+        is_bad |= __builtin_mul_overflow(value, 62, &value);
+        is_bad |= __builtin_add_overflow(value, digit, &value);
     }
-    if (unlikely(overflowed || value == UINT64_MAX || !eat(&in, '_'))) {
+    if (unlikely(is_bad || value == UINT64_MAX || at == p->in.end)) {
         reject(p);
         return 0;
     }
-    p->in.at = in.at;
-    return value + 1;
+    p->in.at = at + 1;
+    return value + (at > first);
 }
 
 static void jump(struct v0 *p, const uint8_t *target)

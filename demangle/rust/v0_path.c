@@ -1,39 +1,67 @@
 /* v0 paths and identifiers. */
 #include "demangle/rust/v0.h"
 
-/* <undisambiguated-identifier> = [u] <decimal-number> [_] <bytes> */
-static ALWAYS_INLINE void print_identifier(struct v0 *p, const char *prefix)
-{
-    struct cursor in = p->in;
-    bool is_punycode = eat(&in, 'u');
-    size_t length = eat(&in, '0') ? 0 : read_length(&in);
-    eat(&in, '_');
-    struct bytes name = cursor_bytes(&in, length);
-    p->in.at = in.at;
-    if (unlikely(in.overrun || (is_punycode && (!name.size || name.data[name.size - 1] == '_')))) {
-        reject(p);
-        return;
-    }
-    if (!name.size || p->hidden)
-        return;
-    put(&p->out, prefix);
-    if (unlikely(is_punycode))
-        symd_rust_print_punycode(&p->out, name);
-    else
-        put_slice(&p->out, name, in.end);
-}
+#include <base/bytewise.h>
 
+/* <undisambiguated-identifier> = [u] <decimal-number> [_] <bytes> */
 NEVER_INLINE void symd_v0_identifier(struct v0 *p, const char *prefix)
 {
-    print_identifier(p, prefix);
+    bool is_punycode = eat(&p->in, 'u');
+    size_t length = eat(&p->in, '0') ? 0 : read_length(&p->in);
+    eat(&p->in, '_');
+    struct bytes name = cursor_bytes(&p->in, length);
+    if (is_punycode && (!name.size || name.data[name.size - 1] == '_'))
+        reject(p);
+    if (!name.size || p->hidden)
+        return;
+    while (*prefix)
+        put_char(&p->out, *prefix++);
+    if (is_punycode)
+        symd_rust_print_punycode(&p->out, name);
+    else
+        put_slice(&p->out, name, p->in.end);
+}
+
+/* The same, with no branch that depends on the name where it is plain and below 100 bytes. */
+static ALWAYS_INLINE void print_identifier(struct v0 *p, const char *prefix)
+{
+    const uint8_t *at = p->in.at, *end = p->in.end;
+    if (end - at > 3 && at[0] >= '1' && at[0] <= '9') {
+        size_t has_two_digits = is_digit(at[1]);
+        size_t length = (size_t)(at[0] - '0');
+        length += (9 * length + at[1] - '0') & -has_two_digits;
+        at += 1 + has_two_digits;
+        if (*at > '9' && *at != '_' && length <= (size_t)(end - at)) {
+            p->in.at = at + length;
+            put(&p->out, prefix);
+            put_slice(&p->out, (struct bytes){at, length}, end);
+            return;
+        }
+    }
+    symd_v0_identifier(p, prefix);
+}
+
+/* Skips a crate's hash in one step, if it is plainly a number that fits in 64 bits. */
+static ALWAYS_INLINE bool skip_hash(struct cursor *in)
+{
+    if (cursor_left(in) < LANE_COUNT || in->at[0] != 's')
+        return false;
+    byte_lanes piece = lanes_load(in->at);
+    size_t end =
+        lanes_first(~(lanes_between(piece, '0', '9') | lanes_between(piece | 0x20, 'a', 'z')));
+    /* The largest has 11 digits, and starts with an l. */
+    size_t longest =
+        strlen("s") + 10 + (is_digit(in->at[1]) | (is_lower(in->at[1]) & (in->at[1] < 'l')));
+    return end <= longest && in->at[end] == '_' && cursor_skip(in, end + 1);
 }
 
 /* C <identifier> */
 static NEVER_INLINE void print_crate(struct v0 *p)
 {
-    uint64_t hash = optional_number(p, 's');
+    bool is_shown = p->with_hash && !p->hidden;
+    uint64_t hash = !is_shown && skip_hash(&p->in) ? 0 : optional_number(p, 's');
     print_identifier(p, "");
-    if (p->with_hash && hash) {
+    if (is_shown && hash) {
         put_char(&p->out, '[');
         symd_output_number(&p->out, hash, 16);
         put_char(&p->out, ']');
