@@ -87,7 +87,8 @@ enum symd_lookup_flags {
     SYMD_LOOKUP_FILE_OFFSETS = 1 << 0,     /* the inputs are offsets in the executable file */
     SYMD_LOOKUP_RETURN_ADDRESSES = 1 << 1, /* answer for the call before each input */
     SYMD_LOOKUP_SYMBOLS = 1 << 2,          /* fill in each result's symbol and aliases */
-    SYMD_LOOKUP_PLAIN_NAMES = 1 << 3,      /* only demangle; add nothing that DWARF knows */
+    /* As GNU and LLVM do: add nothing to a name, and take a file name from the symbol table. */
+    SYMD_LOOKUP_CLASSIC = 1 << 3,
 };
 
 struct symd_lookup_options {

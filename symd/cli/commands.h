@@ -2,8 +2,10 @@
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 
+int command_addr2line(int argc, char **argv);
 int command_cxxfilt(int argc, char **argv);
 int command_demangle(int argc, char **argv);
+int command_lookup(int argc, char **argv);
 int command_rustfilt(int argc, char **argv);
 
 #endif

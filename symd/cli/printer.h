@@ -1,0 +1,35 @@
+/*
+ * Looking up a batch and printing it, in input order. Formatting costs more than searching, so each
+ * thread takes a piece through both, in a buffer that stays in its cache, and writes it in its
+ * turn.
+ */
+#ifndef CLI_PRINTER_H
+#define CLI_PRINTER_H
+
+#include <base/parallel.h>
+#include <base/text.h>
+#include <symd/symd.h>
+
+/* Appends the answer to input number `index` of the batch. Called on several threads at once. */
+typedef void result_formatter(const void *context, struct text *out, size_t index,
+                              const struct symd_result *result);
+
+/* Set the first group, and zero the rest. */
+struct printer {
+    struct symd_module *module;
+    struct symd_lookup_options options;
+    unsigned threads;
+    result_formatter *format;
+    const void *context;
+
+    struct printer_worker {
+        _Alignas(64) struct text text; /* a cache line each */
+        struct symd_results *results;
+    } workers[PARALLEL_MAX_THREADS];
+};
+
+/* Everything is written when this returns. False after a message. */
+bool printer_print(struct printer *printer, const uint64_t *addresses, size_t count);
+void printer_free(struct printer *printer);
+
+#endif

@@ -1,0 +1,201 @@
+#include "symd/decoder/decoder.h"
+
+#include "symd/elf/plt.h"
+
+static bool read_symbols(struct symbol_table *table, const struct decoder_inputs *inputs)
+{
+    if (inputs->symbols && !symbol_table_add(table, inputs->symbols, SHT_SYMTAB))
+        return false;
+    struct elf_file *program = inputs->executable ? inputs->executable : inputs->other;
+    bool needs_dynamic = !inputs->symbols || inputs->symbols_are_partial;
+    if (program && needs_dynamic && !symbol_table_add(table, program, SHT_DYNSYM))
+        return false;
+    return (!inputs->executable || symbol_table_add_plt(table, inputs->executable)) &&
+           symbol_table_finish(table);
+}
+
+static uint64_t address_of_symbol(void *source, uint32_t index)
+{
+    return ((const struct symbol_table *)source)->symbols.items[index].address;
+}
+
+static struct symbol get_symbol(void *source, uint32_t index)
+{
+    return ((const struct symbol_table *)source)->symbols.items[index];
+}
+
+struct symbol_view decoder_symbols(struct decoder *decoder)
+{
+    struct symbol_table *table = &decoder->symbols;
+    if (once_begin(&decoder->symbols_read)) {
+        if (!read_symbols(table, &decoder->inputs)) {
+            table->symbols.count = 0;
+            atomic_store(&decoder->out_of_memory, true);
+        }
+        once_end(&decoder->symbols_read);
+    }
+    return (struct symbol_view){table, (uint32_t)table->symbols.count, address_of_symbol,
+                                get_symbol};
+}
+
+static bool is_function_at_zero(void *context, uint64_t size)
+{
+    struct decoder *decoder = context;
+    struct symbol_view view = decoder_symbols(decoder);
+    struct symbol_group group;
+    if (!symbol_view_find(&view, 0, &group, &(uint64_t){0}))
+        return !decoder->inputs.symbols; /* with no table there is no evidence either way */
+    return group.symbol.size == size;
+}
+
+static const struct elf_file *file_with_layout(const struct decoder_inputs *inputs)
+{
+    const struct elf_file *files[] = {inputs->executable, inputs->dwarf.main, inputs->symbols,
+                                      inputs->other};
+    const struct elf_file *best = NULL;
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (files[i] && (!best || best->sections.count == 0))
+            best = files[i];
+    return best;
+}
+
+static bool open_parts(struct decoder *decoder)
+{
+    const struct decoder_inputs *inputs = &decoder->inputs;
+    if (!layout_add_regions(&decoder->layout, file_with_layout(inputs)) ||
+        (inputs->executable && !layout_add_segments(&decoder->layout, inputs->executable)))
+        return false;
+    if (!inputs->dwarf.main)
+        return true;
+    struct dwarf_host host = {inputs->dwarf, &decoder->layout, inputs->threads, .context = decoder};
+    if (inputs->dwarf.main->type != ET_REL && layout_is_code(&decoder->layout, 0))
+        host.is_function_at_zero = is_function_at_zero;
+    decoder->dwarf = dwarf_reader_new(&host);
+    return decoder->dwarf != NULL;
+}
+
+struct decoder *decoder_new(const struct decoder_inputs *inputs)
+{
+    struct decoder *decoder = calloc(1, sizeof *decoder);
+    if (!decoder)
+        return NULL;
+    decoder->inputs = *inputs;
+    if (open_parts(decoder))
+        return decoder;
+    decoder_free(decoder);
+    return NULL;
+}
+
+void decoder_free(struct decoder *decoder)
+{
+    if (!decoder)
+        return;
+    dwarf_reader_free(decoder->dwarf);
+    symbol_table_free(&decoder->symbols);
+    layout_free(&decoder->layout);
+    free(decoder);
+}
+
+static struct raw_frame frame_at(const struct unit_code *code, struct position position)
+{
+    return (struct raw_frame){
+        .file = unit_code_path(code, position.file),
+        .line = position.line,
+        .column = position.column,
+        .discriminator = position.discriminator,
+    };
+}
+
+/* The innermost frame is at the line table's position, and each other one at its call. */
+static bool add_scopes(struct chain *chain, const struct dwarf_answer *answer)
+{
+    const struct unit_code *code = answer->code;
+    struct position position =
+        answer->row ? answer->row->position : (struct position){.file = NO_ID};
+    for (const struct scope *scope = answer->scope;; scope = &code->scopes.items[scope->caller]) {
+        const struct function *function = &code->functions.items[scope->function];
+        struct raw_frame frame = frame_at(code, position);
+        frame.linkage_name = function->linkage_name;
+        frame.source_name = function->source_name;
+        frame.declaration_line = function->declaration_line;
+        if (!vector_push(&chain->frames, frame))
+            return false;
+        if (scope->caller == NO_ID)
+            return true;
+        position = scope->call;
+    }
+}
+
+/* Line-tables-only builds, and gcc for C++ functions with internal linkage, give only a bare name.
+ */
+static void complete_outer_name(struct decoder *decoder, uint64_t address, struct raw_frame *outer,
+                                uint64_t *end)
+{
+    struct symbol_view view = decoder_symbols(decoder);
+    struct symbol_group group;
+    if (symbol_view_find(&view, address, &group, end))
+        outer->linkage_name =
+            view.get(view.source, symbol_view_pick(&view, &group, outer->source_name)).name;
+}
+
+/* Where DWARF has no function: assembly, or code that was built without debug information. */
+static bool add_symbol(struct decoder *decoder, uint64_t address, const struct dwarf_answer *answer,
+                       struct chain *chain, uint64_t *end)
+{
+    struct symbol_view view = decoder_symbols(decoder);
+    struct symbol_group group;
+    bool has_symbol = symbol_view_find(&view, address, &group, end);
+    /* A function's last row runs on over the padding after it. */
+    bool has_line = answer->row && (has_symbol || !symbol_view_find(&view, answer->row->address,
+                                                                    &group, &(uint64_t){0}));
+    enum symd_reason miss =
+        decoder->inputs.symbols ? SYMD_REASON_NO_FUNCTION : SYMD_REASON_STRIPPED;
+    if (!has_line && !chain->reason)
+        chain->reason = has_symbol ? SYMD_REASON_NO_DEBUG_INFO : miss;
+    if (!has_line && !has_symbol)
+        return true;
+    struct raw_frame frame = has_line ? frame_at(answer->code, answer->row->position)
+                                      : (struct raw_frame){.file = group.symbol.file};
+    frame.linkage_name = has_symbol ? group.symbol.name : NULL;
+    return vector_push(&chain->frames, frame);
+}
+
+bool decoder_find(struct decoder *decoder, uint64_t address, struct chain *chain, uint64_t *end)
+{
+    struct dwarf_answer answer = {.end = UINT64_MAX};
+    if (decoder->dwarf)
+        answer = dwarf_reader_find(decoder->dwarf, address);
+    *end = min_u64(*end, answer.end);
+    chain->frames.count = 0;
+    chain->reason = SYMD_REASON_NONE;
+    if (answer.code && answer.code->problem)
+        chain->reason = SYMD_REASON_DAMAGED;
+    else if (answer.code && (answer.code->lacks_file || decoder->inputs.lacks_supplement))
+        chain->reason = SYMD_REASON_FILE_MISSING;
+
+    if (!answer.scope)
+        return add_symbol(decoder, address, &answer, chain, end);
+    if (!add_scopes(chain, &answer))
+        return false;
+    if (!vector_last(&chain->frames)->linkage_name)
+        complete_outer_name(decoder, address, vector_last(&chain->frames), end);
+    return true;
+}
+
+const struct variable *decoder_variable(struct decoder *decoder, const struct symbol *symbol)
+{
+    return decoder->dwarf && !symbol->is_label
+               ? dwarf_reader_variable(decoder->dwarf, symbol->address)
+               : NULL;
+}
+
+unsigned decoder_inputs_holdings(const struct decoder_inputs *inputs)
+{
+    unsigned holdings = inputs->dwarf.main ? ELF_HOLDS_DWARF : 0;
+    if (inputs->executable)
+        holdings |= ELF_HOLDS_CODE;
+    if (inputs->symbols) /* a whole table has all that MiniDebugInfo has */
+        holdings |=
+            ELF_HOLDS_MINI_DEBUG_INFO | (inputs->symbols_are_partial ? 0 : ELF_HOLDS_SYMTAB);
+    return holdings;
+}

@@ -1,0 +1,26 @@
+/* Walking a decoder over all of a module's code, and interning its answers into the index's tables.
+ */
+#ifndef INDEX_FLATTEN_H
+#define INDEX_FLATTEN_H
+
+#include "symd/decoder/decoder.h"
+#include "symd/index/format.h"
+
+/* A zeroed one is empty. */
+struct index_tables {
+    VECTOR(struct index_region) regions;
+    VECTOR(uint32_t) directory;
+    VECTOR(uint8_t) keys;
+    VECTOR(struct index_row) rows;
+    VECTOR(uint32_t) callers;
+    struct interner frames;
+    struct interner routines;
+    VECTOR(struct index_symbol) symbols;
+    struct interner strings;
+};
+
+/* Ids follow address order, whichever thread decoded what. False if out of memory, or of ids. */
+bool index_flatten(struct index_tables *tables, struct decoder *decoder);
+void index_tables_free(struct index_tables *tables);
+
+#endif

@@ -1,0 +1,10 @@
+index = declare_dependency(
+  dependencies: decoder,
+  link_with: static_library(
+    'symd-index',
+    'flatten.c',
+    'reader.c',
+    'writer.c',
+    dependencies: decoder,
+  ),
+)

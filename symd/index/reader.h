@@ -1,0 +1,53 @@
+/*
+ * Answering from an index file, which is mapped and never parsed.
+ *
+ * A page's checksum is tested when the page is first touched, and every id is bounds-checked. On
+ * any fault the index marks itself damaged and gives empty answers, so a caller asks a whole batch,
+ * tests index_is_damaged() once, and if need be asks the decoder instead.
+ *
+ * Any number of threads may use an index. Its strings live until it is closed.
+ */
+#ifndef INDEX_READER_H
+#define INDEX_READER_H
+
+#include "symd/decoder/frames.h"
+#include "symd/decoder/symbol_view.h"
+#include "symd/elf/layout.h"
+#include "symd/index/format.h"
+
+struct index {
+    struct bytes image;
+    struct bytes tables[TABLE_COUNT];
+    unsigned holdings;
+    struct layout layout;
+    VECTOR(uint32_t) first_blocks; /* for each region of the layout */
+
+    size_t page_count;
+    atomic_bool *page_is_sound;
+    atomic_bool all_pages_are_sound;
+    atomic_bool is_damaged;
+};
+
+/* SYMD_ERROR_NOT_FOUND if there is none, SYMD_ERROR_FORMAT for another version, or _DAMAGED. */
+struct index *index_open(const char *path, const struct build_id *id, struct symd_error *error);
+void index_close(struct index *index);
+
+static inline bool index_is_damaged(const struct index *index)
+{
+    return atomic_load_explicit(&index->is_damaged, memory_order_relaxed);
+}
+
+/* Tests every page now, which makes a large batch quicker. */
+bool index_check_pages(struct index *index, unsigned threads);
+
+/* The chain at an address in `region`, a code region of the index's layout. False if out of memory.
+ */
+bool index_find(struct index *index, const struct region *region, uint64_t address,
+                struct chain *chain);
+
+struct symbol_view index_symbols(struct index *index);
+
+/* The line at which a data symbol is declared, in the file that the symbol gives; or 0. */
+uint32_t index_symbol_line(struct index *index, uint32_t symbol);
+
+#endif

@@ -1,0 +1,124 @@
+#include "symd/indexing.h"
+
+#include "symd/decoder/trouble.h"
+#include "symd/index/writer.h"
+
+struct decoder_inputs decoder_inputs_of(const struct debug_files *files, unsigned threads)
+{
+    return (struct decoder_inputs){
+        .dwarf = debug_files_dwarf_sources(files),
+        .executable = files->executable,
+        .symbols = files->symbols,
+        .other = files->named || !files->owned.count ? files->named : files->owned.items[0],
+        .symbols_are_partial = files->symbols_are_mini,
+        .lacks_supplement = files->missing_supplement != NULL,
+        .threads = threads,
+    };
+}
+
+bool check_supplement(const struct debug_files *files, struct symd_error *error)
+{
+    return !files->missing_supplement ||
+           fail(error, SYMD_ERROR_NOT_FOUND,
+                "%s: its dwz file (%s) is missing or from another build, so inlined functions lack "
+                "names; add it with 'symd cache add'",
+                files->dwarf->path, files->missing_supplement);
+}
+
+static bool list_split_file(struct index_outcome *outcome, const struct split_file *file)
+{
+    if (!atomic_load(&file->is_used))
+        return true;
+    char *path = strdup(file->catalog.sections.elf->path);
+    if (path && vector_push(&outcome->split_files,
+                            (struct used_split_file){path, file->is_package, file->id}))
+        return true;
+    free(path);
+    return false;
+}
+
+static bool decode_all(struct decoder *decoder, struct index_outcome *outcome,
+                       struct symd_error *error)
+{
+    decoder_symbols(decoder);
+    if (!decoder->dwarf)
+        return true;
+    dwarf_reader_prepare_all(decoder->dwarf);
+    const struct split_files *split = dwarf_reader_split_files(decoder->dwarf);
+    bool ok = true;
+    vector_each(package, &split->packages)
+        ok = ok && list_split_file(outcome, *package);
+    vector_each(single, &split->singles)
+        ok = ok && list_split_file(outcome, *single);
+    return ok || fail_memory(error);
+}
+
+static bool is_untroubled(struct decoder *decoder, struct symd_error *error)
+{
+    for (enum trouble_kind kind = 0; kind < TROUBLE_KIND_COUNT; kind++)
+        if (decoder_trouble(decoder, kind, error))
+            return false;
+    return true;
+}
+
+bool index_debug_files(struct debug_files *files, unsigned threads, struct index_outcome *outcome,
+                       struct symd_error *error)
+{
+    *outcome = (struct index_outcome){0};
+    struct decoder_inputs inputs = decoder_inputs_of(files, threads);
+    struct decoder *decoder = decoder_new(&inputs);
+    if (!decoder)
+        return fail_memory(error);
+    const char *name = files->dwarf ? files->dwarf->path : inputs.other->path;
+    bool ok =
+        decode_all(decoder, outcome, error) && is_untroubled(decoder, error) &&
+        check_supplement(files, error) &&
+        index_write(decoder, &files->build_id, name, &outcome->image, &outcome->size, error) &&
+        is_untroubled(decoder, error);
+    decoder_free(decoder);
+    if (!ok) {
+        free(outcome->image);
+        outcome->image = NULL;
+    }
+    return ok;
+}
+
+void index_outcome_free(struct index_outcome *outcome)
+{
+    free(outcome->image);
+    vector_each(file, &outcome->split_files)
+        free(file->path);
+    vector_free(&outcome->split_files);
+}
+
+/* A build-id can be set by hand, or survive a tool that rewrites the code. */
+static bool has_same_code(const struct index *index, const struct elf_file *file)
+{
+    CLEANUP(layout_free) struct layout layout = {0};
+    return !file || file->sections.count == 0 ||
+           (layout_add_regions(&layout, file) && layout_same_code(&layout, &index->layout));
+}
+
+bool index_covers(const struct index *index, const struct debug_files *files)
+{
+    struct decoder_inputs inputs = decoder_inputs_of(files, 1);
+    return (decoder_inputs_holdings(&inputs) & ~index->holdings) == 0 &&
+           has_same_code(index, files->named);
+}
+
+bool index_is_current(const char *index_path, const struct debug_files *files)
+{
+    struct index *index = index_open(index_path, &files->build_id, NULL);
+    bool is_current = index && index_covers(index, files) && index_check_pages(index, 1);
+    index_close(index);
+    return is_current;
+}
+
+bool index_check_file(const char *path, const struct build_id *id, struct symd_error *error)
+{
+    struct index *index = index_open(path, id, error);
+    bool is_sound = index && (index_check_pages(index, 1) ||
+                              fail(error, SYMD_ERROR_DAMAGED, "%s: the index is damaged", path));
+    index_close(index);
+    return is_sound;
+}

@@ -1,0 +1,18 @@
+# The library's core, behind include/symd/symd.h.
+core_needs = [index, locate, cache, demangle]
+
+core = declare_dependency(
+  dependencies: core_needs,
+  link_with: static_library(
+    'symd-core',
+    'indexing.c',
+    'lookup.c',
+    'module.c',
+    'names.c',
+    'results.c',
+    'spelling.c',
+    'symbol_names.c',
+    'symbolizer.c',
+    dependencies: core_needs,
+  ),
+)

@@ -1,0 +1,239 @@
+#include "symd/module.h"
+
+#include "symd/decoder/trouble.h"
+
+/* An index made from these cannot be bettered, so nothing need be searched for. */
+enum {
+    EVERYTHING = ELF_HOLDS_DWARF | ELF_HOLDS_SYMTAB | ELF_HOLDS_CODE
+};
+
+static bool repeat_error(const struct symd_error *remembered, struct symd_error *error)
+{
+    if (remembered->status != SYMD_OK && error)
+        *error = *remembered;
+    return remembered->status == SYMD_OK;
+}
+
+static bool locate(struct symd_module *module, struct symd_error *error)
+{
+    if (once_begin(&module->located)) {
+        if (debug_files_locate(&module->files, &module->locate_error))
+            module->locate_error.status = SYMD_OK;
+        once_end(&module->located);
+    }
+    return repeat_error(&module->locate_error, error);
+}
+
+static void warn_of_damaged_index(const struct symd_module *module)
+{
+    symbolizer_notify(module->symbolizer, SYMD_NOTICE_WARNING,
+                      "%s: its index in the cache is damaged, and is not used; 'symd cache add' on "
+                      "the file rebuilds it",
+                      module->name);
+}
+
+static void open_decoder(struct symd_module *module)
+{
+    if (module->index)
+        warn_of_damaged_index(module);
+    if (!locate(module, &module->decoder_error))
+        return;
+    struct decoder_inputs inputs =
+        decoder_inputs_of(&module->files, module->symbolizer->options.threads);
+    module->decoder = decoder_new(&inputs);
+    struct symd_error lack;
+    if (!module->decoder)
+        (void)fail_memory(&module->decoder_error);
+    else if (!check_supplement(&module->files, &lack))
+        symbolizer_notify(module->symbolizer, SYMD_NOTICE_WARNING, "%s", lack.message);
+}
+
+bool module_source(struct symd_module *module, struct source *source, struct symd_error *error)
+{
+    if (module->index && !index_is_damaged(module->index)) {
+        *source = (struct source){.index = module->index, .layout = &module->index->layout};
+        return true;
+    }
+    if (once_begin(&module->decoder_opened)) {
+        open_decoder(module);
+        once_end(&module->decoder_opened);
+    }
+    if (!module->decoder) {
+        repeat_error(&module->decoder_error, error);
+        return false;
+    }
+    *source = (struct source){.decoder = module->decoder, .layout = &module->decoder->layout};
+    return true;
+}
+
+bool module_tell_trouble(struct symd_module *module, const struct source *source,
+                         struct symd_error *error)
+{
+    if (!source->decoder)
+        return true;
+    if (decoder_trouble(source->decoder, TROUBLE_MEMORY, error))
+        return false;
+    for (enum trouble_kind kind = TROUBLE_MEMORY + 1; kind < TROUBLE_KIND_COUNT; kind++) {
+        struct symd_error trouble;
+        unsigned bit = 1U << kind;
+        if (!(atomic_load(&module->troubles_told) & bit) &&
+            decoder_trouble(source->decoder, kind, &trouble) &&
+            !(atomic_fetch_or(&module->troubles_told, bit) & bit))
+            symbolizer_notify(module->symbolizer,
+                              trouble.status == SYMD_ERROR_DAMAGED ? SYMD_NOTICE_DAMAGE
+                                                                   : SYMD_NOTICE_WARNING,
+                              "%s", trouble.message);
+    }
+    return true;
+}
+
+static struct index *find_index(struct symd_module *module)
+{
+    struct symd_symbolizer *symbolizer = module->symbolizer;
+    AUTO_FREE char *path = store_path(&symbolizer->store, &module->files.build_id, STORE_INDEX);
+    if (!path || symbolizer->options.ignore_index)
+        return NULL;
+    struct symd_error error;
+    struct index *index = index_open(path, &module->files.build_id, &error);
+    if (!index) {
+        if (error.status == SYMD_ERROR_DAMAGED)
+            warn_of_damaged_index(module);
+        else if (error.status != SYMD_ERROR_NOT_FOUND)
+            symbolizer_notify(symbolizer, SYMD_NOTICE_SEARCH, "%s", error.message);
+        return NULL;
+    }
+    if ((index->holdings & EVERYTHING) != EVERYTHING)
+        locate(module, NULL);
+    bool serves = index_covers(index, &module->files);
+    symbolizer_notify(symbolizer, SYMD_NOTICE_SEARCH, "%s: %s", path,
+                      serves ? "using this index"
+                             : "not used, as it was made from poorer or other files");
+    if (serves)
+        return index;
+    index_close(index);
+    return NULL;
+}
+
+static bool set_up(struct symd_module *module, const char *name, struct symd_error *error)
+{
+    module->name = strdup(name);
+    if (!module->name)
+        return fail_memory(error);
+    module->index = find_index(module);
+    struct source source;
+    if (!module_source(module, &source, error))
+        return false;
+    module->build_id_text = build_id_format(&module->files.build_id);
+    module->info = (struct symd_module_info){
+        .name = module->name,
+        .build_id = module->files.build_id.size ? module->build_id_text.hex : NULL,
+        .address_size = source.layout->address_size,
+    };
+    return true;
+}
+
+/* Takes over `named`. */
+static struct symd_module *module_new(struct symd_symbolizer *symbolizer, const char *name,
+                                      struct elf_file *named, const struct build_id *id,
+                                      struct symd_error *error)
+{
+    struct symd_module *module = calloc(1, sizeof *module);
+    if (!module) {
+        elf_file_close(named);
+        (void)fail_memory(error);
+        return NULL;
+    }
+    module->symbolizer = symbolizer;
+    debug_files_init(&module->files, &symbolizer->search, named, id);
+    if (set_up(module, name, error))
+        return module;
+    symd_module_close(module);
+    return NULL;
+}
+
+struct symd_module *symd_module_open(struct symd_symbolizer *symbolizer, const char *path,
+                                     struct symd_error *error)
+{
+    struct elf_file *file = elf_file_open(path, error);
+    return file ? module_new(symbolizer, path, file, &file->build_id, error) : NULL;
+}
+
+struct symd_module *symd_module_open_build_id(struct symd_symbolizer *symbolizer,
+                                              const char *build_id, struct symd_error *error)
+{
+    struct build_id id = build_id_parse(build_id);
+    if (id.size)
+        return module_new(symbolizer, build_id, NULL, &id, error);
+    error_set(error, SYMD_ERROR_ARGUMENT,
+              "'%s' is not a build-id, which is an even number of hexadecimal digits", build_id);
+    return NULL;
+}
+
+void symd_module_close(struct symd_module *module)
+{
+    if (!module)
+        return;
+    for (size_t i = 0; i < COUNT_OF(module->symbol_names); i++)
+        symbol_names_free(&module->symbol_names[i]);
+    for (size_t i = 0; i < COUNT_OF(module->names); i++)
+        name_table_free(&module->names[i]);
+    decoder_free(module->decoder);
+    index_close(module->index);
+    debug_files_free(&module->files);
+    free(module->name);
+    free(module);
+}
+
+const struct symd_module_info *symd_module_info(const struct symd_module *module)
+{
+    return &module->info;
+}
+
+bool symd_module_find_symbol(struct symd_module *module, const char *name, uint64_t *address,
+                             uint64_t *size, struct symd_error *error)
+{
+    struct source source;
+    struct symbol symbol;
+    enum symd_status status;
+    do {
+        if (!module_source(module, &source, error))
+            return false;
+        struct symbol_view view = source_symbols(&source);
+        status = symbol_names_find(&module->symbol_names[source.decoder != NULL], &view, name,
+                                   *size, &symbol);
+    } while (source_went_bad(&source));
+    if (!module_tell_trouble(module, &source, error))
+        return false;
+    if (status == SYMD_ERROR_NOT_FOUND)
+        return fail(error, status, "%s has no symbol '%s'", module->name, name);
+    if (status == SYMD_ERROR_AMBIGUOUS)
+        return fail(error, status,
+                    "%s has several symbols called '%s'; give the mangled name or an address",
+                    module->name, name);
+    if (status != SYMD_OK)
+        return fail_memory(error);
+    *address = symbol.address;
+    *size = symbol.is_label ? 0 : symbol.size;
+    return true;
+}
+
+bool symd_module_find_section(struct symd_module *module, const char *name, uint64_t *address,
+                              uint64_t *size, struct symd_error *error)
+{
+    const struct elf_file *file = module->files.named;
+    if (!file) {
+        if (!locate(module, error))
+            return false;
+        file = module->files.executable ? module->files.executable
+                                        : decoder_inputs_of(&module->files, 1).other;
+    }
+    vector_each(section, &file->sections) {
+        if (strcmp(section->name, name) == 0) {
+            *address = section->header.sh_addr;
+            *size = section->header.sh_flags & SHF_ALLOC ? section->header.sh_size : 0;
+            return true;
+        }
+    }
+    return fail(error, SYMD_ERROR_NOT_FOUND, "%s: cannot find section %s; 'readelf -S' lists them",
+                module->name, name);
+}

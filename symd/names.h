@@ -1,0 +1,33 @@
+/*
+ * Readable function names, each worked out once per module and style. Threads read the table
+ * without a lock. It is keyed by the pointers of the raw names, which live as long as the module.
+ */
+#ifndef SYMD_NAMES_H
+#define SYMD_NAMES_H
+
+#include <base/arena.h>
+#include <base/once.h>
+
+enum name_style {
+    STYLE_FULL,
+    STYLE_SHORT,
+    STYLE_COUNT,
+};
+
+/* A zeroed one is empty. */
+struct name_table {
+    _Atomic(struct name_slots *) slots;
+    pthread_mutex_t lock; /* for writers */
+    size_t count;
+    struct arena arena;
+};
+
+/*
+ * The name to show, which the table owns or which is one of the arguments. `source_name`, if not
+ * NULL, adds what only DWARF knows. At least one name must be given. NULL if out of memory.
+ */
+const char *name_table_get(struct name_table *table, enum name_style style,
+                           const char *linkage_name, const char *source_name);
+void name_table_free(struct name_table *table);
+
+#endif

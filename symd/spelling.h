@@ -1,0 +1,14 @@
+/* A function's readable name, from its linkage name and the name that DWARF gives it. */
+#ifndef SYMD_SPELLING_H
+#define SYMD_SPELLING_H
+
+#include <base/common.h>
+
+/*
+ * Either name may be NULL, but not both. Returns the length if that is below `capacity`, and
+ * otherwise a length that will be enough.
+ */
+size_t spell_function(const char *linkage_name, const char *source_name, bool is_short, char *out,
+                      size_t capacity);
+
+#endif
