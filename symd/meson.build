@@ -5,6 +5,7 @@ core = declare_dependency(
   dependencies: core_needs,
   link_with: static_library(
     'symd-core',
+    'answer.c',
     'indexing.c',
     'lookup.c',
     'module.c',

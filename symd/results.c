@@ -39,9 +39,11 @@ void symd_results_free(struct symd_results *results)
     if (!results)
         return;
     vector_free(&results->results);
-    vector_free(&results->frames);
-    vector_free(&results->aliases);
-    chain_free(&results->scratch);
+    vector_free(&results->order);
+    for (size_t i = 0; i < COUNT_OF(results->workspaces); i++) {
+        arena_free(&results->workspaces[i].arena);
+        chain_free(&results->workspaces[i].chain);
+    }
     free(results);
 }
 
@@ -53,13 +55,11 @@ const struct symd_result *symd_results_get(const struct symd_results *results, s
 const struct symd_frame *symd_result_frame(const struct symd_result *result, size_t depth)
 {
     const struct stored_result *stored = (const struct stored_result *)result;
-    return depth < result->frame_count ? &stored->owner->frames.items[stored->first_frame + depth]
-                                       : NULL;
+    return depth < result->frame_count ? &stored->frames[depth] : NULL;
 }
 
 const char *symd_result_alias(const struct symd_result *result, size_t index)
 {
     const struct stored_result *stored = (const struct stored_result *)result;
-    return index < result->alias_count ? stored->owner->aliases.items[stored->first_alias + index]
-                                       : NULL;
+    return index < result->alias_count ? stored->aliases[index] : NULL;
 }

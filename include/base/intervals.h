@@ -24,10 +24,7 @@ struct span_map {
     size_t count;
 };
 
-/* Sorts by start, keeping the order of equals. Quick on input that is nearly sorted. */
-bool intervals_sort(interval_list *intervals);
-
-/* Leaves `intervals` sorted. */
+/* Leaves `intervals` sorted by start. */
 bool span_map_build(struct span_map *map, interval_list *intervals);
 void span_map_free(struct span_map *map);
 

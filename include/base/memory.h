@@ -10,7 +10,7 @@ static inline void *allocate_large(size_t size)
 {
     const size_t huge_page = 2 << 20;
     void *memory;
-    if (size < 2 * huge_page)
+    if (size < huge_page)
         return malloc(size);
     if (posix_memalign(&memory, huge_page, size) != 0)
         return NULL;

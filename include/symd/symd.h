@@ -144,18 +144,12 @@ void symd_results_free(struct symd_results *results);
 
 /*
  * Answers `count` addresses, replacing what `results` held. Addresses are those of the file, as
- * nm shows them. An address with no answer is no failure: its result has a reason.
+ * nm shows them. An address with no answer is no failure: its result has a reason. A large batch is
+ * spread over the symbolizer's threads, and is much quicker than many small ones.
  */
 bool symd_lookup(struct symd_module *module, const uint64_t *addresses, size_t count,
                  const struct symd_lookup_options *options, struct symd_results *results,
                  struct symd_error *error);
-
-/*
- * Decodes, on all threads, whatever these addresses will need. symd_lookup() does this itself, so
- * this is only for callers that go on to look up a large batch in pieces.
- */
-void symd_prepare(struct symd_module *module, const uint64_t *addresses, size_t count,
-                  const struct symd_lookup_options *options);
 
 /* Valid until `results` is reused or freed. NULL past the end. Frame 0 is the innermost. */
 const struct symd_result *symd_results_get(const struct symd_results *results, size_t index);

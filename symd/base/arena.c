@@ -1,9 +1,11 @@
 #include <base/arena.h>
 
+#include <base/memory.h>
+
 enum {
     ALIGNMENT = 8,
     SMALLEST_BLOCK = 1 << 10,
-    LARGEST_BLOCK = 1 << 20
+    LARGEST_BLOCK = 4 << 20
 };
 
 struct arena_block {
@@ -19,9 +21,10 @@ void *arena_allocate(struct arena *arena, size_t size)
     size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     struct arena_block *block = arena->newest;
     if (!block || block->capacity - arena->used < size) {
-        size_t usual = block ? min_u64(block->capacity * 2, LARGEST_BLOCK) : SMALLEST_BLOCK;
-        size_t capacity = max_u64(usual, size);
-        block = malloc(sizeof *block + capacity);
+        size_t usual =
+            block ? min_u64((sizeof *block + block->capacity) * 2, LARGEST_BLOCK) : SMALLEST_BLOCK;
+        size_t capacity = max_u64(usual - sizeof *block, size);
+        block = allocate_large(sizeof *block + capacity);
         if (!block)
             return NULL;
         block->older = arena->newest;
@@ -44,6 +47,15 @@ char *arena_join(struct arena *arena, const char *const *parts)
     for (char *end = joined; *parts; parts++)
         end = stpcpy(end, *parts);
     return joined;
+}
+
+void arena_reset(struct arena *arena)
+{
+    if (arena->newest) {
+        arena_free(&(struct arena){.newest = arena->newest->older});
+        arena->newest->older = NULL;
+    }
+    arena->used = 0;
 }
 
 void arena_free(struct arena *arena)

@@ -39,7 +39,8 @@ static void merge_sort(struct interval *items, size_t count, struct interval *sp
     merge(items, middle, count, spare);
 }
 
-bool intervals_sort(interval_list *intervals)
+/* Ranges come nearly sorted, which suits merging better than it does a radix sort. */
+static bool intervals_sort(interval_list *intervals)
 {
     AUTO_FREE struct interval *spare = malloc((intervals->count / 2 + 1) * sizeof *spare);
     if (spare)

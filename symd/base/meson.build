@@ -13,6 +13,7 @@ base = declare_dependency(
     'hash.c',
     'intervals.c',
     'parallel.c',
+    'sort.c',
     'text.c',
     'vector.c',
     include_directories: includes,

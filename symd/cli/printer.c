@@ -5,69 +5,90 @@
 #include <base/once.h>
 
 enum {
-    PIECE_SIZE = 256
+    LARGEST_BATCH = 1 << 17, /* bounds the memory that results take */
+    PIECE_SIZE = 256,
+    LOOK_AHEAD = 4,
+    CACHE_LINE = 64,
 };
 
 struct job {
     struct printer *printer;
-    const uint64_t *addresses;
+    size_t first; /* the batch's place among the caller's addresses */
     size_t count;
 
     pthread_mutex_t lock;
     pthread_cond_t turn_changed;
     size_t turn; /* the piece to be written next */
-    bool failed;
 };
 
-static void write_in_turn(struct job *job, size_t piece, struct text *text,
-                          const struct symd_error *error)
+static void write_in_turn(struct job *job, size_t piece, struct text *text)
 {
     HOLD_LOCK(&job->lock);
     while (job->turn != piece)
         pthread_cond_wait(&job->turn_changed, &job->lock);
-    if (error && !job->failed)
-        console_message("%s", error->message);
-    job->failed |= error != NULL;
-    if (!job->failed)
-        console_write(text);
-    text->length = 0;
+    console_write(text);
     job->turn++;
     pthread_cond_broadcast(&job->turn_changed);
 }
 
-static void print_piece(void *context, size_t piece, unsigned worker_number)
+/* Frames and names lie in address order, so in input order each would be a cache miss. */
+static void prefetch(const struct symd_results *results, size_t index)
+{
+    const struct symd_result *far = symd_results_get(results, index + (size_t)2 * LOOK_AHEAD);
+    for (size_t depth = 0; far && depth < far->frame_count; depth++)
+        __builtin_prefetch(symd_result_frame(far, depth));
+    const struct symd_result *near = symd_results_get(results, index + LOOK_AHEAD);
+    for (size_t depth = 0; near && depth < near->frame_count; depth++) {
+        const struct symd_frame *frame = symd_result_frame(near, depth);
+        __builtin_prefetch(frame->file);
+        if (frame->function) {
+            __builtin_prefetch(frame->function);
+            __builtin_prefetch(frame->function + CACHE_LINE);
+        }
+    }
+}
+
+static void print_piece(void *context, size_t piece, unsigned worker)
 {
     struct job *job = context;
     struct printer *printer = job->printer;
-    struct printer_worker *worker = &printer->workers[worker_number];
-    if (!worker->results && !(worker->results = symd_results_new()))
-        console_out_of_memory();
-    size_t first = piece * PIECE_SIZE;
-    size_t count = min_u64(PIECE_SIZE, job->count - first);
-    struct symd_error error;
-    bool ok = symd_lookup(printer->module, job->addresses + first, count, &printer->options,
-                          worker->results, &error);
-    for (size_t i = 0; ok && i < count; i++)
-        printer->format(printer->context, &worker->text, first + i,
-                        symd_results_get(worker->results, i));
-    write_in_turn(job, piece, &worker->text, ok ? NULL : &error);
+    struct text *text = &printer->buffers[worker].text;
+    size_t end = min_u64((piece + 1) * PIECE_SIZE, job->count);
+    for (size_t i = piece * PIECE_SIZE; i < end; i++) {
+        prefetch(printer->results, i);
+        printer->format(printer->context, text, job->first + i,
+                        symd_results_get(printer->results, i));
+    }
+    write_in_turn(job, piece, text);
 }
 
 bool printer_print(struct printer *printer, const uint64_t *addresses, size_t count)
 {
-    struct job job = {
-        printer, addresses, count, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0, false};
+    if (!printer->results && !(printer->results = symd_results_new()))
+        console_out_of_memory();
     printer->options.size = sizeof printer->options;
-    if (count > PIECE_SIZE)
-        symd_prepare(printer->module, addresses, count, &printer->options);
-    parallel_for(printer->threads, (count + PIECE_SIZE - 1) / PIECE_SIZE, print_piece, &job);
-    return !job.failed;
+    for (size_t first = 0; first < count; first += LARGEST_BATCH) {
+        struct job job = {printer,
+                          first,
+                          min_u64(count - first, LARGEST_BATCH),
+                          PTHREAD_MUTEX_INITIALIZER,
+                          PTHREAD_COND_INITIALIZER,
+                          0};
+        struct symd_error error;
+        if (!symd_lookup(printer->module, addresses + first, job.count, &printer->options,
+                         printer->results, &error)) {
+            console_message("%s", error.message);
+            return false;
+        }
+        parallel_for(printer->threads, (job.count + PIECE_SIZE - 1) / PIECE_SIZE, print_piece,
+                     &job);
+    }
+    return true;
 }
 
 void printer_free(struct printer *printer)
 {
-    for (size_t i = 0; i < COUNT_OF(printer->workers); i++) {
-        text_free(&printer->workers[i].text);
-        symd_results_free(printer->workers[i].results);
-    }
+    symd_results_free(printer->results);
+    for (size_t i = 0; i < COUNT_OF(printer->buffers); i++)
+        text_free(&printer->buffers[i].text);
 }

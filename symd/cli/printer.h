@@ -1,7 +1,6 @@
 /*
  * Looking up a batch and printing it, in input order. Formatting costs more than searching, so each
- * thread takes a piece through both, in a buffer that stays in its cache, and writes it in its
- * turn.
+ * thread formats a piece in a buffer that stays in its cache, and writes it in its turn.
  */
 #ifndef CLI_PRINTER_H
 #define CLI_PRINTER_H
@@ -22,10 +21,10 @@ struct printer {
     result_formatter *format;
     const void *context;
 
-    struct printer_worker {
+    struct symd_results *results;
+    struct {
         _Alignas(64) struct text text; /* a cache line each */
-        struct symd_results *results;
-    } workers[PARALLEL_MAX_THREADS];
+    } buffers[PARALLEL_MAX_THREADS];
 };
 
 /* Everything is written when this returns. False after a message. */

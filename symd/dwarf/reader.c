@@ -39,7 +39,7 @@ struct dwarf_reader {
     struct tier tiers[TIER_COUNT];
 
     struct once variables_listed;
-    interval_list variable_order; /* by address; the value indexes `variables` */
+    keyed_list variable_order; /* (address, place in `variables`) */
     VECTOR(const struct variable *) variables;
 
     pthread_mutex_t lock; /* for the rest */
@@ -270,16 +270,17 @@ static void batch_run(struct batch *batch)
     vector_free(&batch->units);
 }
 
-void dwarf_reader_prepare(struct dwarf_reader *reader, const uint64_t *addresses, size_t count)
+void dwarf_reader_prepare(struct dwarf_reader *reader, const keyed_list *addresses)
 {
     struct batch batch = {.reader = reader};
-    for (size_t i = 0; i < count; i++) {
-        if (!layout_is_code(reader->host.layout, addresses[i]))
+    uint64_t end = 0; /* of the addresses that the last claim found holds for */
+    vector_each(address, addresses) {
+        if (address->key < end || !layout_is_code(reader->host.layout, address->key))
             continue;
+        end = UINT64_MAX;
         for (enum tier_id id = 0; id < TIER_COUNT; id++) {
             struct tier *tier = get_tier(reader, id);
-            uint32_t favourite =
-                span_map_find(&tier->claims.favourites, addresses[i], &(uint64_t){0});
+            uint32_t favourite = span_map_find(&tier->claims.favourites, address->key, &end);
             if (favourite == NO_ID)
                 continue;
             /* A claimant that was met before is decoded already, or in some thread's batch. */
@@ -312,14 +313,13 @@ static bool list_variables(struct dwarf_reader *reader)
             return false;
         const struct unit_code *code = decoded(reader, lazy);
         vector_each(variable, &code->variables) {
-            struct interval place = {.start = variable->address,
-                                     .value = (uint32_t)reader->variables.count};
+            struct keyed place = {variable->address, reader->variables.count};
             if (!vector_push(&reader->variables, variable) ||
                 !vector_push(&reader->variable_order, place))
                 return false;
         }
     }
-    return intervals_sort(&reader->variable_order);
+    return keyed_sort(&reader->variable_order);
 }
 
 const struct variable *dwarf_reader_variable(struct dwarf_reader *reader, uint64_t address)
@@ -331,9 +331,9 @@ const struct variable *dwarf_reader_variable(struct dwarf_reader *reader, uint64
         }
         once_end(&reader->variables_listed);
     }
-    const struct interval *order = reader->variable_order.items;
+    const struct keyed *order = reader->variable_order.items;
     size_t passed = count_up_to(order, reader->variable_order.count, sizeof *order, address);
-    return passed && order[passed - 1].start == address
+    return passed && order[passed - 1].key == address
                ? reader->variables.items[order[passed - 1].value]
                : NULL;
 }

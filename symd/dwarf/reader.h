@@ -7,6 +7,8 @@
 
 #include "symd/dwarf/decode.h"
 
+#include <base/sort.h>
+
 struct dwarf_reader;
 
 struct dwarf_answer {
@@ -34,8 +36,8 @@ void dwarf_reader_free(struct dwarf_reader *reader);
 
 struct dwarf_answer dwarf_reader_find(struct dwarf_reader *reader, uint64_t address);
 
-/* Decode in parallel the units that these addresses will need, or all of them. */
-void dwarf_reader_prepare(struct dwarf_reader *reader, const uint64_t *addresses, size_t count);
+/* Decode in parallel the units that these sorted addresses will need, or all of them. */
+void dwarf_reader_prepare(struct dwarf_reader *reader, const keyed_list *addresses);
 void dwarf_reader_prepare_all(struct dwarf_reader *reader);
 
 /* The variable that starts at `address`, or NULL. Nothing says which unit has it, so all are

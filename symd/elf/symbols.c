@@ -2,7 +2,7 @@
 
 #include "symd/elf/tables.h"
 
-#include <base/intervals.h>
+#include <base/sort.h>
 
 /* Assembler temporaries, and the $x, $d, $a and $t with which ARM and RISC-V mark code and data. */
 static bool is_marker(const struct elf_symbol *symbol)
@@ -97,13 +97,12 @@ static int compare_at_one_address(const void *first, const void *second)
 static bool sort_symbols(struct symbol_table *table)
 {
     size_t count = table->symbols.count;
-    AUTO_VECTOR interval_list order = {0};
+    AUTO_VECTOR keyed_list order = {0};
     if (count >= NO_ID || !vector_reserve(&order, count))
         return false;
     for (uint32_t i = 0; i < count; i++)
-        order.items[order.count++] =
-            (struct interval){.start = table->symbols.items[i].address, .value = i};
-    struct symbol *sorted = intervals_sort(&order) ? calloc(count + 1, sizeof *sorted) : NULL;
+        order.items[order.count++] = (struct keyed){table->symbols.items[i].address, i};
+    struct symbol *sorted = keyed_sort(&order) ? calloc(count + 1, sizeof *sorted) : NULL;
     if (!sorted)
         return false;
     for (size_t i = 0; i < count; i++)

@@ -1,0 +1,131 @@
+#include "symd/answer.h"
+
+/* An address in data gets one frame: its variable, and where that is declared. */
+static bool find_data(const struct source *source, uint64_t address, struct chain *chain)
+{
+    struct symbol_view view = source_symbols(source);
+    struct symbol_group group;
+    if (!symbol_view_find(&view, address, &group, &(uint64_t){0})) {
+        chain->reason = SYMD_REASON_NOT_CODE;
+        return true;
+    }
+    struct raw_frame frame = {.linkage_name = group.symbol.name, .file = group.symbol.file};
+    const struct variable *variable =
+        source->decoder ? decoder_variable(source->decoder, &group.symbol) : NULL;
+    if (variable) {
+        frame.file = variable->file;
+        frame.line = variable->line;
+    } else if (source->index) {
+        frame.line = index_symbol_line(source->index, group.last);
+    }
+    chain->reason = frame.line ? SYMD_REASON_NONE : SYMD_REASON_NO_DEBUG_INFO;
+    return vector_push(&chain->frames, frame);
+}
+
+static bool find_chain(const struct source *source, uint64_t address, struct chain *chain)
+{
+    chain->frames.count = 0;
+    chain->reason = SYMD_REASON_OUTSIDE;
+    const struct region *region = layout_region_at(source->layout, address);
+    if (!region)
+        return true;
+    if (!region->is_code)
+        return find_data(source, address, chain);
+    if (source->index)
+        return index_find(source->index, region, address, chain);
+    return decoder_find(source->decoder, address, chain, &(uint64_t){0});
+}
+
+/* NULL if out of memory. */
+static const char *readable_name(const struct question *question, const char *linkage_name,
+                                 const char *source_name)
+{
+    if (question->options.names == SYMD_NAMES_RAW)
+        return linkage_name ? linkage_name : source_name;
+    if (linkage_name && (question->options.flags & SYMD_LOOKUP_CLASSIC))
+        source_name = NULL;
+    enum name_style style = question->options.names == SYMD_NAMES_SHORT ? STYLE_SHORT : STYLE_FULL;
+    return name_table_get(&question->module->names[style], style, linkage_name, source_name);
+}
+
+static bool add_frames(const struct question *question, struct workspace *workspace,
+                       struct stored_result *stored)
+{
+    const struct chain *chain = &workspace->chain;
+    stored->frames =
+        arena_allocate(&workspace->arena, chain->frames.count * sizeof *stored->frames);
+    if (!stored->frames)
+        return false;
+    /* What a symbol table calls a file has no folder, and in Rust is no file at all. */
+    bool is_from_symbol =
+        chain->reason == SYMD_REASON_NO_DEBUG_INFO || chain->reason == SYMD_REASON_DAMAGED;
+    bool hide_file = is_from_symbol && !(question->options.flags & SYMD_LOOKUP_CLASSIC);
+    vector_each(raw, &chain->frames) {
+        const char *function = NULL;
+        if ((raw->linkage_name || raw->source_name) &&
+            !(function = readable_name(question, raw->linkage_name, raw->source_name)))
+            return false;
+        stored->frames[stored->result.frame_count++] = (struct symd_frame){
+            .function = function,
+            .linkage_name = raw->linkage_name,
+            .file = hide_file ? NULL : raw->file,
+            .line = raw->line,
+            .column = raw->column,
+            .discriminator = raw->discriminator,
+            .declaration_line = raw->declaration_line,
+            .inlined = raw != vector_last(&chain->frames),
+        };
+    }
+    return true;
+}
+
+static bool add_aliases(const struct question *question, const struct symbol_view *view,
+                        const struct symbol_group *group, struct arena *arena,
+                        struct stored_result *stored)
+{
+    const char *own_name = readable_name(question, stored->result.symbol, NULL);
+    stored->aliases =
+        arena_allocate(arena, (group->last - group->first + (size_t)1) * sizeof *stored->aliases);
+    if (!own_name || !stored->aliases)
+        return false;
+    const char *previous = own_name;
+    for (uint32_t i = group->last + 1; i-- > group->first;) {
+        const char *alias = readable_name(question, view->get(view->source, i).name, NULL);
+        if (!alias)
+            return false;
+        /* Names that read the same, as those of a C++ constructor's variants do, are no news. */
+        if (strcmp(alias, own_name) != 0 && strcmp(alias, previous) != 0)
+            stored->aliases[stored->result.alias_count++] = previous = alias;
+    }
+    return true;
+}
+
+static bool add_symbol(const struct question *question, struct workspace *workspace,
+                       struct stored_result *stored)
+{
+    struct symd_result *result = &stored->result;
+    struct symbol_view view = source_symbols(&question->source);
+    struct symbol_group group;
+    if (!symbol_view_find(&view, result->address, &group, &(uint64_t){0}))
+        return true;
+    const char *outer_name = vector_last(&workspace->chain.frames)->linkage_name;
+    result->symbol = view.get(view.source, symbol_view_pick(&view, &group, outer_name)).name;
+    result->symbol_address = group.symbol.address;
+    result->symbol_size = group.symbol.is_label ? 0 : group.symbol.size;
+    return group.first == group.last ||
+           add_aliases(question, &view, &group, &workspace->arena, stored);
+}
+
+bool answer_address(const struct question *question, uint64_t address, struct workspace *workspace,
+                    struct stored_result *stored)
+{
+    if (!find_chain(&question->source, address, &workspace->chain))
+        return false;
+    *stored =
+        (struct stored_result){.result = {.address = address, .reason = workspace->chain.reason}};
+    if (workspace->chain.frames.count == 0)
+        return true;
+    return add_frames(question, workspace, stored) &&
+           (!(question->options.flags & SYMD_LOOKUP_SYMBOLS) ||
+            add_symbol(question, workspace, stored));
+}
