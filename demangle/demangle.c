@@ -76,7 +76,8 @@ __attribute__((visibility("default"))) size_t symd_demangle(const char *symbol, 
                                                             enum symd_mangling *mangling)
 {
     char no_room;
-    struct output output = {capacity ? out : &no_room, capacity ? capacity - 1 : 0, 0};
+    char *buffer = capacity ? out : &no_room;
+    struct output output = {buffer, capacity ? capacity - 1 : 0, 0};
     struct bytes whole = {(const uint8_t *)(length ? symbol : ""), length}, name = whole;
 
     /* Mach-O adds an underscore. PowerPC marks entry points with a dot, which tools keep. */
@@ -97,7 +98,7 @@ __attribute__((visibility("default"))) size_t symd_demangle(const char *symbol, 
             symd_output_bytes(&output, whole.data, whole.size);
     }
 
-    output.data[min_u64(output.length, output.capacity)] = '\0';
+    buffer[min_u64(output.length, output.capacity)] = '\0';
     if (mangling)
         *mangling = found;
     return output.length;

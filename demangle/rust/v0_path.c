@@ -50,8 +50,8 @@ static ALWAYS_INLINE bool skip_hash(struct cursor *in)
     size_t end =
         lanes_first(~(lanes_between(piece, '0', '9') | lanes_between(piece | 0x20, 'a', 'z')));
     /* The largest has 11 digits, and starts with an l. */
-    size_t longest =
-        strlen("s") + 10 + (is_digit(in->at[1]) | (is_lower(in->at[1]) & (in->at[1] < 'l')));
+    bool starts_low = is_digit(in->at[1]) || (in->at[1] >= 'a' && in->at[1] < 'l');
+    size_t longest = strlen("s") + 10 + starts_low;
     return end <= longest && in->at[end] == '_' && cursor_skip(in, end + 1);
 }
 

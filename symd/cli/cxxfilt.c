@@ -2,6 +2,7 @@
 #include "symd/cli/commands.h"
 #include "symd/cli/console.h"
 #include "symd/cli/name_stream.h"
+#include "symd/cli/response_files.h"
 
 #include <symd/demangle.h>
 #include <unistd.h>
@@ -20,6 +21,7 @@ static const char help[] =
     "      --hash                 Keep them (the default)\n"
     "  -s, --format FORMAT        auto, gnu-v3 and rust each read C++ and Rust; none, neither\n"
     "  -r, --no-recurse-limit     Accepted, as is -R; the limits are fixed\n"
+    "  @FILE                      Read more arguments from FILE\n"
     "  -h, --help                 Show this help\n"
     "  -v, --version              Show the version\n";
 
@@ -33,7 +35,7 @@ static bool parse_format(const char *format, enum name_search *search)
     return false;
 }
 
-int command_cxxfilt(int argc, char **argv)
+static int run(int argc, char **argv)
 {
     static const struct option options[] = {
         {"strip-underscore", no_argument, NULL, '_'},
@@ -91,4 +93,12 @@ int command_cxxfilt(int argc, char **argv)
         return name_stream_filter(&filter, STDIN_FILENO, "standard input");
     name_filter_arguments(&filter, argv + optind, argc - optind);
     return EXIT_SUCCESS;
+}
+
+int command_cxxfilt(int argc, char **argv)
+{
+    CLEANUP(arguments_free) struct arguments arguments = {0};
+    if (!arguments_expand(&arguments, argc, argv))
+        return EXIT_FAILURE;
+    return run((int)arguments.words.count, arguments.words.items);
 }

@@ -141,6 +141,11 @@ def test_cxxfilt_matches_gnu(symd, flags):
         assert symd("c++filt", *flags.split(), *symbols, stdin=stdin) == expected
 
 
+def test_cxxfilt_reads_arguments_from_a_file(symd, tmp_path):
+    (tmp_path / "arguments").write_text("-p\n_Z1fi _Z1gv\n")
+    assert symd("c++filt", f"@{tmp_path}/arguments", "_Z1hv") == "f\ng\nh\n"
+
+
 def test_rustfilt(symd, tmp_path):
     program = symd.link_as("rustfilt")
     source, target = tmp_path / "in.txt", tmp_path / "out.txt"

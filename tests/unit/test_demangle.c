@@ -75,12 +75,13 @@ static const struct example {
 static char *demangled(const char *symbol, size_t length, unsigned flags,
                        enum symd_mangling *mangling)
 {
-    AUTO_FREE char *exact = malloc(length ? length : 1);
+    char *exact = malloc(length ? length : 1);
     memcpy(exact, symbol, length);
     size_t needed = symd_demangle(exact, length, flags, NULL, 0, NULL);
     char *name = malloc(needed + 1);
     assert_int_equal(symd_demangle(exact, length, flags, name, needed + 1, mangling), needed);
     assert_int_equal(name[needed], '\0');
+    free(exact);
     return name;
 }
 
