@@ -58,7 +58,7 @@ static enum outcome print(struct job *job, struct node *tree)
         .verbose = (job->flags & (SYMD_DEMANGLE_HASH | SYMD_DEMANGLE_LLVM | SYMD_DEMANGLE_SHORT)) ==
                    SYMD_DEMANGLE_HASH,
     };
-    itanium_print(&printer, tree);
+    print_node(&printer, tree);
     step(&printer); /* the last piece may have passed the limit */
     job->needed = printer.length;
     return printer.outcome;

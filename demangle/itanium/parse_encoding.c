@@ -180,7 +180,8 @@ static struct node *parse_mangled_name(struct parser *p)
 {
     bool name_only = p->flags & SYMD_DEMANGLE_NO_PARAMS;
     struct node *node = parse_encoding(p, name_only);
-    if (name_only)
+    /* Without parameters both tools ignore the rest, but LLVM still shows a variable's suffix. */
+    if (name_only && !(peek(p) == '.' && (p->flags & SYMD_DEMANGLE_LLVM)))
         skip(p, cursor_left(&p->input));
     else if (peek(p) == '.' || peek(p) == '$')
         node = MAKE(p, NODE_SUFFIXED, .left = node, .right = parse_suffix(p));

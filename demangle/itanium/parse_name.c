@@ -23,14 +23,20 @@ struct node *itanium_parse_source_name(struct parser *p)
     return parse_source_name(p);
 }
 
-/* <abi-tags> ::= (B <source-name>)* */
-static ALWAYS_INLINE struct node *parse_abi_tags(struct parser *p, struct node *name)
+/* <abi-tags> ::= (B <source-name>)+ */
+static struct node *parse_abi_tags(struct parser *p, struct node *name)
 {
     struct node *last_identifier = p->last_identifier;
+    uint32_t first = p->pending.count;
     while (take(p, "B"))
-        name = MAKE(p, NODE_ABI_TAG, .left = name, .right = itanium_parse_source_name(p));
+        push(p, &p->pending, itanium_parse_source_name(p));
     p->last_identifier = last_identifier;
-    return name;
+    return MAKE(p, NODE_ABI_TAG, .left = name, .right = finish_list(p, NODE_LIST, first));
+}
+
+static ALWAYS_INLINE struct node *with_abi_tags(struct parser *p, struct node *name)
+{
+    return peek(p) == 'B' ? parse_abi_tags(p, name) : name;
 }
 
 /* [<seq-id>] _, in base 36: `_` is 0, `0_` is 1, and so on. */
@@ -180,7 +186,7 @@ struct node *itanium_parse_unqualified_name(struct parser *p, struct node *scope
         skip_discriminator(p);
     if (module)
         name = MAKE(p, NODE_ATTACHED, .left = name, .right = module);
-    name = parse_abi_tags(p, name);
+    name = with_abi_tags(p, name);
     if (is_friend)
         name = MAKE(p, NODE_FRIEND, .left = name);
     return make_nested(p, scope, name);
@@ -205,7 +211,7 @@ static struct node *parse_nested_name(struct parser *p, struct entity *entity)
     while (!p->input.overrun) {
         char c = peek(p);
         if (is_digit(c)) {
-            name = make_nested(p, name, parse_abi_tags(p, parse_source_name(p)));
+            name = make_nested(p, name, with_abi_tags(p, parse_source_name(p)));
         } else if (c == 'I' && name && name->kind != NODE_TEMPLATE) {
             name = itanium_parse_template(p, name, entity);
         } else if (c == 'S') {

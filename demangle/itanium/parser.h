@@ -216,8 +216,17 @@ static ALWAYS_INLINE struct node *make_node(struct parser *p, struct node node)
 {
     if (unlikely(p->next_node == p->nodes_end))
         return give_up(p, OUTCOME_OUT_OF_NODES);
-    *p->next_node = node;
-    return p->next_node++;
+    /* Field by field: GCC would assemble a whole node on the stack, and stall on reading it. */
+    struct node *made = p->next_node++;
+    made->kind = node.kind;
+    made->code = node.code;
+    made->last_printed = '\0';
+    made->being_printed = false;
+    made->number = node.number;
+    made->left = node.left;
+    made->right = node.right;
+    made->third = node.third;
+    return made;
 }
 
 /* C leaves the order of initializers open, so at most one of them may read from the symbol. */
@@ -246,7 +255,7 @@ static inline struct node *make_enclosed(struct parser *p, const char *opening,
                 .third = make_words(p, closing));
 }
 
-/* <number> ::= [n] <decimal digits>, as the text of its digits, which may be none. */
+/* Decimal digits, perhaps none, as text: a number that is only shown may have any size. */
 static inline struct node *parse_digits(struct parser *p)
 {
     const char *start = position(p);

@@ -6,7 +6,7 @@ void itanium_print_gnu_operand(struct printer *pr, struct node *node)
 {
     if (node->kind == NODE_IDENTIFIER || node->kind == NODE_NESTED || node->kind == NODE_BRACED ||
         node->kind == NODE_FUNCTION_PARAM)
-        itanium_print(pr, node);
+        print_node(pr, node);
     else
         print_parenthesized(pr, node);
 }
@@ -44,7 +44,7 @@ static void print_call(struct printer *pr, const struct node *node)
         itanium_print_gnu_operand(pr, callee->left);
     } else {
         put_char(pr, '(');
-        itanium_print(pr, callee->left);
+        print_node(pr, callee->left);
         itanium_print_qualifiers(pr, callee->right->code);
         put_char(pr, ')');
     }
@@ -58,7 +58,7 @@ static void print_new(struct printer *pr, const struct node *node)
         print_parenthesized(pr, node->left);
         put_char(pr, ' ');
     }
-    itanium_print(pr, node->right);
+    print_node(pr, node->right);
     if (node->third)
         itanium_print_gnu_operand(pr, node->third);
 }

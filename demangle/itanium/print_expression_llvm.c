@@ -18,7 +18,7 @@ static void print_operand(struct printer *pr, struct node *node, unsigned looses
     if (precedence_of(node) > loosest)
         print_parenthesized(pr, node);
     else
-        itanium_print(pr, node);
+        print_node(pr, node);
 }
 
 void itanium_print_llvm_item(struct printer *pr, struct node *node)
@@ -53,9 +53,9 @@ static void print_new(struct printer *pr, const struct node *node, const struct 
     if (node->left->number)
         print_parenthesized(pr, node->left);
     put_char(pr, ' ');
-    itanium_print(pr, node->right);
+    print_node(pr, node->right);
     if (node->third && node->third->kind != NODE_LIST)
-        itanium_print(pr, node->third);
+        print_node(pr, node->third);
     else if (node->third && node->third->number)
         print_parenthesized(pr, node->third);
 }
@@ -130,7 +130,7 @@ void itanium_print_llvm_expression(struct printer *pr, const struct node *node)
     case FORM_CONDITIONAL:
         print_operand(pr, node->left, PRECEDENCE_OR);
         put(pr, " ? ");
-        itanium_print(pr, node->right);
+        print_node(pr, node->right);
         put(pr, " : ");
         print_operand(pr, node->third, PRECEDENCE_ASSIGNMENT);
         break;
@@ -138,7 +138,7 @@ void itanium_print_llvm_expression(struct printer *pr, const struct node *node)
         if (operator_is(op, "cp"))
             print_parenthesized(pr, node->left);
         else
-            itanium_print(pr, node->left);
+            print_node(pr, node->left);
         print_parenthesized(pr, node->right);
         break;
     case FORM_CAST:
@@ -159,7 +159,7 @@ void itanium_print_llvm_expression(struct printer *pr, const struct node *node)
     case FORM_KEYWORD:
         put(pr, op->spelling);
         put_char(pr, ' ');
-        itanium_print(pr, node->left);
+        print_node(pr, node->left);
         break;
     case FORM_NEW:
         print_new(pr, node, op);

@@ -73,7 +73,7 @@ static void print_valueless(struct printer *pr, struct node *type)
         print_parenthesized(pr, type->right);
         put(pr, "{...}");
     } else {
-        itanium_print(pr, type);
+        print_node(pr, type);
     }
 }
 
@@ -101,7 +101,7 @@ static void print_value(struct printer *pr, const struct node *literal)
     if (is_float)
         print_between(pr, '[', digits, ']');
     else
-        itanium_print(pr, digits);
+        print_node(pr, digits);
     if (suffix)
         put(pr, suffix);
 }
@@ -109,17 +109,17 @@ static void print_value(struct printer *pr, const struct node *literal)
 static void print_designated(struct printer *pr, const struct node *node)
 {
     put_char(pr, node->code == 'i' ? '.' : '[');
-    itanium_print(pr, node->left);
+    print_node(pr, node->left);
     if (node->third) {
         put(pr, " ... ");
-        itanium_print(pr, node->third);
+        print_node(pr, node->third);
     }
     if (node->code != 'i')
         put_char(pr, ']');
     bool is_last = node->right->kind != NODE_DESIGNATED;
     if (is_last)
         put(pr, pr->llvm ? " = " : "=");
-    (is_last && !pr->llvm ? itanium_print_gnu_operand : itanium_print)(pr, node->right);
+    (is_last && !pr->llvm ? itanium_print_gnu_operand : print_node)(pr, node->right);
 }
 
 static void print_requirement(struct printer *pr, const struct node *node)
@@ -128,12 +128,12 @@ static void print_requirement(struct printer *pr, const struct node *node)
     if (node->number || node->right)
         print_between(pr, '{', node->left, '}');
     else
-        itanium_print(pr, node->left);
+        print_node(pr, node->left);
     if (node->number)
         put(pr, " noexcept");
     if (node->right) {
         put(pr, " -> ");
-        itanium_print(pr, node->right);
+        print_node(pr, node->right);
     }
     put_char(pr, ';');
 }
@@ -172,7 +172,7 @@ void itanium_print_literal(struct printer *pr, const struct node *node)
         break;
     case NODE_BRACED:
         if (node->left)
-            itanium_print(pr, node->left);
+            print_node(pr, node->left);
         put_char(pr, '{');
         itanium_print_list(pr, node->right);
         put_char(pr, '}');
@@ -181,11 +181,11 @@ void itanium_print_literal(struct printer *pr, const struct node *node)
         print_designated(pr, node);
         break;
     case NODE_SUBOBJECT:
-        itanium_print(pr, node->right);
+        print_node(pr, node->right);
         put(pr, ".<");
-        itanium_print(pr, node->left);
+        print_node(pr, node->left);
         put(pr, " at offset ");
-        itanium_print(pr, node->third);
+        print_node(pr, node->third);
         put_char(pr, '>');
         break;
     case NODE_REQUIRES:

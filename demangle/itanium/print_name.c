@@ -66,9 +66,9 @@ static void print_structor(struct printer *pr, const struct node *node)
     if (name && name->kind == NODE_STANDARD)
         put(pr, find_abbreviation(name)->template_name);
     else if (name)
-        itanium_print(pr, name);
+        print_node(pr, name);
     else if (pr->brief)
-        itanium_print(pr, node->left->kind == NODE_NESTED ? node->left->right : node->left);
+        print_node(pr, node->left->kind == NODE_NESTED ? node->left->right : node->left);
 }
 
 static void print_nested(struct printer *pr, struct node *node)
@@ -77,9 +77,9 @@ static void print_nested(struct printer *pr, struct node *node)
     if (node->left->kind == NODE_STANDARD && node->right->kind == NODE_STRUCTOR)
         print_abbreviation(pr, node->left, true);
     else
-        itanium_print(pr, node->left);
+        print_node(pr, node->left);
     put(pr, "::");
-    itanium_print(pr, node->right);
+    print_node(pr, node->right);
 }
 
 /*
@@ -123,7 +123,7 @@ static void print_conversion(struct printer *pr, const struct node *node)
     struct node *scope = pr->scope;
     open_scope(pr, pr->current_template);
     put(pr, "operator ");
-    itanium_print(pr, node->left);
+    print_node(pr, node->left);
     pr->scope = scope;
 }
 
@@ -175,7 +175,7 @@ void itanium_print_constraint(struct printer *pr, struct node *constraint)
     bool was_in_constraint = pr->in_constraint;
     pr->in_constraint = true;
     put(pr, " requires ");
-    itanium_print(pr, constraint);
+    print_node(pr, constraint);
     pr->in_constraint = was_in_constraint;
 }
 
@@ -194,7 +194,7 @@ void itanium_print_list(struct printer *pr, const struct node *list)
         if (pr->llvm)
             itanium_print_llvm_item(pr, list->items[i]);
         else
-            itanium_print(pr, list->items[i]);
+            print_node(pr, list->items[i]);
         if (pr->length > item_start)
             kept = pr->length;
         else if (pr->llvm)
@@ -207,9 +207,9 @@ void itanium_print_list(struct printer *pr, const struct node *list)
 static ALWAYS_INLINE void print_pair(struct printer *pr, const struct node *node,
                                      const char *between)
 {
-    itanium_print(pr, node->left);
+    print_node(pr, node->left);
     put(pr, between);
-    itanium_print(pr, node->right);
+    print_node(pr, node->right);
 }
 
 /* The kinds that few symbols have, kept out of the way of the rest. */
@@ -228,29 +228,29 @@ static __attribute__((noinline)) void print_uncommon(struct printer *pr, struct 
             put_number(pr, node->number + 1);
             put(pr, "}::");
         }
-        itanium_print(pr, node->left);
+        print_node(pr, node->left);
         break;
     case NODE_ABI_TAG:
-        itanium_print(pr, node->left);
-        if (!pr->brief) {
+        print_node(pr, node->left);
+        for (uint32_t i = 0; i < node->right->number && !pr->brief && pr->steps_left; i++) {
             put(pr, "[abi:");
-            itanium_print(pr, node->right);
+            print_node(pr, node->right->items[i]);
             put_char(pr, ']');
         }
         break;
     case NODE_MODULE:
         if (node->left)
-            itanium_print(pr, node->left);
+            print_node(pr, node->left);
         if (node->left || node->code == ':')
             put_char(pr, (char)node->code);
-        itanium_print(pr, node->right);
+        print_node(pr, node->right);
         break;
     case NODE_ATTACHED:
         print_pair(pr, node, "@");
         break;
     case NODE_FRIEND:
         put(pr, pr->llvm ? "friend " : "");
-        itanium_print(pr, node->left);
+        print_node(pr, node->left);
         put(pr, pr->llvm ? "" : "[friend]");
         break;
     case NODE_CONVERSION:
@@ -271,22 +271,22 @@ static __attribute__((noinline)) void print_uncommon(struct printer *pr, struct 
             put_char(pr, ' ');
         }
         put(pr, "for ");
-        itanium_print(pr, node->left);
+        print_node(pr, node->left);
         break;
     case NODE_DECLTYPE:
         put(pr, pr->llvm ? "decltype" : "decltype ");
         print_parenthesized(pr, node->left);
         break;
     case NODE_VECTOR:
-        itanium_print(pr, node->left);
+        print_node(pr, node->left);
         put(pr, pr->llvm ? " vector[" : " __vector(");
         if (node->right)
-            itanium_print(pr, node->right);
+            print_node(pr, node->right);
         put_char(pr, pr->llvm ? ']' : ')');
         break;
     case NODE_ENCLOSED:
         print_pair(pr, node, "");
-        itanium_print(pr, node->third);
+        print_node(pr, node->third);
         break;
     case NODE_OPERATION:
     case NODE_FOLD:
@@ -297,15 +297,11 @@ static __attribute__((noinline)) void print_uncommon(struct printer *pr, struct 
     }
 }
 
-void itanium_print(struct printer *pr, struct node *node)
+void itanium_print_branch(struct printer *pr, struct node *node)
 {
     if (!enter(pr))
         return;
     switch (node->kind) {
-    case NODE_IDENTIFIER:
-    case NODE_BUILTIN:
-        put_bytes(pr, node->text, node->number);
-        break;
     case NODE_NESTED:
         print_or_copy(pr, node, print_nested);
         break;
@@ -345,7 +341,7 @@ void itanium_print(struct printer *pr, struct node *node)
         itanium_print_expansion(pr, node->left);
         break;
     case NODE_SUFFIXED:
-        itanium_print(pr, node->left);
+        print_node(pr, node->left);
         print_suffix(pr, node->right);
         break;
     default:

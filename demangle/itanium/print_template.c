@@ -76,7 +76,7 @@ void itanium_print_expansion(struct printer *pr, struct node *pattern)
 {
     const struct node *pack = itanium_find_pack(pr, pattern);
     if (!pack) {
-        (pr->llvm ? itanium_print : itanium_print_gnu_operand)(pr, pattern);
+        (pr->llvm ? print_node : itanium_print_gnu_operand)(pr, pattern);
         put(pr, "...");
         return;
     }
@@ -85,7 +85,7 @@ void itanium_print_expansion(struct printer *pr, struct node *pattern)
         if (i > 0)
             put(pr, ", ");
         pr->pack_index = i;
-        itanium_print(pr, pattern);
+        print_node(pr, pattern);
     }
     pr->pack_index = outer_index;
 }
@@ -94,7 +94,7 @@ void itanium_print_template(struct printer *pr, struct node *node)
 {
     struct node *outer_template = pr->current_template;
     pr->current_template = node;
-    itanium_print(pr, node->left);
+    print_node(pr, node->left);
     pr->current_template = outer_template;
     if (pr->brief)
         return;
@@ -153,7 +153,7 @@ static void print_parameter_kind(struct printer *pr, const struct node *declarat
             print_template_head(pr, declaration->left, pr->llvm);
             put(pr, pr->llvm ? " typename" : " class");
         } else if (declaration->left) {
-            itanium_print(pr, declaration->left);
+            print_node(pr, declaration->left);
         } else {
             put(pr, "typename");
         }

@@ -110,7 +110,7 @@ static enum shape open_member_pointer(struct printer *pr, const struct node *typ
     enum shape shape = wrap(pr, print_opening(pr, type->left, 0), false);
     if (pr->last != '(')
         put_char(pr, ' ');
-    itanium_print(pr, type->right);
+    print_node(pr, type->right);
     put(pr, "::*");
     return shape;
 }
@@ -143,9 +143,9 @@ static ALWAYS_INLINE enum shape open_type(struct printer *pr, struct node *type,
             put_char(pr, ' ');
         return SHAPE_FUNCTION;
     default: /* NODE_VENDOR_QUALIFIED */
-        itanium_print(pr, type->left);
+        print_node(pr, type->left);
         put_char(pr, ' ');
-        itanium_print(pr, type->right);
+        print_node(pr, type->right);
         return SHAPE_PLAIN;
     }
 }
@@ -154,7 +154,7 @@ static enum shape print_opening(struct printer *pr, struct node *type, unsigned 
 {
     if (type->kind != NODE_TEMPLATE_PARAM &&
         (type->kind < NODE_QUALIFIED || type->kind > NODE_FUNCTION)) {
-        itanium_print(pr, type);
+        print_node(pr, type);
         return SHAPE_PLAIN;
     }
     if (!enter(pr))
@@ -170,7 +170,7 @@ static void print_exceptions(struct printer *pr, const struct node *function)
 {
     if (function->third) {
         put_char(pr, ' ');
-        itanium_print(pr, function->third);
+        print_node(pr, function->third);
     }
 }
 
@@ -239,7 +239,7 @@ static void print_closing(struct printer *pr, struct node *type)
     case NODE_ARRAY:
         put(pr, pr->last == ']' ? "[" : " [");
         if (type->right)
-            itanium_print(pr, type->right);
+            print_node(pr, type->right);
         put_char(pr, ']');
         print_closing(pr, type->left);
         break;
@@ -263,7 +263,7 @@ void itanium_print_type(struct printer *pr, struct node *type)
 void itanium_print_encoding(struct printer *pr, struct node *encoding)
 {
     if (pr->brief) {
-        itanium_print(pr, encoding->left);
+        print_node(pr, encoding->left);
         return;
     }
     const struct node *template = final_template(encoding->left);
@@ -277,7 +277,7 @@ void itanium_print_encoding(struct printer *pr, struct node *encoding)
         }
         pr->scope = outer;
     }
-    itanium_print(pr, encoding->left);
+    print_node(pr, encoding->left);
     open_scope(pr, template);
     close_function(pr, encoding->right, result);
     itanium_print_constraint(pr, encoding->third);

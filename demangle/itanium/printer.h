@@ -36,7 +36,7 @@ struct printer {
 };
 
 /* print_name.c */
-void itanium_print(struct printer *pr, struct node *node);
+void itanium_print_branch(struct printer *pr, struct node *node);
 void itanium_print_list(struct printer *pr, const struct node *list);
 void itanium_print_constraint(struct printer *pr, struct node *constraint);
 
@@ -76,7 +76,7 @@ static inline void stop(struct printer *pr, enum outcome why)
 static ALWAYS_INLINE bool step(struct printer *pr)
 {
     if (unlikely(pr->steps_left == 0 || pr->length > pr->length_limit)) {
-        stop(pr, OUTCOME_REFUSED);
+        stop(pr, OUTCOME_OVER_BUDGET);
         return false;
     }
     pr->steps_left--;
@@ -125,6 +125,15 @@ static ALWAYS_INLINE void put(struct printer *pr, const char *text)
     put_bytes(pr, text, strlen(text));
 }
 
+/* Half of all nodes are plain text, which is worth printing without a call. */
+static inline void print_node(struct printer *pr, struct node *node)
+{
+    if (node->kind != NODE_IDENTIFIER && node->kind != NODE_BUILTIN)
+        itanium_print_branch(pr, node);
+    else if (step(pr))
+        put_bytes(pr, node->text, node->number);
+}
+
 static inline void put_number(struct printer *pr, uint64_t number)
 {
     char digits[20];
@@ -148,7 +157,7 @@ static inline void print_between(struct printer *pr, char opening, struct node *
     bool was_in_angle_brackets = pr->in_angle_brackets;
     pr->in_angle_brackets = false;
     put_char(pr, opening);
-    itanium_print(pr, node);
+    print_node(pr, node);
     put_char(pr, closing);
     pr->in_angle_brackets = was_in_angle_brackets;
 }

@@ -29,7 +29,7 @@ enum node_kind {
     NODE_TEMPLATE,         /* name, arguments */
     NODE_LOCAL,            /* function, entity */
     NODE_DEFAULT_ARGUMENT, /* entity; number: which */
-    NODE_ABI_TAG,          /* name, tag */
+    NODE_ABI_TAG,          /* name, tags */
     NODE_MODULE,           /* [parent], name; code: the separator */
     NODE_ATTACHED,         /* name, module */
     NODE_FRIEND,           /* name */
@@ -114,6 +114,7 @@ struct node {
 enum outcome {
     OUTCOME_DONE,
     OUTCOME_REFUSED,
+    OUTCOME_OVER_BUDGET,
     OUTCOME_OUT_OF_NODES,
     OUTCOME_TOO_DEEP,
 };
