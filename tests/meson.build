@@ -7,6 +7,7 @@ endif
 unit_tests = {
   'cursor': [base],
   'demangle': [base, demangle],
+  'itanium': [base, demangle],
   'text': [base],
 }
 

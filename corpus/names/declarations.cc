@@ -1,7 +1,8 @@
 // Declarators, operators, special names and clones, for their mangled names. Compiled, never run.
 #include <typeinfo>
 
-namespace shapes {
+namespace shapes
+{
 struct Point {
     int x;
     int row[3];
@@ -13,20 +14,42 @@ enum class Colour : char {
 typedef float Lanes __attribute__((vector_size(16)));
 
 void builtins(bool, char, signed char, unsigned char, short, unsigned short, int, unsigned, long,
-              unsigned long, long long, unsigned long long, float, double, long double, ...) {}
+              unsigned long, long long, unsigned long long, float, double, long double, ...)
+{
+}
 void extended(wchar_t, char8_t, char16_t, char32_t, __int128, unsigned __int128, decltype(nullptr),
-              _Complex double, Lanes, Colour) {}
-void pointers(const volatile int *, int *const *, char *__restrict *, const Point &, Point &&) {}
-void arrays(int (*)[3], const char (&)[2][5], int *(*(&)[1])[4], void (*(*)[2])(int), int (*)[]) {}
+              _Complex double, Lanes, Colour)
+{
+}
+void pointers(const volatile int *, int *const *, char *__restrict *, const Point &, Point &&)
+{
+}
+void arrays(int (*)[3], const char (&)[2][5], int *(*(&)[1])[4], void (*(*)[2])(int), int (*)[])
+{
+}
 void functions(void (*)(), int *(*)(int, ...), void (&)() noexcept, char (*(*)(int))(long),
-               int (&(*)())[2]) {}
+               int (&(*)())[2])
+{
+}
 void members(int Point::*, int (Point::*)[3], void (Point::*)() const &,
-             Point *(Point::*)(int) volatile && noexcept, void (*(Point::*)())(int)) {}
+             Point *(Point::*)(int) volatile &&noexcept, void (*(Point::*)())(int))
+{
+}
 
-template <class T> void (*returns_function(T))(int) { return nullptr; }
-template <class T> T (&returns_array(T (&array)[2]))[2] { return array; }
-template <class T> void qualified(const T &, volatile T *) {}
-template <class T> void forwarded(T &&, T &) {}
+template <class T> void (*returns_function(T))(int)
+{
+    return nullptr;
+}
+template <class T> T (&returns_array(T (&array)[2]))[2]
+{
+    return array;
+}
+template <class T> void qualified(const T &, volatile T *)
+{
+}
+template <class T> void forwarded(T &&, T &)
+{
+}
 template void (*returns_function(char))(int);
 template int (&returns_array(int (&)[2]))[2];
 template void qualified<const int>(const int &, const volatile int *);
@@ -36,15 +59,24 @@ template void forwarded<int &>(int &, int &);
 template void forwarded<int &&>(int &&, int &);
 } // namespace shapes
 
-namespace operators {
+namespace operators
+{
 struct Number {
     Number();
     ~Number();
     operator bool() const;
     operator const char *() &&;
-    template <class T> operator T *() { return nullptr; }
-    template <class T> bool operator<(T) { return false; }
-    template <class T> void operator<<(T) {}
+    template <class T> operator T *()
+    {
+        return nullptr;
+    }
+    template <class T> bool operator<(T)
+    {
+        return false;
+    }
+    template <class T> void operator<<(T)
+    {
+    }
     void operator()(int);
     void operator[](int);
     Number *operator->();
@@ -62,7 +94,10 @@ BINARY(->*)
 UNARY(+) UNARY(-) UNARY(*) UNARY(&) UNARY(~) UNARY(!) UNARY(++) UNARY(--)
 void operator,(Number, Number) {}
 // clang-format on
-int operator""_km(unsigned long long) { return 0; }
+int operator""_km(unsigned long long)
+{
+    return 0;
+}
 
 void use(Number *number)
 {
@@ -74,30 +109,52 @@ void use(Number *number)
 }
 } // namespace operators
 
-namespace special {
+namespace special
+{
 struct Root {
-    explicit Root(int) {}
-    virtual ~Root() {}
-    virtual Root *copy() { return this; }
+    explicit Root(int)
+    {
+    }
+    virtual ~Root()
+    {
+    }
+    virtual Root *copy()
+    {
+        return this;
+    }
 };
 struct Other {
-    virtual void run() {}
+    virtual void run()
+    {
+    }
 };
 struct Left : virtual Root {
-    Left() : Root(1) {}
-    Left *copy() override { return this; }
+    Left() : Root(1)
+    {
+    }
+    Left *copy() override
+    {
+        return this;
+    }
 };
 struct Both : Left, Other {
-    Both() : Root(2) {}
-    void run() override {}
+    Both() : Root(2)
+    {
+    }
+    void run() override
+    {
+    }
 };
 struct Heir : Root {
     using Root::Root;
 };
-struct [[gnu::abi_tag("v2", "wide")]] Tagged {
+struct [[gnu::abi_tag("v2", "wide")]] Tagged
+{
     Tagged();
     struct {
-        void unnamed() {}
+        void unnamed()
+        {
+        }
     } member;
 };
 int next();
@@ -105,17 +162,24 @@ thread_local int per_thread = next();
 const int &extended_temporary = next();
 auto [first, second] = shapes::Point{next(), {}};
 
-namespace {
+namespace
+{
 struct Hidden {
-    virtual void run() {}
+    virtual void run()
+    {
+    }
 };
 } // namespace
 
-Tagged tagged(int which, int (*fallback)() = [] { return 1; })
+Tagged tagged(
+    int which, int (*fallback)() = [] { return 1; })
 {
     static int guarded = next();
     struct Local {
-        virtual const char *text() { return typeid(Local *).name(); }
+        virtual const char *text()
+        {
+            return typeid(Local *).name();
+        }
     };
     if (which) {
         static int guarded = next();
@@ -134,5 +198,8 @@ Tagged tagged(int which, int (*fallback)() = [] { return 1; })
         fail();
     return point->x * factor;
 }
-int calls_clone(shapes::Point *point) { return cloned(point, 3) + cloned(point + 1, 3); }
+int calls_clone(shapes::Point *point)
+{
+    return cloned(point, 3) + cloned(point + 1, 3);
+}
 } // namespace special

@@ -24,13 +24,16 @@ struct Pair {
     int first, second;
 };
 int global(int);
-template <class...> struct List {};
-template <int> struct Count {};
+template <class...> struct List {
+};
+template <int> struct Count {
+};
 template <bool, class T = void> struct Enable {
     using type = T;
 };
 
-namespace arguments {
+namespace arguments
+{
 template <auto...> void values();
 template <template <class...> class Outer, class T> void wrapped(Outer<T>);
 template <class... T> void pack(int, T &&...);
@@ -50,29 +53,35 @@ void use(char (&two)[2], char (&three)[3])
 }
 } // namespace arguments
 
-namespace lambdas {
-template <class F> int call(F &&function) { return function(1); }
+namespace lambdas
+{
+template <class F> int call(F &&function)
+{
+    return function(1);
+}
 inline auto variable = [](int) { return 0; };
 struct Holder {
     int member = call([](int) { return 1; });
 };
 template <class T> int nested(T seed)
 {
-    return call([&](auto outer) { return call([&](const auto &inner) { return inner + outer + seed; }); });
+    return call(
+        [&](auto outer) { return call([&](const auto &inner) { return inner + outer + seed; }); });
 }
 inline int use()
 {
     int (*converted)(int) = [](int x) { return x; };
-    return call(converted) + call([](auto &&...) { return 2; }) + call([]<class T>(T) { return 3; }) +
-           call(variable) + Holder().member + nested('c');
+    return call(converted) + call([](auto &&...) { return 2; }) +
+           call([]<class T>(T) { return 3; }) + call(variable) + Holder().member + nested('c');
 }
 int (*keep)() = use;
 } // namespace lambdas
 
-namespace expressions {
+namespace expressions
+{
 // Declares a function whose result type mentions the expression, and makes a symbol of it.
 #define MENTION(name, ...)                                                        \
-    template <class T, class C> auto name(T n, C c, C *p) -> decltype(__VA_ARGS__); \
+    template <class T, class C> auto name(T n, C c, C *p)->decltype(__VA_ARGS__); \
     auto name##_address = &name<int, Item>;
 
 MENTION(arithmetic, (n + 1) * n - n % (2 * n))
@@ -110,20 +119,24 @@ void use()
 } // namespace expressions
 
 // Clang puts constraints into names from version 18, and GCC from 14.
-namespace constraints {
+namespace constraints
+{
 template <class T>
 concept Small = sizeof(T) <= 8;
 template <class T, class U>
 concept Same = __is_same(T, U);
 
 template <Small T> void declared(T);
-template <class T> requires Small<T> && (!Same<T, char>)void leading(T);
+template <class T>
+requires Small<T> &&(!Same<T, char>)void leading(T);
 template <class T> void trailing(T) requires Small<T *>;
 template <class T> void spelled_out(T) requires requires(T t)
 {
     t.field;
     typename T::type;
-    { t.method(1) } -> Same<int>;
+    {
+        t.method(1)
+        } -> Same<int>;
     requires Small<typename T::type>;
 };
 template <Small auto N, Same<int>... T> void placeholder(T...);
@@ -131,14 +144,19 @@ template <class T, typename Enable<Small<T>, int>::type = 0> void defaulted(T);
 template <class T> struct Box {
     void member() requires Small<T>;
     template <class U> void both(U) requires Same<T, U>;
-    friend void befriended(Box) requires Small<T> {}
+    friend void befriended(Box) requires Small<T>
+    {
+    }
 };
 
 inline void use()
 {
     declared(1), leading(1), trailing(1), spelled_out(Item()), placeholder<1>(2, 3), defaulted(1);
     Box<int>().member(), Box<int>().both(1), befriended(Box<int>());
-    []<Small T, int N = 1>(T, Small auto) requires Small<T *> {}(1, 'c');
+    []<Small T, int N = 1>(T, Small auto) requires Small<T *>
+    {
+    }
+    (1, 'c');
 }
 void (*keep)() = use;
 } // namespace constraints
