@@ -108,12 +108,14 @@ static enum outcome run_in_small_workspace(struct job *job)
 /* Sized for the worst case. The pages that a symbol does not need are never touched. */
 static enum outcome run_in_large_workspace(struct job *job)
 {
-    size_t node_count = NODES_PER_BYTE * job->length;
-    AUTO_FREE struct node *nodes = malloc(node_count * sizeof *nodes);
-    AUTO_FREE struct node **lists = malloc(3 * job->length * sizeof *lists);
-    if (!nodes || !lists)
-        return OUTCOME_REFUSED;
-    return try_readings(job, &(struct workspace){nodes, node_count, lists, (uint32_t)job->length});
+    struct workspace room = {.node_count = NODES_PER_BYTE * job->length,
+                             .list_capacity = (uint32_t)job->length};
+    room.nodes = malloc(room.node_count * sizeof *room.nodes);
+    room.lists = malloc(3 * job->length * sizeof *room.lists);
+    enum outcome outcome = room.nodes && room.lists ? try_readings(job, &room) : OUTCOME_REFUSED;
+    free(room.nodes);
+    free(room.lists);
+    return outcome;
 }
 
 static void *run_deep_job(void *argument)
