@@ -25,8 +25,13 @@ void store_free(struct store *store)
 const char *store_kind_name(enum store_kind kind)
 {
     static const char *const names[STORE_KIND_COUNT] = {
-        [STORE_EXECUTABLE] = "executable", [STORE_DEBUGINFO] = "debuginfo", [STORE_INDEX] = "index",
-        [STORE_PACKAGE] = "dwp",           [STORE_KALLSYMS] = "kallsyms",
+        [STORE_EXECUTABLE] = "executable",
+        [STORE_DEBUGINFO] = "debuginfo",
+        [STORE_INDEX] = "index",
+        [STORE_PACKAGE] = "dwp",
+        [STORE_SUPPLEMENT] = "dwz",
+        [STORE_KALLSYMS] = "kallsyms",
+        [STORE_NAME] = "name",
     };
     return names[kind];
 }

@@ -16,8 +16,10 @@ enum store_kind {
     STORE_EXECUTABLE,
     STORE_DEBUGINFO,
     STORE_INDEX,
-    STORE_PACKAGE, /* the .dwp file */
+    STORE_PACKAGE,    /* the .dwp file */
+    STORE_SUPPLEMENT, /* the dwz file, which also has an entry of its own */
     STORE_KALLSYMS,
+    STORE_NAME, /* what to call the entry in a list */
     STORE_KIND_COUNT
 };
 

@@ -45,6 +45,11 @@ static ALWAYS_INLINE bool cursor_skip(struct cursor *cursor, uint64_t size)
     return true;
 }
 
+static inline bool bytes_equal(struct bytes a, struct bytes b)
+{
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
 /* A cursor over `bytes`, starting `offset` bytes in. */
 static ALWAYS_INLINE struct cursor cursor_at(struct bytes bytes, uint64_t offset, bool big_endian)
 {

@@ -12,6 +12,7 @@ base = declare_dependency(
     'file.c',
     'hash.c',
     'intervals.c',
+    'library.c',
     'parallel.c',
     'sort.c',
     'text.c',

@@ -1,14 +1,42 @@
 #include "symd/cli/console.h"
 
 #include <base/file.h>
+#include <base/size.h>
 #include <errno.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
-    LONGEST_MESSAGE = 4096
+    LONGEST_MESSAGE = 4096,
+    MILLISECONDS_BETWEEN_UPDATES = 100
 };
+
+static atomic_bool shows_progress;
+
+void console_progress(const char *stage, uint64_t done, uint64_t total)
+{
+    static _Atomic int64_t due;
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    int64_t now = (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
+    if (now < due || atomic_exchange(&due, now + MILLISECONDS_BETWEEN_UPDATES) == 0 || !isatty(STDERR_FILENO))
+        return;
+    shows_progress = true;
+    if (done < total)
+        fprintf(stderr, "\r%s: %s of %s (%d%%)\033[K", stage, size_format(done).text,
+                size_format(total).text, (int)(100.0 * (double)done / (double)total));
+    else
+        fprintf(stderr, "\r%s: %s\033[K", stage, size_format(done).text);
+}
+
+void console_end_progress(void)
+{
+    if (atomic_exchange(&shows_progress, false))
+        fputs("\r\033[K", stderr);
+}
 
 void console_message(const char *format, ...)
 {
@@ -21,6 +49,7 @@ void console_message(const char *format, ...)
     AUTO_TEXT struct text line = {0};
     text_printable(&line, message);
     const char *printable = text_terminated(&line);
+    console_end_progress();
     fprintf(stderr, "symd: %s\n", printable ? printable : "out of memory");
 }
 

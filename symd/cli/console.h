@@ -30,6 +30,13 @@ void console_write(struct text *text);
 /* Writes a fixed text, such as help, to stdout. Returns EXIT_SUCCESS. */
 int console_print(const char *string);
 
+/*
+ * Shows on stderr, if that is a terminal and the work is not quick, how many bytes of `total` are
+ * done. A message clears the line; clear it also before writing to stdout.
+ */
+void console_progress(const char *stage, uint64_t done, uint64_t total);
+void console_end_progress(void);
+
 _Noreturn void console_out_of_memory(void);
 
 /* Whether stdout is a terminal that wants colour. */

@@ -19,6 +19,7 @@ static const struct command commands[] = {
     {"demangle", command_demangle, false, "Make Rust and C++ names readable, alone or in any text"},
     {"c++filt", command_cxxfilt, true, "Stand in for GNU c++filt"},
     {"rustfilt", command_rustfilt, true, "Stand in for rustfilt"},
+    {"cache", command_cache, false, "Keep debug files by build-id, and index them"},
     {"help", command_help, false, "Show this list, or the help of one command"},
 };
 

@@ -210,11 +210,14 @@ static struct elf_file *file_new(const char *path, Elf *handle, void *owned_imag
 struct elf_file *elf_file_open(const char *path, struct symd_error *error)
 {
     AUTO_CLOSE int descriptor = file_open_regular(path, error);
-    if (descriptor < 0)
-        return NULL;
+    return descriptor < 0 ? NULL : elf_file_read(path, descriptor, error);
+}
+
+struct elf_file *elf_file_read(const char *name, int descriptor, struct symd_error *error)
+{
     elf_version(EV_CURRENT);
     Elf *handle = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
-    struct elf_file *file = file_new(path, handle, NULL, error);
+    struct elf_file *file = file_new(name, handle, NULL, error);
     if (file)
         elf_cntl(file->handle, ELF_C_FDDONE);
     return file;

@@ -57,6 +57,9 @@ struct elf_file {
  */
 struct elf_file *elf_file_open(const char *path, struct symd_error *error);
 
+/* The same for a descriptor, which the caller may close afterwards. */
+struct elf_file *elf_file_read(const char *name, int descriptor, struct symd_error *error);
+
 /* The same for an image from malloc(), which the file then owns, even on failure. */
 struct elf_file *elf_file_adopt(const char *name, void *image, size_t size,
                                 struct symd_error *error);

@@ -2,6 +2,8 @@
 
 #include "symd/elf/links.h"
 #include "symd/elf/section.h"
+#include "symd/locate/fetch.h"
+#include "symd/locate/keep.h"
 #include "symd/locate/places.h"
 
 #include <base/file.h>
@@ -14,7 +16,7 @@ struct hunt {
     bool out_of_memory;
 };
 
-void debug_files_init(struct debug_files *files, const struct search *search,
+void debug_files_init(struct debug_files *files, struct search *search,
                       struct elf_file *named, const struct build_id *build_id)
 {
     *files = (struct debug_files){.search = search, .named = named};
@@ -33,7 +35,7 @@ void debug_files_free(struct debug_files *files)
     *files = (struct debug_files){0};
 }
 
-const char *describe_holdings(const struct elf_file *file)
+static const char *describe_holdings(const struct elf_file *file)
 {
     if (file->holdings & ELF_HOLDS_DWARF)
         return "DWARF";
@@ -44,15 +46,29 @@ const char *describe_holdings(const struct elf_file *file)
     return file->holdings & ELF_HOLDS_DYNSYM ? "only dynamic symbols" : "no symbols";
 }
 
-bool is_same_build(const struct elf_file *a, const struct elf_file *b)
+bool is_supplement(const struct elf_file *file)
 {
-    CLEANUP(layout_free) struct layout first = {0};
-    CLEANUP(layout_free) struct layout second = {0};
-    /* Without a section table, a file's code is known too roughly to compare. */
-    if (!a->sections.count || !b->sections.count)
-        return a->machine == b->machine;
-    return layout_add_regions(&first, a) && layout_add_regions(&second, b) &&
-           layout_same_code(&first, &second);
+    if (!file || (file->holdings & ~(unsigned)ELF_HOLDS_DWARF))
+        return false;
+    vector_each(section, &file->sections)
+        if ((section->header.sh_flags & SHF_ALLOC) && section->header.sh_type != SHT_NOTE)
+            return false;
+    return true;
+}
+
+static const struct elf_file *first_file(const struct debug_files *files)
+{
+    if (files->named)
+        return files->named;
+    return files->owned.count ? files->owned.items[0] : NULL;
+}
+
+const char *describe_debug_files(const struct debug_files *files)
+{
+    const struct elf_file *file = debug_files_debuginfo(files);
+    if (!file)
+        file = files->executable ? files->executable : first_file(files);
+    return is_supplement(file) ? "shared DWARF" : describe_holdings(file);
 }
 
 static bool own(struct hunt *hunt, struct elf_file *file)
@@ -119,7 +135,12 @@ static void take_dwarf(struct hunt *hunt, struct elf_file *file)
     const char *link = elf_read_supplement_link(file, &id);
     struct walk walk = {files->search, &id, visit_supplement, hunt, false};
     if (link && id.size)
-        walk_supplements(&walk, file->path, link);
+        walk_supplements(&walk, &files->build_id, file->path, link);
+    if (link && !walk.done) {
+        struct elf_file *fetched = fetch_file(files->search, &id, STORE_DEBUGINFO, path_base_name(link));
+        if (fetched && own(hunt, fetched))
+            files->supplement = fetched;
+    }
     bool is_complete = !link || files->supplement;
     if (is_complete || !files->dwarf) {
         files->dwarf = file;
@@ -153,13 +174,6 @@ static void cast(struct hunt *hunt, struct elf_file *file)
         take_dwarf(hunt, file);
 }
 
-static const struct elf_file *first_file(const struct debug_files *files)
-{
-    if (files->named)
-        return files->named;
-    return files->owned.count ? files->owned.items[0] : NULL;
-}
-
 /* Build-ids decide where both files have one: tools such as dwz change a debug file's CRC. */
 static bool belongs(const struct walk *walk, const struct elf_file *file, enum clue clue)
 {
@@ -180,15 +194,29 @@ static bool belongs(const struct walk *walk, const struct elf_file *file, enum c
     return !mismatch;
 }
 
-static void visit_debug_file(struct walk *walk, const char *path, enum clue clue)
+/* Takes over `file`, which may be NULL. */
+static void consider(struct walk *walk, struct elf_file *file, enum clue clue)
 {
     struct hunt *hunt = walk->context;
-    struct elf_file *file = open_candidate(walk, path, clue);
     if (!file || !belongs(walk, file, clue))
         elf_file_close(file);
     else if (own(hunt, file))
         cast(hunt, file);
     walk->done = hunt->out_of_memory || is_complete(hunt->files);
+}
+
+static void visit_debug_file(struct walk *walk, const char *path, enum clue clue)
+{
+    consider(walk, open_candidate(walk, path, clue), clue);
+}
+
+static void fetch_missing(struct walk *walk, struct debug_files *files)
+{
+    const char *name = files->named ? path_base_name(files->named->path) : NULL;
+    if (!files->dwarf)
+        consider(walk, fetch_file(files->search, walk->id, STORE_DEBUGINFO, name), CLUE_BUILD_ID);
+    if (!files->executable)
+        consider(walk, fetch_file(files->search, walk->id, STORE_EXECUTABLE, name), CLUE_BUILD_ID);
 }
 
 static void unpack_mini_debug_info(struct hunt *hunt)
@@ -216,6 +244,7 @@ bool debug_files_locate(struct debug_files *files, struct symd_error *error)
         struct walk walk = {files->search, &files->build_id, visit_debug_file, &hunt, false};
         hunt.link = named ? elf_read_debug_link(named, &hunt.link_crc) : NULL;
         walk_debug_files(&walk, named ? named->path : NULL, hunt.link);
+        fetch_missing(&walk, files);
     }
     if (!files->symbols)
         unpack_mini_debug_info(&hunt);
@@ -259,7 +288,7 @@ static void visit_split_file(struct walk *walk, const char *path, enum clue clue
 static char *split_path(const void *context, const struct split_request *request, unsigned attempt)
 {
     const struct debug_files *files = context;
-    const struct elf_file *program = files->named ? files->named : files->executable;
+    const struct elf_file *program = files->executable ? files->executable : files->named;
     const char *paths[] = {files->dwarf->path, NULL, NULL};
     if (program && program != files->dwarf)
         paths[1] = program->path;

@@ -11,7 +11,7 @@
 
 /* One build's files. Any of them may be NULL, and several may be the same file. */
 struct debug_files {
-    const struct search *search;
+    struct search *search;
     struct build_id build_id;
     struct elf_file *named;      /* the one that the user named */
     struct elf_file *executable; /* has the code: PLT stubs, load segments, .dynsym */
@@ -24,7 +24,7 @@ struct debug_files {
 };
 
 /* Takes over `named`, which may be NULL if there is a build-id. Searches nothing yet. */
-void debug_files_init(struct debug_files *files, const struct search *search,
+void debug_files_init(struct debug_files *files, struct search *search,
                       struct elf_file *named, const struct build_id *build_id);
 
 /*
@@ -36,11 +36,19 @@ bool debug_files_locate(struct debug_files *files, struct symd_error *error);
 /* `dwarf` and `supplement`, with the places where their split units may be. */
 struct dwarf_sources debug_files_dwarf_sources(const struct debug_files *files);
 
-/* Whether two files with one build-id also have their code at the same addresses. */
-bool is_same_build(const struct elf_file *a, const struct elf_file *b);
+/* The file with the most debug information: DWARF, or else a symbol table of its own. Or NULL. */
+static inline const struct elf_file *debug_files_debuginfo(const struct debug_files *files)
+{
+    if (files->dwarf)
+        return files->dwarf;
+    return files->symbols_are_mini ? NULL : files->symbols;
+}
 
-/* The most that a file offers, as a phrase such as "DWARF". */
-const char *describe_holdings(const struct elf_file *file);
+/* The most that the files offer, as a phrase such as "DWARF". */
+const char *describe_debug_files(const struct debug_files *files);
+
+/* Whether a file, which may be NULL, is a dwz file: DWARF that describes no code of its own. */
+bool is_supplement(const struct elf_file *file);
 
 void debug_files_free(struct debug_files *files);
 

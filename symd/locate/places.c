@@ -10,6 +10,10 @@
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
+enum {
+    FEW_PACKAGES = 16
+};
+
 #define each_string(item, list) for (const char *const *item = (list); (item) && *(item); (item)++)
 
 __attribute__((format(printf, 3, 4))) static void offer(struct walk *walk, enum clue clue,
@@ -49,17 +53,30 @@ static void find_origin(struct origin *origin, const struct walk *walk, const ch
         origin->on_target += strlen(root);
 }
 
-static void offer_stored(struct walk *walk, const char *name)
+/* Those with this build-id or, if there is none, the split files with this name. */
+static void offer_arrivals(struct walk *walk, const struct build_id *id, const char *name)
 {
-    AUTO_FREE char *path = store_file_path(walk->search->store, walk->id, name);
+    const struct search *search = walk->search;
+    for (size_t i = search_find_arrival(search, id, name); i < search->arrival_count; i++) {
+        const struct arrival *arrival = &search->arrivals[i];
+        if (!build_id_equal(&arrival->id, id) || (!id->size && strcmp(arrival->name, name) != 0))
+            break;
+        if (arrival->path)
+            offer(walk, CLUE_GUESS, "%s", arrival->path);
+    }
+}
+
+static void offer_stored(struct walk *walk, const struct build_id *id, const char *name)
+{
+    AUTO_FREE char *path = store_file_path(walk->search->store, id, name);
     if (path)
         offer(walk, CLUE_BUILD_ID, "%s", path);
 }
 
 static void offer_store_entry(struct walk *walk)
 {
-    offer_stored(walk, store_kind_name(STORE_DEBUGINFO));
-    offer_stored(walk, store_kind_name(STORE_EXECUTABLE));
+    offer_stored(walk, walk->id, store_kind_name(STORE_DEBUGINFO));
+    offer_stored(walk, walk->id, store_kind_name(STORE_EXECUTABLE));
 }
 
 /* ROOT/FOLDER/.build-id/ab/cdef...SUFFIX */
@@ -164,6 +181,7 @@ static void offer_sysroot(struct walk *walk, const char *root, const struct orig
 void walk_debug_files(struct walk *walk, const char *path, const char *link)
 {
     const struct symd_options *options = walk->search->options;
+    offer_arrivals(walk, walk->id, "");
     offer_store_entry(walk);
 
     struct origin origin;
@@ -184,9 +202,11 @@ void walk_debug_files(struct walk *walk, const char *path, const char *link)
     offer_other_caches(walk);
 }
 
-void walk_supplements(struct walk *walk, const char *path, const char *link)
+void walk_supplements(struct walk *walk, const struct build_id *owner, const char *path, const char *link)
 {
     const struct symd_options *options = walk->search->options;
+    offer_arrivals(walk, walk->id, "");
+    offer_stored(walk, owner, store_kind_name(STORE_SUPPLEMENT));
     offer_store_entry(walk);
 
     struct origin origin;
@@ -234,23 +254,40 @@ static void offer_packages_of(struct walk *walk, const char *path)
         offer(walk, CLUE_GUESS, "%s%s/%s.dwp", options->sysroot, origin.on_target, origin.name);
 }
 
+/* "app", "app-1f3a.dwp" and "app.debug" share theirs. */
+static bool share_first_word(const char *a, const char *b)
+{
+    size_t length = strcspn(a, "-_.");
+    return length == strcspn(b, "-_.") && strncmp(a, b, length) == 0;
+}
+
+/* A package does not say whose it is. Among many, only those with a likely name are tried. */
+static void offer_arrived_packages(struct walk *walk)
+{
+    const struct search *search = walk->search;
+    size_t own = search_find_arrival(search, walk->id, "");
+    const char *name = own < search->arrival_count ? search->arrivals[own].name : "";
+    size_t count = 0;
+    for (size_t i = 0; i < search->arrival_count && !search->arrivals[i].id.size; i++) {
+        const struct arrival *arrival = &search->arrivals[i];
+        if (arrival->is_package && (++count <= FEW_PACKAGES || share_first_word(arrival->name, name)))
+            offer(walk, CLUE_GUESS, "%s", arrival->path);
+    }
+}
+
 void walk_packages(struct walk *walk, const char *const *paths)
 {
-    offer_stored(walk, store_kind_name(STORE_PACKAGE));
+    offer_stored(walk, walk->id, store_kind_name(STORE_PACKAGE));
     each_string(path, paths)
         offer_packages_of(walk, *path);
-    each_string(path, walk->search->split_files) {
-        const char *dot = strrchr(*path, '.');
-        if (dot && strcmp(dot, ".dwp") == 0)
-            offer(walk, CLUE_GUESS, "%s", *path);
-    }
+    offer_arrived_packages(walk);
 }
 
 void walk_split_files(struct walk *walk, const char *const *paths,
                       const struct split_request *request)
 {
     const struct symd_options *options = walk->search->options;
-    offer_stored(walk, store_split_name(request->id).text);
+    offer_stored(walk, walk->id, store_split_name(request->id).text);
     if (!request->name)
         return;
     const char *name = path_base_name(request->name);
@@ -277,7 +314,15 @@ void walk_split_files(struct walk *walk, const char *const *paths,
     }
     if (options->sysroot)
         offer(walk, CLUE_GUESS, "%s/%s%s%s", options->sysroot, directory, slash, request->name);
-    each_string(path, walk->search->split_files)
-        if (!walk->done && strcmp(path_base_name(*path), name) == 0)
-            offer(walk, CLUE_GUESS, "%s", *path);
+    offer_arrivals(walk, &(struct build_id){0}, name);
+}
+
+void walk_kallsyms(struct walk *walk)
+{
+    offer_stored(walk, walk->id, store_kind_name(STORE_KALLSYMS));
+    each_string(folder, walk->search->options->debug_dirs)
+        offer_by_id(walk, *folder, "", "/kallsyms");
+    AUTO_FREE char *perf = perf_cache_folder();
+    if (perf)
+        offer_by_id(walk, perf, "", "/kallsyms");
 }

@@ -4,15 +4,39 @@
 
 #include "cache/store.h"
 
+#include <stdatomic.h>
 #include <symd/symd.h>
+#include <time.h>
+
+/* A file that is being added to the store. Others that came with it may need it. */
+struct arrival {
+    struct build_id id; /* none for .dwp and .dwo files */
+    char *path;
+    char *origin; /* what messages call it; an archive's member has a temporary `path` */
+    char *name;   /* with no folder */
+    uint64_t size;
+    uint64_t worth; /* see keep.h */
+    bool is_package;
+};
 
 /* Where to look. It borrows everything, and must outlive the debug_files made with it. */
 struct search {
     const struct store *store;
     const struct symd_options *options;
-    /* More .dwp and .dwo files to try, which came with an import; NULL, or a list that ends so. */
-    const char *const *split_files;
+
+    const struct arrival *arrivals; /* in the order of compare_arrivals() */
+    size_t arrival_count;
+
+    _Atomic time_t fetch_failed_at; /* 0: never */
 };
+
+/* By build-id and then richest first. Those with no build-id come first, by name. */
+int compare_arrivals(const void *a, const void *b);
+
+/* The position of the first arrival with this build-id, or else of the first without one and with
+ * this name; or where it would be. */
+size_t search_find_arrival(const struct search *search, const struct build_id *id,
+                           const char *name);
 
 __attribute__((format(printf, 3, 4))) void
 search_notify(const struct search *search, enum symd_notice kind, const char *format, ...);

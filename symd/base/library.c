@@ -1,0 +1,21 @@
+#include <base/library.h>
+
+#include <dlfcn.h>
+#include <string.h>
+
+bool library_load(const char *file, const char *package, const char *const *names, void *table,
+                  struct symd_error *error)
+{
+    void *library = dlopen(file, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+    bool is_complete = library != NULL;
+    for (size_t i = 0; is_complete && names[i]; i++) {
+        void *function = dlsym(library, names[i]);
+        memcpy((char *)table + i * sizeof function, &function, sizeof function);
+        is_complete = function != NULL;
+    }
+    if (!is_complete)
+        error_set(error, SYMD_ERROR_IO, "%s; install the package %s", dlerror(), package);
+    if (library)
+        dlclose(library);
+    return is_complete;
+}

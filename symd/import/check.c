@@ -1,0 +1,132 @@
+#include "symd/import/check.h"
+
+#include "cache/draft.h"
+#include "symd/indexing.h"
+#include "symd/symbolizer.h"
+
+#include <base/file.h>
+#include <fcntl.h>
+
+static struct elf_file *open_unnoticed(const char *path)
+{
+    const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
+    AUTO_CLOSE int descriptor = open(path, flags | O_NOATIME);
+    if (descriptor < 0) /* only a file's owner may leave its access time alone */
+        descriptor = open(path, flags);
+    return descriptor < 0 ? NULL : elf_file_read(path, descriptor, NULL);
+}
+
+const char *entry_detail(const struct store *store, const struct store_entry *entry)
+{
+    unsigned holdings = store_entry_has(entry, STORE_KALLSYMS) ? ELF_HOLDS_SYMTAB : 0;
+    for (enum store_kind kind = STORE_EXECUTABLE; kind <= STORE_DEBUGINFO; kind++) {
+        if (!store_entry_has(entry, kind))
+            continue;
+        AUTO_FREE char *path = store_path(store, &entry->id, kind);
+        AUTO_ELF struct elf_file *file = path ? open_unnoticed(path) : NULL;
+        if (!file)
+            return "unreadable";
+        holdings |= file->holdings;
+    }
+    if (holdings & ELF_HOLDS_DWARF)
+        return "dwarf";
+    return holdings & (ELF_HOLDS_SYMTAB | ELF_HOLDS_MINI_DEBUG_INFO) ? "symbols" : "stripped";
+}
+
+struct inspection {
+    const struct checking *checking;
+    const struct store_entry *entry;
+    struct draft draft; /* begun only for mending */
+    bool lacks_index;
+};
+
+/* A file that is gone was removed meanwhile, which is no fault. */
+static void condemn(struct inspection *inspection, enum store_kind kind,
+                    const struct symd_error *fault)
+{
+    const struct checking *checking = inspection->checking;
+    if (fault->status == SYMD_ERROR_NOT_FOUND)
+        return;
+    /* One that could not be read may be sound. */
+    bool can_mend = checking->workspace &&
+                    (fault->status == SYMD_ERROR_DAMAGED || fault->status == SYMD_ERROR_FORMAT);
+    if (can_mend)
+        draft_delete(&inspection->draft, kind);
+    checking->report(checking->context, fault->message, can_mend);
+}
+
+static void check_file(struct inspection *inspection, enum store_kind kind)
+{
+    const struct build_id *id = &inspection->entry->id;
+    AUTO_FREE char *path = store_path(&inspection->checking->symbolizer->store, id, kind);
+    if (!path || !store_entry_has(inspection->entry, kind))
+        return;
+    struct symd_error fault;
+    if (kind == STORE_INDEX) {
+        if (index_check_file(path, id, &fault))
+            return;
+        inspection->lacks_index = true;
+    } else {
+        AUTO_ELF struct elf_file *file = elf_file_open(path, &fault);
+        bool has_own_id = kind == STORE_EXECUTABLE || kind == STORE_DEBUGINFO;
+        if (file && (!has_own_id || build_id_equal(&file->build_id, id)))
+            return;
+        if (file)
+            error_set(&fault, SYMD_ERROR_DAMAGED, "%s: has another build-id than its entry", path);
+    }
+    condemn(inspection, kind, &fault);
+}
+
+static struct elf_file *open_richest(const struct store *store, const struct build_id *id)
+{
+    AUTO_FREE char *debuginfo = store_path(store, id, STORE_DEBUGINFO);
+    AUTO_FREE char *executable = store_path(store, id, STORE_EXECUTABLE);
+    struct elf_file *file = debuginfo ? elf_file_open(debuginfo, NULL) : NULL;
+    return file || !executable ? file : elf_file_open(executable, NULL);
+}
+
+static bool decode(struct inspection *inspection, struct symd_error *error)
+{
+    struct symd_symbolizer *symbolizer = inspection->checking->symbolizer;
+    const struct build_id *id = &inspection->entry->id;
+    /* What the search would warn of has been reported already. */
+    struct symd_options quiet = symbolizer->options;
+    quiet.notify = NULL;
+    quiet.fetch = false;
+    struct search search = {.store = &symbolizer->store, .options = &quiet};
+    CLEANUP(debug_files_free) struct debug_files files;
+    debug_files_init(&files, &search, open_richest(search.store, id), id);
+    if (!files.named || !build_id_equal(&files.named->build_id, id) || is_supplement(files.named))
+        return true;
+    CLEANUP(index_outcome_free) struct index_outcome outcome = {0};
+    if (!debug_files_locate(&files, error) ||
+        !index_debug_files(&files, quiet.threads, &outcome, error))
+        return error->status == SYMD_ERROR_NOT_FOUND; /* it was added without its split files */
+    if (!inspection->lacks_index || !inspection->checking->workspace)
+        return true;
+    return draft_put(&inspection->draft, store_kind_name(STORE_INDEX),
+                     (struct bytes){outcome.image, outcome.size}, NULL, error) &&
+           draft_commit(&inspection->draft, error);
+}
+
+void check_entry(const struct checking *checking, const struct store_entry *entry)
+{
+    static const enum store_kind kinds[] = {STORE_EXECUTABLE, STORE_DEBUGINFO, STORE_PACKAGE,
+                                            STORE_SUPPLEMENT, STORE_INDEX};
+    struct inspection inspection = {checking, entry, .lacks_index = !store_entry_has(entry, STORE_INDEX)};
+    struct symd_error error;
+    bool ok = !checking->workspace ||
+              draft_begin(&inspection.draft, checking->workspace, &entry->id, &error);
+    for (size_t i = 0; ok && i < COUNT_OF(kinds); i++)
+        check_file(&inspection, kinds[i]);
+    if (!ok || !decode(&inspection, &error))
+        checking->report(checking->context, error.message, false);
+
+    const struct store *store = &checking->symbolizer->store;
+    struct store_entry rest;
+    if (store_read_entry(store, &entry->id, &rest))
+        store_restore_last_use(store, entry);
+    else if (inspection.draft.folder) /* nothing of use is left */
+        workspace_delete_entry(checking->workspace, &entry->id, NULL);
+    draft_end(&inspection.draft);
+}

@@ -1,0 +1,18 @@
+# Behind include/symd/cache.h, and the upkeep that needs to read the stored files.
+import_needs = [core, archive]
+
+importer = declare_dependency(
+  dependencies: import_needs,
+  link_with: static_library(
+    'symd-import',
+    'add.c',
+    'build.c',
+    'check.c',
+    'find.c',
+    'gather.c',
+    'import.c',
+    'kallsyms.c',
+    'names.c',
+    dependencies: import_needs,
+  ),
+)

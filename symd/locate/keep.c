@@ -1,0 +1,111 @@
+#include "symd/locate/keep.h"
+
+#include "symd/elf/layout.h"
+
+#include <base/file.h>
+#include <unistd.h>
+
+enum {
+    HOLDINGS_SHIFT = 48
+};
+
+static uint64_t worth_of_holdings(const struct elf_file *file, unsigned that_count)
+{
+    const struct elf_section *symbols = elf_file_section_of_type(file, SHT_SYMTAB);
+    return (uint64_t)(file->holdings & that_count) << HOLDINGS_SHIFT |
+           (symbols ? symbols->header.sh_size : 0);
+}
+
+uint64_t file_worth(const struct elf_file *file)
+{
+    return worth_of_holdings(file, ~0U);
+}
+
+static uint64_t worth_as(enum store_kind kind, const struct elf_file *file)
+{
+    return kind == STORE_EXECUTABLE ? file_worth(file)
+                                    : worth_of_holdings(file, ELF_HOLDS_DWARF | ELF_HOLDS_SYMTAB);
+}
+
+bool is_same_build(const struct elf_file *a, const struct elf_file *b)
+{
+    CLEANUP(layout_free) struct layout first = {0};
+    CLEANUP(layout_free) struct layout second = {0};
+    /* Without a section table, a file's code is known too roughly to compare. */
+    if (!a->sections.count || !b->sections.count)
+        return a->machine == b->machine;
+    return layout_add_regions(&first, a) && layout_add_regions(&second, b) &&
+           layout_same_code(&first, &second);
+}
+
+bool is_worth_keeping(const struct draft *draft, enum store_kind kind, const struct elf_file *file,
+                      enum standing standing)
+{
+    if (!file || !build_id_equal(&file->build_id, &draft->id))
+        return false;
+    AUTO_FREE char *path = store_path(draft->workspace->store, &draft->id, kind);
+    AUTO_ELF struct elf_file *stored = path ? elf_file_open(path, NULL) : NULL;
+    if (!stored || !build_id_equal(&stored->build_id, &draft->id))
+        return true;
+    if (!is_same_build(stored, file))
+        return false;
+    if (standing == STANDING_FLAWED && (stored->holdings & ELF_HOLDS_DWARF))
+        return false;
+    if (worth_as(kind, file) != worth_as(kind, stored))
+        return worth_as(kind, file) > worth_as(kind, stored);
+    return standing == STANDING_PROVEN && strcmp(file->path, path) != 0 &&
+           !draft_entry_has(draft, store_kind_name(kind), file->image);
+}
+
+/* Returns the copy's path, to be freed. */
+static char *draft_copy(struct draft *draft, enum store_kind kind, const struct elf_file *file,
+                        const char *source, struct symd_error *error)
+{
+    char *path = draft_file(draft, store_kind_name(kind), file->image, source, error);
+    if (!path)
+        return NULL;
+    AUTO_ELF struct elf_file *copy = elf_file_open(path, NULL);
+    if (copy && build_id_equal(&copy->build_id, &draft->id) && copy->image.size == file->image.size)
+        return path;
+    free(path);
+    error_set(error, SYMD_ERROR_IO, "%s: changed while it was being copied; add it again",
+              file->path);
+    return NULL;
+}
+
+bool keep_files(struct draft *draft, const struct elf_file *debuginfo,
+                const struct elf_file *executable, struct symd_error *error)
+{
+    AUTO_FREE char *first =
+        debuginfo ? draft_copy(draft, STORE_DEBUGINFO, debuginfo, debuginfo->path, error) : NULL;
+    if (debuginfo && !first)
+        return false;
+    if (!executable)
+        return true;
+    AUTO_FREE char *second = draft_copy(draft, STORE_EXECUTABLE, executable,
+                                        executable == debuginfo ? first : executable->path, error);
+    return second != NULL;
+}
+
+bool keep_name(struct draft *draft, const char *name, bool replace, struct symd_error *error)
+{
+    AUTO_FREE char *path = store_path(draft->workspace->store, &draft->id, STORE_NAME);
+    if (!name || !*name || (!replace && path && access(path, F_OK) == 0))
+        return true;
+    return draft_put(draft, store_kind_name(STORE_NAME),
+                     (struct bytes){(const uint8_t *)name, strlen(name)}, NULL, error);
+}
+
+bool keep_single_file(struct workspace *workspace, enum store_kind kind,
+                      const struct elf_file *file, const char *name, struct symd_error *error)
+{
+    AUTO_DRAFT struct draft draft = {0};
+    if (!draft_begin(&draft, workspace, &file->build_id, error))
+        return false;
+    if (is_worth_keeping(&draft, kind, file, STANDING_UNKNOWN) &&
+        !(keep_files(&draft, kind == STORE_DEBUGINFO ? file : NULL,
+                     kind == STORE_EXECUTABLE ? file : NULL, error) &&
+          keep_name(&draft, name, false, error)))
+        return false;
+    return draft_commit(&draft, error);
+}
