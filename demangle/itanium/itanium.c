@@ -17,7 +17,7 @@ enum {
     BUDGET_PER_BYTE = 32,
 
     /* Depths count calls of descend() or enter(). A level of nesting takes at most four. */
-    SHALLOW_DEPTH = 192,
+    SHALLOW_DEPTH = 128,
     MAX_DEPTH = 8192,
     DEEP_STACK_SIZE = MAX_DEPTH * 4096, /* ample even for a sanitizer's frames; little is touched */
 

@@ -269,7 +269,7 @@ static const struct pattern nestings[][2] = {
 TEST(names_nest_a_thousand_deep_on_a_small_stack)
 {
     /* The lesser depths lie on both sides of the move to a stack of our own. */
-    static const size_t depths[] = {1, 30, 45, 60, 90, 180, 200, 1000};
+    static const size_t depths[] = {1, 20, 30, 40, 60, 120, 140, 1000};
     for (size_t i = 0; i < COUNT_OF(nestings); i++) {
         for (size_t j = 0; j < COUNT_OF(depths); j++) {
             check_pattern(nestings[i], depths[j], LLVM);
