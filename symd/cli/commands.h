@@ -8,5 +8,6 @@ int command_cxxfilt(int argc, char **argv);
 int command_demangle(int argc, char **argv);
 int command_lookup(int argc, char **argv);
 int command_rustfilt(int argc, char **argv);
+int command_verify(int argc, char **argv);
 
 #endif

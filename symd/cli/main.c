@@ -20,6 +20,7 @@ static const struct command commands[] = {
     {"c++filt", command_cxxfilt, true, "Stand in for GNU c++filt"},
     {"rustfilt", command_rustfilt, true, "Stand in for rustfilt"},
     {"cache", command_cache, false, "Keep debug files by build-id, and index them"},
+    {"verify", command_verify, false, "Compare the answers for a file with those of libdw"},
     {"help", command_help, false, "Show this list, or the help of one command"},
 };
 

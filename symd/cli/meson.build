@@ -23,6 +23,7 @@ symd = executable(
   'result_format.c',
   'rustfilt.c',
   'search_options.c',
-  dependencies: [base, demangle, core, importer],
+  'verify.c',
+  dependencies: [base, demangle, core, importer, verify],
   install: true,
 )
