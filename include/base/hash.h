@@ -28,6 +28,9 @@ struct id_map {
 
 /* The place of the key's id, which is NO_ID for a new key; valid until the next call. Or NULL. */
 uint32_t *id_map_slot(struct id_map *map, uint64_t key);
+
+/* The key's id, or NO_ID. */
+uint32_t id_map_find(const struct id_map *map, uint64_t key);
 void id_map_free(struct id_map *map);
 
 /* Byte strings, each stored once, back to back, in the order in which they first came. */

@@ -57,6 +57,13 @@ void text_utf8(struct text *text, uint32_t code_point);
 /* `string` with each control character as '?', so that it stays on its line and moves no cursor. */
 void text_printable(struct text *text, const char *string);
 
+/* `string` with each byte that is not part of well-formed UTF-8 as U+FFFD. */
+void text_valid_utf8(struct text *text, const char *string);
+
+/* How many characters `size` bytes of UTF-8 hold, and how many bytes the first `count` take. */
+size_t utf8_count(const char *data, size_t size);
+size_t utf8_skip(const char *data, size_t size, size_t count);
+
 /* A quoted JSON string, or null for NULL. Bytes that are not UTF-8 become U+FFFD. */
 void text_json_string(struct text *text, const char *string);
 

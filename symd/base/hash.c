@@ -59,6 +59,12 @@ uint32_t *id_map_slot(struct id_map *map, uint64_t key)
     return &slot->id;
 }
 
+uint32_t id_map_find(const struct id_map *map, uint64_t key)
+{
+    const struct id_slot *slot = map->capacity ? id_map_probe(map, key) : NULL;
+    return slot && slot->key ? slot->id : NO_ID;
+}
+
 void id_map_free(struct id_map *map)
 {
     free(map->slots);

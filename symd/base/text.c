@@ -111,6 +111,41 @@ static size_t utf8_sequence_length(const uint8_t *at)
     return length;
 }
 
+void text_valid_utf8(struct text *text, const char *string)
+{
+    for (const uint8_t *at = (const uint8_t *)string; *at;) {
+        const uint8_t *valid = at;
+        for (size_t length = 1; *at && length; at += length)
+            length = *at < 0x80 ? 1 : utf8_sequence_length(at);
+        text_append(text, valid, (size_t)(at - valid));
+        if (*at) {
+            text_utf8(text, 0xfffd);
+            at++;
+        }
+    }
+}
+
+static bool starts_character(char byte)
+{
+    return (byte & 0xc0) != 0x80;
+}
+
+size_t utf8_count(const char *data, size_t size)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < size; i++)
+        count += starts_character(data[i]);
+    return count;
+}
+
+size_t utf8_skip(const char *data, size_t size, size_t count)
+{
+    for (size_t i = 0; i < size; i++)
+        if (starts_character(data[i]) && count-- == 0)
+            return i;
+    return size;
+}
+
 /* Writes the character at `at`, which is not plain ASCII text, and returns its length. */
 static size_t json_special(struct text *text, const uint8_t *at)
 {
