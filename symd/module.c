@@ -1,5 +1,6 @@
 #include "symd/module.h"
 
+#include "cache/inventory.h"
 #include "symd/decoder/trouble.h"
 
 /* An index made from these cannot be bettered, so nothing need be searched for. */
@@ -158,10 +159,23 @@ struct symd_module *symd_module_open(struct symd_symbolizer *symbolizer, const c
     return file ? module_new(symbolizer, path, file, &file->build_id, error) : NULL;
 }
 
+/* perf and the kernel keep the first 20 bytes of a build-id; the cache may know the rest. */
+static void complete_build_id(const struct store *store, struct build_id *id)
+{
+    const size_t kept_size = 20;
+    AUTO_VECTOR store_entries entries = {0};
+    struct store_entry exact;
+    struct symd_error ignored;
+    if (id->size == kept_size && store->directory && !store_read_entry(store, id, &exact) &&
+        store_list(store, build_id_format(id).hex, &entries, &ignored) && entries.count == 1)
+        *id = entries.items[0].id;
+}
+
 struct symd_module *symd_module_open_build_id(struct symd_symbolizer *symbolizer,
                                               const char *build_id, struct symd_error *error)
 {
     struct build_id id = build_id_parse(build_id);
+    complete_build_id(&symbolizer->store, &id);
     if (id.size)
         return module_new(symbolizer, build_id, NULL, &id, error);
     error_set(error, SYMD_ERROR_ARGUMENT,

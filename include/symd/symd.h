@@ -59,7 +59,10 @@ void symd_symbolizer_free(struct symd_symbolizer *symbolizer);
 struct symd_module *symd_module_open(struct symd_symbolizer *symbolizer, const char *path,
                                      struct symd_error *error);
 
-/* The same for a build-id in hexadecimal; SYMD_ERROR_NOT_FOUND if no known place has it. */
+/*
+ * The same for a build-id in hexadecimal; SYMD_ERROR_NOT_FOUND if no known place has it. The first
+ * 20 bytes of a longer one, which is all that perf records, find it in the cache.
+ */
 struct symd_module *symd_module_open_build_id(struct symd_symbolizer *symbolizer,
                                               const char *build_id, struct symd_error *error);
 void symd_module_close(struct symd_module *module);
