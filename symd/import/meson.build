@@ -13,6 +13,7 @@ importer = declare_dependency(
     'import.c',
     'kallsyms.c',
     'names.c',
+    'receipt.c',
     dependencies: import_needs,
   ),
 )
