@@ -7,6 +7,7 @@ int command_cache(int argc, char **argv);
 int command_cxxfilt(int argc, char **argv);
 int command_demangle(int argc, char **argv);
 int command_lookup(int argc, char **argv);
+int command_perf(int argc, char **argv);
 int command_rustfilt(int argc, char **argv);
 int command_verify(int argc, char **argv);
 

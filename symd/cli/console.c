@@ -25,7 +25,9 @@ void console_progress(const char *stage, uint64_t done, uint64_t total)
     if (now < due || atomic_exchange(&due, now + MILLISECONDS_BETWEEN_UPDATES) == 0 || !isatty(STDERR_FILENO))
         return;
     shows_progress = true;
-    if (done < total)
+    if (!done && !total)
+        fprintf(stderr, "\r%s\033[K", stage);
+    else if (done < total)
         fprintf(stderr, "\r%s: %s of %s (%d%%)\033[K", stage, size_format(done).text,
                 size_format(total).text, (int)(100.0 * (double)done / (double)total));
     else

@@ -16,6 +16,7 @@ static int command_help(int argc, char **argv);
 static const struct command commands[] = {
     {"lookup", command_lookup, false, "Show the inlined calls and source lines at addresses"},
     {"addr2line", command_addr2line, true, "The same, with the flags and format of GNU addr2line"},
+    {"perf", command_perf, false, "Turn a perf recording into a report, flame graph or profile"},
     {"demangle", command_demangle, false, "Make Rust and C++ names readable, alone or in any text"},
     {"c++filt", command_cxxfilt, true, "Stand in for GNU c++filt"},
     {"rustfilt", command_rustfilt, true, "Stand in for rustfilt"},

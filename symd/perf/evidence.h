@@ -1,0 +1,41 @@
+/*
+ * Whether something on this machine is what a recording saw, where no build-id can tell. Each
+ * judgement returns GAP_NONE, or the reason for doubt.
+ */
+#ifndef PERF_EVIDENCE_H
+#define PERF_EVIDENCE_H
+
+#include "symd/perf/session.h"
+
+#include <time.h>
+
+/* In nanoseconds since 1970. */
+int64_t wall_clock_now(void);
+int64_t wall_clock_of(struct timespec time);
+
+enum agreement {
+    AGREEMENT_UNKNOWN, /* the recording does not say */
+    AGREEMENT_SAME,
+    AGREEMENT_DIFFERENT,
+};
+
+/* Compares the name of the host, and the release of its kernel. */
+enum agreement compare_kernel(const struct recording *recording);
+
+/* Whether the recording was written since this machine last started. */
+bool is_of_this_boot(const struct recording *recording);
+
+enum gap judge_file(const struct recording *recording, const struct module *module,
+                    const char *path);
+
+/* Process ids are reused, so a /tmp/perf-PID.map may be older or newer than the process. */
+enum gap judge_perf_map(const struct recording *recording, const struct module *module,
+                        const char *path);
+
+/* perf keeps only the first 20 bytes of a longer id. */
+bool is_recorded_build_id(const struct build_id *recorded, const struct build_id *actual);
+
+/* The build-id of the running kernel; none if it does not tell. */
+struct build_id running_kernel_build_id(void);
+
+#endif

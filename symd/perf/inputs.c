@@ -1,0 +1,129 @@
+#include "symd/perf/inputs.h"
+
+#include "symd/perf/evidence.h"
+#include "symd/perf/packed.h"
+#include "symd/perf/reader.h"
+
+#include <base/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct file_identity {
+    dev_t device;
+    ino_t inode;
+};
+
+struct intake {
+    struct perf_session *session;
+    VECTOR(struct file_identity) seen;
+};
+
+/* An input may be named twice, or named and also found beside a recording. */
+static bool is_new(struct intake *intake, const struct stat *status)
+{
+    vector_each(file, &intake->seen)
+        if (file->device == status->st_dev && file->inode == status->st_ino)
+            return false;
+    intake->session->profile.failed |=
+        !vector_push(&intake->seen, {status->st_dev, status->st_ino});
+    return true;
+}
+
+/* A folder from `perf record --threads` has the header in data, and samples in data.0 and up. */
+static bool read_folder(struct perf_session *session, const char *folder, struct symd_error *error)
+{
+    AUTO_SOURCE struct source source = {.name = folder};
+    for (size_t i = 0;; i++) {
+        AUTO_FREE char *path =
+            i ? path_format("%s/data.%zu", folder, i - 1) : path_format("%s/data", folder);
+        if (!path)
+            return fail_memory(error);
+        int descriptor = file_open_regular(path, error);
+        if (descriptor < 0 && error->status == SYMD_ERROR_NOT_FOUND)
+            break;
+        if (descriptor < 0 || !source_add_file(&source, descriptor, error))
+            return false;
+    }
+    if (source.form == FORM_NONE)
+        return fail(error, SYMD_ERROR_FORMAT,
+                    "%s: is a folder, but not from 'perf record --threads'; name the recording in "
+                    "it, or pass a folder of symbols as --debug-dir",
+                    folder);
+    return read_recording(session, &source, error);
+}
+
+static bool read_path(struct perf_session *session, const char *path, const struct stat *status,
+                      struct symd_error *error)
+{
+    if (S_ISDIR(status->st_mode))
+        return read_folder(session, path, error);
+    if (!S_ISREG(status->st_mode) || strcmp(path, "-") == 0)
+        return read_packed(session, path,
+                           S_ISREG(status->st_mode) ? wall_clock_of(status->st_mtim) : 0, error);
+    if (status->st_size == 0)
+        return fail(error, SYMD_ERROR_FORMAT, "%s: is empty; did 'perf record' fail?", path);
+
+    AUTO_SOURCE struct source source = {.name = path};
+    int descriptor = file_open_regular(path, error);
+    if (descriptor < 0 || !source_add_file(&source, descriptor, error))
+        return false;
+    return source.form == FORM_NONE ? read_packed(session, path, source.written, error)
+                                    : read_recording(session, &source, error);
+}
+
+static void import_if_present(struct intake *intake, const char *stem, int length,
+                              const char *ending)
+{
+    AUTO_FREE char *path = path_format("%.*s%s", length, stem, ending);
+    struct stat status;
+    struct symd_error error;
+    if (path && stat(path, &status) == 0 && S_ISREG(status.st_mode) && is_new(intake, &status) &&
+        !import_symbols(intake->session, path, &error))
+        perf_warn(intake->session, "%s", error.message);
+}
+
+/* perf.data.tar.bz2 belongs to perf.data, and as well to perf.data.gz and to perf.data.0. */
+static void import_neighbours(struct intake *intake, const char *path)
+{
+    int length = (int)strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    int folder_length = length;
+    while (folder_length && path[folder_length - 1] != '/')
+        folder_length--;
+    for (int end = length; end > folder_length; end--)
+        if (end == length ||
+            (path[end] == '.' && memchr(path + folder_length, '.', (size_t)(end - folder_length))))
+            import_if_present(intake, path, end, ".tar.bz2");
+    import_if_present(intake, path, folder_length, "perf.symbols.tar.bz2");
+}
+
+bool perf_read_inputs(struct perf_session *session, const char *const *paths, size_t count,
+                      struct symd_error *error)
+{
+    struct intake intake = {.session = session};
+    AUTO_VECTOR VECTOR(const char *) recordings = {0};
+    bool is_fine = true;
+    for (const char *const *path = paths; is_fine && path < paths + count; path++) {
+        struct stat status;
+        bool is_stdin = strcmp(*path, "-") == 0;
+        size_t known = session->recordings.count;
+        if (is_stdin ? fstat(STDIN_FILENO, &status) : stat(*path, &status))
+            is_fine = fail_errno(error, "open", *path);
+        else if (is_stdin && isatty(STDIN_FILENO))
+            is_fine = fail(error, SYMD_ERROR_ARGUMENT,
+                           "the standard input is a terminal; pipe 'perf record -o -' into it");
+        else if (is_new(&intake, &status))
+            is_fine = read_path(session, *path, &status, error);
+        if (session->recordings.count > known && !is_stdin)
+            session->profile.failed |= !vector_push(&recordings, *path);
+    }
+    vector_each(path, &recordings)
+        if (is_fine)
+            import_neighbours(&intake, *path);
+    vector_free(&intake.seen);
+    if (is_fine && !session->recordings.count)
+        return fail(error, SYMD_ERROR_ARGUMENT,
+                    "%s: holds symbols but no recording; name the perf.data as well", paths[0]);
+    return is_fine;
+}

@@ -1,0 +1,184 @@
+#include "symd/perf/kernel.h"
+
+#include "symd/perf/evidence.h"
+
+#include <base/file.h>
+#include <symd/cache.h>
+
+static const char *string_of(const struct target *target, uint32_t id)
+{
+    return profile_string(&target->session->profile, id);
+}
+
+/*
+ * The kernel is loaded at a random address (KASLR). The recording has the address of one symbol,
+ * and so does each list, which gives the distance between them.
+ */
+static enum gap load_list(struct target *target, struct kallsyms *kallsyms, const char *path)
+{
+    struct symd_error error;
+    symbol_list_free(&kallsyms->list);
+    if (!symbol_text_load(&kallsyms->list.text, path, &error))
+        return GAP_KERNEL_NOT_FOUND;
+    target->session->profile.failed |= !symbol_list_parse_kallsyms(&kallsyms->list);
+    uint64_t listed =
+        symbol_list_find(&kallsyms->list, string_of(target, kallsyms->kernel->symbol));
+    kallsyms->slide = listed - kallsyms->kernel->base;
+    return listed ? GAP_NONE : GAP_KERNEL_HIDDEN;
+}
+
+/* Without a build-id: the same host and release, and the same boot or the same size of code. */
+static enum gap load_unidentified(struct target *target, struct kallsyms *kallsyms)
+{
+    const struct recording *recording = target->recording;
+    enum agreement agreement = compare_kernel(recording);
+    bool is_trusted = target->session->options.trust_paths;
+    if (agreement == AGREEMENT_DIFFERENT && !is_trusted)
+        return GAP_KERNEL_NO_ID;
+    enum gap gap = load_list(target, kallsyms, "/proc/kallsyms");
+    if (gap || is_trusted)
+        return gap;
+    uint64_t end = kallsyms->kernel->base + recording->kernel_size + kallsyms->slide;
+    bool is_same_size = end == symbol_list_find(&kallsyms->list, "_etext") ||
+                        end == symbol_list_find(&kallsyms->list, "_edata");
+    bool is_same_boot = kallsyms->slide == 0 && is_of_this_boot(recording);
+    bool is_same =
+        agreement == AGREEMENT_SAME ? is_same_size || is_same_boot : is_same_size && is_same_boot;
+    return is_same ? GAP_NONE : GAP_KERNEL_NO_ID;
+}
+
+static enum gap load_identified(struct target *target, struct kallsyms *kallsyms)
+{
+    const struct build_id *id = &kallsyms->kernel->build_id;
+    struct build_id running = running_kernel_build_id();
+    enum gap gap = GAP_KERNEL_NOT_FOUND;
+    struct symd_error error;
+    AUTO_FREE char *stored = symd_cache_find(target->session->options.symbolizer,
+                                             build_id_format(id).hex, SYMD_FILE_KALLSYMS, &error);
+    bool is_running = is_recorded_build_id(id, &running);
+    /* A stored copy may be from another boot, when the modules lay elsewhere. */
+    if (is_running)
+        gap = load_list(target, kallsyms, "/proc/kallsyms");
+    if (stored && (gap || kallsyms->slide))
+        gap = load_list(target, kallsyms, stored);
+    if (stored && gap && is_running)
+        gap = load_list(target, kallsyms, "/proc/kallsyms");
+    return gap;
+}
+
+static bool is_same_kernel(const struct image *a, const struct image *b)
+{
+    return a == b || (a->build_id.size && build_id_equal(&a->build_id, &b->build_id) &&
+                      a->base == b->base && a->symbol == b->symbol);
+}
+
+static enum gap load_kallsyms(struct target *target, struct kallsyms *kallsyms)
+{
+    const struct image *kernel = &target->recording->kernel;
+    if (kallsyms->kernel && is_same_kernel(kallsyms->kernel, kernel))
+        return kallsyms->gap;
+    kallsyms->kernel = kernel;
+    if (!kernel->base || !kernel->symbol)
+        return kallsyms->gap = GAP_KERNEL_HIDDEN;
+    return kallsyms->gap = kernel->build_id.size ? load_identified(target, kallsyms)
+                                                 : load_unidentified(target, kallsyms);
+}
+
+bool is_running_kernel(struct target *target, struct kallsyms *kallsyms)
+{
+    const struct build_id *id = &target->recording->kernel.build_id;
+    if (id->size) {
+        struct build_id running = running_kernel_build_id();
+        return is_recorded_build_id(id, &running);
+    }
+    return target->session->options.trust_paths ||
+           (compare_kernel(target->recording) == AGREEMENT_SAME &&
+            is_of_this_boot(target->recording)) ||
+           load_kallsyms(target, kallsyms) == GAP_NONE;
+}
+
+static void name_from_vmlinux(struct target *target)
+{
+    const char *release = target->recording->machine.release;
+    AUTO_FREE char *debian = path_format("/usr/lib/debug/boot/vmlinux-%s", release);
+    AUTO_FREE char *fedora = path_format("/usr/lib/debug/lib/modules/%s/vmlinux", release);
+    AUTO_FREE char *built = path_format("/lib/modules/%s/build/vmlinux", release);
+    AUTO_FREE char *booted = path_format("/boot/vmlinux-%s", release);
+    AUTO_MODULE struct symd_module *file = target_open_build(
+        target, (const char *[]){"./vmlinux", debian, fedora, built, booted, NULL});
+    uint64_t address, size = 0;
+    struct symd_error error;
+    if (file && symd_module_find_symbol(file, string_of(target, target->module->image.symbol),
+                                        &address, &size, &error))
+        target_name_from_file(target, file, (struct placement){.bias = address});
+}
+
+void resolve_kernel(struct target *target, struct kallsyms *kallsyms)
+{
+    const struct image *image = &target->module->image;
+    size_t wanted = target->unnamed.count;
+    if (image->build_id.size && image->base)
+        name_from_vmlinux(target);
+    if (!target->unnamed.count)
+        return;
+    enum gap gap = load_kallsyms(target, kallsyms);
+    if (!gap)
+        target_name_from_list(target, &kallsyms->list, image->base + kallsyms->slide, "");
+    else if (target->unnamed.count == wanted)
+        target->module->gap = gap;
+}
+
+/* The loader puts a module's code sections first, in the order of the file. */
+static void name_from_object(struct target *target)
+{
+    static const char *const rivals[] = {".plt", ".noinstr.text", ".text.unlikely", ".text.hot"};
+    AUTO_MODULE struct symd_module *file = target_open_build(
+        target, (const char *[]){*target->path == '/' ? target->path : NULL, NULL});
+    uint64_t text, text_size, other, other_size;
+    struct symd_error error;
+    if (!file || !symd_module_find_section(file, ".text", &text, &text_size, &error) || !text_size)
+        return;
+    for (size_t i = 0; i < COUNT_OF(rivals); i++)
+        if (symd_module_find_section(file, rivals[i], &other, &other_size, &error) && other < text)
+            return;
+    target_name_from_file(target, file, (struct placement){.bias = text, .limit = text_size});
+}
+
+/* /lib/modules/.../snd-pcm.ko.xz and [snd_pcm] are both snd_pcm. */
+static void module_name(const char *path, char *name, size_t capacity)
+{
+    const char *base = path_base_name(path) + (*path == '[');
+    snprintf(name, capacity, "%.*s", (int)strcspn(base, ".]"), base);
+    for (char *dash = name; (dash = strchr(dash, '-'));)
+        *dash = '_';
+}
+
+/* A list describes a module only if it has the module where the recording does. */
+static bool is_loaded_alike(const struct symbol_list *list, const char *name, uint64_t base)
+{
+    const uint64_t page_size = 4096;
+    uint64_t lowest = UINT64_MAX;
+    vector_each(symbol, &list->symbols)
+        if (symbol->is_code && strcmp(symbol->module, name) == 0)
+            lowest = min_u64(lowest, symbol->address);
+    return lowest - base < page_size;
+}
+
+void resolve_kernel_module(struct target *target, struct kallsyms *kallsyms)
+{
+    const struct image *image = &target->module->image;
+    size_t wanted = target->unnamed.count;
+    if (image->build_id.size && !target->module->is_ambiguous)
+        name_from_object(target);
+    if (!target->unnamed.count)
+        return;
+    char name[64];
+    module_name(target->path, name, sizeof name);
+    enum gap gap = load_kallsyms(target, kallsyms);
+    if (!gap && (!*name || !is_loaded_alike(&kallsyms->list, name, image->base)))
+        gap = GAP_KERNEL_MODULE_MOVED;
+    if (!gap)
+        target_name_from_list(target, &kallsyms->list, image->base, name);
+    else if (target->unnamed.count == wanted)
+        target->module->gap = gap;
+}

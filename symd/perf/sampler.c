@@ -1,0 +1,314 @@
+#include "symd/perf/sampler.h"
+
+#include "symd/profile/events.h"
+
+static struct profile *profile_of(const struct sampler *sampler)
+{
+    return &sampler->system->session->profile;
+}
+
+static const struct event_table *events_of(const struct sampler *sampler)
+{
+    return &sampler->system->header->events;
+}
+
+/* A pipe names its events after it declares them, so this waits for the first sample. */
+static void add_new_events(struct sampler *sampler)
+{
+    struct profile *profile = profile_of(sampler);
+    while (sampler->event_ids.count < events_of(sampler)->events.count && !profile->failed) {
+        const struct event *event = &events_of(sampler)->events.items[sampler->event_ids.count];
+        AUTO_TEXT struct text name = {0};
+        AUTO_TEXT struct text family = {0};
+        event_name(&name, event);
+        if (text_terminated(&name))
+            event_family(&family, name.data);
+        struct profile_event added = {
+            .counts_nanoseconds = event_is_software(event, PERF_COUNT_SW_CPU_CLOCK) ||
+                                  event_is_software(event, PERF_COUNT_SW_TASK_CLOCK),
+            .is_dummy = event_is_software(event, PERF_COUNT_SW_DUMMY),
+        };
+        added.name = profile_add_string(profile, text_terminated(&name));
+        added.family = profile_add_string(profile, text_terminated(&family));
+        uint32_t id = profile_add_event(profile, added);
+        profile->failed |= name.failed || family.failed || !vector_push(&sampler->event_ids, id);
+    }
+}
+
+static uint32_t thread_id(struct sampler *sampler, struct thread *thread)
+{
+    if (thread->id != NO_ID)
+        return thread->id;
+    if (!thread->name) {
+        char name[16];
+        snprintf(name, sizeof name, ":%d", thread->tid);
+        thread->name = profile_add_string(profile_of(sampler), thread->tid ? name : "swapper");
+    }
+    return thread->id =
+               profile_add_thread(profile_of(sampler),
+                                  (struct profile_thread){thread->pid, thread->tid, thread->name});
+}
+
+static uint64_t bound_time(const struct perf_session *session, struct time_bound bound)
+{
+    return add_saturating(bound.time, bound.is_relative ? session->first_time : 0);
+}
+
+static bool is_wanted(const struct perf_session *session, uint32_t thread_id, uint64_t time)
+{
+    const struct sample_filter *filter = &session->options.filter;
+    const struct profile_thread *thread = profile_thread(&session->profile, thread_id);
+    bool has_pid = !filter->pids.count, has_tid = !filter->tids.count;
+    bool has_name = !filter->names.count;
+    vector_each(pid, &filter->pids)
+        has_pid |= *pid == thread->pid;
+    vector_each(tid, &filter->tids)
+        has_tid |= *tid == thread->tid;
+    /* The kernel keeps the first 15 bytes of a name, and the user may give all of it. */
+    const char *recorded = profile_string(&session->profile, thread->name);
+    vector_each(name, &filter->names)
+        has_name |= strcmp(*name, recorded) == 0 ||
+                    (strlen(recorded) == 15 && starts_with(*name, recorded));
+    return has_pid && has_tid && has_name && time >= bound_time(session, filter->from) &&
+           time <= bound_time(session, filter->until);
+}
+
+/* A broken chain goes on with junk; however much of it there is, it makes one frame. */
+static void push_location(struct sampler *sampler, uint32_t location)
+{
+    if (location == PROFILE_UNKNOWN && sampler->stack.count &&
+        *vector_last(&sampler->stack) == PROFILE_UNKNOWN)
+        return;
+    profile_of(sampler)->failed |= !vector_push(&sampler->stack, location);
+}
+
+static unsigned mode_of_marker(uint64_t marker)
+{
+    switch (marker) {
+    case PERF_CONTEXT_KERNEL:
+        return PERF_RECORD_MISC_KERNEL;
+    case PERF_CONTEXT_USER:
+        return PERF_RECORD_MISC_USER;
+    case PERF_CONTEXT_HV:
+        return PERF_RECORD_MISC_HYPERVISOR;
+    case PERF_CONTEXT_GUEST:
+    case PERF_CONTEXT_GUEST_KERNEL:
+    case PERF_CONTEXT_GUEST_USER:
+        return PERF_RECORD_MISC_GUEST_KERNEL;
+    default:
+        return PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+    }
+}
+
+/* Pushes a chain's locations. True if its user part is deferred, under `*cookie`. */
+static bool push_chain(struct sampler *sampler, const struct process *process, struct cursor chain,
+                       unsigned mode, uint64_t *cookie)
+{
+    /* The first address of each context is where it was interrupted; the others are returns. */
+    bool is_return_address = false;
+    while (cursor_left(&chain)) {
+        uint64_t entry = cursor_u64(&chain);
+        if (unlikely(entry >= PERF_CONTEXT_MAX)) {
+            /* A user stack can hold junk that looks like a marker, but no context follows it. */
+            bool is_in_user_part = mode == PERF_RECORD_MISC_USER && is_return_address;
+            if (!is_in_user_part && entry == CONTEXT_USER_DEFERRED) {
+                *cookie = cursor_u64(&chain);
+                return true;
+            }
+            if (is_in_user_part || !mode_of_marker(entry)) {
+                push_location(sampler, PROFILE_UNKNOWN);
+                continue;
+            }
+            mode = mode_of_marker(entry);
+            is_return_address = false;
+            continue;
+        }
+        /* Until execve() returns, the saved registers are still those of the old program. */
+        const struct space *space = process->space;
+        if (unlikely(process->before_exec) && !is_return_address && !space_find(space, entry))
+            space = process->before_exec;
+        push_location(sampler,
+                      system_locate(sampler->system, space, mode, entry, is_return_address));
+        is_return_address = true;
+    }
+    return false;
+}
+
+static uint32_t intern_stack(struct sampler *sampler)
+{
+    if (!sampler->stack.count)
+        return PROFILE_UNKNOWN;
+    return profile_add_stack(profile_of(sampler), (struct id_list){sampler->stack.items,
+                                                                   (uint32_t)sampler->stack.count});
+}
+
+static waiting_list *waiting_of(struct sampler *sampler, int32_t tid)
+{
+    uint32_t *index = id_map_slot(&sampler->waiting_by_tid, (uint32_t)tid + 1ULL);
+    if (!index || (*index == NO_ID && !vector_push(&sampler->waiting, {0}))) {
+        profile_of(sampler)->failed = true;
+        return NULL;
+    }
+    if (*index == NO_ID)
+        *index = (uint32_t)sampler->waiting.count - 1;
+    return &sampler->waiting.items[*index];
+}
+
+/* Counts waiting samples. Those with this cookie get `chain`; the others will never get theirs. */
+static void complete(struct sampler *sampler, waiting_list *list, const struct process *process,
+                     uint64_t cookie, struct cursor chain)
+{
+    struct profile *profile = profile_of(sampler);
+    vector_each(sample, list) {
+        sampler->stack.count = 0;
+        if (sample->kernel_stack != NO_ID) {
+            struct id_list kernel = profile_stack(profile, sample->kernel_stack);
+            for (uint32_t i = 0; i < kernel.count; i++)
+                push_location(sampler, kernel.ids[i]);
+        }
+        if (process && sample->cookie == cookie)
+            push_chain(sampler, process, chain, PERF_RECORD_MISC_USER, &(uint64_t){0});
+        profile_add_sample(profile, sample->event, sample->thread, intern_stack(sampler),
+                           sample->moment);
+    }
+    list->count = 0;
+}
+
+void sampler_add_deferred_chain(struct sampler *sampler, const struct record *record)
+{
+    struct sample trailer = record_trailer(events_of(sampler), record);
+    struct cursor body = record->body;
+    uint64_t cookie = cursor_u64(&body);
+    uint64_t count = min_u64(cursor_u64(&body), UINT16_MAX);
+    struct cursor chain = cursor_split(&body, count * sizeof(uint64_t));
+    waiting_list *list = waiting_of(sampler, trailer.tid);
+    if (list)
+        complete(sampler, list, system_process(sampler->system, trailer.pid), cookie, chain);
+}
+
+/* By how much a counter has risen since it was last read. */
+static uint64_t count_rise(struct sampler *sampler, const struct sample *sample, uint64_t id,
+                           uint64_t count)
+{
+    bool is_per_thread = events_of(sampler)->events.items[sample->event].is_inherited;
+    const uint64_t key[] = {id, is_per_thread ? (uint64_t)sample->tid : 0};
+    uint32_t offset = intern(&sampler->counter_keys, key, sizeof key);
+    size_t index = offset / sizeof key;
+    if (offset == NO_ID || (index == sampler->counts.count && !vector_push(&sampler->counts, 0))) {
+        profile_of(sampler)->failed = true;
+        return 0;
+    }
+    uint64_t last = sampler->counts.items[index];
+    sampler->counts.items[index] = count;
+    return count >= last ? count - last : count;
+}
+
+/* Where a sample was taken, which the members of a group share. */
+struct place {
+    bool is_wanted;
+    bool is_deferred;
+    uint64_t cookie;
+    uint32_t thread;
+    uint32_t stack;
+};
+
+static struct place find_place(struct sampler *sampler, const struct sample *sample, unsigned mode)
+{
+    struct place place = {0};
+    struct thread *thread = system_thread(sampler->system, sample->pid, sample->tid);
+    struct process *process = system_process(sampler->system, sample->pid);
+    if (!thread || !process)
+        return place;
+    if (mode == PERF_RECORD_MISC_USER)
+        space_release(&process->before_exec);
+    place.thread = thread_id(sampler, thread);
+    place.is_wanted = is_wanted(sampler->system->session, place.thread, sample->time);
+    sampler->system->session->filtered_samples += !place.is_wanted;
+    if (!place.is_wanted)
+        return place;
+
+    sampler->stack.count = 0;
+    place.is_deferred = push_chain(sampler, process, sample->chain, mode, &place.cookie);
+    if (!sampler->stack.count && !place.is_deferred)
+        push_location(sampler,
+                      system_locate(sampler->system, process->space, mode, sample->address, false));
+    place.stack = sampler->stack.count ? intern_stack(sampler) : NO_ID;
+    return place;
+}
+
+static void count_sample(struct sampler *sampler, const struct sample *sample,
+                         const struct place *place, uint32_t event, uint64_t period)
+{
+    if (!place->is_wanted || profile_of(sampler)->failed)
+        return;
+    struct profile_moment moment = {.time = sample->time, .period = period, .cpu = sample->cpu};
+    event = sampler->event_ids.items[event];
+    if (!place->is_deferred) {
+        profile_add_sample(profile_of(sampler), event, place->thread, place->stack, moment);
+        return;
+    }
+    waiting_list *list = waiting_of(sampler, sample->tid);
+    if (!list)
+        return;
+    /* A new cookie is a new entry into the kernel, so the record for the last one was lost. */
+    if (list->count && vector_last(list)->cookie != place->cookie)
+        complete(sampler, list, NULL, 0, sample->chain);
+    profile_of(sampler)->failed |=
+        !vector_push(list, {place->cookie, event, place->thread, place->stack, moment});
+}
+
+static void extend(struct time_span *span, uint64_t time)
+{
+    span->first = span->first ? span->first : time;
+    span->last = max_u64(span->last, time);
+}
+
+void sampler_add_sample(struct sampler *sampler, const struct record *record)
+{
+    const struct event_table *events = events_of(sampler);
+    struct sample sample;
+    if (!sample_parse(events, record, &sample)) {
+        sampler->unreadable_count++;
+        return;
+    }
+    add_new_events(sampler);
+    extend(&sampler->seen, sample.time);
+    if (!sampler->system->session->first_time)
+        sampler->system->session->first_time = sample.time;
+    sampler->saw_stack_dump |=
+        (events->events.items[sample.event].sample_type & PERF_SAMPLE_STACK_USER) != 0;
+    struct place place = find_place(sampler, &sample, record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
+    if (place.is_wanted)
+        extend(&sampler->kept, sample.time);
+
+    uint64_t id, count;
+    bool has_counters = false;
+    while (sample_next_counter(events, &sample, &id, &count) && !profile_of(sampler)->failed) {
+        has_counters = true;
+        uint32_t event = event_table_find(events, id);
+        uint64_t rise = event == NO_ID ? 0 : count_rise(sampler, &sample, id, count);
+        if (rise)
+            count_sample(sampler, &sample, &place, event, rise);
+    }
+    if (!has_counters)
+        count_sample(sampler, &sample, &place, sample.event, sample.period);
+}
+
+void sampler_finish(struct sampler *sampler)
+{
+    add_new_events(sampler);
+    vector_each(list, &sampler->waiting)
+        complete(sampler, list, NULL, 0, (struct cursor){0});
+}
+
+void sampler_free(struct sampler *sampler)
+{
+    vector_each(list, &sampler->waiting)
+        vector_free(list);
+    vector_free(&sampler->waiting);
+    vector_free(&sampler->event_ids);
+    vector_free(&sampler->stack);
+    vector_free(&sampler->counts);
+    interner_free(&sampler->counter_keys);
+    id_map_free(&sampler->waiting_by_tid);
+}

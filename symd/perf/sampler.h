@@ -1,0 +1,50 @@
+/*
+ * From sample records to the samples of the profile: call chains become stacks, the filter is
+ * applied, and a group that was read with its leader gives a sample to each member.
+ */
+#ifndef PERF_SAMPLER_H
+#define PERF_SAMPLER_H
+
+#include "symd/perf/system.h"
+
+/* A sample that waits for the user part of its call chain. */
+struct waiting_sample {
+    uint64_t cookie;
+    uint32_t event;
+    uint32_t thread;
+    uint32_t kernel_stack; /* NO_ID if that part is empty */
+    struct profile_moment moment;
+};
+
+typedef VECTOR(struct waiting_sample) waiting_list;
+
+struct time_span {
+    uint64_t first;
+    uint64_t last;
+};
+
+/* Set the first member, and zero the rest. */
+struct sampler {
+    struct system *system;
+
+    VECTOR(uint32_t) event_ids; /* in the profile, by index in the recording */
+    VECTOR(uint32_t) stack;
+    struct interner counter_keys;
+    VECTOR(uint64_t) counts; /* the last reading of each counter */
+    struct id_map waiting_by_tid;
+    VECTOR(waiting_list) waiting;
+
+    struct time_span seen;
+    struct time_span kept; /* by the filter */
+    uint64_t unreadable_count;
+    bool saw_stack_dump; /* from --call-graph dwarf */
+};
+
+void sampler_add_sample(struct sampler *sampler, const struct record *record);
+void sampler_add_deferred_chain(struct sampler *sampler, const struct record *record);
+
+/* Counts the samples that are still waiting, with what they have. */
+void sampler_finish(struct sampler *sampler);
+void sampler_free(struct sampler *sampler);
+
+#endif

@@ -1,0 +1,50 @@
+#include "symd/perf/session.h"
+
+#include "symd/perf/scratch.h"
+
+#include <stdarg.h>
+#include <unistd.h>
+
+bool perf_session_init(struct perf_session *session, const struct perf_options *options,
+                       struct symd_error *error)
+{
+    *session = (struct perf_session){.options = *options};
+    if (!profile_init(&session->profile) ||
+        !vector_push(&session->modules, {.gap = GAP_NO_MAPPING}))
+        return fail_memory(error);
+    if (!options->is_for_script)
+        return true;
+    int descriptor = scratch_file_open(error);
+    if (descriptor < 0)
+        return false;
+    session->profile.timeline = fdopen(descriptor, "w+");
+    if (!session->profile.timeline)
+        close(descriptor);
+    return session->profile.timeline || fail_memory(error);
+}
+
+void perf_session_free(struct perf_session *session)
+{
+    vector_each(module, &session->modules)
+        for (size_t i = 0; i < COUNT_OF(module->locations); i++)
+            id_map_free(&module->locations[i]);
+    vector_each(map, &session->maps) {
+        free(map->name);
+        text_free(&map->contents);
+    }
+    vector_free(&session->modules);
+    vector_free(&session->recordings);
+    vector_free(&session->maps);
+    interner_free(&session->module_keys);
+    profile_free(&session->profile);
+}
+
+void perf_warn(const struct perf_session *session, const char *format, ...)
+{
+    char message[sizeof(struct symd_error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    session->options.warn(message);
+}

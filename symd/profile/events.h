@@ -1,0 +1,22 @@
+/* Choosing which of a profile's events the views and writers show. */
+#ifndef PROFILE_EVENTS_H
+#define PROFILE_EVENTS_H
+
+#include "symd/profile/profile.h"
+
+#include <base/error.h>
+#include <base/text.h>
+
+/* Appends the name that an event has on every kind of core: cpu_atom/cycles/P is cycles:P. */
+void event_family(struct text *family, const char *name);
+
+/*
+ * Selects the events that `wanted` names, with or without their modifiers or kind of core. For
+ * NULL, it selects the family of the first event that has samples and is no dummy, if there is one.
+ */
+bool profile_select_events(struct profile *profile, const char *wanted, struct symd_error *error);
+
+/* What to call the selection: a family, or the name of the one member that was picked from it. */
+const char *profile_selection_name(const struct profile *profile);
+
+#endif

@@ -1,0 +1,28 @@
+profile_needs = [base, dependency('zlib')]
+
+# The script's bytes as a C initializer.
+flame_graph_script = custom_target(
+  input: 'flame_graph.js',
+  output: 'flame_graph.js.inc',
+  command: ['sh', '-c', 'od -An -v -td1 "$0" | sed "s/[0-9][0-9]*/&,/g"', '@INPUT@'],
+  capture: true,
+)
+
+profile = declare_dependency(
+  dependencies: profile_needs,
+  link_with: static_library(
+    'symd-profile',
+    'events.c',
+    'flame_graph.c',
+    flame_graph_script,
+    'folded.c',
+    'origin.c',
+    'pprof.c',
+    'profile.c',
+    'report.c',
+    'script.c',
+    'tree.c',
+    'writer.c',
+    dependencies: profile_needs,
+  ),
+)

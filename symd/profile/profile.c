@@ -1,0 +1,165 @@
+#include "symd/profile/profile.h"
+
+#include "symd/profile/origin.h"
+
+#include <base/file.h>
+#include <base/text.h>
+
+/* Interns `size` bytes, and returns their offset in units of `unit` bytes. */
+static uint32_t add_record(struct profile *profile, struct interner *records, const void *record,
+                           size_t size, uint32_t unit)
+{
+    uint32_t offset = intern(records, record, size);
+    if (offset != NO_ID)
+        return offset / unit;
+    profile->failed = true;
+    return 0;
+}
+
+/* The id of the item that was just pushed onto a vector, which now has `count`. */
+static uint32_t pushed_id(struct profile *profile, bool was_pushed, size_t count)
+{
+    if (was_pushed && count < NO_ID)
+        return (uint32_t)count - 1;
+    profile->failed = true;
+    return 0;
+}
+
+bool profile_init(struct profile *profile)
+{
+    *profile = (struct profile){0};
+    profile_add_string(profile, "");
+    uint32_t unknown = profile_add_string(profile, "[unknown]");
+    profile_add_module(profile, (struct profile_module){.path = unknown});
+    uint32_t nowhere = profile_add_location(profile, (struct profile_location){0});
+    profile_add_stack(profile, (struct id_list){&nowhere, 1});
+    profile_add_thread(profile, (struct profile_thread){-1, -1, unknown});
+    if (!profile->failed)
+        profile_add_frame(profile, nowhere,
+                          (struct profile_frame){.name = unknown, .flags = FRAME_UNRESOLVED});
+    return !profile->failed;
+}
+
+void profile_free(struct profile *profile)
+{
+    interner_free(&profile->strings);
+    interner_free(&profile->frames);
+    interner_free(&profile->stacks);
+    interner_free(&profile->threads);
+    interner_free(&profile->sample_keys);
+    vector_free(&profile->modules);
+    vector_free(&profile->locations);
+    vector_free(&profile->chains);
+    vector_free(&profile->events);
+    vector_free(&profile->samples);
+    vector_free(&profile->scratch);
+    if (profile->timeline)
+        fclose(profile->timeline);
+    *profile = (struct profile){0};
+}
+
+uint32_t profile_add_string(struct profile *profile, const char *string)
+{
+    return string ? add_record(profile, &profile->strings, string, strlen(string) + 1, 1) : 0;
+}
+
+uint32_t profile_add_module(struct profile *profile, struct profile_module module)
+{
+    bool was_pushed = vector_push(&profile->modules, module);
+    return pushed_id(profile, was_pushed, profile->modules.count);
+}
+
+uint32_t profile_add_location(struct profile *profile, struct profile_location location)
+{
+    bool was_pushed = vector_push(&profile->locations, location);
+    return pushed_id(profile, was_pushed, profile->locations.count);
+}
+
+uint32_t profile_add_stack(struct profile *profile, struct id_list locations)
+{
+    /* The count goes first, since the interner stores no lengths. */
+    size_t words = (size_t)locations.count + 1;
+    if (!vector_reserve(&profile->scratch, words))
+        return pushed_id(profile, false, 0);
+    uint32_t *record = profile->scratch.items;
+    record[0] = locations.count;
+    memcpy(record + 1, locations.ids, locations.count * sizeof *record);
+    return add_record(profile, &profile->stacks, record, words * sizeof *record, sizeof *record);
+}
+
+uint32_t profile_add_thread(struct profile *profile, struct profile_thread thread)
+{
+    return add_record(profile, &profile->threads, &thread, sizeof thread, sizeof thread);
+}
+
+uint32_t profile_add_event(struct profile *profile, struct profile_event event)
+{
+    for (uint32_t i = 0; i < profile->events.count; i++)
+        if (profile->events.items[i].name == event.name)
+            return i;
+    bool was_pushed = vector_push(&profile->events, event);
+    return pushed_id(profile, was_pushed, profile->events.count);
+}
+
+void profile_add_sample(struct profile *profile, uint32_t event, uint32_t thread, uint32_t stack,
+                        struct profile_moment moment)
+{
+    const uint32_t key[] = {event, thread, stack};
+    moment.sample = add_record(profile, &profile->sample_keys, key, sizeof key, sizeof key);
+    if (moment.sample == profile->samples.count &&
+        !vector_push(&profile->samples, {.event = event, .thread = thread, .stack = stack}))
+        profile->failed = true;
+    if (profile->failed)
+        return;
+
+    struct profile_sample *sample = &profile->samples.items[moment.sample];
+    struct profile_event *totals = &profile->events.items[event];
+    /* Every sum of periods is at most the event's, so bounding that one bounds them all. */
+    moment.period = min_u64(moment.period, INT64_MAX / 4 - totals->period);
+    sample->count++;
+    sample->period += moment.period;
+    totals->samples++;
+    totals->period += moment.period;
+    if (profile->timeline)
+        fwrite_unlocked(&moment, sizeof moment, 1, profile->timeline);
+}
+
+void profile_add_frame(struct profile *profile, uint32_t location, struct profile_frame frame)
+{
+    struct profile_location *place = &profile->locations.items[location];
+    const struct profile_module *module = &profile->modules.items[place->module];
+    frame.module = place->module;
+    if (module->is_kernel)
+        frame.flags |= FRAME_KERNEL;
+    else if (origin_is_standard(profile_string(profile, module->path),
+                                profile_string(profile, frame.file),
+                                profile_string(profile, frame.name)))
+        frame.flags |= FRAME_STANDARD;
+
+    uint32_t id = add_record(profile, &profile->frames, &frame, sizeof frame, sizeof frame);
+    bool was_pushed = vector_push(&profile->chains, id);
+    uint32_t at = pushed_id(profile, was_pushed, profile->chains.count);
+    if (!profile->failed && place->frame_count++ == 0)
+        place->first_frame = at;
+}
+
+uint32_t profile_add_offset_name(struct profile *profile, uint32_t location)
+{
+    const struct profile_location *place = &profile->locations.items[location];
+    const char *path = profile_string(profile, profile->modules.items[place->module].path);
+    AUTO_TEXT struct text name = {0};
+    text_string(&name, path_base_name(path));
+    text_char(&name, '+');
+    text_hex(&name, place->offset, 1);
+    profile->failed |= name.failed;
+    return profile_add_string(profile, text_terminated(&name));
+}
+
+void profile_name_unresolved(struct profile *profile)
+{
+    for (uint32_t i = 0; i < profile->locations.count; i++)
+        if (!profile->locations.items[i].frame_count)
+            profile_add_frame(profile, i,
+                              (struct profile_frame){.name = profile_add_offset_name(profile, i),
+                                                     .flags = FRAME_UNRESOLVED});
+}

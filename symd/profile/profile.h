@@ -1,0 +1,180 @@
+/*
+ * A profile: how often each call stack was seen, by event and thread.
+ *
+ * A sample has a stack, a stack is a list of locations, and a location is one address of a module
+ * with its chain of frames, inlined ones included. Each is stored once and named by a 32-bit id, so
+ * memory follows the number of distinct stacks. A reader adds the locations and a resolver later
+ * gives them their frames.
+ *
+ * The profile owns everything in it. When memory runs out, `failed` is set and stays set, and the
+ * call returns id 0, which always exists; so a reader adds freely and tests once.
+ */
+#ifndef PROFILE_PROFILE_H
+#define PROFILE_PROFILE_H
+
+#include <base/hash.h>
+#include <stdio.h>
+
+/* Module 0 and location 0 stand for addresses that belong to nothing. String 0 is "". */
+enum {
+    PROFILE_UNKNOWN = 0
+};
+
+struct profile_module {
+    uint32_t path;     /* string */
+    uint32_t build_id; /* string */
+    uint64_t base;     /* where offset 0 lay in memory when the module was first seen */
+    bool is_kernel;
+};
+
+enum profile_frame_flags {
+    FRAME_INLINED = 1 << 0,
+    FRAME_KERNEL = 1 << 1,
+    FRAME_STANDARD = 1 << 2, /* of a language's standard library or runtime */
+    FRAME_UNRESOLVED = 1 << 3,
+};
+
+/* Compared as bytes, so it has no padding. Unknown strings and numbers are 0. */
+struct profile_frame {
+    uint32_t name;
+    uint32_t linkage_name;
+    uint32_t file;
+    uint32_t line;
+    uint32_t declaration_line;
+    uint32_t module;
+    uint32_t flags;
+};
+
+struct profile_location {
+    uint64_t offset; /* in the module, as recorded */
+    uint32_t module;
+    uint32_t symbol_offset; /* from the start of the function */
+    uint32_t first_frame;   /* in `chains` */
+    uint32_t frame_count;
+    bool is_return_address;
+};
+
+struct profile_thread {
+    int32_t pid;
+    int32_t tid;
+    uint32_t name; /* string */
+};
+
+struct profile_event {
+    uint32_t name;   /* string: as recorded */
+    uint32_t family; /* string: the name that the kinds of core in a hybrid processor share */
+    bool counts_nanoseconds;
+    bool is_dummy; /* it only carries notes on processes and mappings */
+    bool is_selected;
+    uint64_t samples;
+    uint64_t period;
+};
+
+struct profile_sample {
+    uint32_t event;
+    uint32_t thread;
+    uint32_t stack;
+    uint64_t count;
+    uint64_t period;
+};
+
+/* One occurrence of a sample. */
+struct profile_moment {
+    uint64_t time; /* in nanoseconds */
+    uint64_t period;
+    uint32_t sample;
+    int32_t cpu; /* -1 if unknown */
+};
+
+/* Ids, innermost first. Valid until the profile next grows. */
+struct id_list {
+    const uint32_t *ids;
+    uint32_t count;
+};
+
+struct profile {
+    struct interner strings;
+    struct interner frames;
+    struct interner stacks;
+    struct interner threads;
+    struct interner sample_keys;
+    VECTOR(struct profile_module) modules;
+    VECTOR(struct profile_location) locations;
+    VECTOR(uint32_t) chains;
+    VECTOR(struct profile_event) events;
+    VECTOR(struct profile_sample) samples;
+    VECTOR(uint32_t) scratch;
+
+    FILE *timeline;    /* if set, a scratch file that receives every moment */
+    uint64_t duration; /* in nanoseconds */
+    bool failed;
+};
+
+#define AUTO_PROFILE CLEANUP(profile_free)
+
+bool profile_init(struct profile *profile);
+void profile_free(struct profile *profile);
+
+/* `string` may be NULL, but may not point into the profile. */
+uint32_t profile_add_string(struct profile *profile, const char *string);
+uint32_t profile_add_module(struct profile *profile, struct profile_module module);
+uint32_t profile_add_location(struct profile *profile, struct profile_location location);
+uint32_t profile_add_stack(struct profile *profile, struct id_list locations);
+uint32_t profile_add_thread(struct profile *profile, struct profile_thread thread);
+
+/* Events of one name are one event. */
+uint32_t profile_add_event(struct profile *profile, struct profile_event event);
+
+/* Counts one occurrence; `moment.sample` is filled in here. */
+void profile_add_sample(struct profile *profile, uint32_t event, uint32_t thread, uint32_t stack,
+                        struct profile_moment moment);
+
+/*
+ * Appends a frame to a location's chain. A chain is added in one go, innermost first. The frame's
+ * module and the flags that follow from its origin are filled in here.
+ */
+void profile_add_frame(struct profile *profile, uint32_t location, struct profile_frame frame);
+
+/* The string "MODULE+0xOFFSET", which names a frame that has no better name. */
+uint32_t profile_add_offset_name(struct profile *profile, uint32_t location);
+
+/* Gives each location that has no frame one with such a name. */
+void profile_name_unresolved(struct profile *profile);
+
+static inline const char *profile_string(const struct profile *profile, uint32_t id)
+{
+    return (const char *)profile->strings.bytes.items + id;
+}
+
+static inline const struct profile_frame *profile_frame(const struct profile *profile, uint32_t id)
+{
+    return (const struct profile_frame *)profile->frames.bytes.items + id;
+}
+
+static inline const struct profile_thread *profile_thread(const struct profile *profile,
+                                                          uint32_t id)
+{
+    return (const struct profile_thread *)profile->threads.bytes.items + id;
+}
+
+/* The locations of a stack; there is at least one. */
+static inline struct id_list profile_stack(const struct profile *profile, uint32_t id)
+{
+    const uint32_t *words = (const uint32_t *)profile->stacks.bytes.items + id;
+    return (struct id_list){words + 1, words[0]};
+}
+
+/* The frames of a location. */
+static inline struct id_list profile_chain(const struct profile *profile, uint32_t location)
+{
+    const struct profile_location *place = &profile->locations.items[location];
+    return (struct id_list){profile->chains.items + place->first_frame, place->frame_count};
+}
+
+static inline bool profile_is_selected(const struct profile *profile,
+                                       const struct profile_sample *sample)
+{
+    return profile->events.items[sample->event].is_selected;
+}
+
+#endif
