@@ -8,6 +8,7 @@ unit_tests = {
   'cursor': [base],
   'demangle': [base, demangle],
   'itanium': [base, demangle],
+  'perf': [perf],
   'text': [base],
 }
 

@@ -1,0 +1,86 @@
+"""Recording our own programs with the real perf, and reading what it says about them."""
+import os
+import re
+import shutil
+from collections import namedtuple
+
+import pytest
+
+from support import CORPUS
+from support.process import run
+
+Frame = namedtuple("Frame", "address name offset module")
+Sample = namedtuple("Sample", "comm tid time period event frames")
+
+HEADING = re.compile(r"(\S.*?) +(-?\d+) (?:\[\d+\] )? *(\d+\.\d+): +(\d+) +(\S+): *")
+FRAME = re.compile(r"\t *([0-9a-f]+) (.+?)(?:\+0x([0-9a-f]+))? \((\S*)\)")
+
+
+class Perf:
+    """perf with a home of its own, so that its ~/.debug is nobody else's."""
+
+    def __init__(self, home):
+        self.env = {"PATH": os.environ["PATH"], "HOME": str(home)}
+        if not shutil.which("perf"):
+            pytest.skip("perf is not installed")
+        trial = self.run(*self.record_command("-o", home / "trial", "true"), status=None)
+        if trial.returncode:
+            pytest.skip("perf record is not permitted here: " + " ".join(trial.stderr.split()))
+
+    def run(self, *arguments, **options):
+        return run("perf", *arguments, env=self.env, **options)
+
+    @staticmethod
+    def record_command(*arguments):
+        events = [] if "-e" in arguments else ["-e", "cpu-clock"]
+        # Filling ~/.debug hard-links each file, which to other tests would look like a change.
+        cache = [] if "--buildid-all" in arguments else ["--no-buildid-cache"]
+        return ["record", "--no-bpf-event", "-F", "2000", *events, *cache, *arguments]
+
+    def record(self, output, *arguments):
+        """Records into a file or folder, and returns what the program printed."""
+        return self.run(*self.record_command("-o", output, *arguments), cwd=output.parent).stdout
+
+    def script(self, recording):
+        return parse_script(self.run(
+            "script", "-i", recording, "--no-inline", "--no-demangle", "--max-stack", "999", "-F",
+            "comm,tid,time,period,event,ip,sym,symoff,dso", cwd=recording.parent).stdout)
+
+
+def parse_script(text):
+    samples = []
+    for block in text.split("\n\n")[:-1]:
+        heading, *lines = block.split("\n")
+        comm, tid, time, period, event = HEADING.fullmatch(heading).groups()
+        frames = [Frame(int(address, 16), name, int(offset or "0", 16), module)
+                  for address, name, offset, module in (FRAME.fullmatch(x).groups() for x in lines)]
+        samples.append(Sample(comm, int(tid), time, int(period), event, frames))
+    return samples
+
+
+def build_tally(folder):
+    run("rustc", "--edition=2021", "-O", "-g", "-Cforce-frame-pointers=yes", "-Clink-arg=-Wl,--build-id",
+        CORPUS / "perf/tally.rs", "-o", folder / "tally")
+    return folder / "tally"
+
+
+def build_tasks(program, *flags):
+    run("gcc", "-O2", "-g", "-fno-omit-frame-pointer", "-Wl,--build-id", *flags,
+        CORPUS / "perf/tasks.c", "-o", program)
+    return program
+
+
+def build_id_of(path):
+    return re.search(r"Build ID: (\w+)", run("readelf", "-n", path).stdout)[1]
+
+
+def symbols_of(path):
+    """Address and size, by name."""
+    rows = (line.split() for line in run("nm", "-S", "--defined-only", path).stdout.splitlines())
+    return {row[-1]: (int(row[0], 16), int(row[1], 16) if len(row) == 4 else 0) for row in rows}
+
+
+def code_segment_of(path):
+    """File offset, address and size."""
+    row = re.search(r"LOAD +(\w+) (\w+) \w+ (\w+) \w+ R E", run("readelf", "-lW", path).stdout)
+    return tuple(int(number, 16) for number in row.groups())

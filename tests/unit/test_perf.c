@@ -1,0 +1,106 @@
+/* Address spaces and the record queue, against models that are too simple to be wrong. */
+#include "symd/perf/order.h"
+#include "symd/perf/space.h"
+
+#include "unit.h"
+
+enum {
+    ADDRESSES = 64,
+    PROCESSES = 3,
+};
+
+TEST(spaces_agree_with_a_table_of_every_address)
+{
+    uint64_t seed = 1;
+    struct space *spaces[PROCESSES] = {0};
+    uint32_t model[PROCESSES][ADDRESSES];
+    memset(model, 0xff, sizeof model);
+    for (uint32_t step = 0; step < 3000; step++) {
+        size_t process = random_below(&seed, PROCESSES), parent = random_below(&seed, PROCESSES);
+        if (step % 10 == 0 && parent != process) {
+            space_release(&spaces[process]);
+            spaces[process] = space_share(spaces[parent]);
+            memcpy(model[process], model[parent], sizeof model[0]);
+        }
+        uint64_t start = random_below(&seed, ADDRESSES);
+        uint64_t end = min_u64(ADDRESSES, start + random_below(&seed, 20));
+        uint32_t image = step % 4 ? step : NO_ID;
+        assert_true(space_map(&spaces[process], (struct mapping){start, end, step, image}));
+        for (uint64_t address = start; address < end; address++)
+            model[process][address] = image;
+
+        for (size_t i = 0; i < PROCESSES; i++) {
+            for (uint64_t address = 0; address < ADDRESSES; address++) {
+                const struct mapping *found = space_find(spaces[i], address);
+                assert_int_equal(found ? found->image : NO_ID, model[i][address]);
+                assert_true(!found || found->base == found->image);
+            }
+        }
+    }
+    for (size_t i = 0; i < PROCESSES; i++)
+        space_release(&spaces[i]);
+}
+
+struct tally {
+    uint64_t last_time;
+    uint64_t count;
+    uint64_t out_of_order;
+};
+
+static void check_record(void *context, const struct record *record, uint64_t time)
+{
+    struct tally *tally = context;
+    struct cursor body = record->body;
+    assert_int_equal(cursor_u64(&body), time);
+    tally->out_of_order += time < tally->last_time;
+    tally->last_time = time;
+    tally->count++;
+}
+
+/* Four buffers are emptied in turn, each a little later than the one before. */
+static struct tally replay(size_t capacity, bool marks_rounds, uint64_t *late_count)
+{
+    struct tally tally = {0};
+    struct record_queue queue = {.consume = check_record, .context = &tally, .capacity = capacity};
+    uint64_t seed = 2, now = 1000, written_until[4] = {0}, added = 0;
+    for (int round = 0; round < 200; round++) {
+        for (size_t cpu = 0; cpu < COUNT_OF(written_until); cpu++) {
+            now += random_below(&seed, 100);
+            for (uint64_t time = written_until[cpu]; (time += 1 + random_below(&seed, 9)) <= now;) {
+                struct bytes body = {(const uint8_t *)&time, sizeof time};
+                struct record record = {PERF_RECORD_MMAP, 0,
+                                        cursor_at(body, 0, HOST_IS_BIG_ENDIAN)};
+                record_queue_add(&queue, &record, time);
+                added++;
+            }
+            written_until[cpu] = now;
+        }
+        if (marks_rounds)
+            record_queue_end_round(&queue);
+        assert_true(queue.entries.count < 2000);
+    }
+    record_queue_drain(&queue);
+    assert_int_equal(tally.count, added);
+    *late_count = queue.late_count;
+    record_queue_free(&queue);
+    return tally;
+}
+
+TEST(records_come_out_in_time_order_or_are_counted_as_late)
+{
+    uint64_t late_count;
+    assert_int_equal(replay(SIZE_MAX, true, &late_count).out_of_order, 0);
+    assert_int_equal(replay(60000, false, &late_count).out_of_order, 0);
+    assert_int_equal(late_count, 0);
+    assert_int_not_equal(replay(1000, false, &late_count).out_of_order, 0);
+    assert_int_not_equal(late_count, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(spaces_agree_with_a_table_of_every_address),
+        cmocka_unit_test(records_come_out_in_time_order_or_are_counted_as_late),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
