@@ -18,7 +18,7 @@ bool draft_begin(struct draft *draft, struct workspace *workspace, const struct 
                  struct symd_error *error)
 {
     *draft = (struct draft){.workspace = workspace, .id = *id};
-    draft->lock = workspace_lock_entry(workspace, id, true, error);
+    draft->lock = store_lock_entry(workspace->store, id, true, error);
     if (draft->lock < 0)
         return false;
     draft->folder = workspace_new_path(workspace);

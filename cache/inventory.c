@@ -107,10 +107,10 @@ void store_restore_last_use(const struct store *store, const struct store_entry 
             utimensat(dirfd(folder), item->d_name, times, 0);
 }
 
-bool store_remove(struct workspace *workspace, const struct build_id *id, struct symd_error *error)
+bool store_remove(const struct store *store, const struct build_id *id, struct symd_error *error)
 {
-    AUTO_CLOSE int lock = workspace_lock_entry(workspace, id, true, error);
-    return lock >= 0 && workspace_delete_entry(workspace, id, error);
+    AUTO_CLOSE int lock = store_lock_entry(store, id, true, error);
+    return lock >= 0 && store_delete_entry(store, id, error);
 }
 
 static int compare_last_use(const void *a, const void *b)
@@ -136,22 +136,22 @@ static bool take_stock(const struct store *store, store_entries *entries, uint64
 }
 
 /* An entry that is being added to is in use, and is left alone. */
-static bool evict(struct workspace *workspace, struct store_entry *entry, bool only_index,
+static bool evict(const struct store *store, struct store_entry *entry, bool only_index,
                   struct collection *collection, struct symd_error *error)
 {
-    AUTO_CLOSE int lock = workspace_lock_entry(workspace, &entry->id, false, error);
+    AUTO_CLOSE int lock = store_lock_entry(store, &entry->id, false, error);
     if (lock < 0)
         return errno == EAGAIN;
     uint64_t freed = only_index ? entry->index_size : entry->size;
     if (only_index) {
-        AUTO_FREE char *index = store_path(workspace->store, &entry->id, STORE_INDEX);
+        AUTO_FREE char *index = store_path(store, &entry->id, STORE_INDEX);
         if (!index || (unlink(index) != 0 && errno != ENOENT))
-            return fail_errno(error, "remove an index", workspace->store->directory);
+            return fail_errno(error, "remove an index", store->directory);
         /* The index may have been all that lookups read. */
-        store_restore_last_use(workspace->store, entry);
+        store_restore_last_use(store, entry);
         collection->indexes_removed++;
     } else {
-        if (!workspace_delete_entry(workspace, &entry->id, error))
+        if (!store_delete_entry(store, &entry->id, error))
             return false;
         entry->kinds = 0;
         collection->entries_removed++;
@@ -166,39 +166,41 @@ static bool is_over(const struct collection *collection)
     return collection->size_after > collection->max_size;
 }
 
-static bool collect_once(struct workspace *workspace, store_entries *entries,
+static bool collect_once(const struct store *store, store_entries *entries,
                          struct collection *collection, struct symd_error *error)
 {
     time_t now = time(NULL);
     vector_each(entry, entries)
         if (entry->last_use <= now && (uint64_t)(now - entry->last_use) >= collection->max_age &&
-            !evict(workspace, entry, false, collection, error))
+            !evict(store, entry, false, collection, error))
             return false;
     vector_each(entry, entries)
         if (is_over(collection) && store_entry_has(entry, STORE_INDEX) &&
-            !evict(workspace, entry, true, collection, error))
+            !evict(store, entry, true, collection, error))
             return false;
     vector_each(entry, entries)
-        if (is_over(collection) && entry->kinds &&
-            !evict(workspace, entry, false, collection, error))
+        if (is_over(collection) && entry->kinds && !evict(store, entry, false, collection, error))
             return false;
     return true;
 }
 
-bool store_collect(struct workspace *workspace, struct collection *collection,
+bool store_collect(const struct store *store, struct collection *collection,
                    struct symd_error *error)
 {
     AUTO_VECTOR store_entries entries = {0};
-    if (!take_stock(workspace->store, &entries, &collection->size_before, error))
+    if (!take_stock(store, &entries, &collection->size_before, error))
         return false;
     collection->size_after = collection->size_before;
+    store_clear_leftovers(store);
     /* Removing one name of a shared file raises the other names' shares, so look again. */
     size_t removed;
     do {
         removed = collection->entries_removed;
-        if (!collect_once(workspace, &entries, collection, error) ||
-            !take_stock(workspace->store, &entries, &collection->size_after, error))
+        if (!collect_once(store, &entries, collection, error) ||
+            !take_stock(store, &entries, &collection->size_after, error))
             return false;
     } while (is_over(collection) && collection->entries_removed > removed);
+    if (collection->entries_removed)
+        store_clear_receipts(store);
     return true;
 }

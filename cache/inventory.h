@@ -37,7 +37,7 @@ bool store_list(const struct store *store, const char *prefix, store_entries *en
 void store_restore_last_use(const struct store *store, const struct store_entry *entry);
 
 /* Waits for whoever is adding to the entry. */
-bool store_remove(struct workspace *workspace, const struct build_id *id, struct symd_error *error);
+bool store_remove(const struct store *store, const struct build_id *id, struct symd_error *error);
 
 struct collection {
     uint64_t max_size; /* UINT64_MAX: no limit */
@@ -50,10 +50,10 @@ struct collection {
 };
 
 /*
- * Removes the entries that are older than `max_age`. Then, while the store is over `max_size`,
- * removes indexes, and after them entries, starting with those unused for longest.
+ * Clears leftovers, and removes the entries that are older than `max_age`. Then, while the store is
+ * over `max_size`, removes indexes, and after them entries, starting with those unused for longest.
  */
-bool store_collect(struct workspace *workspace, struct collection *collection,
+bool store_collect(const struct store *store, struct collection *collection,
                    struct symd_error *error);
 
 #endif

@@ -12,6 +12,7 @@ struct store {
     char *directory; /* NULL if there is no home to keep it in */
 };
 
+/* Receipts record these numbers, so a new kind goes last. */
 enum store_kind {
     STORE_EXECUTABLE,
     STORE_DEBUGINFO,

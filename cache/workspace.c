@@ -15,7 +15,7 @@
 #define WORKSPACES "incoming"
 
 enum {
-    WORKSPACE_NAME_LENGTH = 16,
+    KEY_DIGITS = 16,
     OPEN_FOLDERS = 8
 };
 
@@ -49,14 +49,24 @@ static int lock_byte(const struct store *store, uint64_t key, bool wait, struct 
     return -1;
 }
 
-int workspace_lock_entry(const struct workspace *workspace, const struct build_id *id, bool wait,
-                         struct symd_error *error)
+/* FNV-1a. Every release must pick the same byte, so this is not the tables' own hash. */
+static uint64_t key_of(const struct build_id *id)
 {
-    /* FNV-1a. Every release must pick the same byte, so this is not the tables' own hash. */
     uint64_t key = 0xcbf29ce484222325;
     for (size_t i = 0; i < id->size; i++)
         key = (key ^ id->bytes[i]) * 0x100000001b3;
-    return lock_byte(workspace->store, key, wait, error);
+    return key;
+}
+
+int store_lock_entry(const struct store *store, const struct build_id *id, bool wait,
+                     struct symd_error *error)
+{
+    return lock_byte(store, key_of(id), wait, error);
+}
+
+static char *private_path(const struct store *store, uint64_t key)
+{
+    return path_format("%s/" WORKSPACES "/%016" PRIx64, store->directory, key);
 }
 
 bool store_check_version(const struct store *store, struct symd_error *error)
@@ -103,22 +113,40 @@ static bool make_private_folders(const char *path)
     return parent && make_private_folders(parent) && (mkdir(path, 0700) == 0 || errno == EEXIST);
 }
 
-static void clear_leftovers(const struct store *store, const char *workspaces)
+/* Removes what is named by a key and not locked. Whatever has another name is not ours. */
+static void clear_folder(const struct store *store, const char *name)
 {
-    DIR *folder = opendir(workspaces);
+    AUTO_FREE char *path = path_format("%s/%s", store->directory, name);
+    DIR *folder = path ? opendir(path) : NULL;
     if (!folder)
         return;
     for (const struct dirent *item; (item = readdir(folder));) {
         char *end;
         uint64_t key = strtoull(item->d_name, &end, 16);
-        if (*end || end != item->d_name + WORKSPACE_NAME_LENGTH)
+        if (*end || end != item->d_name + KEY_DIGITS)
             continue;
         AUTO_CLOSE int lock = lock_byte(store, key, false, NULL);
-        AUTO_FREE char *path = path_format("%s/%s", workspaces, item->d_name);
-        if (lock >= 0 && path)
-            remove_tree(path);
+        AUTO_FREE char *leftover = path_format("%s/%s", path, item->d_name);
+        if (lock >= 0 && leftover)
+            remove_tree(leftover);
     }
     closedir(folder);
+}
+
+void store_clear_leftovers(const struct store *store)
+{
+    clear_folder(store, WORKSPACES);
+}
+
+void store_clear_receipts(const struct store *store)
+{
+    clear_folder(store, "receipts");
+}
+
+static bool make_workspaces_folder(const struct store *store)
+{
+    AUTO_FREE char *path = path_format("%s/" WORKSPACES, store->directory);
+    return path && (mkdir(path, 0777) == 0 || errno == EEXIST);
 }
 
 bool workspace_open(struct workspace *workspace, const struct store *store,
@@ -127,18 +155,17 @@ bool workspace_open(struct workspace *workspace, const struct store *store,
     *workspace = (struct workspace){.store = store};
     if (!store_check_version(store, error))
         return false;
-    AUTO_FREE char *workspaces = path_format("%s/" WORKSPACES, store->directory);
     uint64_t key;
-    if (!workspaces || !make_private_folders(store->directory) ||
-        (mkdir(workspaces, 0777) != 0 && errno != EEXIST) || getentropy(&key, sizeof key) != 0)
+    if (!make_private_folders(store->directory) || !make_workspaces_folder(store) ||
+        getentropy(&key, sizeof key) != 0)
         return fail_errno(error, "create the cache", store->directory);
-    clear_leftovers(store, workspaces);
+    store_clear_leftovers(store);
 
     /* Locked before it exists, so that it is never taken for a leftover. */
     workspace->lock = lock_byte(store, key, true, error);
     if (workspace->lock < 0)
         return false;
-    workspace->folder = path_format("%s/%016" PRIx64, workspaces, key);
+    workspace->folder = private_path(store, key);
     if (!workspace->folder) {
         close(workspace->lock);
         return fail_memory(error);
@@ -165,15 +192,16 @@ char *workspace_new_path(struct workspace *workspace)
     return path_format("%s/%u", workspace->folder, atomic_fetch_add(&workspace->next_name, 1));
 }
 
-bool workspace_delete_entry(struct workspace *workspace, const struct build_id *id,
-                            struct symd_error *error)
+bool store_delete_entry(const struct store *store, const struct build_id *id,
+                        struct symd_error *error)
 {
-    AUTO_FREE char *entry =
-        path_format("%s/%s", workspace->store->directory, build_id_format(id).hex);
-    AUTO_FREE char *aside = workspace_new_path(workspace);
+    AUTO_FREE char *entry = path_format("%s/%s", store->directory, build_id_format(id).hex);
+    /* Named by the byte that the caller has locked, this is private without being created. */
+    AUTO_FREE char *aside = private_path(store, key_of(id));
     if (!entry || !aside)
         return fail_memory(error);
-    if (rename(entry, aside) != 0 && errno != ENOENT)
+    remove_tree(aside);
+    if (!make_workspaces_folder(store) || (rename(entry, aside) != 0 && errno != ENOENT))
         return fail_errno(error, "remove", entry);
     remove_tree(aside);
     return true;

@@ -37,12 +37,20 @@ char *workspace_new_path(struct workspace *workspace);
  * Keeps other writers, threads included, from one entry until the descriptor is closed. Hold one
  * at a time. -1 on failure; without `wait`, errno is EAGAIN if another has it.
  */
-int workspace_lock_entry(const struct workspace *workspace, const struct build_id *id, bool wait,
-                         struct symd_error *error);
+int store_lock_entry(const struct store *store, const struct build_id *id, bool wait,
+                     struct symd_error *error);
 
-/* With its lock held. The entry vanishes in one rename; its open files can still be read. */
-bool workspace_delete_entry(struct workspace *workspace, const struct build_id *id,
-                            struct symd_error *error);
+/*
+ * With its lock held. The entry vanishes in one rename; its open files can still be read. This
+ * needs no workspace, so that it works on a full disk.
+ */
+bool store_delete_entry(const struct store *store, const struct build_id *id,
+                        struct symd_error *error);
+
+void store_clear_leftovers(const struct store *store);
+
+/* Forgets which archives were imported, so that each is read again when it is next used. */
+void store_clear_receipts(const struct store *store);
 
 /* Deletes a file, or a folder and all that is in it, without following links. */
 void remove_tree(const char *path);

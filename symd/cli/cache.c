@@ -93,7 +93,8 @@ static bool take_option(struct cache_request *request, int option, const char *v
     case OPTION_MAX_AGE:
         if (parse_age(value, &request->max_age))
             return true;
-        console_usage_error("cache", "--max-age needs an age such as 12h, 30d or 8w, not '%s'", value);
+        console_usage_error("cache", "--max-age needs an age such as 12h, 30d or 8w, not '%s'",
+                            value);
         return false;
     default:
         return search_options_take(&request->search, "cache", option, value);

@@ -84,7 +84,8 @@ bool cache_select(const struct cache_request *request, store_entries *entries)
     for (size_t i = 0; i < request->argument_count; i++) {
         AUTO_VECTOR store_entries picked = {0};
         if (pick(&all, request->arguments[i], &picked) && picked.count == 0)
-            console_message("'%s' is not in the cache; see 'symd cache list'", request->arguments[i]);
+            console_message("'%s' is not in the cache; see 'symd cache list'",
+                            request->arguments[i]);
         ok = ok && picked.count;
         vector_each(entry, &picked)
             if (!contains(entries, &entry->id) && !vector_push(entries, *entry))
@@ -181,16 +182,19 @@ static struct build_id build_id_to_find(const struct store *store, const char *w
     if (!pick(&all, word, &picked))
         return (struct build_id){0};
     if (picked.count > 1) {
-        console_message("%zu entries are called %s; give a build-id from 'symd cache list'", picked.count, word);
+        console_message("%zu entries are called %s; give a build-id from 'symd cache list'",
+                        picked.count, word);
         return (struct build_id){0};
     }
     struct build_id id = picked.count ? picked.items[0].id : build_id_of(word);
     if (!id.size)
-        console_message("'%s' is not a build-id, a name in the cache, or a file that has a build-id", word);
+        console_message(
+            "'%s' is not a build-id, a name in the cache, or a file that has a build-id", word);
     return id;
 }
 
-static char *find_index(const struct store *store, const struct build_id *id, struct symd_error *error)
+static char *find_index(const struct store *store, const struct build_id *id,
+                        struct symd_error *error)
 {
     struct store_entry entry;
     error_set(error, SYMD_ERROR_NOT_FOUND, "build-id %s has no index; 'symd cache add' builds one",
@@ -216,12 +220,14 @@ int cache_find(struct cache_request *request)
                                         [SYMD_FILE_KALLSYMS] = "kallsyms",
                                         "index"};
     if (request->argument_count == 0 || request->argument_count > 2)
-        return console_usage_error("cache", "'cache find' takes one entry, and perhaps a kind of file");
+        return console_usage_error("cache",
+                                   "'cache find' takes one entry, and perhaps a kind of file");
     const char *wanted = request->argument_count == 2 ? request->arguments[1] : NULL;
     size_t kind = 0;
     while (wanted && strcmp(kinds[kind], wanted) != 0)
         if (++kind == COUNT_OF(kinds))
-            return console_usage_error("cache", "'%s' is not debuginfo, executable, kallsyms or index", wanted);
+            return console_usage_error(
+                "cache", "'%s' is not debuginfo, executable, kallsyms or index", wanted);
     struct build_id id = build_id_to_find(request->store, request->arguments[0]);
     if (!id.size)
         return EXIT_BAD_INPUT;
@@ -232,7 +238,8 @@ int cache_find(struct cache_request *request)
     if (!wanted)
         path = find_any(symbolizer, build_id_format(&id).hex, &error);
     else if (kind <= SYMD_FILE_KALLSYMS)
-        path = symd_cache_find(symbolizer, build_id_format(&id).hex, (enum symd_file_kind)kind, &error);
+        path = symd_cache_find(symbolizer, build_id_format(&id).hex, (enum symd_file_kind)kind,
+                               &error);
     else
         path = find_index(request->store, &id, &error);
     if (!path) {

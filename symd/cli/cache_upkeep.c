@@ -4,7 +4,6 @@
 #include "symd/import/check.h"
 
 #include <base/size.h>
-#include <unistd.h>
 
 static int report_error(const struct symd_error *error)
 {
@@ -18,13 +17,10 @@ int cache_remove(struct cache_request *request)
         return console_usage_error("cache", "name the entries to remove, or else give --all");
     AUTO_VECTOR store_entries entries = {0};
     int status = cache_select(request, &entries) ? EXIT_SUCCESS : EXIT_BAD_INPUT;
-    CLEANUP(workspace_close) struct workspace workspace = {0};
     struct symd_error error;
-    if (entries.count && !workspace_open(&workspace, request->store, &error))
-        return report_error(&error);
     AUTO_TEXT struct text line = {0};
     vector_each(entry, &entries) {
-        if (!store_remove(&workspace, &entry->id, &error)) {
+        if (!store_remove(request->store, &entry->id, &error)) {
             status = report_error(&error);
             continue;
         }
@@ -91,14 +87,12 @@ int cache_check(struct cache_request *request)
 int cache_gc(struct cache_request *request)
 {
     if (request->argument_count)
-        return console_usage_error("cache", "'cache gc' takes only --max-size and --max-age, not '%s'",
+        return console_usage_error("cache",
+                                   "'cache gc' takes only --max-size and --max-age, not '%s'",
                                    request->arguments[0]);
     struct collection collection = {.max_size = request->max_size, .max_age = request->max_age};
-    CLEANUP(workspace_close) struct workspace workspace = {0};
     struct symd_error error;
-    bool exists = !request->store->directory || access(request->store->directory, F_OK) == 0;
-    if (exists && !(workspace_open(&workspace, request->store, &error) &&
-                    store_collect(&workspace, &collection, &error)))
+    if (!store_collect(request->store, &collection, &error))
         return report_error(&error);
     AUTO_TEXT struct text line = {0};
     text_format(&line, "Removed %zu %s and %zu %s; the cache went from %s to %s.\n",

@@ -22,7 +22,8 @@ void console_progress(const char *stage, uint64_t done, uint64_t total)
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     int64_t now = (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
-    if (now < due || atomic_exchange(&due, now + MILLISECONDS_BETWEEN_UPDATES) == 0 || !isatty(STDERR_FILENO))
+    if (now < due || atomic_exchange(&due, now + MILLISECONDS_BETWEEN_UPDATES) == 0 ||
+        !isatty(STDERR_FILENO))
         return;
     shows_progress = true;
     if (!done && !total)

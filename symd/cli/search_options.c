@@ -3,6 +3,8 @@
 #include "symd/cli/console.h"
 
 #include <base/parallel.h>
+#include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Shorter runs of hexadecimal digits are more likely a mistyped file name. */
@@ -18,6 +20,16 @@ static bool parse_threads(const char *value, unsigned *threads)
     return count != 0;
 }
 
+/* A folder that is mistyped would otherwise look like one that has nothing. */
+static void warn_unless_folder(const char *flag, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        console_message("%s %s: %s", flag, path, strerror(errno));
+    else if (!S_ISDIR(status.st_mode))
+        console_message("%s %s: is not a folder; give a file to 'symd cache add'", flag, path);
+}
+
 bool search_options_take(struct search_options *search, const char *command, int option,
                          const char *value)
 {
@@ -26,10 +38,12 @@ bool search_options_take(struct search_options *search, const char *command, int
         search->options.cache_dir = value;
         return true;
     case OPTION_DEBUG_DIR:
+        warn_unless_folder("--debug-dir", value);
         if (!vector_push(&search->debug_dirs, value))
             console_out_of_memory();
         return true;
     case OPTION_SYSROOT:
+        warn_unless_folder("--sysroot", value);
         search->options.sysroot = value;
         return true;
     case OPTION_FETCH:

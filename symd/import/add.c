@@ -90,7 +90,8 @@ bool symd_cache_add(struct symd_symbolizer *symbolizer, const char *const *input
                     const struct symd_cache_add_options *options, struct symd_error *error)
 {
     CLEANUP(import_free)
-    struct import import = {.search = {.store = &symbolizer->store, .options = &symbolizer->options}};
+    struct import import = {
+        .search = {.store = &symbolizer->store, .options = &symbolizer->options}};
     copy_options(&import.options, sizeof import.options, options);
     if (!import.options.max_unpacked)
         import.options.max_unpacked = SYMD_DEFAULT_MAX_UNPACKED;
@@ -102,8 +103,8 @@ bool symd_cache_add(struct symd_symbolizer *symbolizer, const char *const *input
 
     struct schedule schedule = {.import = &import};
     struct symd_error failure;
-    if (!list_jobs(&schedule, &failure) ||
-        (import.arrivals.count && !schedule.jobs.count && !complete_stored_builds(&import, &failure)))
+    if (!list_jobs(&schedule, &failure) || (import.arrivals.count && !schedule.jobs.count &&
+                                            !complete_stored_builds(&import, &failure)))
         import_fail(&import, &failure);
     run_jobs(&schedule);
     vector_free(&schedule.jobs);

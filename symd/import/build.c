@@ -98,19 +98,26 @@ static bool draft_supplement(struct build *build, struct symd_error *error)
     const char *name = store_kind_name(STORE_SUPPLEMENT);
     if (!file || draft_entry_has(&build->draft, name, file->image))
         return true;
-    AUTO_FREE char *shared = store_path(build->import->search.store, &file->build_id, STORE_DEBUGINFO);
+    AUTO_FREE char *shared =
+        store_path(build->import->search.store, &file->build_id, STORE_DEBUGINFO);
     CLEANUP(file_unmap) struct bytes stored = {0};
     bool can_share = shared && file_map(shared, &stored, NULL) && bytes_equal(stored, file->image);
     return draft_put(&build->draft, name, file->image, can_share ? shared : file->path, error);
 }
 
-/* A program with only a symbol table is kept once, as the executable. */
-static const struct elf_file *separate_debuginfo(const struct debug_files *files)
+/* A program with a symbol table but no DWARF is kept once, as the executable. */
+static const struct elf_file *executable_to_keep(const struct debug_files *files)
+{
+    const struct elf_file *file = files->dwarf ? NULL : debug_files_debuginfo(files);
+    return file && (file->holdings & ELF_HOLDS_CODE) ? file : files->executable;
+}
+
+static const struct elf_file *debuginfo_to_keep(const struct debug_files *files)
 {
     const struct elf_file *file = debug_files_debuginfo(files);
     if (!file && !files->executable)
         return files->named;
-    return file == files->executable && !files->dwarf ? NULL : file;
+    return !files->dwarf && file == executable_to_keep(files) ? NULL : file;
 }
 
 static bool has_split_files(const struct import *import)
@@ -123,14 +130,14 @@ static enum standing index_if_needed(struct build *build, unsigned threads)
 {
     struct debug_files *files = &build->files;
     const struct draft *draft = &build->draft;
-    if (is_supplement(separate_debuginfo(files)) ||
+    if (is_supplement(debuginfo_to_keep(files)) ||
         (build->import->options.skip_index && !has_split_files(build->import)))
         return STANDING_UNKNOWN;
     AUTO_FREE char *index = store_path(build->import->search.store, &draft->id, STORE_INDEX);
     bool is_current = index && index_is_current(index, files);
     if (is_current &&
-        !is_worth_keeping(draft, STORE_DEBUGINFO, separate_debuginfo(files), STANDING_UNKNOWN) &&
-        !is_worth_keeping(draft, STORE_EXECUTABLE, files->executable, STANDING_UNKNOWN))
+        !is_worth_keeping(draft, STORE_DEBUGINFO, debuginfo_to_keep(files), STANDING_UNKNOWN) &&
+        !is_worth_keeping(draft, STORE_EXECUTABLE, executable_to_keep(files), STANDING_UNKNOWN))
         return STANDING_UNKNOWN;
     if (!index_debug_files(files, threads, &build->outcome, &build->flaw))
         return STANDING_FLAWED;
@@ -141,12 +148,15 @@ static enum standing index_if_needed(struct build *build, unsigned threads)
 static bool draft_main_files(struct build *build, enum standing standing, struct symd_error *error)
 {
     struct draft *draft = &build->draft;
-    const struct elf_file *debuginfo = separate_debuginfo(&build->files);
-    const struct elf_file *executable = build->files.executable;
+    const struct elf_file *debuginfo = debuginfo_to_keep(&build->files);
+    const struct elf_file *executable = executable_to_keep(&build->files);
     if (!is_worth_keeping(draft, STORE_DEBUGINFO, debuginfo, standing))
         debuginfo = NULL;
     if (!is_worth_keeping(draft, STORE_EXECUTABLE, executable, standing))
         executable = NULL;
+    /* An index of the poorer files would hide the richer ones. */
+    if ((debuginfo || executable) && standing == STANDING_UNKNOWN)
+        draft_delete(draft, STORE_INDEX);
     AUTO_FREE char *name = choose_name(build);
     return keep_files(draft, debuginfo, executable, error) &&
            keep_name(draft, name, executable != NULL, error);
@@ -162,7 +172,8 @@ static bool store_build(struct build *build, unsigned threads, struct symd_error
     if (files->supplement) {
         struct build_id id;
         const char *link = elf_read_supplement_link(files->dwarf, &id);
-        if (!keep_single_file(workspace, STORE_DEBUGINFO, files->supplement, path_base_name(link), error))
+        if (!keep_single_file(workspace, STORE_DEBUGINFO, files->supplement, path_base_name(link),
+                              error))
             return false;
     }
     if (!draft_begin(draft, workspace, &files->build_id, error) || !check_identity(build, error))

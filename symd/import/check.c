@@ -113,7 +113,8 @@ void check_entry(const struct checking *checking, const struct store_entry *entr
 {
     static const enum store_kind kinds[] = {STORE_EXECUTABLE, STORE_DEBUGINFO, STORE_PACKAGE,
                                             STORE_SUPPLEMENT, STORE_INDEX};
-    struct inspection inspection = {checking, entry, .lacks_index = !store_entry_has(entry, STORE_INDEX)};
+    struct inspection inspection = {checking, entry,
+                                    .lacks_index = !store_entry_has(entry, STORE_INDEX)};
     struct symd_error error;
     bool ok = !checking->workspace ||
               draft_begin(&inspection.draft, checking->workspace, &entry->id, &error);
@@ -127,6 +128,6 @@ void check_entry(const struct checking *checking, const struct store_entry *entr
     if (store_read_entry(store, &entry->id, &rest))
         store_restore_last_use(store, entry);
     else if (inspection.draft.folder) /* nothing of use is left */
-        workspace_delete_entry(checking->workspace, &entry->id, NULL);
+        store_delete_entry(store, &entry->id, NULL);
     draft_end(&inspection.draft);
 }

@@ -38,6 +38,11 @@ static char *find_elf(struct search *search, const struct build_id *id, enum sym
         return NULL;
     bool wants_code = kind == SYMD_FILE_EXECUTABLE;
     const struct elf_file *file = wants_code ? files.executable : debug_files_debuginfo(&files);
+    /* The search stops at a debug file that has the code, though the store may name it twice. */
+    AUTO_FREE char *stored = wants_code ? store_path(search->store, id, STORE_EXECUTABLE) : NULL;
+    AUTO_ELF struct elf_file *executable = stored ? elf_file_open(stored, NULL) : NULL;
+    if (executable && build_id_equal(&executable->build_id, id))
+        file = executable;
     char *path = file ? strdup(file->path) : NULL;
     if (!file)
         error_set(error, SYMD_ERROR_NOT_FOUND,
@@ -55,7 +60,8 @@ char *symd_cache_find(struct symd_symbolizer *symbolizer, const char *build_id,
     struct build_id id = build_id_parse(build_id);
     if (!id.size)
         error_set(error, SYMD_ERROR_ARGUMENT,
-                  "'%s' is not a build-id, which is an even number of hexadecimal digits", build_id);
+                  "'%s' is not a build-id, which is an even number of hexadecimal digits",
+                  build_id);
     else if (kind == SYMD_FILE_KALLSYMS)
         return find_kallsyms(&symbolizer->search, &id, error);
     else if (kind == SYMD_FILE_EXECUTABLE || kind == SYMD_FILE_DEBUGINFO)

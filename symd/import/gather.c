@@ -96,7 +96,8 @@ static bool examine_elf(struct reading *reading, const char *path, const char *o
     struct input *input = reading->source->input;
     bool is_named = reading->source->is_named && strcmp(origin, reading->source->path) == 0;
     AUTO_CLOSE int descriptor = file_open_regular(path, error);
-    AUTO_ELF struct elf_file *file = descriptor < 0 ? NULL : elf_file_read(origin, descriptor, error);
+    AUTO_ELF struct elf_file *file =
+        descriptor < 0 ? NULL : elf_file_read(origin, descriptor, error);
     if (!file) {
         if (is_named || error->status != SYMD_ERROR_FORMAT)
             fail_input(reading->import, input, error);
@@ -107,7 +108,8 @@ static bool examine_elf(struct reading *reading, const char *path, const char *o
                               .worth = file_worth(file),
                               .is_package = elf_file_section(file, ".debug_cu_index") != NULL};
     if (arrival.id.size || elf_file_section(file, ".debug_info.dwo"))
-        return add_finding(reading, (struct finding){.arrival = arrival}, path, origin, place, error);
+        return add_finding(reading, (struct finding){.arrival = arrival}, path, origin, place,
+                           error);
     if (is_named)
         return fail(error, SYMD_ERROR_FORMAT,
                     "%s: has no build-id to be stored under; name it by its path in lookups, or "
@@ -172,9 +174,9 @@ static bool visit_member(void *context, struct symd_member *member, struct symd_
 /* A folder holds all sorts of compressed files, and few are worth unpacking. */
 static bool is_named_like_archive(const char *path)
 {
-    static const char *const patterns[] = {"*.tar", "*.tar.*", "*.t[bgx]z", "*.tbz2", "*.tzst",
-                                           "*.zip", "*.deb",   "*.ddeb",    "*.rpm",  "*.ko.*",
-                                           "*.debug.*"};
+    static const char *const patterns[] = {"*.tar",  "*.tar.*", "*.t[bgx]z", "*.tbz2",
+                                           "*.tzst", "*.zip",   "*.deb",     "*.ddeb",
+                                           "*.rpm",  "*.ko.*",  "*.debug.*"};
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (fnmatch(patterns[i], path_base_name(path), 0) == 0)
             return true;
@@ -292,7 +294,8 @@ static bool list_folder(struct gathering *gathering, struct input *input, struct
                 fail_input(gathering->import, input, error);
         } else if (S_ISREG(status->st_mode) && status->st_size) {
             ok = add_source(gathering, input, item->fts_path, status->st_size, error);
-        } else if (item->fts_level && status->st_dev == cache.st_dev && status->st_ino == cache.st_ino) {
+        } else if (item->fts_level && status->st_dev == cache.st_dev &&
+                   status->st_ino == cache.st_ino) {
             fts_set(tree, item, FTS_SKIP);
         }
     }

@@ -3,6 +3,7 @@
 #include "symd/locate/keep.h"
 
 #include <base/file.h>
+#include <unistd.h>
 
 /* Whoever may not see kernel addresses reads a list in which they are all zero. */
 static bool shows_addresses(const char *path)
@@ -37,6 +38,9 @@ static bool store_kallsyms(struct import *import, const struct arrival *arrival,
     if (*changed && !(draft_put(&draft, name, text, arrival->path, error) &&
                       keep_name(&draft, arrival->name, false, error)))
         return false;
+    /* The archive that the old list came from must be able to bring it back. */
+    if (*changed && stored && access(stored, F_OK) == 0)
+        store_clear_receipts(workspace->store);
     return draft_commit(&draft, error);
 }
 

@@ -8,10 +8,10 @@
 #include <errno.h>
 #include <unistd.h>
 
-#define FUNCTIONS(X)              \
-    X(debuginfod_begin)           \
-    X(debuginfod_end)             \
-    X(debuginfod_find_debuginfo)  \
+#define FUNCTIONS(X)             \
+    X(debuginfod_begin)          \
+    X(debuginfod_end)            \
+    X(debuginfod_find_debuginfo) \
     X(debuginfod_find_executable)
 
 /* A command gives up on a server that is down, while a service tries it again now and then. */
@@ -42,9 +42,9 @@ static char *download(struct search *search, const struct build_id *id, enum sto
     int result = -ENOMEM;
     debuginfod_client *client = call.debuginfod_begin();
     if (client) {
-        result = (kind == STORE_EXECUTABLE ? call.debuginfod_find_executable
-                                           : call.debuginfod_find_debuginfo)(client, id->bytes,
-                                                                             id->size, &path);
+        result = (kind == STORE_EXECUTABLE
+                      ? call.debuginfod_find_executable
+                      : call.debuginfod_find_debuginfo)(client, id->bytes, id->size, &path);
         call.debuginfod_end(client);
     }
     if (result >= 0) {
@@ -98,8 +98,7 @@ struct elf_file *fetch_file(struct search *search, const struct build_id *id, en
         keep_download(search, kind, file, name);
         return file;
     }
-    search_notify(search, SYMD_NOTICE_WARNING,
-                  "a server sent %s as the %s of %s; it was discarded",
+    search_notify(search, SYMD_NOTICE_WARNING, "a server sent %s as the %s of %s; it was discarded",
                   file ? "a file with another build-id" : "something that is not a whole ELF file",
                   store_kind_name(kind), build_id_format(id).hex);
     elf_file_close(file);

@@ -16,8 +16,8 @@ struct hunt {
     bool out_of_memory;
 };
 
-void debug_files_init(struct debug_files *files, struct search *search,
-                      struct elf_file *named, const struct build_id *build_id)
+void debug_files_init(struct debug_files *files, struct search *search, struct elf_file *named,
+                      const struct build_id *build_id)
 {
     *files = (struct debug_files){.search = search, .named = named};
     if (build_id)
@@ -137,7 +137,8 @@ static void take_dwarf(struct hunt *hunt, struct elf_file *file)
     if (link && id.size)
         walk_supplements(&walk, &files->build_id, file->path, link);
     if (link && !walk.done) {
-        struct elf_file *fetched = fetch_file(files->search, &id, STORE_DEBUGINFO, path_base_name(link));
+        struct elf_file *fetched =
+            fetch_file(files->search, &id, STORE_DEBUGINFO, path_base_name(link));
         if (fetched && own(hunt, fetched))
             files->supplement = fetched;
     }
@@ -166,11 +167,10 @@ static void cast(struct hunt *hunt, struct elf_file *file)
                   describe_holdings(file));
     if (!files->executable && (file->holdings & ELF_HOLDS_CODE))
         files->executable = file;
-    /* The table beside the DWARF is whole, while another may have lost its local symbols. */
-    bool has_dwarf = file->holdings & ELF_HOLDS_DWARF;
-    if ((file->holdings & ELF_HOLDS_SYMTAB) && (!files->symbols || (has_dwarf && !files->dwarf)))
+    /* A table may have lost its local symbols. */
+    if (symbol_table_size(file) > (files->symbols ? symbol_table_size(files->symbols) : 0))
         files->symbols = file;
-    if (has_dwarf && wants_dwarf(files))
+    if ((file->holdings & ELF_HOLDS_DWARF) && wants_dwarf(files))
         take_dwarf(hunt, file);
 }
 

@@ -24,8 +24,8 @@ struct debug_files {
 };
 
 /* Takes over `named`, which may be NULL if there is a build-id. Searches nothing yet. */
-void debug_files_init(struct debug_files *files, struct search *search,
-                      struct elf_file *named, const struct build_id *build_id);
+void debug_files_init(struct debug_files *files, struct search *search, struct elf_file *named,
+                      const struct build_id *build_id);
 
 /*
  * Searches, and stops as soon as nothing richer could turn up. Fails with SYMD_ERROR_NOT_FOUND

@@ -202,7 +202,8 @@ void walk_debug_files(struct walk *walk, const char *path, const char *link)
     offer_other_caches(walk);
 }
 
-void walk_supplements(struct walk *walk, const struct build_id *owner, const char *path, const char *link)
+void walk_supplements(struct walk *walk, const struct build_id *owner, const char *path,
+                      const char *link)
 {
     const struct symd_options *options = walk->search->options;
     offer_arrivals(walk, walk->id, "");
@@ -270,7 +271,8 @@ static void offer_arrived_packages(struct walk *walk)
     size_t count = 0;
     for (size_t i = 0; i < search->arrival_count && !search->arrivals[i].id.size; i++) {
         const struct arrival *arrival = &search->arrivals[i];
-        if (arrival->is_package && (++count <= FEW_PACKAGES || share_first_word(arrival->name, name)))
+        if (arrival->is_package &&
+            (++count <= FEW_PACKAGES || share_first_word(arrival->name, name)))
             offer(walk, CLUE_GUESS, "%s", arrival->path);
     }
 }

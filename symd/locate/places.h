@@ -28,7 +28,8 @@ struct walk {
 void walk_debug_files(struct walk *walk, const char *path, const char *link);
 
 /* The dwz file that the file at `path`, of the build `owner`, calls `link`. */
-void walk_supplements(struct walk *walk, const struct build_id *owner, const char *path, const char *link);
+void walk_supplements(struct walk *walk, const struct build_id *owner, const char *path,
+                      const char *link);
 
 /* The .dwp file, or a .dwo file, of the build whose files are at `paths`, which end with NULL. */
 void walk_packages(struct walk *walk, const char *const *paths);
