@@ -9,6 +9,7 @@ unit_tests = {
   'demangle': [base, demangle],
   'itanium': [base, demangle],
   'perf': [perf],
+  'tables': [base],
   'text': [base],
 }
 

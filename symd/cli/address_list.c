@@ -49,6 +49,9 @@ static void read_word(address_list *list, const struct address_rules *rules, cha
     size_t length = strlen(word);
     if (length > 1 && word[length - 1] == ':') /* as objdump prints addresses */
         word[length - 1] = '\0';
+    if (strspn(word, "0123456789") == 4 &&
+        word[4] == ':') /* the kernel's RIP: 0010:schedule+0x1c */
+        word += 5;
     uint64_t address;
     struct symd_error error;
     enum address_kind kind = address_parse(rules, word, &address, &error);
@@ -87,6 +90,7 @@ bool address_list_add_line(address_list *list, const struct address_rules *rules
                    read_whole_line(list, rules, line)))
         return true;
 
+    bool has_brackets_only = strpbrk(line, "(<") && !strchr(line, ',');
     close_up_sums(line);
     size_t first = list->count;
     struct tally tally = {0};
@@ -96,17 +100,18 @@ bool address_list_add_line(address_list *list, const struct address_rules *rules
         read_word(list, rules, word, &tally, error);
     bool is_mixed =
         tally.kinds[ADDRESS_BARE_NUMBER] && tally.kinds[ADDRESS_BARE_NUMBER] != list->count - first;
-    if (!tally.kinds[ADDRESS_INVALID] && !is_mixed)
-        return true;
+    bool is_list = !tally.kinds[ADDRESS_INVALID] && !is_mixed;
 
     /* In a backtrace the other numbers are run-time addresses; NAME+OFFSET holds wherever it was
      * loaded. */
-    list->count = first;
-    if (tally.kinds[ADDRESS_SYMBOL_OFFSET] + tally.kinds[ADDRESS_MODULE_OFFSET] == 1 &&
-        !tally.names_other_file) {
+    bool is_frame = tally.kinds[ADDRESS_SYMBOL_OFFSET] + tally.kinds[ADDRESS_MODULE_OFFSET] == 1 &&
+                    !tally.names_other_file && (!is_list || has_brackets_only);
+    if (is_frame || !is_list)
+        list->count = first;
+    if (is_frame)
         push(list, tally.last_with_offset);
+    if (is_frame || is_list)
         return true;
-    }
     if (!tally.kinds[ADDRESS_INVALID])
         error_set(error, SYMD_ERROR_AMBIGUOUS,
                   "it mixes addresses with bare numbers, which may be counts; keep only the "

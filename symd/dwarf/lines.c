@@ -24,6 +24,7 @@ struct table_builder {
         IN_DISCARDED_SEQUENCE
     } state;
     size_t first_row; /* of the open sequence */
+    uint32_t first_line;
 };
 
 /* Where 0 is real code, a sequence from there is real only if it ends with a real function. */
@@ -36,6 +37,22 @@ static bool is_discarded_at_zero(const struct decoding *decoding, uint64_t end)
             if (*function_end == end)
                 return false;
     return true;
+}
+
+/*
+ * Folded functions leave several sequences at one address, in an order that need not be that of
+ * their entries. The one that opens nearest to the chosen function's declaration is its own.
+ */
+static uint32_t distance_from_function(const struct unit_code *code, uint64_t start, uint32_t line)
+{
+    uint32_t scope = span_map_find(&code->innermost_scopes, start, &(uint64_t){0});
+    if (scope == NO_ID)
+        return UINT32_MAX;
+    while (code->scopes.items[scope].caller != NO_ID)
+        scope = code->scopes.items[scope].caller;
+    uint32_t declared = code->functions.items[code->scopes.items[scope].function].declaration_line;
+    /* A body opens at or after its declaration, so a line before it belongs to another function. */
+    return declared ? line - declared : 0;
 }
 
 static void end_sequence(struct table_builder *builder, uint64_t end)
@@ -51,10 +68,9 @@ static void end_sequence(struct table_builder *builder, uint64_t end)
         code->rows.count = builder->first_row;
         return;
     }
-    /* Of sequences that overlap, the first wins, as the first function does. */
     struct sequence sequence = {(uint32_t)builder->first_row,
                                 (uint32_t)(code->rows.count - builder->first_row)};
-    struct interval span = {start, end, 0, (uint32_t)code->sequences.count};
+    struct interval span = {start, end, distance_from_function(code, start, builder->first_line), (uint32_t)code->sequences.count};
     decoding_check_memory(decoding, code->rows.count < NO_ID &&
                                         vector_push(&builder->spans, span) &&
                                         vector_push(&code->sequences, sequence));
@@ -68,6 +84,7 @@ static ALWAYS_INLINE void emit_row(struct table_builder *builder, struct machine
         bool is_live = layout_is_code(decoding->host->layout, machine->address);
         builder->state = is_live ? IN_LIVE_SEQUENCE : IN_DISCARDED_SEQUENCE;
         builder->first_row = code->rows.count;
+        builder->first_line = machine->line;
     }
     if (builder->state == IN_LIVE_SEQUENCE) {
         if (code->rows.count > builder->first_row) {

@@ -240,8 +240,8 @@ static void settle_rows(struct reference *reference, Dwarf_Die *root)
         row->is_uncertain = row->address < reference->discarded_end;
         bool is_own = row->scope != SHADOWED;
         if (row->scope == NO_ID)
-            is_own = !row->is_at_seam && dwarf_haspc(root, row->address) > 0 &&
-                     !belongs_to_earlier_unit(reference, row->address);
+            is_own = dwarf_haspc(root, row->address) > 0 &&
+                     !belongs_to_earlier_unit(reference, row->address) && !row->is_at_seam;
         if (is_own)
             unit->rows.items[kept++] = *row;
     }

@@ -1,0 +1,80 @@
+"""When an index is used, where it is kept, and that it is the same on any number of threads."""
+import shutil
+
+import pytest
+
+from support import corpus
+from support.lookup import functions, lookup
+from support.process import run
+
+
+def index_of(symd, program):
+    return symd.cache / corpus.build_id(program) / "index"
+
+
+def test_an_index_is_the_same_bytes_on_any_number_of_threads(symd):
+    program = corpus.build("rust-legacy")
+    images = []
+    for threads in (1, 7):
+        shutil.rmtree(symd.cache, ignore_errors=True)
+        symd.run("cache", "add", program, env={"SYMD_THREADS": threads})
+        images.append(index_of(symd, program).read_bytes())
+    assert images[0] == images[1]
+
+
+def test_the_index_alone_answers(symd):
+    program = corpus.build("rust-legacy")
+    expected = lookup(symd, program, "probe", "pipeline::checksum+0x20")
+    symd.run("cache", "add", program)
+    for stored in index_of(symd, program).parent.iterdir():
+        if stored.name != "index":
+            stored.unlink()
+    assert lookup(symd, corpus.build_id(program).upper(), "probe", "pipeline::checksum+0x20") == expected
+
+
+@pytest.mark.parametrize("variables, place", [
+    ({}, ".cache/symd"), ({"XDG_CACHE_HOME": "xdg"}, "xdg/symd"),
+    ({"XDG_CACHE_HOME": "xdg", "SYMD_CACHE": "own/deep"}, "own/deep")])
+def test_the_cache_needs_no_set_up_and_lookups_write_nothing(symd, variables, place):
+    program = corpus.build("gcc-dwarf5")
+    env = {"SYMD_CACHE": None, **{name: symd.home / folder for name, folder in variables.items()}}
+    expected = lookup(symd, program, "probe", env=env)
+    assert list(symd.home.iterdir()) == []
+    symd.run("cache", "add", program, env=env)
+    assert (symd.home / place / corpus.build_id(program) / "index").exists()
+    before = {path: path.stat().st_mtime_ns for path in symd.home.rglob("*")}
+    assert lookup(symd, corpus.build_id(program), "probe", env=env) == expected
+    assert {path: path.stat().st_mtime_ns for path in symd.home.rglob("*")} == before
+
+
+def test_lookups_need_no_home(symd):
+    [result] = lookup(symd, corpus.build("gcc-dwarf5"), "probe", env={"HOME": None, "SYMD_CACHE": None})
+    assert len(result["frames"]) == 3
+
+
+def test_an_index_of_symbols_alone_yields_to_dwarf(symd, tmp_path):
+    program = corpus.build("gcc-dwarf5")
+    run("strip", "-g", program, "-o", tmp_path / "stripped")
+    symd.run("cache", "add", tmp_path / "stripped")
+    assert functions(lookup(symd, corpus.build_id(program), "probe")[0]) == ["outer"]
+    assert len(lookup(symd, program, "probe")[0]["frames"]) == 3
+
+
+def test_another_program_with_the_same_build_id_does_not_get_the_index(symd, tmp_path):
+    first, second = corpus.build("gcc-dwarf5"), corpus.build("twins")
+    ids = [bytes.fromhex(corpus.build_id(program)) for program in (second, first)]
+    (tmp_path / "impostor").write_bytes(second.read_bytes().replace(*ids))
+    symd.run("cache", "add", first)
+    asked = corpus.as_lines(corpus.code_addresses(second))
+    assert lookup(symd, tmp_path / "impostor", stdin=asked) == lookup(symd, second, stdin=asked)
+
+
+def test_an_index_of_another_version_is_passed_over_quietly(symd):
+    program = corpus.build("gcc-dwarf5")
+    symd.run("cache", "add", program)
+    index = index_of(symd, program)
+    image = index.read_bytes()
+    assert image[:12] == b"symdidx\n\1\0\0\0"
+    index.chmod(0o644)
+    index.write_bytes(image[:8] + b"\x63" + image[9:])
+    assert len(lookup(symd, corpus.build_id(program), "probe")[0]["frames"]) == 3

@@ -1,0 +1,159 @@
+"""Inputs on which symbolizers are known to go wrong."""
+import re
+
+import pytest
+
+from support import corpus
+from support.chains import parse_chains
+from support.lookup import both_ways, functions, lines, lookup
+from support.process import run
+
+
+@pytest.mark.parametrize("linker", ["ld", "gold", "lld", "firmware"])
+def test_discarded_code_does_not_shadow_real_code(symd, linker):
+    program = corpus.build(f"discarded-{linker}")
+    start, size = corpus.symbols(program)["main"]
+    first, last = (corpus.mark("pitfalls/discarded.c", f"main {end}") for end in ("starts", "ends"))
+    zero, *results = both_ways(symd, program, 0, *range(start, start + size))
+    assert functions(zero) == (["main"] if linker == "firmware" else [])
+    for result in results:
+        assert functions(result) == ["main"]
+        assert first <= lines(result)[0] <= last
+
+
+def test_overlapping_units_each_answer_for_their_own_code(symd):
+    results = both_ways(symd, corpus.build("overlap"), "one", "one+1", "two", "two+1", "three+2")
+    assert [(f["function"], f["file"], f["line"]) for [f] in (r["frames"] for r in results)] == [
+        ("one", "/src/one.c", 10), ("one", "/src/one.c", 11), ("two", "/src/two.c", 20),
+        ("two", "/src/two.c", 0), ("three", "/src/three.c", 31)]
+
+
+def test_line_zero_keeps_its_file_and_borrows_no_line(symd):
+    program = corpus.build("overlap")
+    assert symd("addr2line", "-e", program, "two+1") == "/src/two.c:?\n"
+    assert symd("lookup", program, "two+1").endswith("two at /src/two.c (no line)\n")
+
+
+@pytest.mark.parametrize("variant", ["relative-gcc4", "relative-gcc5", "relative-clang5"])
+def test_a_relative_folder_appears_once(symd, variant):
+    results = lookup(symd, corpus.build(variant), "probe", "sort_table")
+    assert [r["frames"][-1]["file"] for r in results] == ["./sub/chain.c", "./sub/sort.c"]
+
+
+@pytest.mark.parametrize("variant", ["gcc-dwarf5", "clang-powerpc-big-endian", "clang-i386"])
+@pytest.mark.parametrize("method", ["zlib", "zlib-gnu", "zstd"])
+def test_compressed_sections_give_the_same_answers(symd, variant, method, tmp_path):
+    program, packed = corpus.build(variant), tmp_path / "packed"
+    target = {"clang-powerpc-big-endian": ["-I", "elf32-big"]}.get(variant, [])
+    run("objcopy", *target, f"--compress-debug-sections={method}", program, packed)
+    assert re.search(r"\.zdebug_info|\.debug_info.* C ", run("readelf", "-SW", packed).stdout)
+    asked = corpus.as_lines(corpus.code_addresses(program))
+    assert lookup(symd, packed, stdin=asked) == lookup(symd, program, stdin=asked)
+
+
+def test_padding_after_a_function_is_unknown(symd):
+    program = corpus.build("twins")
+    start, size = corpus.symbols(program)["first_twin"]
+    assert size % 16, "the function must leave padding"
+    inside, after = both_ways(symd, program, start + size - 1, start + size)
+    assert functions(inside) == ["first_twin"]
+    assert (after["frames"], after["reason"]) == ([], "no_function")
+
+
+@pytest.mark.parametrize("linker", ["lld", "gold"])
+def test_folded_functions_show_the_fold_and_a_line_of_the_name_chosen(symd, linker):
+    program = corpus.build(f"twins-folded-{linker}")
+    first, second = both_ways(symd, program, "first_twin", "second_twin")
+    assert first == second
+    [chosen], [other] = functions(first), first["symbol"]["aliases"]
+    assert {chosen, other} == {"first_twin", "second_twin"}
+    assert 0 <= corpus.mark("pitfalls/twins.c", chosen.split("_")[0]) - lines(first)[0] <= 1
+    assert f"same address as {other}" in symd("lookup", program, "first_twin")
+
+
+def test_without_dwarf_the_plainest_alias_is_chosen(symd, tmp_path):
+    run("strip", "-g", corpus.build("twins"), "-o", tmp_path / "program")
+    [result] = both_ways(symd, tmp_path / "program", "__plain_alias")
+    assert (functions(result), result["symbol"]["aliases"]) == (["plain"], ["__plain_alias"])
+    assert (result["incomplete"], result["frames"][0]["file"]) == ("no_debug_info", None)
+
+
+def test_assembly_labels(symd):
+    program = corpus.build("twins")
+    bare, last, inner, odd = both_ways(symd, program, "bare_label", "bare_label+2", "inner_label",
+                                       corpus.symbols(program)["sized"][0] + 2)
+    assert functions(bare) == functions(last) == ["bare_label"]
+    assert lines(bare) == [corpus.mark("pitfalls/labels.s", "bare")]
+    assert functions(inner) == ["sized"]
+    assert odd["symbol"]["name"] == 'semi;colon "quoted"'
+
+
+def test_a_name_with_odd_bytes_stays_one_line_and_valid_json(symd, tmp_path):
+    program = tmp_path / "program"
+    run("strip", "-g", corpus.build("twins"), "-o", program)
+    address = corpus.symbols(program)["first_twin"][0]
+    program.write_bytes(program.read_bytes().replace(b"first_twin", b"fir\n\x1b\xfftwin"))
+    assert symd("addr2line", "-f", "-e", program, hex(address)) == "fir??\udcfftwin\n??:?\n"
+    assert symd("lookup", program, hex(address)).count("\n") == 1
+    assert functions(lookup(symd, program, address)[0]) == ["fir\n\x1b\ufffdtwin"]
+
+
+def test_dynamic_symbols_alone_name_only_what_they_cover(symd, tmp_path):
+    library = corpus.build("shared-library")
+    run("strip", library, "-o", tmp_path / "library")
+    known = corpus.symbols(library)
+    exported, local = both_ways(symd, tmp_path / "library", known["outer"][0] + 1,
+                                known["sort_table.cold"][0])
+    assert functions(exported) == ["outer"]
+    assert (local["frames"], local["reason"]) == ([], "stripped")
+
+
+@pytest.mark.parametrize("variant, tool", [
+    ("gcc-dwarf5", "objdump"), ("gcc-lld-no-pie", "objdump"), ("plt-branch-tracking", "objdump"),
+    ("plt-i386-ld", "objdump"), ("shared-library", "objdump"), ("clang-i386", "llvm-objdump-19"),
+    ("clang-aarch64", "llvm-objdump-19"), ("clang-aarch64-big-endian", "llvm-objdump-19")])
+def test_plt_stubs_have_the_names_that_a_disassembler_gives(symd, variant, tool):
+    program = corpus.build(variant)
+    stubs = re.findall(r"^(\w+) <(\w+@plt)>:", run(tool, "-d", program).stdout, re.M)
+    assert "puts@plt" in dict(stubs).values()
+    results = both_ways(symd, program, *(int(address, 16) + 4 for address, _ in stubs))
+    assert [functions(result) for result in results] == [[name] for _, name in stubs]
+
+
+def test_every_half_of_a_plt_is_named_but_its_header(symd):
+    for variant, header_size in (("plt-branch-tracking", 16), ("clang-riscv64", 32)):
+        program = corpus.build(variant)
+        start, _, size = corpus.section(program, ".plt")
+        header, *stubs = lookup(symd, program, start, *range(start + header_size, start + size, 16))
+        slots = re.findall(r"JUMP_SLOT +\w+ +(\w+)", run("readelf", "-rW", program).stdout)
+        assert header["frames"] == []
+        assert [functions(stub) for stub in stubs] == [[f"{name}@plt"] for name in slots] != []
+
+
+@pytest.mark.parametrize("variant, name", [("rust-line-tables", "pipeline::outer"),
+                                           ("clangxx-line-tables", "outer(int)")])
+def test_with_line_tables_only_the_outer_frame_has_its_whole_name(symd, variant, name):
+    assert functions(lookup(symd, corpus.build(variant), "probe")[0])[-1] == name
+
+
+def test_legacy_names_get_their_generic_arguments_but_not_in_addr2line(symd):
+    program = corpus.build("rust-legacy")
+    copies = [address for name, (address, _) in corpus.symbols(program).items() if "5stats3sum" in name]
+    assert {functions(result)[-1] for result in both_ways(symd, program, *copies)} == {
+        "stats::sum<u8>", "stats::sum<f64>"}
+    assert {functions(r)[-1] for r in lookup(symd, program, "--names=short", *copies)} == {"stats::sum"}
+    assert all(functions(r)[-1].startswith("_ZN5stats3sum17h") for r in lookup(symd, program, "--names=raw", *copies))
+    chains = parse_chains(symd("addr2line", "-afiC", "-e", program, *map(hex, copies)))
+    assert {chain[-1].function for chain in chains} == {"stats::sum"}
+
+
+@pytest.mark.parametrize("variant", ["rust-legacy", "rust-v0"])
+@pytest.mark.parametrize("style", ["full", "short"])
+def test_async_bodies_are_not_called_closures(symd, variant, style):
+    program = corpus.build(variant)
+    asked = corpus.as_lines(corpus.code_addresses(program))
+    names = {name for result in both_ways(symd, program, "--names", style, stdin=asked)
+             for name in functions(result)}
+    assert {"pipeline::fetch::{async_fn#0}", "pipeline::main::{async_block#0}"} <= names
+    assert any(re.match(r"pipeline::checksum::\{+closure", name) for name in names)
+    assert "{async_" not in symd("addr2line", "-fiC", "-e", program, stdin=asked)
