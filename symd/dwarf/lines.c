@@ -70,7 +70,8 @@ static void end_sequence(struct table_builder *builder, uint64_t end)
     }
     struct sequence sequence = {(uint32_t)builder->first_row,
                                 (uint32_t)(code->rows.count - builder->first_row)};
-    struct interval span = {start, end, distance_from_function(code, start, builder->first_line), (uint32_t)code->sequences.count};
+    struct interval span = {start, end, distance_from_function(code, start, builder->first_line),
+                            (uint32_t)code->sequences.count};
     decoding_check_memory(decoding, code->rows.count < NO_ID &&
                                         vector_push(&builder->spans, span) &&
                                         vector_push(&code->sequences, sequence));

@@ -28,12 +28,15 @@ def questions(program):
 
 
 @pytest.mark.parametrize("flags", [
-    "", "-f", "-a", "-p", "-s", "-fp", "-afp", "-a -i", "-a -i -f", "-a -i -p", "-a -i -fpsC", "-f -r -R",
-    "-f -b elf64-x86-64", "--addresses --functions --inlines --pretty-print --basenames --demangle",
-    "--func --demangle=none --no-recurse-limit --recurse-limit --target=elf64-little"])
+    "", "-f", "-a", "-p", "-s", "-fp", "-afp", "-a -i", "-a -i -f", "-a -i -p", "-a -i -fpsC",
+    "-f -r -R", "-f -b elf64-x86-64",
+    "--addresses --functions --inlines --pretty-print --basenames --demangle",
+    "--func --demangle=none --no-recurse-limit --recurse-limit --target=elf64-little"
+])
 def test_every_flag_gives_the_bytes_of_gnu(symd, program, flags):
     arguments = [*flags.split(), f"--exe={program}"]
-    assert symd("addr2line", *arguments, stdin=questions(program)) == gnu(*arguments, stdin=questions(program))
+    assert symd("addr2line", *arguments,
+                stdin=questions(program)) == gnu(*arguments, stdin=questions(program))
 
 
 @pytest.mark.parametrize("variant", ["rust-legacy", "rust-v0", "clangxx-dwarf4"])
@@ -48,12 +51,17 @@ def test_demangled_names_are_those_of_gnu(symd, variant):
 
 def test_addresses_of_a_32_bit_file_have_eight_digits(symd):
     arguments = ["-a", "-e", corpus.build("clang-i386"), "0", "ffffffffffffffff"]
-    assert symd("addr2line", *arguments) == gnu(*arguments) == "0x00000000\n??:0\n0xffffffff\n??:0\n"
+    assert symd("addr2line", *
+                arguments) == gnu(*arguments) == "0x00000000\n??:0\n0xffffffff\n??:0\n"
 
 
 def test_code_without_dwarf_is_as_in_gnu(symd, program):
-    arguments = ["-f", "-e", program, *(hex(corpus.symbols(program)[name][0]) for name in ("_start", "frame_dummy"))]
-    assert symd("addr2line", *arguments) == gnu(*arguments) == "_start\n??:?\nframe_dummy\ncrtstuff.c:?\n"
+    arguments = [
+        "-f", "-e", program,
+        *(hex(corpus.symbols(program)[name][0]) for name in ("_start", "frame_dummy"))
+    ]
+    assert symd("addr2line", *
+                arguments) == gnu(*arguments) == "_start\n??:?\nframe_dummy\ncrtstuff.c:?\n"
 
 
 def test_a_variable_has_the_line_that_gnu_gives(symd, program):
@@ -66,13 +74,15 @@ def test_symbols_and_sections_are_as_in_gnu(symd, program):
     probe = corpus.symbols(program)["probe"][0] - corpus.section(program, ".text")[0]
     for tail in (["main", "outer+0x1", "sort_table+12"], ["-j", ".text", hex(probe), hex(size)]):
         assert symd("addr2line", "-afe", program, *tail) == gnu("-afe", program, *tail)
-    assert "cannot find section .nope" in symd.run("addr2line", "-j.nope", "-e", program, "0", status=1).stderr
+    assert "cannot find section .nope" in symd.run("addr2line", "-j.nope", "-e", program, "0",
+                                                   status=1).stderr
 
 
 def test_started_as_addr2line_on_a_out(symd, program, tmp_path):
     (tmp_path / "a.out").symlink_to(program)
     for name in ("addr2line", "x86_64-linux-gnu-addr2line"):
-        assert symd("-f", "main", program=symd.link_as(name), cwd=tmp_path) == gnu("-f", "main", cwd=tmp_path)
+        assert symd("-f", "main", program=symd.link_as(name),
+                    cwd=tmp_path) == gnu("-f", "main", cwd=tmp_path)
 
 
 def test_response_files(symd, program, tmp_path):

@@ -63,7 +63,8 @@ def test_verify_shows_a_difference(symd, tmp_path):
 def test_random_damage_never_crashes(symd, tmp_path, variant):
     program = corpus.build(variant)
     asked = corpus.as_lines(corpus.code_addresses(program, 300)) + "table\nmain\n"
-    names = re.findall(r"\] (\.debug_\w+|\.symtab|\.rela\.plt|\.plt)", run("readelf", "-SW", program).stdout)
+    names = re.findall(r"\] (\.debug_\w+|\.symtab|\.rela\.plt|\.plt)",
+                       run("readelf", "-SW", program).stdout)
     size = program.stat().st_size
     places = [corpus.section(program, name)[1:] for name in names] + [(0, 600), (size - 1200, 1200)]
     generator = random.Random(variant)
@@ -72,7 +73,8 @@ def test_random_damage_never_crashes(symd, tmp_path, variant):
         data = bytearray(program.read_bytes())
         start, length = generator.choice(places)
         for _ in range(generator.randint(1, 6)):
-            data[start + generator.randrange(length)] = generator.choice([0, 0xff, generator.randrange(256)])
+            data[start + generator.randrange(length)] = generator.choice(
+                [0, 0xff, generator.randrange(256)])
         (tmp_path / "broken").write_bytes(data)
         result = symd.run("lookup", "--json", tmp_path / "broken", stdin=asked, status=None)
         parse_results(result.stdout)

@@ -29,7 +29,8 @@ def test_the_index_alone_answers(symd):
     for stored in index_of(symd, program).parent.iterdir():
         if stored.name != "index":
             stored.unlink()
-    assert lookup(symd, corpus.build_id(program).upper(), "probe", "pipeline::checksum+0x20") == expected
+    assert lookup(symd,
+                  corpus.build_id(program).upper(), "probe", "pipeline::checksum+0x20") == expected
 
 
 @pytest.mark.parametrize("variables, place", [
@@ -48,7 +49,10 @@ def test_the_cache_needs_no_set_up_and_lookups_write_nothing(symd, variables, pl
 
 
 def test_lookups_need_no_home(symd):
-    [result] = lookup(symd, corpus.build("gcc-dwarf5"), "probe", env={"HOME": None, "SYMD_CACHE": None})
+    [result] = lookup(symd, corpus.build("gcc-dwarf5"), "probe", env={
+        "HOME": None,
+        "SYMD_CACHE": None
+    })
     assert len(result["frames"]) == 3
 
 

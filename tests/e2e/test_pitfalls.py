@@ -138,11 +138,16 @@ def test_with_line_tables_only_the_outer_frame_has_its_whole_name(symd, variant,
 
 def test_legacy_names_get_their_generic_arguments_but_not_in_addr2line(symd):
     program = corpus.build("rust-legacy")
-    copies = [address for name, (address, _) in corpus.symbols(program).items() if "5stats3sum" in name]
+    copies = [
+        address for name, (address, _) in corpus.symbols(program).items() if "5stats3sum" in name
+    ]
     assert {functions(result)[-1] for result in both_ways(symd, program, *copies)} == {
         "stats::sum<u8>", "stats::sum<f64>"}
-    assert {functions(r)[-1] for r in lookup(symd, program, "--names=short", *copies)} == {"stats::sum"}
-    assert all(functions(r)[-1].startswith("_ZN5stats3sum17h") for r in lookup(symd, program, "--names=raw", *copies))
+    assert {functions(r)[-1]
+            for r in lookup(symd, program, "--names=short", *copies)} == {"stats::sum"}
+    assert all(
+        functions(r)[-1].startswith("_ZN5stats3sum17h")
+        for r in lookup(symd, program, "--names=raw", *copies))
     chains = parse_chains(symd("addr2line", "-afiC", "-e", program, *map(hex, copies)))
     assert {chain[-1].function for chain in chains} == {"stats::sum"}
 

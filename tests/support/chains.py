@@ -43,4 +43,5 @@ def compare(ours: list[Chain], first: list[Chain], second: list[Chain]) -> Agree
     """No single tool is right everywhere, so only what two agree on counts."""
     assert len(ours) == len(first) == len(second)
     agreed = [i for i in range(len(ours)) if comparable(first[i]) == comparable(second[i])]
-    return Agreement(len(agreed), [i for i in agreed if comparable(ours[i]) != comparable(first[i])])
+    return Agreement(len(agreed),
+                     [i for i in agreed if comparable(ours[i]) != comparable(first[i])])

@@ -7,13 +7,16 @@
 #include <base/intervals.h>
 #include <base/sort.h>
 
-enum { SPACE = 120 };
+enum {
+    SPACE = 120
+};
 
 static uint32_t model_winner(const interval_list *intervals, uint64_t address)
 {
     const struct interval *best = NULL;
     vector_each(interval, intervals) {
-        bool is_better = !best || interval->rank < best->rank || (interval->rank == best->rank && interval->value < best->value);
+        bool is_better = !best || interval->rank < best->rank ||
+                         (interval->rank == best->rank && interval->value < best->value);
         if (interval->start <= address && address < interval->end && is_better)
             best = interval;
     }
@@ -29,7 +32,8 @@ TEST(a_span_map_gives_the_winner_and_how_long_it_holds)
         for (uint64_t count = random_below(&seed, 60); count; count--) {
             uint64_t start = random_below(&seed, SPACE);
             uint64_t end = min_u64(start + random_below(&seed, 20), SPACE);
-            struct interval interval = {base + start, base + end, (uint32_t)random_below(&seed, 3), (uint32_t)random_below(&seed, 50)};
+            struct interval interval = {base + start, base + end, (uint32_t)random_below(&seed, 3),
+                                        (uint32_t)random_below(&seed, 50)};
             assert_true(vector_push(&intervals, interval));
         }
         CLEANUP(span_map_free) struct span_map map;
@@ -60,7 +64,8 @@ TEST(sorting_is_stable_for_keys_of_any_width)
         vector_each(item, &list) {
             checksum -= hash_u64(item->key + hash_u64(item->value));
             if (item > list.items)
-                assert_true(item[-1].key < item->key || (item[-1].key == item->key && item[-1].value < item->value));
+                assert_true(item[-1].key < item->key ||
+                            (item[-1].key == item->key && item[-1].value < item->value));
         }
         assert_int_equal(checksum, 0);
     }

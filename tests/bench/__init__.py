@@ -1,0 +1,1 @@
+"""The benchmark: symd beside its peers, as whole processes, in one run."""
