@@ -1,7 +1,8 @@
 // Has a local function, a cold part, and code in a section of its own, as kernel modules do.
 #include "ledger.h"
 
-namespace ledger {
+namespace ledger
+{
 
 __attribute__((noinline)) static long round_down(long amount)
 {

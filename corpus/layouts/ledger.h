@@ -1,7 +1,8 @@
 // Inline functions that two units use, so that dwz has entries to move to a shared file.
 #pragma once
 
-namespace ledger {
+namespace ledger
+{
 
 struct Entry {
     long amount;

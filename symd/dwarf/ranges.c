@@ -92,6 +92,16 @@ static bool read_list(struct collector *collector, struct cursor cursor)
     return !cursor.overrun;
 }
 
+/* Zeros read as an empty list, and compilers do write those; but never this many in a row. */
+static bool is_wiped(struct cursor cursor)
+{
+    const unsigned implausible_words = 32;
+    for (unsigned i = 0; i < implausible_words; i++)
+        if (cursor_u64(&cursor) || cursor.overrun)
+            return false;
+    return true;
+}
+
 static bool read_ranges(struct collector *collector, struct value ranges)
 {
     const struct unit *unit = collector->unit;
@@ -104,12 +114,16 @@ static bool read_ranges(struct collector *collector, struct value ranges)
     } else if (ranges.kind != VALUE_CONSTANT) {
         return false;
     }
-    if (unit->format.version >= 5)
-        return read_list(collector, sections_cursor(unit->sections, SECTION_RANGE_LISTS, offset));
+    bool is_pairs = unit->format.version < 5;
     /* Split DWARF 4 leaves its lists with the skeleton. */
-    const struct unit *owner = unit->skeleton ? unit->skeleton : unit;
-    offset = add_saturating(offset, unit->skeleton ? owner->split_ranges_base : 0);
-    return read_pairs(collector, sections_cursor(owner->sections, SECTION_RANGES, offset));
+    if (is_pairs && unit->skeleton) {
+        unit = unit->skeleton;
+        offset = add_saturating(offset, unit->split_ranges_base);
+    }
+    struct cursor cursor =
+        sections_cursor(unit->sections, is_pairs ? SECTION_RANGES : SECTION_RANGE_LISTS, offset);
+    return !is_wiped(cursor) &&
+           (is_pairs ? read_pairs(collector, cursor) : read_list(collector, cursor));
 }
 
 static bool read_low_and_high(struct collector *collector, const struct extent *extent)

@@ -11,6 +11,14 @@ static bool is_marker(const struct elf_symbol *symbol)
            (symbol->name[0] == '$' || starts_with(symbol->name, ".L"));
 }
 
+/* A block of zeros leaves entries that say nothing at all, or functions with no name. */
+static bool is_wiped(const struct elf_symbol *symbol)
+{
+    return !symbol->name ||
+           (!*symbol->name && (symbol->type == STT_FUNC || (symbol->type == STT_NOTYPE &&
+                                                            !symbol->section && !symbol->address)));
+}
+
 static bool names_a_place(const struct elf_symbol *symbol)
 {
     if (!symbol->section || (symbol->section->header.sh_flags & (SHF_ALLOC | SHF_TLS)) != SHF_ALLOC)
@@ -59,7 +67,7 @@ bool symbol_table_add(struct symbol_table *table, struct elf_file *file, uint32_
     const char *source = NULL;
     for (size_t i = 1; i < entries.count; i++) {
         struct elf_symbol entry;
-        if (!elf_symbols_get(&entries, i, &entry) || !entry.name)
+        if (!elf_symbols_get(&entries, i, &entry) || is_wiped(&entry))
             table->damaged = file;
         else if (entry.type == STT_FILE)
             source = *entry.name ? entry.name : NULL;

@@ -40,6 +40,16 @@ def test_a_damaged_unit_costs_only_that_unit(symd, tmp_path, variant, section, o
     assert "damaged DWARF" in symd.run("addr2line", "-e", broken, "probe").stderr
 
 
+@pytest.mark.parametrize("section", [".debug_str", ".debug_ranges", ".debug_line", ".debug_abbrev",
+                                     ".symtab", ".strtab"])
+def test_a_section_of_zeros_is_noticed(symd, tmp_path, section):
+    program = corpus.build("gxx-dwarf4")
+    _, start, size = corpus.section(program, section)
+    broken = changed_copy(program, tmp_path / "broken", start, bytes(size))
+    asked = corpus.as_lines(corpus.code_addresses(program))
+    assert "damaged" in symd.run("lookup", broken, stdin=asked, status=1).stderr
+
+
 def test_a_damaged_compressed_section_leaves_the_symbols(symd, tmp_path):
     packed = tmp_path / "packed"
     run("objcopy", "--compress-debug-sections=zlib", corpus.build("gcc-dwarf5"), packed)
