@@ -191,6 +191,11 @@ bool perf_warn_of_gaps(const struct perf_session *session)
     AUTO_TEXT struct text names = {0};
     if (!survey_take(&survey, session))
         return false;
+    if (session->lost_samples > session->sample_records / 100)
+        perf_warn(session,
+                  "perf lost %" PRIu64 " samples and kept %" PRIu64
+                  "; record with a lower -F or a larger -m",
+                  session->lost_samples, session->sample_records);
     bool is_told[GAP_COUNT] = {[GAP_NONE] = true};
     vector_each(module, &survey.modules) {
         if (!is_told[module->gap] && is_worth_a_word(&survey, module)) {

@@ -7,7 +7,7 @@
 /* The object that --stats prints. False if out of memory. */
 bool perf_write_stats(const struct perf_session *session, struct text *json);
 
-/* One warning for each reason that modules are unresolved. False if out of memory. */
+/* Warns of lost samples, and once for each gap that modules have. False if out of memory. */
 bool perf_warn_of_gaps(const struct perf_session *session);
 
 #endif

@@ -16,6 +16,7 @@ struct file_identity {
 struct intake {
     struct perf_session *session;
     VECTOR(struct file_identity) seen;
+    VECTOR(char *) recordings; /* their paths */
 };
 
 /* An input may be named twice, or named and also found beside a recording. */
@@ -98,32 +99,60 @@ static void import_neighbours(struct intake *intake, const char *path)
     import_if_present(intake, path, folder_length, "perf.symbols.tar.bz2");
 }
 
+/* People also name the folder that perf.data is in, or the first file of a --threads folder. */
+static char *path_meant(const char *path)
+{
+    AUTO_FREE char *inside = path_format("%s/perf.data", path);
+    AUTO_FREE char *sibling = path_format("%s.0", path);
+    const char *name = path_base_name(path);
+    if (inside && access(inside, F_OK) == 0)
+        return path_format("%s", inside);
+    if (sibling && strcmp(name, "data") == 0 && access(sibling, F_OK) == 0)
+        return name == path ? path_format(".") : path_format("%.*s", (int)(name - path), path);
+    return path_format("%s", path);
+}
+
+static bool read_input(struct intake *intake, const char *given, struct symd_error *error)
+{
+    bool is_stdin = strcmp(given, "-") == 0;
+    AUTO_FREE char *path = is_stdin ? path_format("-") : path_meant(given);
+    struct stat status;
+    if (!path)
+        return fail_memory(error);
+    if (is_stdin ? fstat(STDIN_FILENO, &status) : stat(path, &status))
+        return fail_errno(error, "open", path);
+    if (is_stdin && isatty(STDIN_FILENO))
+        return fail(error, SYMD_ERROR_ARGUMENT,
+                    "the standard input is a terminal; pipe 'perf record -o -' into it");
+    size_t known = intake->session->recordings.count;
+    if (is_new(intake, &status) && !read_path(intake->session, path, &status, error))
+        return false;
+    if (is_stdin || intake->session->recordings.count == known)
+        return true;
+    if (!vector_push(&intake->recordings, path))
+        return fail_memory(error);
+    path = NULL;
+    return true;
+}
+
+static void intake_free(struct intake *intake)
+{
+    vector_each(path, &intake->recordings)
+        free(*path);
+    vector_free(&intake->recordings);
+    vector_free(&intake->seen);
+}
+
 bool perf_read_inputs(struct perf_session *session, const char *const *paths, size_t count,
                       struct symd_error *error)
 {
-    struct intake intake = {.session = session};
-    AUTO_VECTOR VECTOR(const char *) recordings = {0};
-    bool is_fine = true;
-    for (const char *const *path = paths; is_fine && path < paths + count; path++) {
-        struct stat status;
-        bool is_stdin = strcmp(*path, "-") == 0;
-        size_t known = session->recordings.count;
-        if (is_stdin ? fstat(STDIN_FILENO, &status) : stat(*path, &status))
-            is_fine = fail_errno(error, "open", *path);
-        else if (is_stdin && isatty(STDIN_FILENO))
-            is_fine = fail(error, SYMD_ERROR_ARGUMENT,
-                           "the standard input is a terminal; pipe 'perf record -o -' into it");
-        else if (is_new(&intake, &status))
-            is_fine = read_path(session, *path, &status, error);
-        if (session->recordings.count > known && !is_stdin)
-            session->profile.failed |= !vector_push(&recordings, *path);
-    }
-    vector_each(path, &recordings)
-        if (is_fine)
-            import_neighbours(&intake, *path);
-    vector_free(&intake.seen);
-    if (is_fine && !session->recordings.count)
-        return fail(error, SYMD_ERROR_ARGUMENT,
-                    "%s: holds symbols but no recording; name the perf.data as well", paths[0]);
-    return is_fine;
+    CLEANUP(intake_free) struct intake intake = {.session = session};
+    for (size_t i = 0; i < count; i++)
+        if (!read_input(&intake, paths[i], error))
+            return false;
+    vector_each(path, &intake.recordings)
+        import_neighbours(&intake, *path);
+    return session->recordings.count ||
+           fail(error, SYMD_ERROR_ARGUMENT,
+                "%s: holds symbols but no recording; name the perf.data as well", paths[0]);
 }

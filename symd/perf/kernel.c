@@ -47,23 +47,33 @@ static enum gap load_unidentified(struct target *target, struct kallsyms *kallsy
     return is_same ? GAP_NONE : GAP_KERNEL_NO_ID;
 }
 
+static bool is_running_build(const struct build_id *id)
+{
+    struct build_id running = running_kernel_build_id();
+    return id->size && is_recorded_build_id(id, &running);
+}
+
+/* A stored copy comes first, since the kernel takes a tenth of a second to print its own. */
 static enum gap load_identified(struct target *target, struct kallsyms *kallsyms)
 {
     const struct build_id *id = &kallsyms->kernel->build_id;
-    struct build_id running = running_kernel_build_id();
-    enum gap gap = GAP_KERNEL_NOT_FOUND;
     struct symd_error error;
     AUTO_FREE char *stored = symd_cache_find(target->session->options.symbolizer,
                                              build_id_format(id).hex, SYMD_FILE_KALLSYMS, &error);
-    bool is_running = is_recorded_build_id(id, &running);
-    /* A stored copy may be from another boot, when the modules lay elsewhere. */
-    if (is_running)
-        gap = load_list(target, kallsyms, "/proc/kallsyms");
-    if (stored && (gap || kallsyms->slide))
-        gap = load_list(target, kallsyms, stored);
-    if (stored && gap && is_running)
-        gap = load_list(target, kallsyms, "/proc/kallsyms");
-    return gap;
+    enum gap gap = stored ? load_list(target, kallsyms, stored) : GAP_KERNEL_NOT_FOUND;
+    kallsyms->may_be_stale = !gap && is_running_build(id);
+    return gap && is_running_build(id) ? load_list(target, kallsyms, "/proc/kallsyms") : gap;
+}
+
+/* perf stores a kernel's list only once, and modules lie elsewhere after each boot. */
+static void refresh(struct target *target, struct kallsyms *kallsyms)
+{
+    struct kallsyms fresh = {.kernel = kallsyms->kernel};
+    kallsyms->may_be_stale = false;
+    bool is_loaded = load_list(target, &fresh, "/proc/kallsyms") == GAP_NONE;
+    symbol_list_free(is_loaded ? &kallsyms->list : &fresh.list);
+    if (is_loaded)
+        *kallsyms = fresh;
 }
 
 static bool is_same_kernel(const struct image *a, const struct image *b)
@@ -78,6 +88,7 @@ static enum gap load_kallsyms(struct target *target, struct kallsyms *kallsyms)
     if (kallsyms->kernel && is_same_kernel(kallsyms->kernel, kernel))
         return kallsyms->gap;
     kallsyms->kernel = kernel;
+    kallsyms->may_be_stale = false;
     if (!kernel->base || !kernel->symbol)
         return kallsyms->gap = GAP_KERNEL_HIDDEN;
     return kallsyms->gap = kernel->build_id.size ? load_identified(target, kallsyms)
@@ -87,10 +98,8 @@ static enum gap load_kallsyms(struct target *target, struct kallsyms *kallsyms)
 bool is_running_kernel(struct target *target, struct kallsyms *kallsyms)
 {
     const struct build_id *id = &target->recording->kernel.build_id;
-    if (id->size) {
-        struct build_id running = running_kernel_build_id();
-        return is_recorded_build_id(id, &running);
-    }
+    if (id->size)
+        return is_running_build(id);
     return target->session->options.trust_paths ||
            (compare_kernel(target->recording) == AGREEMENT_SAME &&
             is_of_this_boot(target->recording)) ||
@@ -175,6 +184,8 @@ void resolve_kernel_module(struct target *target, struct kallsyms *kallsyms)
     char name[64];
     module_name(target->path, name, sizeof name);
     enum gap gap = load_kallsyms(target, kallsyms);
+    if (kallsyms->may_be_stale && !is_loaded_alike(&kallsyms->list, name, image->base))
+        refresh(target, kallsyms);
     if (!gap && (!*name || !is_loaded_alike(&kallsyms->list, name, image->base)))
         gap = GAP_KERNEL_MODULE_MOVED;
     if (!gap)

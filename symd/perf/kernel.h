@@ -10,6 +10,7 @@ struct kallsyms {
     const struct image *kernel;
     uint64_t slide; /* from a recorded address to the list's */
     enum gap gap;
+    bool may_be_stale; /* it is a stored copy of the running kernel's */
 };
 
 /* Whether the target was recorded under the kernel that runs now, or the user says so. */

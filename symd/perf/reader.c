@@ -198,7 +198,7 @@ static void describe_flaw(const struct reader *reader, struct text *flaw)
         text_string(flaw, "is only part of a folder from 'perf record --threads'; name the folder");
 }
 
-static void warn_of_flaws(struct reader *reader, uint64_t lost)
+static void warn_of_flaws(struct reader *reader)
 {
     struct perf_session *session = reader->session;
     const char *name = reader->source->name;
@@ -217,11 +217,6 @@ static void warn_of_flaws(struct reader *reader, uint64_t lost)
                   "%s: %" PRIu64 " records were too far out of time order; some frames may be "
                   "missing or misplaced",
                   name, reader->queue.late_count);
-    if (lost && lost >= reader->sample_records / 100)
-        perf_warn(session,
-                  "%s: perf lost %" PRIu64 " samples and kept %" PRIu64
-                  "; record with a lower -F or a larger -m",
-                  name, lost, reader->sample_records);
     if (reader->sampler.saw_stack_dump)
         perf_warn(session,
                   "%s: stack dumps (--call-graph dwarf) are not unwound, so callers are missing; "
@@ -271,6 +266,6 @@ bool read_recording(struct perf_session *session, const struct source *source,
     session->lost_samples = add_saturating(session->lost_samples, lost);
     session->profile.duration = add_saturating(
         session->profile.duration, reader.sampler.kept.last - reader.sampler.kept.first);
-    warn_of_flaws(&reader, lost);
+    warn_of_flaws(&reader);
     return true;
 }

@@ -70,7 +70,7 @@ bool write_script(const struct profile *profile, const struct view *view, struct
         format_location(&lines.text, profile, i);
         starts[i + 1] = lines.text.length;
     }
-    if (lines.text.failed)
+    if (!text_terminated(&lines.text))
         return false;
 
     const char *event = profile_selection_name(profile);

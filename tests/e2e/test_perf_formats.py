@@ -15,7 +15,7 @@ from support import BUILD, ROOT
 from support import perf_data as data
 from support.perf_data import Recording, named_code, parse_folded
 from support.process import run
-from support.recording import (build_id_of, build_tasks, code_segment_of, parse_script, symbols_of)
+from support.recording import build_id_of, build_tasks, code_segment_of, parse_script, symbols_of
 
 HOSTILE = "</text><script>window.hacked=1</script>]]>&amp;"
 AWKWARD = "f::<[u8; 2]>\x1b\udcff\uffff"
@@ -154,7 +154,7 @@ onload = () => {
   const view = frames[0], page = view.document;
   const frame = (name) => [...page.querySelectorAll("#frames > g")].find(
     (group) => group.firstChild.textContent.startsWith(name));
-  const width = (name) => Math.round(frame(name).querySelector("rect").getBoundingClientRect().width);
+  const width = (name) => frame(name).querySelector("rect").getBoundingClientRect().width;
   const point = (name, type) => frame(name).querySelector("rect").dispatchEvent(
     new MouseEvent(type, { bubbles: true }));
   const text = (id) => page.getElementById(id).textContent;
@@ -178,9 +178,9 @@ onload = () => {
 </script>"""
 
 
-def test_flame_graph_in_a_browser(symd, build_folder, inputs, tmp_path):
-    if build_folder.name != "release" or not shutil.which("chromium"):
-        pytest.skip("runs once, and only where chromium is installed")
+@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
+@pytest.mark.parametrize("build_folder", [BUILD / "release"], ids=["release"])
+def test_flame_graph_in_a_browser(symd, inputs, tmp_path):
     symd("perf", "-o", tmp_path / "graph.svg", *inputs)
     (tmp_path / "driver.html").write_text(DRIVER)
     page = run("chromium", "--headless", "--disable-gpu", "--no-first-run", "--disable-quic",
@@ -210,7 +210,7 @@ def test_a_failed_run_leaves_the_output_alone(symd, inputs, tmp_path):
     for arguments, complaint in [
         ([tmp_path / "missing"], "missing: cannot open"),
         ([tmp_path / "notes"], "notes: is not a recording"), ([tmp_path / "empty"], "is empty"),
-        ([tmp_path / "home"], "home: is a folder"), ([inputs[1]], "no recording"),
+        ([symd.home], "home: is a folder"), ([inputs[1]], "no recording"),
         ([inputs[0].parent / "tasks"], "no recording"), ([], "perf record"),
         ([idle.save(tmp_path / "idle")], "holds no samples"),
         ([*inputs, "--pid", "77"], "none of the 11 samples"), ([out], "is an input"),

@@ -33,9 +33,10 @@ def tally(folder):
 
 @pytest.fixture(scope="module")
 def archived(perf, folder):
-    """A recording and its archive, of a program that is gone."""
-    program = build_tasks(folder / "gone")
-    pid = perf.record(folder / "perf.data", "-g", "--buildid-all", program).split()[-1]
+    """A recording and its archive, which is small, of a program that is gone."""
+    program = build_tasks(folder / "gone", "-static")
+    pid = perf.record(folder / "perf.data", "-e", "cpu-clock:u", "-g", "--buildid-all",
+                      program).split()[-1]
     Path(f"/tmp/perf-{pid}.map").unlink()
     perf.run("archive", cwd=folder)
     program.unlink()
@@ -90,7 +91,8 @@ def assert_same_as_perf(ours, theirs, program):
             if not a or b.name == "[unknown]" or (depth and b.offset == 0):
                 continue
             if a.module == str(program) and not a.name.endswith("@plt"):
-                assert (a.name.split(".llvm.")[0], a.offset) == (b.name.split(".llvm.")[0], b.offset)
+                assert a.name.split(".llvm.")[0] == b.name.split(".llvm.")[0]
+                assert a.offset == b.offset
                 named += 1
             elif a.module == "[kernel.kallsyms]":  # by its start, since many have aliases
                 assert a.name != "[unknown]" and a.offset == b.offset
@@ -251,6 +253,7 @@ def test_a_packed_folder_and_a_packed_pipe(symd, perf, tally, tmp_path):
     perf.record(tmp_path / "perf.data", "-g", "--threads", "--buildid-mmap", tally, "0.1")
     run("tar", "czf", "packed", "perf.data", cwd=tmp_path)
     folded = stacks(symd, cwd=tmp_path)
-    assert stacks(symd, tmp_path / "packed") == folded
+    for name in "packed", "perf.data/data", ".":
+        assert stacks(symd, tmp_path / name) == folded
     piped = symd.run("perf", "-f", "folded", stdin=(tmp_path / "packed").read_bytes()).stdout
     assert parse_folded(piped.decode()) == folded

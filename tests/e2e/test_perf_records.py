@@ -5,10 +5,13 @@ import sys
 
 import pytest
 
+from support import BUILD
 from support import perf_data as data
 from support.perf_data import CAPTURES, Recording, named_code, parse_folded
 from support.process import run
 from support.recording import parse_script
+
+IN_BPF = 0xffffffffc0000010
 
 
 def folded(symd, recording, *arguments):
@@ -17,7 +20,8 @@ def folded(symd, recording, *arguments):
 
 
 def stats(symd, recording, *arguments):
-    return json.loads(symd.run("perf", "--stats", "-", *arguments, stdin=recording.as_pipe()).stdout)
+    result = symd.run("perf", "--stats", "-", *arguments, stdin=recording.as_pipe())
+    return json.loads(result.stdout)
 
 
 def test_public_captures(symd):
@@ -103,8 +107,8 @@ def test_return_addresses_and_junk(symd, tmp_path):
     recording = Recording()
     _, names = named_code(recording, tmp_path, "caller", "next")
     recording.sample(0x10100, 0x10100, 0x10200, 0, 0x40, data.IN_KERNEL, 0x50f6258d4c544155)
-    recording.kernel_symbol("bpf_prog_1_filter", 0xffffffffc0000000, 0x80)
-    recording.sample(data.IN_KERNEL, 0xffffffffc0000010, data.IN_USER, 0x10100, mode=data.KERNEL)
+    recording.kernel_symbol("bpf_prog_1_filter", IN_BPF - 0x10, 0x80)
+    recording.sample(data.IN_KERNEL, IN_BPF, data.IN_USER, 0x10100, mode=data.KERNEL)
     recording.sample(data.IN_USER - 2048, 0x1234, mode=data.GUEST)
     assert folded(symd, recording, names) == {
         "app;[unknown];next;caller;next": 1, "app;next;bpf_prog_1_filter": 1,
@@ -114,14 +118,14 @@ def test_return_addresses_and_junk(symd, tmp_path):
 def test_deferred_call_chains(symd, tmp_path):
     recording = Recording()
     (main, leaf), names = named_code(recording, tmp_path, "main", "leaf")
-    recording.kernel_symbol("in_kernel", 0xffffffffc0000000, 0x80)
+    recording.kernel_symbol("in_kernel", IN_BPF - 0x10, 0x80)
     for cookie in 6, 7, 7:
-        recording.sample(data.IN_KERNEL, 0xffffffffc0000010, data.DEFERRED, cookie, mode=data.KERNEL)
+        recording.sample(data.IN_KERNEL, IN_BPF, data.DEFERRED, cookie, mode=data.KERNEL)
     recording.note(22, recording.words(7, 1, leaf), tid=9)
     recording.note(22, recording.words(7, 2, 0x10100, main))
     recording.sample(data.DEFERRED, 8)
     recording.note(22, recording.words(8, 2, data.IN_USER, main))
-    recording.sample(data.IN_KERNEL, 0xffffffffc0000010, data.DEFERRED, 9, mode=data.KERNEL)
+    recording.sample(data.IN_KERNEL, IN_BPF, data.DEFERRED, 9, mode=data.KERNEL)
     assert folded(symd, recording, names) == {
         "app;main;leaf;in_kernel": 2, "app;in_kernel": 2, "app;main": 1}
 
@@ -149,7 +153,8 @@ def test_events_of_a_hybrid_processor(symd, tmp_path):
         assert folded(symd, recording, names, *choice) == {"app;main": count}
     path = recording.save(tmp_path / "perf.data")
     assert symd("perf", path, names).startswith("3 samples of cycles:P\n")
-    assert {s.event for s in parse_script(symd("perf", "-f", "script", path, names))} == {"cycles:P"}
+    samples = parse_script(symd("perf", "-f", "script", path, names))
+    assert {sample.event for sample in samples} == {"cycles:P"}
     for name, complaint in [("cycle", "choose from: branches, cpu_core/cycles/P"),
                             ("faults", "several events"), ("branches", "no samples of 'branches'")]:
         assert complaint in symd.run("perf", path, "-e", name, status=1).stderr
@@ -179,6 +184,7 @@ def test_lost_samples_count_once(symd):
     recording.note(13, recording.words(2))
     recording.note(13, recording.words(30), time=0)
     assert stats(symd, recording)["lost_samples"] == 32
+    assert b"lost 32 samples and kept 1" in symd.run("perf", stdin=recording.as_pipe()).stderr
 
 
 def test_truncation_keeps_every_whole_sample(symd):
@@ -214,9 +220,8 @@ def test_damage_never_crashes(symd, tmp_path):
         assert result.stdout if result.returncode == 0 else result.stderr
 
 
-def test_memory_does_not_follow_the_size_of_the_input(symd, build_folder):
-    if build_folder.name != "release":
-        pytest.skip("the sanitizers' own memory would be measured")
+@pytest.mark.parametrize("build_folder", [BUILD / "release"], ids=["release"])
+def test_memory_does_not_follow_the_size_of_the_input(symd):
     recording = Recording()
     head = recording.as_pipe()
     recording.sample(0x10, tail=bytes(4000))

@@ -77,7 +77,7 @@ def build_id_of(path):
 def symbols_of(path):
     """Address and size, by name."""
     rows = (line.split() for line in run("nm", "-S", "--defined-only", path).stdout.splitlines())
-    return {row[-1]: (int(row[0], 16), int(row[1], 16) if len(row) == 4 else 0) for row in rows}
+    return {row[-1]: (int(row[0], 16), int(row[1], 16) if row[3:] else 0) for row in rows}
 
 
 def code_segment_of(path):
