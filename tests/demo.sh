@@ -26,3 +26,5 @@ show symd addr2line -fipC -e "$program" "$(address_of probe)"
 show symd cache add "$program"
 build_id=$(readelf -n "$program" | awk '/Build ID/ { print $3 }')
 show symd lookup --json "$build_id" pipeline::outer
+
+"$root/tests/demo_perf.sh"

@@ -5,13 +5,14 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from bench import demangling, lookups
+from bench import demangling, lookups, profiles
 from bench.measure import Setting
 from support import BUILD
 
 SUITES = {
     "lookups": lookups.run,
     "demangling": demangling.run,
+    "perf": profiles.run,
 }
 
 

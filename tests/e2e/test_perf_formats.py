@@ -11,11 +11,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support import BUILD, ROOT
+from support import BUILD, ROOT, corpus
 from support import perf_data as data
 from support.perf_data import Recording, named_code, parse_folded
 from support.process import run
-from support.recording import build_id_of, build_tasks, code_segment_of, parse_script, symbols_of
+from support.recording import build_tasks, code_segment_of, parse_script
 
 HOSTILE = "</text><script>window.hacked=1</script>]]>&amp;"
 AWKWARD = "f::<[u8; 2]>\x1b\udcff\uffff"
@@ -28,7 +28,7 @@ def inputs(tmp_path_factory):
     """Ten samples: four in an inlined function, and the rest in generated code and the kernel."""
     folder = tmp_path_factory.mktemp("formats")
     program = build_tasks(folder / "tasks")
-    start, size = symbols_of(program)["in_child"]
+    start, size = corpus.symbols(program)["in_child"]
     chains = run("llvm-symbolizer", "--obj", program, *map(hex, range(start, start + size))).stdout
     inlined = start + [x.split()[0] for x in chains.strip().split("\n\n")].index("count_down")
     offset, address, size = code_segment_of(program)
@@ -36,7 +36,7 @@ def inputs(tmp_path_factory):
     recording = Recording(["cpu_core/cycles/", "cpu_atom/cycles/", "faults", "dummy:HG"])
     (main, hostile, awkward, long, standard), names = named_code(
         recording, folder, "main", HOSTILE, AWKWARD, LONG, "core::fmt::write")
-    recording.mmap(program, 0x400000 + address, size, offset, build_id=build_id_of(program))
+    recording.mmap(program, 0x400000 + address, size, offset, build_id=corpus.build_id(program))
     recording.kernel_symbol("in_kernel", 0xffffffffc0000000, 0x80)
     for event in 0, 0, 1, 1:
         recording.sample(0x400000 + inlined, main, event=event)
@@ -122,7 +122,7 @@ def test_pprof(symd, inputs, pprof, tmp_path):
     assert "Type: cycles_samples" in top and "100% of 10 total" in top
     assert re.search(r" 4 40.00% +40.00% +4 40.00% +count_down \(inline\)", top)
     program = inputs[0].parent / "tasks"
-    assert f"{program} {build_id_of(program)} [FN][FL][LN][IN]" in pprof("-raw", out)
+    assert f"{program} {corpus.build_id(program)} [FN][FL][LN][IN]" in pprof("-raw", out)
     assert re.search(r"count_down \S+/tasks.c:\d+", pprof("-top", "-lines", out))
     assert "100% of 280 total" in pprof("-top", "-sample_index=cycles", out)
     assert "100% of 1 total" in pprof("-top", "-sample_index=faults_samples", out)

@@ -5,10 +5,11 @@ import time
 
 import pytest
 
+from support import corpus
 from support import perf_data as data
 from support.perf_data import Recording, named_code, parse_folded
 from support.process import run
-from support.recording import build_id_of, build_tasks, code_segment_of, symbols_of
+from support.recording import build_tasks, code_segment_of
 
 BASE = 0x7f0000000000
 KERNEL_ID = "5e" * 20
@@ -37,7 +38,7 @@ def sample_in(recording, program, path=None, **identity):
     assert offset != address
     recording.mmap(path or program, BASE + address - offset % 4096, size + offset % 4096,
                    offset - offset % 4096, **identity)
-    recording.sample(BASE + symbols_of(program)["in_child"][0])
+    recording.sample(BASE + corpus.symbols(program)["in_child"][0])
 
 
 def read(symd, recording, *arguments):
@@ -55,7 +56,7 @@ def test_build_ids_of_each_length(symd, tmp_path, style):
     program = build_tasks(tmp_path / "tasks", "-fuse-ld=lld", f"-Wl,--build-id={style}")
     for has_size in True, False:
         recording = Recording()
-        recording.list_build_id(program, build_id_of(program)[:40], has_size=has_size)
+        recording.list_build_id(program, corpus.build_id(program)[:40], has_size=has_size)
         sample_in(recording, program)
         assert read(symd, recording) == ({"in_child"}, [])
     assert read(symd, recording, program.rename(tmp_path / "moved")) == ({"in_child"}, [])
@@ -65,20 +66,20 @@ def test_another_build_is_never_used(symd, program):
     recording = Recording()
     sample_in(recording, program, build_id="ab" * 20)
     offset, address, _ = code_segment_of(program)
-    name = f"tasks+{symbols_of(program)['in_child'][0] - address + offset:#x}"
+    name = f"tasks+{corpus.symbols(program)['in_child'][0] - address + offset:#x}"
     assert read(symd, recording, "--trust-paths") == ({name}, ["other_build"])
 
 
 def test_a_binary_among_the_inputs_is_found_by_its_build_id(symd, program):
     recording = Recording()
-    sample_in(recording, program, "/gone/tasks", build_id=build_id_of(program))
+    sample_in(recording, program, "/gone/tasks", build_id=corpus.build_id(program))
     assert read(symd, recording)[1] == ["not_found"]
     assert read(symd, recording, program) == ({"in_child"}, [])
 
 
 def test_a_path_that_named_two_files(symd, program):
     recording = Recording()
-    recording.list_build_id(program, build_id_of(program))
+    recording.list_build_id(program, corpus.build_id(program))
     sample_in(recording, program, inode=11)
     sample_in(recording, program, inode=12)
     names, causes = read(symd, recording)
@@ -149,9 +150,9 @@ def test_a_foreign_kernel_from_its_archive(symd, tmp_path):
 
 def test_a_vmlinux_is_used_only_if_it_matches(symd, tmp_path):
     vmlinux = build_tasks(symd.home / "vmlinux", "-Wl,--defsym=_text=_init")
-    symbols = symbols_of(vmlinux)
+    symbols = corpus.symbols(vmlinux)
     address = TEXT + symbols["in_child"][0] - symbols["_text"][0]
-    assert read(symd, kernel_recording(build_id_of(vmlinux), address)) == ({"in_child"}, [])
+    assert read(symd, kernel_recording(corpus.build_id(vmlinux), address)) == ({"in_child"}, [])
     assert read(symd, kernel_recording(KERNEL_ID, address))[1] == ["kernel_not_found"]
     assert read(symd, kernel_recording(None, address))[1] == ["kernel_no_build_id"]
 
@@ -159,8 +160,8 @@ def test_a_vmlinux_is_used_only_if_it_matches(symd, tmp_path):
 def test_a_kernel_module_from_its_file(symd, tmp_path):
     module = tmp_path / "tasks.ko"
     run("ld", "-r", "--build-id", build_tasks(tmp_path / "tasks.o", "-c"), "-o", module)
-    recording = kernel_recording(KERNEL_ID, MODULE + symbols_of(module)["read_clock"][0])
-    recording.list_build_id("/lib/modules/6.99.0/snd-pcm.ko.xz", build_id_of(module), data.KERNEL)
+    recording = kernel_recording(KERNEL_ID, MODULE + corpus.symbols(module)["read_clock"][0])
+    recording.list_build_id("/lib/modules/6.99.0/snd-pcm.ko.xz", corpus.build_id(module), data.KERNEL)
     assert read(symd, recording, module) == ({"read_clock"}, [])
 
 

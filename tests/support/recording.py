@@ -59,8 +59,8 @@ def parse_script(text):
 
 
 def build_tally(folder):
-    run("rustc", "--edition=2021", "-O", "-g", "-Cforce-frame-pointers=yes", "-Clink-arg=-Wl,--build-id",
-        CORPUS / "perf/tally.rs", "-o", folder / "tally")
+    run("rustc", "--edition=2021", "-O", "-g", "-Cforce-frame-pointers=yes",
+        "-Clink-arg=-Wl,--build-id", CORPUS / "perf/tally.rs", "-o", folder / "tally")
     return folder / "tally"
 
 
@@ -68,16 +68,6 @@ def build_tasks(program, *flags):
     run("gcc", "-O2", "-g", "-fno-omit-frame-pointer", "-Wl,--build-id", *flags,
         CORPUS / "perf/tasks.c", "-o", program)
     return program
-
-
-def build_id_of(path):
-    return re.search(r"Build ID: (\w+)", run("readelf", "-n", path).stdout)[1]
-
-
-def symbols_of(path):
-    """Address and size, by name."""
-    rows = (line.split() for line in run("nm", "-S", "--defined-only", path).stdout.splitlines())
-    return {row[-1]: (int(row[0], 16), int(row[1], 16) if row[3:] else 0) for row in rows}
 
 
 def code_segment_of(path):
