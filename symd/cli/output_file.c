@@ -3,9 +3,31 @@
 #include <base/file.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+static const char *_Atomic unfinished_path;
+
+static void remove_unfinished(int number)
+{
+    const char *path = unfinished_path;
+    if (path)
+        unlink(path);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void remove_on_signals(const char *path)
+{
+    static const int numbers[] = {SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+    unfinished_path = path;
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (signal(numbers[i], remove_unfinished) == SIG_IGN)
+            signal(numbers[i], SIG_IGN);
+}
 
 bool output_file_check(const char *path, struct symd_error *error)
 {
@@ -39,6 +61,7 @@ bool output_file_open(struct output_file *file, const char *path, struct symd_er
     file->descriptor = file->temporary ? mkostemp(file->temporary, O_CLOEXEC) : -1;
     if (file->descriptor < 0)
         return fail_errno(error, "write", path);
+    remove_on_signals(file->temporary);
     mode_t mask = umask(0);
     umask(mask);
     fchmod(file->descriptor, exists ? status.st_mode & 0777 : 0666 & ~mask);
@@ -52,6 +75,7 @@ bool output_file_commit(struct output_file *file, struct symd_error *error)
     /* Network file systems report a full disk only when a descriptor is closed. */
     if (close(dup(file->descriptor)) != 0 || rename(file->temporary, file->path) != 0)
         return fail_errno(error, "write", file->path);
+    unfinished_path = NULL;
     free(file->temporary);
     file->temporary = NULL;
     return true;
@@ -61,6 +85,7 @@ void output_file_close(struct output_file *file)
 {
     if (file->temporary && file->descriptor >= 0)
         unlink(file->temporary);
+    unfinished_path = NULL;
     close_descriptor(&file->descriptor);
     free(file->temporary);
     free(file->path);

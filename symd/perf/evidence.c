@@ -135,6 +135,22 @@ enum gap judge_file(const struct recording *recording, const struct module *modu
     return is_proven ? GAP_NONE : GAP_NO_ID_OTHER_MACHINE;
 }
 
+bool was_replaced_while_recording(const struct recording *recording, const struct module *module,
+                                  const char *path)
+{
+    struct symd_error error;
+    struct stat status;
+    AUTO_CLOSE int descriptor = module->image.inode ? file_open_regular(path, &error) : -1;
+    if (descriptor < 0 || fstat(descriptor, &status) != 0 ||
+        compare_host(recording) != AGREEMENT_SAME)
+        return false;
+    int64_t built = wall_clock_of(status.st_mtim);
+    return (module->image.inode != status.st_ino ||
+            compare_generation(descriptor, module->image.generation) == AGREEMENT_DIFFERENT) &&
+           built > latest_wall_time(recording, module->first_time) &&
+           built < latest_wall_time(recording, recording->last_time);
+}
+
 enum gap judge_perf_map(const struct recording *recording, const struct module *module,
                         const char *path)
 {

@@ -28,6 +28,13 @@ bool is_of_this_boot(const struct recording *recording);
 enum gap judge_file(const struct recording *recording, const struct module *module,
                     const char *path);
 
+/*
+ * Whether the file at `path` took the place of the mapped one during the recording. perf reads
+ * build-ids by path when it stops, and has then listed the wrong one.
+ */
+bool was_replaced_while_recording(const struct recording *recording, const struct module *module,
+                                  const char *path);
+
 /* Process ids are reused, so a /tmp/perf-PID.map may be older or newer than the process. */
 enum gap judge_perf_map(const struct recording *recording, const struct module *module,
                         const char *path);

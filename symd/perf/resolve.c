@@ -29,7 +29,13 @@ static void resolve_file(struct target *target)
         module->image.build_id.size && !module->is_ambiguous
             ? target_open_build(target, (const char *[]){target->path, NULL})
             : open_unidentified(target);
-    if (file)
+    if (!file)
+        return;
+    bool is_at_path = strcmp(symd_module_info(file)->name, target->path) == 0;
+    if (is_at_path && !target->session->options.trust_paths &&
+        was_replaced_while_recording(target->recording, module, target->path))
+        target->module->gap = GAP_AMBIGUOUS;
+    else
         target_name_from_file(target, file, by_file_offset);
 }
 

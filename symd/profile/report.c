@@ -214,6 +214,22 @@ static void put_table(struct report *report, enum table_kind kind, const struct 
     }
 }
 
+static void put_other_events(struct report *report)
+{
+    struct text *line = &report->cells[0];
+    vector_each(event, &report->profile->events) {
+        if (event->samples && !event->is_selected && !event->is_dummy) {
+            text_string(line, line->length ? ", " : "Other events, for --event: ");
+            text_printable(line, profile_string(report->profile, event->name));
+        }
+    }
+    if (line->length) {
+        size_t width = report->view->columns ? max_u64(report->view->columns, NARROWEST) : SIZE_MAX;
+        put_cell(report->out, line, width, width - 3);
+        text_char(report->out, '\n');
+    }
+}
+
 bool write_report(const struct profile *profile, const struct view *view, struct sink *sink)
 {
     CLEANUP(report_free)
@@ -227,6 +243,7 @@ bool write_report(const struct profile *profile, const struct view *view, struct
 
     describe_selection(report.out, profile, view);
     text_char(report.out, '\n');
+    put_other_events(&report);
     vector_sort(&report.functions.rows, compare_self);
     put_table(&report, BY_SELF, &report.functions);
     vector_sort(&report.functions.rows, compare_total);

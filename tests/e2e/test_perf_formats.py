@@ -5,6 +5,7 @@ import os
 import pty
 import re
 import shutil
+import signal
 import termios
 from urllib.parse import unquote
 from xml.etree import ElementTree
@@ -86,13 +87,13 @@ def test_name_styles(symd, tmp_path):
 def test_report(symd, inputs):
     report = symd("perf", *inputs)
     rows = [re.split(r"  +", line.strip()) for line in report.split("\n")]
-    assert rows[0] == ["10 samples of cycles"]
-    assert rows[3] == ["40.0%", "40.0%", "count_down (inlined)", "tasks"]
+    assert rows[:2] == [["10 samples of cycles"], ["Other events, for --event: faults"]]
+    assert rows[4] == ["40.0%", "40.0%", "count_down (inlined)", "tasks"]
     assert ["0.0%", "100.0%", "main", "perf-1.map"] in rows  # recursion counts once
     assert ["0.0%", "40.0%", "in_child", "tasks"] in rows
     assert re.search(r"40\.0%  \S+/tasks\.c:\d+ +count_down", report)
     assert LONG in report and "\x1b" not in report
-    assert len(symd("perf", "--top", "1", *inputs).split("\n")) == 11
+    assert len(symd("perf", "--top", "1", *inputs).split("\n")) == 12
 
 
 @pytest.mark.parametrize("columns", [40, 80, 133])
@@ -220,6 +221,8 @@ def test_a_failed_run_leaves_the_output_alone(symd, inputs, tmp_path):
     full = symd.run("-c", 'trap "" XFSZ; ulimit -f 2; exec "$@"', "sh", symd.program, "perf", "-o",
                     out, *inputs, program="sh", status=1)
     assert "cannot write" in full.stderr
+    run("sh", "-c", 'ulimit -c 0; ulimit -f 2; exec "$@"', "sh", symd.program, "perf", "-o", out,
+        *inputs, env=symd.env, status=-signal.SIGXFSZ)
     assert list(out.parent.iterdir()) == [out] and out.read_text() == "precious"
 
 

@@ -1,7 +1,9 @@
 """Which files symd perf believes: foreign kernels, stale maps, and paths that changed hands."""
 import json
 import os
+import shutil
 import time
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +16,7 @@ from support.recording import build_tasks, code_segment_of
 BASE = 0x7f0000000000
 KERNEL_ID = "5e" * 20
 TEXT, MODULE = 0xffffffffa3000000, 0xffffffffc0100000
+MODULE_PATH = "/lib/modules/6.99.0/snd-pcm.ko.xz"
 KALLSYMS = f"""\
 0000000000000000 A fixed_percpu_data
 ffffffff81000000 T _text
@@ -105,6 +108,16 @@ def test_evidence_for_a_file_without_a_build_id(symd, program, machine, inode_ch
     assert read(symd, recording, "--trust-paths") == ({"in_child"}, [])
 
 
+@pytest.mark.parametrize("age, causes", [(20, []), (5, ["ambiguous_path"]), (-5, [])])
+def test_a_build_id_that_perf_read_from_a_newer_file(symd, program, tmp_path, age, causes):
+    copy = Path(shutil.copy(program, tmp_path))
+    os.utime(copy, (0, time.time() - age))
+    recording = local_recording()
+    recording.list_build_id(copy, corpus.build_id(program))
+    sample_in(recording, program, copy, inode=1, time=recording.now - 10 * 10**9)
+    assert read(symd, recording)[1] == causes
+
+
 def test_a_file_that_is_too_small_or_too_new(symd, program):
     small, old = local_recording(), local_recording()
     sample_in(small, program)
@@ -126,7 +139,7 @@ def kernel_recording(build_id, *addresses, text=TEXT):
     if build_id:
         recording.list_build_id("[kernel.kallsyms]", build_id, data.KERNEL)
     recording.kernel_mmap("[kernel.kallsyms]_text", text, 0x300, text)
-    recording.kernel_mmap("/lib/modules/6.99.0/snd-pcm.ko.xz", MODULE, 0x1000)
+    recording.kernel_mmap(MODULE_PATH, MODULE, 0x1000)
     recording.kernel_mmap("[moved]", MODULE + 0x8000, 0x2000)
     for address in addresses:
         recording.sample(address, mode=data.KERNEL)
@@ -161,7 +174,7 @@ def test_a_kernel_module_from_its_file(symd, tmp_path):
     module = tmp_path / "tasks.ko"
     run("ld", "-r", "--build-id", build_tasks(tmp_path / "tasks.o", "-c"), "-o", module)
     recording = kernel_recording(KERNEL_ID, MODULE + corpus.symbols(module)["read_clock"][0])
-    recording.list_build_id("/lib/modules/6.99.0/snd-pcm.ko.xz", corpus.build_id(module), data.KERNEL)
+    recording.list_build_id(MODULE_PATH, corpus.build_id(module), data.KERNEL)
     assert read(symd, recording, module) == ({"read_clock"}, [])
 
 

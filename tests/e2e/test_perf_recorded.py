@@ -11,9 +11,10 @@ from pathlib import Path
 
 import pytest
 
+from support import corpus
 from support.perf_data import parse_folded
 from support.process import run
-from support.recording import Perf, build_tally, build_tasks, code_segment_of, parse_script
+from support.recording import Perf, build_tasks, code_segment_of, parse_script
 
 
 @pytest.fixture(scope="module")
@@ -27,8 +28,8 @@ def perf(folder):
 
 
 @pytest.fixture(scope="module")
-def tally(folder):
-    return build_tally(folder)
+def tally():
+    return corpus.build("tally").resolve()
 
 
 @pytest.fixture(scope="module")

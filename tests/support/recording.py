@@ -58,12 +58,6 @@ def parse_script(text):
     return samples
 
 
-def build_tally(folder):
-    run("rustc", "--edition=2021", "-O", "-g", "-Cforce-frame-pointers=yes",
-        "-Clink-arg=-Wl,--build-id", CORPUS / "perf/tally.rs", "-o", folder / "tally")
-    return folder / "tally"
-
-
 def build_tasks(program, *flags):
     run("gcc", "-O2", "-g", "-fno-omit-frame-pointer", "-Wl,--build-id", *flags,
         CORPUS / "perf/tasks.c", "-o", program)
