@@ -133,9 +133,14 @@ static void complete_outer_name(struct decoder *decoder, uint64_t address, struc
 {
     struct symbol_view view = decoder_symbols(decoder);
     struct symbol_group group;
-    if (symbol_view_find(&view, address, &group, end))
-        outer->linkage_name =
-            view.get(view.source, symbol_view_pick(&view, &group, outer->source_name)).name;
+    if (!symbol_view_find(&view, address, &group, end))
+        return;
+    const char *name =
+        view.get(view.source, symbol_view_pick(&view, &group, outer->source_name)).name;
+    /* main.cold is a part of main, as it would be had DWARF given a linkage name. */
+    bool is_part = outer->source_name && starts_with(name, outer->source_name) &&
+                   name[strlen(outer->source_name)] == '.';
+    outer->linkage_name = is_part ? outer->source_name : name;
 }
 
 /* Where DWARF has no function: assembly, or code that was built without debug information. */

@@ -136,6 +136,11 @@ def test_with_line_tables_only_the_outer_frame_has_its_whole_name(symd, variant,
     assert functions(lookup(symd, corpus.build(variant), "probe")[0])[-1] == name
 
 
+def test_a_cold_part_goes_by_the_name_of_its_function(symd):
+    [result] = both_ways(symd, corpus.build("gxx-dwarf4"), "main.cold")
+    assert (functions(result)[-1], result["symbol"]["name"]) == ("main", "main.cold")
+
+
 def test_legacy_names_get_their_generic_arguments_but_not_in_addr2line(symd):
     program = corpus.build("rust-legacy")
     copies = [
