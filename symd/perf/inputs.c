@@ -62,7 +62,8 @@ static bool read_path(struct perf_session *session, const char *path, const stru
         return read_packed(session, path,
                            S_ISREG(status->st_mode) ? wall_clock_of(status->st_mtim) : 0, error);
     if (status->st_size == 0)
-        return fail(error, SYMD_ERROR_FORMAT, "%s: is empty; did 'perf record' fail?", path);
+        return fail(error, SYMD_ERROR_FORMAT, "%s: is empty; check the command that wrote it",
+                    path);
 
     AUTO_SOURCE struct source source = {.name = path};
     int descriptor = file_open_regular(path, error);

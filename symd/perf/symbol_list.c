@@ -37,7 +37,7 @@ bool symbol_text_load(struct text *text, const char *path, struct symd_error *er
 
 static bool is_blank(char c)
 {
-    return c == ' ' || c == '\t' || c == '\r';
+    return c == ' ' || c == '\t';
 }
 
 static char *skip_blanks(char *at)
@@ -55,8 +55,8 @@ static char *next_line(struct text *text, size_t *offset)
     if (*offset >= text->length)
         return NULL;
     char *line = text->data + *offset;
-    char *end = memchr(line, '\n', text->length - *offset);
-    end = end ? end : text->data + text->length; /* a text always has a byte to spare */
+    text->data[text->length] = '\0'; /* a text always has a byte to spare */
+    char *end = line + strcspn(line, "\r\n");
     *offset = (size_t)(end - text->data) + 1;
     while (end > line && is_blank(end[-1]))
         end--;

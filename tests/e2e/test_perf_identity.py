@@ -192,7 +192,7 @@ def test_bpf_programs_come_and_go(symd):
 def test_a_perf_map_as_runtimes_and_editors_write_it(symd, tmp_path):
     recording = Recording()
     addresses, path = named_code(recording, tmp_path, "a", "b", "c")
-    path.write_bytes(b"\xef\xbb\xbf0x10000 0x200 JS:~first  one\r\nnoise\n\n10100\t20 recompiled")
+    path.write_bytes(b"\xef\xbb\xbf0x10000 0x200 JS:~first  one\r\n\nnoise\r10100\t20 recompiled")
     for address in addresses:
         recording.sample(address)
     assert read(symd, recording, path) == (
