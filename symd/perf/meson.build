@@ -1,4 +1,4 @@
-perf_needs = [profile, core, importer, dependency('libzstd')]
+perf_needs = [profile, unwind, core, importer, dependency('libzstd')]
 
 perf = declare_dependency(
   dependencies: perf_needs,

@@ -1,0 +1,77 @@
+#include "symd/unwind/functions.h"
+
+#include <dwarf.h>
+
+enum {
+    ENCODING_FORM = 0x0f,
+    ENCODING_BASE = 0x70,
+};
+
+static uint64_t read_encoded(struct cursor *cursor, uint8_t encoding)
+{
+    switch (encoding & ENCODING_FORM) {
+    case DW_EH_PE_absptr:
+    case DW_EH_PE_udata8:
+    case DW_EH_PE_sdata8:
+        return cursor_u64(cursor);
+    case DW_EH_PE_udata4:
+        return cursor_u32(cursor);
+    case DW_EH_PE_sdata4:
+        return (uint64_t)(int32_t)cursor_u32(cursor);
+    default:
+        cursor_fail(cursor);
+        return 0;
+    }
+}
+
+/* How the entries that share this common one write their addresses. */
+static uint8_t address_encoding(const Dwarf_CIE *common)
+{
+    struct bytes bytes = {common->augmentation_data, common->augmentation_data_size};
+    struct cursor data = cursor_at(bytes, 0, HOST_IS_BIG_ENDIAN);
+    for (const char *letter = common->augmentation; *letter; letter++) {
+        if (*letter == 'R')
+            return cursor_u8(&data);
+        if (*letter == 'L')
+            cursor_u8(&data);
+        else if (*letter == 'P')
+            read_encoded(&data, cursor_u8(&data));
+    }
+    return DW_EH_PE_absptr;
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    return compare_u64(((const struct address_range *)a)->start,
+                       ((const struct address_range *)b)->start);
+}
+
+bool list_functions(range_list *functions, const struct elf_file *file,
+                    const struct elf_section *section, bool is_eh_frame)
+{
+    struct bytes bytes = elf_file_stored_bytes(file, section);
+    Elf_Data data = {.d_buf = (void *)bytes.data, .d_size = bytes.size};
+    const uint8_t *identity = file->image.data;
+    Dwarf_CFI_Entry entry, common;
+    Dwarf_Off next, unused;
+    for (Dwarf_Off at = 0; dwarf_next_cfi(identity, &data, is_eh_frame, at, &next, &entry) == 0;
+         at = next) {
+        if (dwarf_cfi_cie_p(&entry) || entry.fde.CIE_pointer >= bytes.size ||
+            dwarf_next_cfi(identity, &data, is_eh_frame, entry.fde.CIE_pointer, &unused, &common) ||
+            !dwarf_cfi_cie_p(&common))
+            continue;
+        uint8_t encoding = address_encoding(&common.cie);
+        uint64_t offset = (uint64_t)(entry.fde.start - bytes.data);
+        struct cursor fields = cursor_at(bytes, offset, file->big_endian);
+        uint64_t start = read_encoded(&fields, encoding);
+        uint64_t size = read_encoded(&fields, encoding);
+        if (!start || !size || fields.overrun) /* the linker discarded it */
+            continue;
+        if ((encoding & ENCODING_BASE) == DW_EH_PE_pcrel)
+            start += section->header.sh_addr + offset;
+        if (!vector_push(functions, {start, add_saturating(start, size)}))
+            return false;
+    }
+    vector_sort(functions, compare_starts);
+    return true;
+}

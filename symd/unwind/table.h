@@ -1,0 +1,119 @@
+/*
+ * The unwind tables of one x86-64 or AArch64 module: for each address, the rule that leads from a
+ * frame to its caller's. libdw interprets them, once for each address. Addresses are those of the
+ * file, as nm shows them. A table is for one thread at a time.
+ *
+ * The file may be cut down, with any other section made SHT_NOBITS or dropped:
+ *
+ *   to unwind         the ELF header; the program headers as they were, since PT_LOAD turns
+ *                     recorded offsets into addresses; the build-id note; .eh_frame and
+ *                     .eh_frame_hdr at their addresses; .debug_frame, if there is one
+ *   to prove a call   also the bytes listed in `consulted`, at their addresses in any allocated
+ *                     sections; the header of .got; and .rela.dyn
+ *
+ * Without the second part stacks still unwind, but hidden callers are not put back.
+ */
+#ifndef UNWIND_TABLE_H
+#define UNWIND_TABLE_H
+
+#include "symd/elf/file.h"
+
+#include <base/hash.h>
+#include <elfutils/libdw.h>
+
+enum {
+    MOST_REGISTERS = 32
+};
+
+/* Registers by their DWARF numbers. */
+struct architecture {
+    uint16_t machine;
+    uint8_t register_count;
+    uint8_t stack_pointer;
+    uint8_t frame_pointer;
+    uint8_t return_address;
+};
+
+/* NULL unless it is EM_X86_64 or EM_AARCH64. */
+const struct architecture *architecture_of(uint16_t machine);
+
+struct address_range {
+    uint64_t start;
+    uint64_t end;
+};
+
+typedef VECTOR(struct address_range) range_list;
+
+/* A DWARF expression: a run of a table's `operations`. */
+struct expression {
+    uint32_t first;
+    uint32_t count;
+};
+
+/* Where the caller's value of a register is. An empty expression says that it is lost. */
+struct saved_register {
+    uint32_t number;
+    struct expression place;
+};
+
+struct rule {
+    uint64_t end;            /* the rule holds at least up to here */
+    struct expression frame; /* the caller's stack pointer, which DWARF calls the CFA */
+    uint32_t first_saved;    /* in the table's `saved`; other registers are unchanged */
+    uint32_t saved_count;
+    bool is_signal_frame; /* the caller was interrupted, and made no call */
+};
+
+/* .eh_frame or .debug_frame. */
+struct frame_section {
+    Dwarf_CFI *rules;
+    range_list functions; /* sorted */
+};
+
+struct unwind_table {
+    struct elf_file *file;
+    const struct architecture *architecture;
+    struct frame_section sections[2];
+    struct elf_file *debug_frame; /* that section alone, for libdw */
+    Dwarf *dwarf;
+
+    struct id_map rules_by_address;
+    VECTOR(struct rule) rules;
+    VECTOR(struct saved_register) saved;
+    VECTOR(Dwarf_Op) operations;
+    range_list consulted; /* the code and data that have been read; unsorted, and may overlap */
+    bool failed;          /* out of memory */
+};
+
+#define AUTO_UNWIND_TABLE CLEANUP(unwind_table_close_pointee)
+
+/* Takes over the file, which may be NULL. NULL for other machines, or if memory ran out. */
+struct unwind_table *unwind_table_open(struct elf_file *file);
+void unwind_table_close(struct unwind_table *table);
+
+static inline void unwind_table_close_pointee(struct unwind_table **table)
+{
+    unwind_table_close(*table);
+}
+
+/* Copies .debug_frame from a debug file of the same build, unless the table has one already. */
+void unwind_table_add_debug_frame(struct unwind_table *table, struct elf_file *file);
+
+/* Between offsets in the file that was mapped and addresses. False outside its segments. */
+bool unwind_table_address(const struct unwind_table *table, uint64_t offset, uint64_t *address);
+bool unwind_table_offset(const struct unwind_table *table, uint64_t address, uint64_t *offset);
+
+/* The function that covers an address, or NULL. */
+const struct address_range *unwind_table_function(const struct unwind_table *table,
+                                                  uint64_t address);
+
+/* False if the tables do not cover the address. */
+bool unwind_table_rule(struct unwind_table *table, uint64_t address, struct rule *rule);
+
+static inline const Dwarf_Op *unwind_table_operations(const struct unwind_table *table,
+                                                      struct expression expression)
+{
+    return table->operations.items + expression.first;
+}
+
+#endif
