@@ -18,7 +18,7 @@ struct decoder_inputs decoder_inputs_of(const struct debug_files *files, unsigne
 
 bool check_supplement(const struct debug_files *files, struct symd_error *error)
 {
-    return !files->missing_supplement ||
+    return !files->dwarf || !files->missing_supplement ||
            fail(error, SYMD_ERROR_NOT_FOUND,
                 "%s: its dwz file (%s) is missing or from another build, so inlined functions lack "
                 "names; add it with 'symd cache add'",
@@ -69,7 +69,8 @@ bool index_debug_files(struct debug_files *files, unsigned threads, struct index
     struct decoder *decoder = decoder_new(&inputs);
     if (!decoder)
         return fail_memory(error);
-    const char *name = files->dwarf ? files->dwarf->path : inputs.other->path;
+    struct build_id_text id = build_id_format(&files->build_id);
+    const char *name = inputs.other ? inputs.other->path : id.hex;
     bool ok =
         decode_all(decoder, outcome, error) && is_untroubled(decoder, error) &&
         check_supplement(files, error) &&

@@ -91,7 +91,7 @@ static enum address_kind read_line(struct addr2line *command, char *line, const 
 
 static void add_line(struct addr2line *command, char *line, const char *unit, size_t number)
 {
-    uint64_t shown;
+    uint64_t shown = 0;
     enum address_kind kind = read_line(command, line, unit, number, &shown);
     if (command->style.address_digits == 8)
         shown = (uint32_t)shown;
