@@ -166,6 +166,12 @@ static bool is_over(const struct collection *collection)
     return collection->size_after > collection->max_size;
 }
 
+static bool has_rebuildable_index(const struct store_entry *entry)
+{
+    return store_entry_has(entry, STORE_INDEX) &&
+           (store_entry_has(entry, STORE_EXECUTABLE) || store_entry_has(entry, STORE_DEBUGINFO));
+}
+
 static bool collect_once(const struct store *store, store_entries *entries,
                          struct collection *collection, struct symd_error *error)
 {
@@ -175,7 +181,7 @@ static bool collect_once(const struct store *store, store_entries *entries,
             !evict(store, entry, false, collection, error))
             return false;
     vector_each(entry, entries)
-        if (is_over(collection) && store_entry_has(entry, STORE_INDEX) &&
+        if (is_over(collection) && has_rebuildable_index(entry) &&
             !evict(store, entry, true, collection, error))
             return false;
     vector_each(entry, entries)

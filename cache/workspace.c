@@ -109,8 +109,10 @@ static bool make_private_folders(const char *path)
     const char *slash = strrchr(path, '/');
     if (errno != ENOENT || !slash || slash == path)
         return false;
-    AUTO_FREE char *parent = strndup(path, (size_t)(slash - path));
-    return parent && make_private_folders(parent) && (mkdir(path, 0700) == 0 || errno == EEXIST);
+    char *parent = strndup(path, (size_t)(slash - path));
+    bool has_parent = parent && make_private_folders(parent);
+    free(parent);
+    return has_parent && (mkdir(path, 0700) == 0 || errno == EEXIST);
 }
 
 /* Removes what is named by a key and not locked. Whatever has another name is not ours. */

@@ -8,6 +8,7 @@ unit_tests = {
   'cursor': [base],
   'demangle': [base, demangle],
   'itanium': [base, demangle],
+  'import': [importer],
   'perf': [perf],
   'tables': [base],
   'text': [base],

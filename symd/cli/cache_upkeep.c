@@ -18,6 +18,8 @@ int cache_remove(struct cache_request *request)
     AUTO_VECTOR store_entries entries = {0};
     int status = cache_select(request, &entries) ? EXIT_SUCCESS : EXIT_BAD_INPUT;
     struct symd_error error;
+    if (request->all && status == EXIT_SUCCESS)
+        store_clear_receipts(request->store);
     AUTO_TEXT struct text line = {0};
     vector_each(entry, &entries) {
         if (!store_remove(request->store, &entry->id, &error)) {
@@ -66,7 +68,7 @@ int cache_check(struct cache_request *request)
         total += entry->size;
     vector_each(entry, &entries) {
         console_progress("checking", done, total);
-        check_entry(&checking, entry);
+        check_entry(&checking, &entry->id);
         done += entry->size;
     }
     console_end_progress();

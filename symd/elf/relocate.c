@@ -9,6 +9,17 @@ enum action {
     SUBTRACT
 };
 
+/* From the RISC-V psABI; they are newer than the C library's elf.h. */
+enum {
+    RISCV_SET_ULEB128 = 60,
+    RISCV_SUB_ULEB128 = 61
+};
+
+/* The size of a ULEB128 number, which keeps the length that the assembler gave it. */
+enum {
+    AS_ENCODED = UINT8_MAX
+};
+
 struct rule {
     uint16_t machine;
     uint16_t type;
@@ -45,6 +56,8 @@ static const struct rule rules[] = {
     {EM_RISCV, R_RISCV_SUB16, SUBTRACT, 2},
     {EM_RISCV, R_RISCV_SUB32, SUBTRACT, 4},
     {EM_RISCV, R_RISCV_SUB64, SUBTRACT, 8},
+    {EM_RISCV, RISCV_SET_ULEB128, SET, AS_ENCODED},
+    {EM_RISCV, RISCV_SUB_ULEB128, SUBTRACT, AS_ENCODED},
 };
 
 static const struct rule *find_rule(uint16_t machine, uint32_t type)
@@ -81,6 +94,12 @@ static void store(uint8_t *place, unsigned size, uint64_t value, bool big_endian
         place[big_endian ? size - 1 - i : i] = (uint8_t)value;
 }
 
+static void store_uleb(uint8_t *place, const uint8_t *end, uint64_t value)
+{
+    for (; place < end; place++, value >>= 7)
+        *place = (uint8_t)((*place & 0x80) | (value & 0x7f));
+}
+
 const char *elf_relocate(struct elf_file *file, const struct elf_section *section,
                          uint8_t *contents, size_t size)
 {
@@ -100,7 +119,8 @@ const char *elf_relocate(struct elf_file *file, const struct elf_section *sectio
             continue;
         struct cursor place =
             cursor_at((struct bytes){contents, size}, relocation.offset, file->big_endian);
-        uint64_t old = cursor_uint(&place, rule->size);
+        uint64_t old =
+            rule->size == AS_ENCODED ? cursor_uleb(&place) : cursor_uint(&place, rule->size);
         if (place.overrun)
             return damaged;
         uint64_t value = symbol.address + relocation.addend;
@@ -108,7 +128,10 @@ const char *elf_relocate(struct elf_file *file, const struct elf_section *sectio
             value = old - value;
         else if (rule->action == ADD || !table.has_addends)
             value += old;
-        store(contents + relocation.offset, rule->size, value, file->big_endian);
+        if (rule->size == AS_ENCODED)
+            store_uleb(contents + relocation.offset, place.at, value);
+        else
+            store(contents + relocation.offset, rule->size, value, file->big_endian);
     }
     return table.count ? NULL : damaged;
 }

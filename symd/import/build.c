@@ -13,6 +13,7 @@ struct build {
     struct debug_files files;
     struct draft draft;
     struct index_outcome outcome;
+    bool had_current_index;
     struct symd_error flaw; /* why there is no index */
 };
 
@@ -36,17 +37,17 @@ static bool locate(struct build *build, struct symd_error *error)
     return debug_files_locate(&build->files, error);
 }
 
-/* A program's own name, rather than its debug file's. To be freed. */
-static char *choose_name(const struct build *build)
+/* A program's own name, rather than its debug file's. */
+static const char *choose_name(const struct build *build)
 {
     const struct debug_files *files = &build->files;
     const struct elf_file *file = files->executable ? files->executable : files->dwarf;
     for (size_t i = 0; file && i < build->job->count; i++) {
         const struct arrival *arrival = &build->job->arrivals[i];
         if (arrival->path && strcmp(arrival->path, file->path) == 0)
-            return strdup(arrival->name);
+            return arrival->name;
     }
-    return strdup(build->job->arrivals->name);
+    return build->job->arrivals->name;
 }
 
 static bool check_identity(const struct build *build, struct symd_error *error)
@@ -134,15 +135,15 @@ static enum standing index_if_needed(struct build *build, unsigned threads)
         (build->import->options.skip_index && !has_split_files(build->import)))
         return STANDING_UNKNOWN;
     AUTO_FREE char *index = store_path(build->import->search.store, &draft->id, STORE_INDEX);
-    bool is_current = index && index_is_current(index, files);
-    if (is_current &&
+    build->had_current_index = index && index_is_current(index, files);
+    if (build->had_current_index &&
         !is_worth_keeping(draft, STORE_DEBUGINFO, debuginfo_to_keep(files), STANDING_UNKNOWN) &&
         !is_worth_keeping(draft, STORE_EXECUTABLE, executable_to_keep(files), STANDING_UNKNOWN))
         return STANDING_UNKNOWN;
     if (!index_debug_files(files, threads, &build->outcome, &build->flaw))
         return STANDING_FLAWED;
     build->flaw.status = SYMD_OK;
-    return is_current ? STANDING_UNKNOWN : STANDING_PROVEN;
+    return build->had_current_index ? STANDING_UNKNOWN : STANDING_PROVEN;
 }
 
 static bool draft_main_files(struct build *build, enum standing standing, struct symd_error *error)
@@ -155,11 +156,10 @@ static bool draft_main_files(struct build *build, enum standing standing, struct
     if (!is_worth_keeping(draft, STORE_EXECUTABLE, executable, standing))
         executable = NULL;
     /* An index of the poorer files would hide the richer ones. */
-    if ((debuginfo || executable) && standing == STANDING_UNKNOWN)
+    if ((debuginfo || executable) && !build->outcome.image && !build->had_current_index)
         draft_delete(draft, STORE_INDEX);
-    AUTO_FREE char *name = choose_name(build);
     return keep_files(draft, debuginfo, executable, error) &&
-           keep_name(draft, name, executable != NULL, error);
+           keep_name(draft, choose_name(build), executable != NULL, error);
 }
 
 static bool store_build(struct build *build, unsigned threads, struct symd_error *error)

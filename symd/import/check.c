@@ -40,13 +40,10 @@ struct inspection {
     bool lacks_index;
 };
 
-/* A file that is gone was removed meanwhile, which is no fault. */
 static void condemn(struct inspection *inspection, enum store_kind kind,
                     const struct symd_error *fault)
 {
     const struct checking *checking = inspection->checking;
-    if (fault->status == SYMD_ERROR_NOT_FOUND)
-        return;
     /* One that could not be read may be sound. */
     bool can_mend = checking->workspace &&
                     (fault->status == SYMD_ERROR_DAMAGED || fault->status == SYMD_ERROR_FORMAT);
@@ -85,6 +82,17 @@ static struct elf_file *open_richest(const struct store *store, const struct bui
     return file || !executable ? file : elf_file_open(executable, NULL);
 }
 
+/* An entry may be added without its split files, but it then has no index. */
+static bool is_no_fault(const struct inspection *inspection, struct symd_error *error)
+{
+    if (error->status == SYMD_ERROR_NOT_FOUND && inspection->lacks_index)
+        return true;
+    struct symd_error cause = *error;
+    error_set(error, cause.status, "%s (run 'symd cache remove %s', and add a sound copy)",
+              cause.message, build_id_format(&inspection->entry->id).hex);
+    return false;
+}
+
 static bool decode(struct inspection *inspection, struct symd_error *error)
 {
     struct symd_symbolizer *symbolizer = inspection->checking->symbolizer;
@@ -101,7 +109,7 @@ static bool decode(struct inspection *inspection, struct symd_error *error)
     CLEANUP(index_outcome_free) struct index_outcome outcome = {0};
     if (!debug_files_locate(&files, error) ||
         !index_debug_files(&files, quiet.threads, &outcome, error))
-        return error->status == SYMD_ERROR_NOT_FOUND; /* it was added without its split files */
+        return is_no_fault(inspection, error);
     if (!inspection->lacks_index || !inspection->checking->workspace)
         return true;
     return draft_put(&inspection->draft, store_kind_name(STORE_INDEX),
@@ -109,25 +117,39 @@ static bool decode(struct inspection *inspection, struct symd_error *error)
            draft_commit(&inspection->draft, error);
 }
 
-void check_entry(const struct checking *checking, const struct store_entry *entry)
+static void inspect(struct inspection *inspection)
 {
     static const enum store_kind kinds[] = {STORE_EXECUTABLE, STORE_DEBUGINFO, STORE_PACKAGE,
                                             STORE_SUPPLEMENT, STORE_INDEX};
-    struct inspection inspection = {checking, entry,
-                                    .lacks_index = !store_entry_has(entry, STORE_INDEX)};
+    const struct checking *checking = inspection->checking;
+    const struct store *store = &checking->symbolizer->store;
+    const struct store_entry *entry = inspection->entry;
+    inspection->lacks_index = !store_entry_has(entry, STORE_INDEX);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        check_file(inspection, kinds[i]);
     struct symd_error error;
-    bool ok = !checking->workspace ||
-              draft_begin(&inspection.draft, checking->workspace, &entry->id, &error);
-    for (size_t i = 0; ok && i < COUNT_OF(kinds); i++)
-        check_file(&inspection, kinds[i]);
-    if (!ok || !decode(&inspection, &error))
+    if (!decode(inspection, &error))
         checking->report(checking->context, error.message, false);
 
-    const struct store *store = &checking->symbolizer->store;
     struct store_entry rest;
     if (store_read_entry(store, &entry->id, &rest))
         store_restore_last_use(store, entry);
-    else if (inspection.draft.folder) /* nothing of use is left */
+    else if (checking->workspace) /* nothing of use is left */
         store_delete_entry(store, &entry->id, NULL);
+}
+
+void check_entry(const struct checking *checking, const struct build_id *id)
+{
+    const struct store *store = &checking->symbolizer->store;
+    struct store_entry entry;
+    struct inspection inspection = {.checking = checking, .entry = &entry};
+    struct symd_error error;
+    /* Either keeps writers out meanwhile. A read-only cache is checked without the lock. */
+    __attribute__((unused)) AUTO_CLOSE int lock =
+        checking->workspace ? -1 : store_lock_entry(store, id, true, NULL);
+    if (checking->workspace && !draft_begin(&inspection.draft, checking->workspace, id, &error))
+        checking->report(checking->context, error.message, false);
+    else if (store_read_entry(store, id, &entry))
+        inspect(&inspection);
     draft_end(&inspection.draft);
 }

@@ -17,6 +17,6 @@ struct checking {
 };
 
 /* Opens each file, tests the index's checksums, and decodes all of the DWARF. */
-void check_entry(const struct checking *checking, const struct store_entry *entry);
+void check_entry(const struct checking *checking, const struct build_id *id);
 
 #endif

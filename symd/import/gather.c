@@ -341,7 +341,7 @@ void import_gather(struct import *import, const char *const *names, size_t count
 {
     struct gathering gathering = {.import = import};
     struct symd_error error;
-    AUTO_FREE struct input *inputs = calloc(count + 1, sizeof *inputs);
+    struct input *inputs = calloc(count + 1, sizeof *inputs);
     if (!inputs) {
         (void)fail_memory(&error);
         import_fail(import, &error);
@@ -363,4 +363,5 @@ void import_gather(struct import *import, const char *const *names, size_t count
     vector_each(source, &gathering.sources)
         free(source->path);
     vector_free(&gathering.sources);
+    free(inputs);
 }

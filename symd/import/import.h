@@ -48,7 +48,7 @@ void import_advance(struct import *import, uint64_t bytes);
 void name_origin_in(struct symd_error *error, const struct arrival *arrival);
 
 /* Fills `arrivals` and `kallsyms`. An arrival with no path is a build-id that the user named. */
-void import_gather(struct import *import, const char *const *inputs, size_t count);
+void import_gather(struct import *import, const char *const *names, size_t count);
 
 /* One build to store, from the `count` arrivals that have its build-id. */
 struct build_job {

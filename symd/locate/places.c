@@ -14,7 +14,8 @@ enum {
     FEW_PACKAGES = 16
 };
 
-#define each_string(item, list) for (const char *const *item = (list); (item) && *(item); (item)++)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declared name cannot be parenthesised */
+#define each_string(item, list) for (const char *const *item = list; item && *item; item++)
 
 __attribute__((format(printf, 3, 4))) static void offer(struct walk *walk, enum clue clue,
                                                         const char *format, ...)

@@ -7,7 +7,8 @@ import time
 
 import pytest
 
-from support.layouts import (Reference, build, build_id, damage_dwarf, entries, program, separate)
+from support.corpus import build_id
+from support.layouts import Reference, build, damage_dwarf, entries, program, separate
 from support.process import run
 
 DAY = 86400
@@ -75,7 +76,8 @@ def test_a_store_of_another_version_is_left_alone(symd, tmp_path):
     identities = add_three(symd, tmp_path)
     assert (symd.cache / "version").read_text() == "symd cache 1\n"
     (symd.cache / "version").write_text("symd cache 2\n")
-    for words in (["add", tmp_path / "app1"], ["list"], ["gc", "--max-size=0"], ["remove", "--all"]):
+    for words in (["add", tmp_path / "app1"], ["list"], ["gc", "--max-size=0"],
+                  ["remove", "--all"]):
         assert "upgrade symd" in symd.run("cache", *words, status=1).stderr
     assert all(stored(symd, identity, "index").exists() for identity in identities)
 
@@ -152,7 +154,8 @@ def test_damaged_dwarf_is_stored_and_gives_way_to_a_sound_copy(symd, tmp_path):
         assert stored(symd, reference.id, name).read_bytes() == sound.read_bytes()
 
 
-@pytest.mark.parametrize("mend", [["add", "{id}"], ["add", "{app}"], ["check", "--repair"]], ids=str)
+@pytest.mark.parametrize("mend", [["add", "{id}"], ["add", "{app}"], ["check", "--repair"]],
+                         ids=str)
 @pytest.mark.parametrize("damage", [
     lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:], lambda data: data[:100],
     lambda data: b""], ids=["changed", "cut", "empty"])

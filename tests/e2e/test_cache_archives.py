@@ -9,7 +9,8 @@ import zipfile
 
 import pytest
 
-from support.layouts import Reference, build, build_id, entries, program, separate
+from support.corpus import build_id
+from support.layouts import Reference, build, entries, program, separate
 from support.process import run
 
 KERNEL = "0badc0de" * 5

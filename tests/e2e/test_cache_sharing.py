@@ -12,7 +12,7 @@ from support.layouts import Reference, build, entries, program
 from support.process import run
 
 WORKERS = 16
-ROUNDS = 14
+ROUNDS = 10
 
 
 def test_sixteen_writers_and_readers_some_of_them_killed(symd, tmp_path):

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from support import layouts
-from support.chains import compare, parse_chains
-from support.layouts import Reference, build, build_id, chains, entries, program, separate
+from support.chains import comparable, compare, parse_chains
+from support.corpus import as_lines, build_id, section
+from support.layouts import Reference, build, chains, entries, program, separate
 from support.process import run
 
 
@@ -105,11 +106,16 @@ def test_split_files_move_with_the_program_and_stale_ones_are_refused(symd, tmp_
     for ours, right in zip(answers, reference.chains):
         assert ours == right or (len(ours) == 1 and ours[0]["line"] == right[0]["line"])
 
+    run("strip", "-g", app, "-o", tmp_path / "symbols")
+    symd("cache", "add", tmp_path / "symbols")
     assert "audit.dwo" in symd.run("cache", "add", app).stderr
+    symd("cache", "check")
     shutil.rmtree(app.parent)
     symd("cache", "add", saved)
     reference.check(build_id(next(symd.cache.glob("*/debuginfo"))))
     assert "no stored program is missing" in symd.run("cache", "add", saved, status=1).stderr
+    next(symd.cache.glob("*/*.dwo")).unlink()
+    assert "cache remove" in symd.run("cache", "check", status=1).stderr
 
 
 @pytest.fixture
@@ -175,11 +181,11 @@ def test_relocatable_files(symd, tmp_path, compiler, kind):
         run("objcopy", "--strip-debug", f"--add-gnu-debuglink={module}.debug", module)
 
     def check(name):
-        for word, section in (("audit", ".text"), ("reopen", ".init.text")):
+        for word, place in (("audit", ".text"), ("reopen", ".init.text")):
             (symbol, (start, size)), = (item for item in offsets.items()
                                         if word in item[0] and "cold" not in item[0])
             linked = layouts.functions(app)[symbol][0]
-            assert (chains(symd, name, range(start, start + size), "-j", section)
+            assert (chains(symd, name, range(start, start + size), "-j", place)
                     == chains(symd, app, range(linked, linked + size)))
 
     check(module)
@@ -189,6 +195,25 @@ def test_relocatable_files(symd, tmp_path, compiler, kind):
         identity = build_id(module)
         shutil.rmtree(module.parent)
         check(identity)
+
+
+@pytest.mark.parametrize("machine", ["aarch64", "arm", "i386", "powerpc64", "riscv64"])
+def test_relocations_of_other_machines(symd, tmp_path, machine):
+    """LLVM reads the linked DWARF 4 build, since lld 14 knows not all of DWARF 5's relocations."""
+    old, new = (layouts.compile_units(tmp_path / dwarf, f"--target={machine}-linux-gnu", dwarf,
+                                      compiler="clang-19")[1]
+                for dwarf in ("-gdwarf-4", "-gdwarf-5"))
+    run("ld.lld", old, "-e0", "--no-relax", "--section-start=.init.text=0x900000", "-o",
+        tmp_path / "linked")
+    offsets = range(0, section(old, ".init.text")[2], 4)
+    expected = parse_chains(run("llvm-addr2line-19", "-afi", "-e", tmp_path / "linked",
+                                stdin=as_lines(0x900000 + at for at in offsets)).stdout)
+    assert max(map(len, expected)) >= 4
+    for path in (old, new):
+        ours = parse_chains(symd("addr2line", "-afi", "-j", ".init.text", "-e", path,
+                                 stdin=as_lines(offsets)))
+        assert list(map(comparable, ours)) == list(map(comparable, expected))
+        assert all("reopen" in chain[-1].function for chain in ours)
 
 
 @pytest.mark.parametrize("style, size", [("0x0123456789abcdef", 8), ("md5", 16), ("sha1", 20)])
@@ -214,7 +239,7 @@ def test_no_build_id(symd, tmp_path):
     assert chains(symd, app, addresses) == expected
     other = build(tmp_path / "other", "-DSEED=2", build_id="none")
     separate(other, debug)
-    result = symd.run("lookup", "--json", app, stdin=layouts.hex_lines(addresses))
+    result = symd.run("lookup", "--json", app, stdin=as_lines(addresses))
     assert "CRC" in result.stderr
     assert not layouts.has_lines(layouts.parse_frames(result.stdout))
 
@@ -237,8 +262,8 @@ def test_debians_libc_resolves_from_its_stripped_path(symd):
     debug = Path(f"/usr/lib/debug/.build-id/{identity[:2]}/{identity[2:]}.debug")
     if not debug.exists():
         pytest.skip("libc6-dbg is not installed")
-    start, _, size = layouts.section(libc, ".text")
-    addresses = layouts.hex_lines(range(start, start + size, size // 500))
+    start, _, size = section(libc, ".text")
+    addresses = as_lines(range(start, start + size, size // 500))
     ours = parse_chains(symd("addr2line", "-afi", "-e", libc, stdin=addresses))
     gnu, llvm = (parse_chains(run(tool, "-afi", "-e", debug, stdin=addresses).stdout)
                  for tool in ("addr2line", "llvm-addr2line"))

@@ -12,7 +12,8 @@ import time
 
 import pytest
 
-from support.layouts import Reference, build, build_id, entries, has_lines, program, separate
+from support.corpus import build_id
+from support.layouts import Reference, build, entries, has_lines, program, separate
 from support.process import run
 
 # Where a debug file can be, in the order of the search.
@@ -206,7 +207,7 @@ def test_fetching_from_elfutils_debuginfod(symd, tmp_path):
     run("dwz", "-m", tmp_path / "served/common.debug", app, sibling)
     separate(app, app.with_name("app.debug"))
     served = (tmp_path / "served").rename(tmp_path / "moved")  # so that links lead nowhere
-    env = {"DEBUGINFOD_URLS": "http://127.0.0.1:8002"}
+    url = "http://127.0.0.1:8002"
     with private_network() as inside, subprocess.Popen(
             [*inside, "debuginfod", "-p", "8002", "-d", ":memory:", "-F", served],
             env={**symd.env, "DEBUGINFOD_URLS": ""}, stdout=subprocess.DEVNULL,
@@ -214,9 +215,9 @@ def test_fetching_from_elfutils_debuginfod(symd, tmp_path):
         try:
             for path, kind in ((served / "common.debug", "debuginfo"),
                                (served / "1/app", "debuginfo"), (served / "1/app", "executable")):
-                wait_until_served(inside, f"{env['DEBUGINFOD_URLS']}/buildid/{build_id(path)}/{kind}")
+                wait_until_served(inside, f"{url}/buildid/{build_id(path)}/{kind}")
             added = symd(*inside[1:], symd.program, "cache", "add", "--fetch", reference.id,
-                         program=inside[0], env=env)
+                         program=inside[0], env={"DEBUGINFOD_URLS": url})
         finally:
             server.kill()
     assert "(DWARF)" in added

@@ -6,10 +6,11 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from support import ROOT
+from support import CORPUS
+from support.corpus import as_lines, build_id, section
 from support.process import run
 
-SOURCES = ROOT / "corpus/layouts"
+SOURCES = CORPUS / "layouts"
 UNITS = ("main", "audit")
 
 
@@ -68,17 +69,6 @@ def separate(app, debug, link=False):
     return debug
 
 
-def build_id(path):
-    return re.search(r"Build ID: (\w+)", run("readelf", "-n", path).stdout)[1]
-
-
-def section(path, name):
-    """Its address, offset in the file, and size."""
-    found = re.search(rf"\] {re.escape(name)} +\w+ +(\w+) (\w+) (\w+)",
-                      run("readelf", "-SW", path).stdout)
-    return tuple(int(number, 16) for number in found.groups())
-
-
 def functions(path):
     """The address and size of each function, by its mangled name."""
     rows = (line.split() for line in run("nm", "-S", "--defined-only", path).stdout.splitlines())
@@ -91,17 +81,13 @@ def code_addresses(path, pattern="main|ledger"):
             if re.search(pattern, name) for address in range(start, start + size)]
 
 
-def hex_lines(addresses):
-    return "".join(f"{address:#x}\n" for address in addresses)
-
-
 def parse_frames(output):
     return [json.loads(line)["frames"] for line in output.splitlines()]
 
 
 def chains(symd, module, addresses, *flags, **options):
     """Every field of every frame, from a lookup that must pass without a warning."""
-    return parse_frames(symd("lookup", "--json", *flags, module, stdin=hex_lines(addresses),
+    return parse_frames(symd("lookup", "--json", *flags, module, stdin=as_lines(addresses),
                              **options))
 
 
@@ -121,7 +107,7 @@ class Reference:
     def ask(self, module, *flags, **options):
         """The chains and the warnings, where something is expected to be amiss."""
         result = self.symd.run("lookup", "--json", *flags, module,
-                               stdin=hex_lines(self.addresses), **options)
+                               stdin=as_lines(self.addresses), **options)
         return parse_frames(result.stdout), result.stderr
 
 
