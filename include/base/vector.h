@@ -23,6 +23,12 @@
 /* Returns storage for `count + extra` items and updates `capacity`, or returns NULL. */
 void *vector_grow(void *items, size_t *capacity, size_t count, size_t extra, size_t item_size);
 
+/*
+ * calloc() that gives NULL only when memory runs out, even for no items. Use it with AUTO_FREE,
+ * where the static analyzer would take a plain calloc() for a leak.
+ */
+void *allocate_zeroed(size_t count, size_t item_size);
+
 /* Gives back the memory after the first `count` items, if it can. */
 void *shrink_array(void *items, size_t count, size_t item_size);
 

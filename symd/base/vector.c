@@ -15,6 +15,11 @@ void *vector_grow(void *items, size_t *capacity, size_t count, size_t extra, siz
     return grown;
 }
 
+void *allocate_zeroed(size_t count, size_t item_size)
+{
+    return calloc(count ? count : 1, item_size);
+}
+
 void *shrink_array(void *items, size_t count, size_t item_size)
 {
     void *shrunk = items && count ? realloc(items, count * item_size) : NULL;

@@ -35,7 +35,7 @@ bool output_file_check(const char *path, struct symd_error *error)
     bool exists = stat(path, &status) == 0;
     if (exists && S_ISDIR(status.st_mode))
         return fail(error, SYMD_ERROR_ARGUMENT, "%s: is a folder; name a file to write", path);
-    AUTO_FREE char *copy = strdup(path);
+    AUTO_FREE char *copy = path_format("%s", path);
     if (!copy)
         return fail_memory(error);
     return access(exists ? path : dirname(copy), W_OK) == 0 || fail_errno(error, "write", path);

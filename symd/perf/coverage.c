@@ -67,7 +67,7 @@ static bool survey_take(struct survey *survey, const struct perf_session *sessio
 {
     const struct profile *profile = &session->profile;
     CLEANUP(interner_free) struct interner keys = {0};
-    AUTO_FREE uint32_t *groups = calloc(profile->modules.count, sizeof *groups);
+    AUTO_FREE uint32_t *groups = allocate_zeroed(profile->modules.count, sizeof *groups);
     if (!groups || !vector_reserve(&survey->modules, profile->modules.count))
         return false;
     for (size_t i = 0; i < profile->modules.count; i++) {

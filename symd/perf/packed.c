@@ -69,7 +69,7 @@ static bool is_thread_file(const char *name)
 static bool copy_member(struct unpacker *unpacker, struct symd_member *member, bool is_header,
                         struct symd_error *error)
 {
-    AUTO_FREE char *buffer = malloc(COPY_SIZE);
+    AUTO_FREE char *buffer = allocate_zeroed(COPY_SIZE, 1);
     if (!buffer || !vector_push(&unpacker->copies, {.descriptor = -1, .is_header = is_header}))
         return fail_memory(&unpacker->fatal);
     struct copy *copy = vector_last(&unpacker->copies);

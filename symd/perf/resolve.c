@@ -117,7 +117,7 @@ static void resolve_target(struct target *target, struct kallsyms *kallsyms)
     case IMAGE_KERNEL_MODULE:
         return resolve_kernel_module(target, kallsyms);
     case IMAGE_KERNEL_SYMBOL: {
-        AUTO_FREE char *name = strdup(profile_string(profile, image->symbol));
+        AUTO_FREE char *name = path_format("%s", profile_string(profile, image->symbol));
         profile->failed |= !name;
         return target_name_all(target, name ? name : "");
     }
@@ -144,7 +144,7 @@ bool perf_resolve(struct perf_session *session, struct symd_error *error)
     for (size_t id = 1; id < session->modules.count && !profile->failed; id++) {
         struct module *module = &session->modules.items[id];
         /* A copy, since the profile's strings move as names are added. */
-        AUTO_FREE char *path = strdup(profile_string(profile, module->image.path));
+        AUTO_FREE char *path = path_format("%s", profile_string(profile, module->image.path));
         struct target target = {
             .session = session,
             .module = module,

@@ -151,7 +151,7 @@ void target_name_from_file(struct target *target, struct symd_module *file,
     };
     size_t count = target->unnamed.count;
     CLEANUP(free_results) struct symd_results *results = symd_results_new();
-    AUTO_FREE uint64_t *addresses = calloc(count + 1, sizeof *addresses);
+    AUTO_FREE uint64_t *addresses = allocate_zeroed(count, sizeof *addresses);
     for (size_t i = 0; addresses && i < count; i++)
         addresses[i] =
             offset_to_look_up(location_of(target, target->unnamed.items[i])) + placement.bias;

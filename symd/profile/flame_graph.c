@@ -175,7 +175,8 @@ bool write_flame_graph(const struct profile *profile, const struct view *view, s
         if (is_drawn(&painter, node) && node->depth > deepest)
             deepest = node->depth;
     painter.height = HEADER_HEIGHT + (deepest + 1) * ROW_HEIGHT + MARGIN;
-    AUTO_FREE uint64_t *starts = calloc((size_t)deepest + 2, sizeof *starts); /* by depth */
+    AUTO_FREE uint64_t *starts =
+        allocate_zeroed((size_t)deepest + 2, sizeof *starts); /* by depth */
     if (!starts)
         return false;
 

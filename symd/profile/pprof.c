@@ -151,7 +151,7 @@ static int compare_heat(const void *left, const void *right)
 static void put_mappings(struct encoder *encoder)
 {
     const struct profile *profile = encoder->profile;
-    AUTO_FREE struct extent *extents = calloc(profile->modules.count, sizeof *extents);
+    AUTO_FREE struct extent *extents = allocate_zeroed(profile->modules.count, sizeof *extents);
     encoder->failed |= !extents;
     if (!extents)
         return;
@@ -289,7 +289,7 @@ bool write_pprof(const struct profile *profile, const struct view *view, struct 
 {
     const int gzip_window = MAX_WBITS + 16, level = 3, memory_level = 8;
     CLEANUP(encoder_free) struct encoder encoder = {.profile = profile, .sink = sink};
-    AUTO_FREE uint32_t *columns = calloc(profile->events.count + 1, sizeof *columns);
+    AUTO_FREE uint32_t *columns = allocate_zeroed(profile->events.count, sizeof *columns);
     if (!columns || deflateInit2(&encoder.gzip, level, Z_DEFLATED, gzip_window, memory_level,
                                  Z_DEFAULT_STRATEGY) != Z_OK)
         return false;

@@ -117,7 +117,7 @@ static bool lay_out(struct builder *builder, call_tree *tree)
 {
     size_t count = builder->branches.count;
     struct branch *branches = builder->branches.items;
-    AUTO_FREE uint32_t *order = malloc(count * sizeof *order);
+    AUTO_FREE uint32_t *order = allocate_zeroed(count, sizeof *order);
     if (!order || !vector_reserve(tree, count))
         return false;
     for (uint32_t i = 0; i < count; i++)

@@ -39,7 +39,12 @@ class Perf:
 
     def record(self, output, *arguments):
         """Records into a file or folder, and returns what the program printed."""
-        return self.run(*self.record_command("-o", output, *arguments), cwd=output.parent).stdout
+        result = self.run(*self.record_command("-o", output, *arguments), cwd=output.parent,
+                          status=None)
+        if result.returncode and re.search("[Pp]ermi(ssion|tted)|paranoid", result.stderr):
+            pytest.skip(f"perf may not record with {arguments} here")
+        assert result.returncode == 0, result.stderr
+        return result.stdout
 
     def script(self, recording):
         return parse_script(self.run(
