@@ -178,7 +178,7 @@ bool decoder_find(struct decoder *decoder, uint64_t address, struct chain *chain
     else if (answer.code && (answer.code->lacks_file || decoder->inputs.lacks_supplement))
         chain->reason = SYMD_REASON_FILE_MISSING;
 
-    if (!answer.scope)
+    if (!answer.code || !answer.scope)
         return add_symbol(decoder, address, &answer, chain, end);
     if (!add_scopes(chain, &answer))
         return false;
