@@ -69,6 +69,8 @@ bool profile_options_take(struct profile_options *options, int option, char *val
         return filter_parse_names(command, value, filter);
     case OPTION_NAMES:
         return name_style_parse(command, value, &options->perf.names);
+    case OPTION_NO_REPAIR:
+        return options->perf.no_repair = true;
     case OPTION_PID:
         return filter_parse_pids(command, value, filter);
     case OPTION_TID:

@@ -9,6 +9,7 @@
 enum profile_option {
     OPTION_COMM = 0x800, /* clear of the commands' own, and of the search options */
     OPTION_NAMES,
+    OPTION_NO_REPAIR,
     OPTION_PID,
     OPTION_TID,
     OPTION_TIME,
@@ -24,6 +25,7 @@ enum profile_option {
     {"event", required_argument, NULL, 'e'},                \
     {"help", no_argument, NULL, 'h'},                       \
     {"names", required_argument, NULL, OPTION_NAMES},       \
+    {"no-repair", no_argument, NULL, OPTION_NO_REPAIR},     \
     {"output", required_argument, NULL, 'o'},               \
     {"pid", required_argument, NULL, OPTION_PID},           \
     {"tid", required_argument, NULL, OPTION_TID},           \
@@ -40,6 +42,7 @@ enum profile_option {
     "  --tid LIST        Only these threads\n"                                                     \
     "  --comm LIST       Only threads of these names\n"                                            \
     "  --time FROM,TO    In seconds as 'perf script' shows them; +1,+2.5 counts from the start\n"  \
+    "  --no-repair       Do not put back the callers that functions without a frame hide\n"        \
     "\n" SEARCH_HELP                                                                               \
     "  --trust-paths     Where a recording has no build-ids, use the files at its paths\n"
 /* clang-format on */

@@ -38,6 +38,10 @@ void event_table_add(struct event_table *table, struct cursor attribute, struct 
         event.period = 0;
     if (attribute.overrun || table->events.count == MOST_EVENTS)
         return;
+    /* Older attributes end before these, which then read as 0. */
+    cursor_skip(&attribute, 3 * sizeof(uint64_t));
+    event.branch_type = cursor_u64(&attribute);
+    event.user_registers = cursor_u64(&attribute);
 
     table->failed |= !vector_push(&table->events, event);
     while (!table->failed && cursor_left(&ids) >= sizeof(uint64_t)) {
@@ -162,6 +166,36 @@ static struct cursor split_counters(struct cursor *body, uint64_t format)
     return split_array(body, count, size);
 }
 
+static bool records_calls(const struct event *event)
+{
+    return (event->sample_type & PERF_SAMPLE_BRANCH_STACK) &&
+           (event->branch_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+}
+
+/* The fields that follow the chain, as far as they can add to it. */
+static void read_other_stacks(struct cursor *body, const struct event *event, struct sample *sample)
+{
+    uint64_t type = event->sample_type;
+    if (type & PERF_SAMPLE_RAW)
+        cursor_skip(body, cursor_u32(body));
+    if (type & PERF_SAMPLE_BRANCH_STACK) {
+        uint64_t count = cursor_u64(body);
+        read_if(body, event->branch_type, PERF_SAMPLE_BRANCH_HW_INDEX);
+        struct cursor branches = split_array(body, count, BRANCH_SIZE);
+        split_array(body, count, size_of_fields(event->branch_type, BRANCHES_HAVE_COUNTERS));
+        if (records_calls(event))
+            sample->calls = branches;
+    }
+    if (!event_dumps_stack(event))
+        return;
+    sample->abi = cursor_u64(body);
+    if (sample->abi)
+        sample->registers = cursor_bytes(body, size_of_fields(event->user_registers, UINT64_MAX));
+    sample->stack = cursor_bytes(body, cursor_u64(body));
+    if (sample->stack.size) /* the kernel may have filled only part of it */
+        sample->stack.size = min_u64(sample->stack.size, cursor_u64(body));
+}
+
 bool sample_parse(const struct event_table *table, const struct record *record,
                   struct sample *sample)
 {
@@ -175,14 +209,15 @@ bool sample_parse(const struct event_table *table, const struct record *record,
     sample->address = read_if(&body, type, PERF_SAMPLE_IP);
     read_context(&body, type, sample);
     sample->period = type & PERF_SAMPLE_PERIOD ? cursor_u64(&body) : max_u64(event->period, 1);
-    sample->counters = sample->chain = cursor_split(&body, 0);
+    sample->counters = sample->chain = sample->calls = cursor_split(&body, 0);
     if (type & PERF_SAMPLE_READ)
         sample->counters = split_counters(&body, event->read_format);
     if (type & PERF_SAMPLE_CALLCHAIN) {
         uint64_t count = cursor_u64(&body);
         sample->chain = split_array(&body, count, sizeof(uint64_t));
     }
-    /* Raw data, branches, registers, the stack and every newer field come after the chain. */
+    if (records_calls(event) || event_dumps_stack(event))
+        read_other_stacks(&body, event, sample);
     return !body.overrun;
 }
 

@@ -17,6 +17,8 @@ struct event {
     uint64_t period; /* 0 when sampling at a frequency */
     uint64_t sample_type;
     uint64_t read_format;
+    uint64_t branch_type;
+    uint64_t user_registers; /* a mask */
     bool is_inherited;
     bool has_trailers; /* records other than samples end with a time and ids */
     char *name;        /* NULL until the recording gives one */
@@ -47,6 +49,12 @@ static inline bool event_is_software(const struct event *event, uint64_t config)
     return event->type == PERF_TYPE_SOFTWARE && event->config == config;
 }
 
+static inline bool event_dumps_stack(const struct event *event)
+{
+    return (event->sample_type & PERF_SAMPLE_STACK_USER) &&
+           (event->sample_type & PERF_SAMPLE_REGS_USER) && event->user_registers;
+}
+
 /* A field that the event does not record is 0, or -1 if it is signed. */
 struct sample {
     uint32_t event;
@@ -58,6 +66,12 @@ struct sample {
     uint64_t period;
     struct cursor counters; /* for sample_next_counter() */
     struct cursor chain;    /* 64-bit entries, innermost first */
+    struct cursor calls;    /* from the processor's call stack (LBR), innermost first */
+
+    /* A stack dump, if `abi` is not 0: the thread's state when it was last in user space. */
+    uint64_t abi;
+    struct bytes registers;
+    struct bytes stack;
 };
 
 /* False if the record is too short, or belongs to no event. */

@@ -13,6 +13,7 @@ enum {
     FILE_HEADER_SIZE = 104,
     RECORD_HEADER_SIZE = 8,
     LONGEST_RECORDED_BUILD_ID = 20,
+    BRANCH_SIZE = 24, /* from, to and flags */
 };
 
 enum record_type {
@@ -43,6 +44,7 @@ enum {
     MISC_BUILD_ID_HAS_SIZE = 1 << 15,
     MISC_LOST_TO_FILTER = 1 << 15,
     EVENT_UPDATE_NAME = 2,
+    BRANCHES_HAVE_COUNTERS = 1 << 19,
 };
 
 /* In a call chain: the user part follows in a record of its own, under the next entry's cookie. */

@@ -1,5 +1,6 @@
 #include "symd/perf/inputs.h"
 
+#include "symd/perf/dumps.h"
 #include "symd/perf/evidence.h"
 #include "symd/perf/packed.h"
 #include "symd/perf/reader.h"
@@ -153,6 +154,8 @@ bool perf_read_inputs(struct perf_session *session, const char *const *paths, si
             return false;
     vector_each(path, &intake.recordings)
         import_neighbours(&intake, *path);
+    if (!perf_unwind_dumps(session, error))
+        return false;
     return session->recordings.count ||
            fail(error, SYMD_ERROR_ARGUMENT,
                 "%s: holds symbols but no recording; name the perf.data as well", paths[0]);

@@ -217,18 +217,15 @@ static void warn_of_flaws(struct reader *reader)
                   "%s: %" PRIu64 " records were too far out of time order; some frames may be "
                   "missing or misplaced",
                   name, reader->queue.late_count);
-    if (reader->sampler.saw_stack_dump)
-        perf_warn(session,
-                  "%s: stack dumps (--call-graph dwarf) are not unwound, so callers are missing; "
-                  "build with frame pointers and record with -g",
-                  name);
 }
 
 bool read_recording(struct perf_session *session, const struct source *source,
                     struct symd_error *error)
 {
     CLEANUP(reader_free) struct reader reader = {.session = session, .source = source};
-    reader.system = (struct system){.session = session, .header = &reader.header};
+    reader.system = (struct system){.session = session,
+                                    .header = &reader.header,
+                                    .recording = (uint32_t)session->recordings.count};
     reader.sampler.system = &reader.system;
     reader.queue = (struct record_queue){
         .consume = consume, .context = &reader, .capacity = QUEUE_WITHOUT_ROUNDS};
@@ -267,5 +264,7 @@ bool read_recording(struct perf_session *session, const struct source *source,
     session->profile.duration = add_saturating(
         session->profile.duration, reader.sampler.kept.last - reader.sampler.kept.first);
     warn_of_flaws(&reader);
-    return true;
+    return !reader.sampler.dumps.count ||
+           dumps_hand_over(&reader.sampler.dumps, &reader.system, &reader.header, source->name) ||
+           fail_memory(error);
 }

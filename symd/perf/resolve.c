@@ -1,6 +1,7 @@
 /* Deciding, for each module that has locations, which symbols may be used for it. */
 #include "symd/perf/evidence.h"
 #include "symd/perf/kernel.h"
+#include "symd/perf/repair.h"
 
 #include <base/file.h>
 #include <link.h>
@@ -22,21 +23,19 @@ static struct symd_module *open_unidentified(struct target *target)
     return file;
 }
 
-static void resolve_file(struct target *target)
+static struct symd_module *open_file(struct target *target)
 {
     const struct module *module = target->module;
-    AUTO_MODULE struct symd_module *file =
-        module->image.build_id.size && !module->is_ambiguous
-            ? target_open_build(target, (const char *[]){target->path, NULL})
-            : open_unidentified(target);
-    if (!file)
-        return;
-    bool is_at_path = strcmp(symd_module_info(file)->name, target->path) == 0;
-    if (is_at_path && !target->session->options.trust_paths &&
-        was_replaced_while_recording(target->recording, module, target->path))
-        target->module->gap = GAP_AMBIGUOUS;
-    else
-        target_name_from_file(target, file, by_file_offset);
+    struct symd_module *file = module->image.build_id.size && !module->is_ambiguous
+                                   ? target_open_build(target, (const char *[]){target->path, NULL})
+                                   : open_unidentified(target);
+    bool is_at_path = file && strcmp(symd_module_info(file)->name, target->path) == 0;
+    if (!is_at_path || target->session->options.trust_paths ||
+        !was_replaced_while_recording(target->recording, module, target->path))
+        return file;
+    target->module->gap = GAP_AMBIGUOUS;
+    symd_module_close(file);
+    return NULL;
 }
 
 /* A file with the vdso that the running kernel gave this process; -1 if there is none. */
@@ -51,23 +50,59 @@ static int copy_own_vdso(void)
     return descriptor;
 }
 
-static void resolve_vdso(struct target *target, struct kallsyms *kallsyms)
+static struct symd_module *open_vdso(struct target *target)
 {
-    AUTO_CLOSE int own = copy_own_vdso();
+    struct perf_session *session = target->session;
+    if (!session->own_vdso)
+        session->own_vdso = copy_own_vdso() + 1;
     char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", own);
-    AUTO_MODULE struct symd_module *file = NULL;
+    snprintf(path, sizeof path, "/proc/self/fd/%d", session->own_vdso - 1);
+    struct symd_module *file = NULL;
+    struct kallsyms kallsyms = {0};
     struct symd_error error;
     target->module->gap = GAP_KERNEL_NO_ID;
     if (target->module->image.build_id.size)
         file = target_open_build(target, (const char *[]){path, NULL});
-    else if (strcmp(target->path, "[vdso]") == 0 && is_running_kernel(target, kallsyms))
-        file = symd_module_open(target->session->options.symbolizer, path, &error);
-    if (file)
-        target_name_from_file(target, file, by_file_offset);
+    else if (strcmp(target->path, "[vdso]") == 0 && is_running_kernel(target, &kallsyms))
+        file = symd_module_open(session->options.symbolizer, path, &error);
+    symbol_list_free(&kallsyms.list);
     if (target->module->gap == GAP_OTHER_BUILD)
         target->module->gap = GAP_NOT_FOUND;
-    else if (file && target->unnamed.count)
+    return file;
+}
+
+static struct symd_module *open_once(struct target *target)
+{
+    struct module *module = target->module;
+    if (!module->has_sought_file)
+        module->file = module->image.kind == IMAGE_VDSO ? open_vdso(target) : open_file(target);
+    module->has_sought_file = true;
+    return module->file;
+}
+
+struct symd_module *perf_open_module(struct perf_session *session, uint32_t id)
+{
+    struct module *module = &session->modules.items[id];
+    if (module->image.kind != IMAGE_FILE && module->image.kind != IMAGE_VDSO)
+        return NULL;
+    AUTO_FREE char *path = path_format("%s", profile_string(&session->profile, module->image.path));
+    session->profile.failed |= !path;
+    struct target target = {.session = session,
+                            .module = module,
+                            .recording = &session->recordings.items[module->image.recording],
+                            .path = path};
+    return path ? open_once(&target) : NULL;
+}
+
+static void resolve_file(struct target *target)
+{
+    AUTO_MODULE struct symd_module *file = open_once(target);
+    target->module->file = NULL;
+    target->module->has_sought_file = false;
+    if (!file)
+        return;
+    target_name_from_file(target, file, by_file_offset);
+    if (target->module->image.kind == IMAGE_VDSO && target->unnamed.count)
         target->module->gap = GAP_VDSO_STRIPPED;
 }
 
@@ -107,9 +142,8 @@ static void resolve_target(struct target *target, struct kallsyms *kallsyms)
     struct profile *profile = &target->session->profile;
     switch ((enum image_kind)image->kind) {
     case IMAGE_FILE:
-        return resolve_file(target);
     case IMAGE_VDSO:
-        return resolve_vdso(target, kallsyms);
+        return resolve_file(target);
     case IMAGE_JIT:
         return resolve_generated_code(target);
     case IMAGE_KERNEL:
@@ -141,6 +175,8 @@ bool perf_resolve(struct perf_session *session, struct symd_error *error)
 {
     struct profile *profile = &session->profile;
     struct kallsyms kallsyms = {0};
+    if (!session->options.no_repair)
+        perf_repair_stacks(session);
     for (size_t id = 1; id < session->modules.count && !profile->failed; id++) {
         struct module *module = &session->modules.items[id];
         /* A copy, since the profile's strings move as names are added. */

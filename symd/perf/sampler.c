@@ -20,6 +20,7 @@ static void add_new_events(struct sampler *sampler)
         const struct event *event = &events_of(sampler)->events.items[sampler->event_ids.count];
         AUTO_TEXT struct text name = {0};
         AUTO_TEXT struct text family = {0};
+        sampler->has_dumps |= event_dumps_stack(event);
         event_name(&name, event);
         if (text_terminated(&name))
             event_family(&family, name.data);
@@ -134,6 +135,33 @@ static bool push_chain(struct sampler *sampler, const struct process *process, s
     return false;
 }
 
+/* How many of the locations so far are the kernel's, which come first. */
+static size_t kernel_depth(const struct sampler *sampler)
+{
+    const struct profile *profile = profile_of(sampler);
+    size_t depth = sampler->stack.count;
+    while (depth && !profile_is_in_kernel(profile, sampler->stack.items[depth - 1]))
+        depth--;
+    return depth;
+}
+
+/* The processor's own list of calls replaces the user part of a chain, after its first address. */
+static void push_calls(struct sampler *sampler, const struct process *process, struct cursor calls)
+{
+    size_t depth = kernel_depth(sampler);
+    sampler->stack.count = min_u64(sampler->stack.count, depth + 1);
+    while (cursor_left(&calls)) {
+        struct cursor call = cursor_split(&calls, BRANCH_SIZE);
+        uint64_t from = cursor_u64(&call), to = cursor_u64(&call);
+        if (sampler->stack.count == depth)
+            push_location(sampler, system_locate(sampler->system, process->space,
+                                                 PERF_RECORD_MISC_USER, to, false));
+        if (from)
+            push_location(sampler, system_locate(sampler->system, process->space,
+                                                 PERF_RECORD_MISC_USER, from, false));
+    }
+}
+
 static uint32_t intern_stack(struct sampler *sampler)
 {
     if (!sampler->stack.count)
@@ -207,6 +235,8 @@ static uint64_t count_rise(struct sampler *sampler, const struct sample *sample,
 struct place {
     bool is_wanted;
     bool is_deferred;
+    bool is_in_kernel;
+    bool needs_unwinding;
     uint64_t cookie;
     uint32_t thread;
     uint32_t stack;
@@ -229,9 +259,18 @@ static struct place find_place(struct sampler *sampler, const struct sample *sam
 
     sampler->stack.count = 0;
     place.is_deferred = push_chain(sampler, process, sample->chain, mode, &place.cookie);
+    bool has_user_part = kernel_depth(sampler) < sampler->stack.count && sampler->stack.count > 1;
     if (!sampler->stack.count && !place.is_deferred)
         push_location(sampler,
                       system_locate(sampler->system, process->space, mode, sample->address, false));
+    bool is_of_host = mode == PERF_RECORD_MISC_KERNEL || mode == PERF_RECORD_MISC_USER;
+    if (is_of_host && cursor_left(&sample->calls)) {
+        push_calls(sampler, process, sample->calls);
+        place.is_deferred = false;
+    } else {
+        place.needs_unwinding = is_of_host && sample->abi && !has_user_part;
+    }
+    place.is_in_kernel = mode == PERF_RECORD_MISC_KERNEL;
     place.stack = sampler->stack.count ? intern_stack(sampler) : NO_ID;
     return place;
 }
@@ -243,6 +282,12 @@ static void count_sample(struct sampler *sampler, const struct sample *sample,
         return;
     struct profile_moment moment = {.time = sample->time, .period = period, .cpu = sample->cpu};
     event = sampler->event_ids.items[event];
+    if (sampler->has_dumps && !place->is_deferred) {
+        struct dumped_sample dumped = {event, place->thread, place->stack, place->is_in_kernel,
+                                       moment};
+        dumps_add(&sampler->dumps, sampler->system, dumped, place->needs_unwinding ? sample : NULL);
+        return;
+    }
     if (!place->is_deferred) {
         profile_add_sample(profile_of(sampler), event, place->thread, place->stack, moment);
         return;
@@ -275,8 +320,6 @@ void sampler_add_sample(struct sampler *sampler, const struct record *record)
     extend(&sampler->seen, sample.time);
     if (!sampler->system->session->first_time)
         sampler->system->session->first_time = sample.time;
-    sampler->saw_stack_dump |=
-        (events->events.items[sample.event].sample_type & PERF_SAMPLE_STACK_USER) != 0;
     struct place place = find_place(sampler, &sample, record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
     if (place.is_wanted)
         extend(&sampler->kept, sample.time);
@@ -306,6 +349,7 @@ void sampler_free(struct sampler *sampler)
     vector_each(list, &sampler->waiting)
         vector_free(list);
     vector_free(&sampler->waiting);
+    dumps_free(&sampler->dumps);
     vector_free(&sampler->event_ids);
     vector_free(&sampler->stack);
     vector_free(&sampler->counts);

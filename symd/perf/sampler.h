@@ -5,7 +5,7 @@
 #ifndef PERF_SAMPLER_H
 #define PERF_SAMPLER_H
 
-#include "symd/perf/system.h"
+#include "symd/perf/dumps.h"
 
 /* A sample that waits for the user part of its call chain. */
 struct waiting_sample {
@@ -37,7 +37,8 @@ struct sampler {
     struct time_span seen;
     struct time_span kept; /* by the filter */
     uint64_t unreadable_count;
-    bool saw_stack_dump; /* from --call-graph dwarf */
+    bool has_dumps; /* so all its samples wait in `dumps`, and stay in order */
+    struct dumps dumps;
 };
 
 void sampler_add_sample(struct sampler *sampler, const struct record *record);

@@ -1,6 +1,8 @@
 #include "symd/perf/session.h"
 
+#include "symd/perf/dumps.h"
 #include "symd/perf/scratch.h"
+#include "symd/unwind/table.h"
 
 #include <stdarg.h>
 #include <unistd.h>
@@ -25,9 +27,15 @@ bool perf_session_init(struct perf_session *session, const struct perf_options *
 
 void perf_session_free(struct perf_session *session)
 {
-    vector_each(module, &session->modules)
+    perf_forget_dumps(session);
+    vector_each(module, &session->modules) {
         for (size_t i = 0; i < COUNT_OF(module->locations); i++)
             id_map_free(&module->locations[i]);
+        symd_module_close(module->file);
+        unwind_table_close(module->table);
+    }
+    if (session->own_vdso)
+        close(session->own_vdso - 1);
     vector_each(map, &session->maps) {
         free(map->name);
         text_free(&map->contents);

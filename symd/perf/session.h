@@ -35,6 +35,7 @@ struct perf_options {
     const char *sysroot;
     enum symd_names names;
     bool trust_paths;
+    bool no_repair;     /* leave out the callers that functions without a frame hide */
     bool is_for_script; /* keep the time of each sample, and the offset of each address */
     struct sample_filter filter;
 
@@ -67,14 +68,28 @@ struct image {
     struct build_id build_id;
 };
 
+enum location_kind {
+    LOCATION_SAMPLED,
+    LOCATION_RETURN_ADDRESS,
+    LOCATION_INFERRED,
+    LOCATION_KINDS
+};
+
 /* Beside each module of the profile, under the same id. */
 struct module {
     struct image image;
     uint64_t extent;     /* the highest offset that was mapped */
     uint64_t first_time; /* when it was first mapped; 0 if before the recording */
     bool is_ambiguous;   /* its path named several files, so its listed build-id proves nothing */
-    struct id_map locations[2]; /* by offset: sampled addresses, then return addresses */
+    struct id_map locations[LOCATION_KINDS]; /* by offset */
     enum gap gap;
+
+    /* Opened on demand; see perf_open_module() and tables.h. */
+    struct symd_module *file;
+    struct unwind_table *table;
+    bool has_sought_file;
+    bool has_sought_table;
+    bool has_sought_debug_frame;
 };
 
 /* What is left of a recording after it has been read. */
@@ -102,6 +117,8 @@ struct perf_session {
     struct interner module_keys;
     VECTOR(struct recording) recordings;
     VECTOR(struct given_map) maps;
+    struct dumps *dumps; /* a list of the recordings that wait to be unwound */
+    int own_vdso;        /* a descriptor plus one; 0 until it is needed */
 
     uint64_t sample_records;
     uint64_t lost_samples;
@@ -113,6 +130,12 @@ struct perf_session {
 bool perf_session_init(struct perf_session *session, const struct perf_options *options,
                        struct symd_error *error);
 void perf_session_free(struct perf_session *session);
+
+/*
+ * The build that a program, library or vdso was recorded from, or NULL with the module's gap set.
+ * The module owns it, and closes it when it is resolved.
+ */
+struct symd_module *perf_open_module(struct perf_session *session, uint32_t id);
 
 /* Gives every location its frames, and every module its gap. */
 bool perf_resolve(struct perf_session *session, struct symd_error *error);

@@ -35,9 +35,19 @@ static bool make_private(struct space **space)
     return true;
 }
 
+static bool overlaps_code(const struct space *space, struct mapping mapping)
+{
+    if (!space)
+        return false;
+    const struct mapping *all = space->mappings.items;
+    size_t passed = count_up_to(all, space->mappings.count, sizeof *all, mapping.end - 1);
+    return passed && all[passed - 1].end > mapping.start;
+}
+
 bool space_map(struct space **space, struct mapping mapping)
 {
-    if (mapping.start >= mapping.end)
+    /* Data comes and goes all the time, and must not cost a shared space a copy. */
+    if (mapping.start >= mapping.end || (mapping.image == NO_ID && !overlaps_code(*space, mapping)))
         return true;
     if (!make_private(space) || !vector_reserve(&(*space)->mappings, 2))
         return false;

@@ -299,15 +299,14 @@ static uint32_t add_module(struct system *system, const struct mapped_image *map
     const struct listed_build_id *listed = listed_id(system, &key);
     if (listed)
         key.build_id = listed->id;
-    uint32_t recording = (uint32_t)session->recordings.count;
-    key.recording = key.build_id.size ? 0 : recording;
+    key.recording = key.build_id.size ? 0 : system->recording;
     uint32_t offset = intern(&session->module_keys, &key, sizeof key);
     uint32_t id = offset / (uint32_t)sizeof key + 1;
     if (offset != NO_ID && id < session->modules.count)
         return id;
 
     struct module module = {.image = key, .first_time = mapped->first_time};
-    module.image.recording = recording;
+    module.image.recording = system->recording;
     struct profile_module shown = {
         .path = key.path,
         .build_id = profile_add_string(&session->profile, build_id_format(&key.build_id).hex),
@@ -322,14 +321,30 @@ static uint32_t add_module(struct system *system, const struct mapped_image *map
     return id;
 }
 
+static void finish_module(struct system *system, const struct mapped_image *mapped)
+{
+    if (mapped->module == NO_ID || mapped->module == PROFILE_UNKNOWN)
+        return;
+    struct module *module = &system->session->modules.items[mapped->module];
+    module->extent = max_u64(module->extent, mapped->extent);
+    const struct listed_build_id *listed = listed_id(system, &mapped->image);
+    uint32_t latest = id_map_find(&system->latest_image_by_path, mapped->image.path + 1ULL);
+    bool was_replaced =
+        latest != NO_ID && !is_same_file(&mapped->image, &system->images.items[latest].image);
+    module->is_ambiguous |= listed && (listed->is_ambiguous || was_replaced);
+}
+
 static uint32_t locate_in_image(struct system *system, uint32_t image, uint64_t offset,
                                 bool is_return_address)
 {
     if (image == NO_ID || offset == UINT64_MAX)
         return PROFILE_UNKNOWN;
     struct mapped_image *mapped = &system->images.items[image];
-    if (unlikely(mapped->module == NO_ID))
+    if (unlikely(mapped->module == NO_ID)) {
         mapped->module = add_module(system, mapped);
+        if (system->is_finished)
+            finish_module(system, mapped);
+    }
     struct module *module = &system->session->modules.items[mapped->module];
     uint32_t *id = id_map_slot(&module->locations[is_return_address], offset + 1);
     if (unlikely(!id)) {
@@ -378,17 +393,9 @@ uint32_t system_locate(struct system *system, const struct space *space, unsigne
 
 void system_finish(struct system *system)
 {
-    vector_each(mapped, &system->images) {
-        if (mapped->module == NO_ID || mapped->module == PROFILE_UNKNOWN)
-            continue;
-        struct module *module = &system->session->modules.items[mapped->module];
-        module->extent = max_u64(module->extent, mapped->extent);
-        const struct listed_build_id *listed = listed_id(system, &mapped->image);
-        uint32_t latest = id_map_find(&system->latest_image_by_path, mapped->image.path + 1ULL);
-        bool was_replaced =
-            latest != NO_ID && !is_same_file(&mapped->image, &system->images.items[latest].image);
-        module->is_ambiguous |= listed && (listed->is_ambiguous || was_replaced);
-    }
+    vector_each(mapped, &system->images)
+        finish_module(system, mapped);
+    system->is_finished = true;
     const struct listed_build_id *listed = listed_id(system, &system->kernel);
     if (listed)
         system->kernel.build_id = listed->id;

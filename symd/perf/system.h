@@ -30,10 +30,11 @@ struct mapped_image {
     uint32_t module; /* NO_ID until then */
 };
 
-/* Set the first two members, and zero the rest. */
+/* Set the first three members, and zero the rest. */
 struct system {
     struct perf_session *session;
     const struct header *header;
+    uint32_t recording; /* its index in the session */
 
     VECTOR(struct thread) threads;
     VECTOR(struct process) processes;
@@ -46,6 +47,7 @@ struct system {
     struct image kernel;        /* owns every other kernel address */
     uint64_t kernel_extent;
     uint32_t kernel_image; /* one more than its index; 0 until it is needed */
+    bool is_finished;
 };
 
 /* Applies a record about mappings, names or new tasks, and ignores any other. */
@@ -59,7 +61,8 @@ struct process *system_process(struct system *system, int32_t pid);
 uint32_t system_locate(struct system *system, const struct space *space, unsigned mode,
                        uint64_t address, bool is_return_address);
 
-/* Tells the session's modules what only the whole recording shows, and completes `kernel`. */
+/* Tells the session's modules what only the whole recording shows, and completes `kernel`.
+ * Addresses may still be located afterwards. */
 void system_finish(struct system *system);
 void system_free(struct system *system);
 

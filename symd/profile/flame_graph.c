@@ -94,6 +94,10 @@ static void put_title(struct painter *painter, const struct tree_node *node, con
         text_string(out, frame->flags & FRAME_INLINED ? ", inlined, in " : ", in ");
         put_escaped(painter, path_base_name(module), SIZE_MAX);
     }
+    if (node->inferred) {
+        text_string(out, ", inferred in ");
+        text_grouped(out, node->inferred);
+    }
     if (frame && frame->file) {
         text_char(out, '\n');
         put_escaped(painter, profile_string(profile, frame->file), SIZE_MAX);

@@ -256,11 +256,24 @@ static void put_label(struct encoder *encoder, uint32_t key, unsigned field, uin
     put_nested(&encoder->message, SAMPLE_LABEL, &encoder->part);
 }
 
+/* A location has no labels, so its sample names the caller that was inferred. */
+static void put_inferred(struct encoder *encoder, uint32_t key, struct id_list stack)
+{
+    const struct profile *profile = encoder->profile;
+    for (uint32_t i = 0; i < stack.count; i++) {
+        if (!profile->locations.items[stack.ids[i]].is_inferred)
+            continue;
+        uint32_t name = profile_frame(profile, profile_chain(profile, stack.ids[i]).ids[0])->name;
+        put_label(encoder, key, LABEL_STRING, string_index(encoder, name));
+    }
+}
+
 static void put_samples(struct encoder *encoder, const uint32_t *columns, uint32_t column_count)
 {
     const struct profile *profile = encoder->profile;
     uint32_t comm = new_string(encoder, "comm"), event = new_string(encoder, "event");
     uint32_t pid = new_string(encoder, "pid"), tid = new_string(encoder, "tid");
+    uint32_t inferred = new_string(encoder, "inferred");
     vector_each(sample, &profile->samples) {
         uint32_t column = columns[sample->event];
         if (column == NO_ID)
@@ -281,6 +294,7 @@ static void put_samples(struct encoder *encoder, const uint32_t *columns, uint32
         put_label(encoder, event, LABEL_STRING, string_index(encoder, event_name));
         put_label(encoder, pid, LABEL_NUMBER, (uint64_t)thread->pid);
         put_label(encoder, tid, LABEL_NUMBER, (uint64_t)thread->tid);
+        put_inferred(encoder, inferred, stack);
         end_message(encoder, SAMPLE);
     }
 }

@@ -129,6 +129,13 @@ void profile_add_frame(struct profile *profile, uint32_t location, struct profil
     struct profile_location *place = &profile->locations.items[location];
     const struct profile_module *module = &profile->modules.items[place->module];
     frame.module = place->module;
+    /* Of an inferred caller only the function is known, not the place in it. */
+    if (place->is_inferred && (frame.flags & FRAME_INLINED))
+        return;
+    if (place->is_inferred) {
+        frame.flags |= FRAME_INFERRED;
+        frame.line = 0;
+    }
     if (module->is_kernel)
         frame.flags |= FRAME_KERNEL;
     else if (origin_is_standard(profile_string(profile, module->path),

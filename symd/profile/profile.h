@@ -32,6 +32,7 @@ enum profile_frame_flags {
     FRAME_KERNEL = 1 << 1,
     FRAME_STANDARD = 1 << 2, /* of a language's standard library or runtime */
     FRAME_UNRESOLVED = 1 << 3,
+    FRAME_INFERRED = 1 << 4, /* the recording skipped it, but the code proves that it was there */
 };
 
 /* Compared as bytes, so it has no padding. Unknown strings and numbers are 0. */
@@ -52,6 +53,7 @@ struct profile_location {
     uint32_t first_frame;   /* in `chains` */
     uint32_t frame_count;
     bool is_return_address;
+    bool is_inferred; /* it stands for a whole function, and its offset is where that starts */
 };
 
 struct profile_thread {
@@ -169,6 +171,11 @@ static inline struct id_list profile_chain(const struct profile *profile, uint32
 {
     const struct profile_location *place = &profile->locations.items[location];
     return (struct id_list){profile->chains.items + place->first_frame, place->frame_count};
+}
+
+static inline bool profile_is_in_kernel(const struct profile *profile, uint32_t location)
+{
+    return profile->modules.items[profile->locations.items[location].module].is_kernel;
 }
 
 static inline bool profile_is_selected(const struct profile *profile,

@@ -35,8 +35,10 @@ static void format_location(struct text *text, const struct profile *profile, ui
         }
         text_string(text, " (");
         size_t start = text->length;
-        bool is_inlined = frame->flags & FRAME_INLINED;
-        text_printable(text, is_inlined ? "inlined" : profile_string(profile, module->path));
+        if (frame->flags & (FRAME_INLINED | FRAME_INFERRED))
+            text_string(text, frame->flags & FRAME_INLINED ? "inlined" : "inferred");
+        else
+            text_printable(text, profile_string(profile, module->path));
         text_replace_since(text, start, ' ', '_'); /* readers take the last word as the module */
         text_string(text, ")\n");
     }

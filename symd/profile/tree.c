@@ -85,6 +85,8 @@ static void sum_up(struct builder *builder)
 {
     struct branch *branches = builder->branches.items;
     vector_each(edge, &builder->edges) {
+        if (profile_frame(builder->profile, edge->frame)->flags & FRAME_INFERRED)
+            branches[edge->branch].node.inferred += edge->weight;
         if (edge->weight > branches[edge->branch].heaviest) {
             branches[edge->branch].heaviest = edge->weight;
             branches[edge->branch].node.frame = edge->frame;

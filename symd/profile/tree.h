@@ -10,6 +10,7 @@ struct tree_node {
     uint32_t depth;
     uint64_t self;
     uint64_t total;
+    uint64_t inferred; /* the part of the total in which the frame was inferred */
 };
 
 /* Depth first from the root, with siblings in the order of their names. The caller frees it. */

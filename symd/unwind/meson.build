@@ -4,8 +4,10 @@ unwind = declare_dependency(
   dependencies: unwind_needs,
   link_with: static_library(
     'symd-unwind',
+    'call.c',
     'frame_pointer.c',
     'functions.c',
+    'step.c',
     'table.c',
     dependencies: unwind_needs,
   ),

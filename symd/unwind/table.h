@@ -19,6 +19,7 @@
 #include "symd/elf/file.h"
 
 #include <base/hash.h>
+#include <base/sort.h>
 #include <elfutils/libdw.h>
 
 enum {
@@ -81,6 +82,8 @@ struct unwind_table {
     VECTOR(struct rule) rules;
     VECTOR(struct saved_register) saved;
     VECTOR(Dwarf_Op) operations;
+    keyed_list got; /* the slots that are relocated, each with its target in this module or 0 */
+    bool has_listed_got;
     range_list consulted; /* the code and data that have been read; unsorted, and may overlap */
     bool failed;          /* out of memory */
 };
@@ -106,6 +109,13 @@ bool unwind_table_offset(const struct unwind_table *table, uint64_t address, uin
 /* The function that covers an address, or NULL. */
 const struct address_range *unwind_table_function(const struct unwind_table *table,
                                                   uint64_t address);
+
+/* The same question, but quicker for an address whose rule has been asked for. */
+static inline bool unwind_table_covers(const struct unwind_table *table, uint64_t address)
+{
+    return id_map_find(&table->rules_by_address, add_saturating(address, 1)) != NO_ID ||
+           unwind_table_function(table, address);
+}
 
 /* False if the tables do not cover the address. */
 bool unwind_table_rule(struct unwind_table *table, uint64_t address, struct rule *rule);

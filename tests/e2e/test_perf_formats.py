@@ -14,6 +14,7 @@ import pytest
 
 from support import BUILD, ROOT, corpus
 from support import perf_data as data
+from support.arm import Arm
 from support.perf_data import Recording, named_code, parse_folded
 from support.process import run
 from support.recording import build_tasks, code_segment_of, parse_script
@@ -129,6 +130,14 @@ def test_pprof(symd, inputs, pprof, tmp_path):
     assert "100% of 1 total" in pprof("-top", "-sample_index=faults_samples", out)
     assert "for 2, 20.00% of 10" in pprof("-top", "-tagfocus=event=cpu_atom", out)
     assert set(re.findall(r"(\w+): Total", pprof("-tags", out))) == {"comm", "event", "pid", "tid"}
+
+
+def test_pprof_labels_an_inferred_caller(symd, pprof, tmp_path):
+    arm, out = Arm(), tmp_path / "out.pb.gz"
+    arm.recording.sample(arm.in_leaf, arm.after_framed)
+    arm.recording.sample(arm.in_framed, arm.after_framed)
+    symd("perf", "-o", out, arm.recording.save(tmp_path / "perf.data"))
+    assert "for 1, 50.00% of 2" in pprof("-top", "-tagfocus=inferred=framed", out)
 
 
 def test_pprof_of_a_public_hybrid_capture(symd, pprof, tmp_path):

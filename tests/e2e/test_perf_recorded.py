@@ -45,7 +45,8 @@ def archived(perf, folder):
 
 
 def script(symd, *arguments):
-    return parse_script(symd.run("perf", "-f", "script", "--names=raw", *arguments).stdout)
+    return parse_script(symd.run("perf", "-f", "script", "--names=raw", "--no-repair",
+                                 *arguments).stdout)
 
 
 def stacks(symd, *arguments, **options):

@@ -58,7 +58,7 @@ def test_layouts(symd, tmp_path, layout):
     for content in recording.as_file(), recording.as_pipe():
         result = symd.run("perf", "-f", "folded", "-", names, stdin=content)
         assert result.stdout == b"app;main;leaf 2\n"
-        assert result.stderr.count(b"\n") == bool(recording.fields & data.STACK_USER)
+        assert not result.stderr
     assert folded(symd, recording, names, "--event", "instructions") == {"app;main": 1}
 
 

@@ -27,10 +27,12 @@ class Recording:
     """Records are appended in file order, each a microsecond after the last unless told."""
 
     def __init__(self, events=("cycles",), fields=USUAL, read_format=0, order="<",
-                 attribute_size=128, host="elsewhere", release="6.99.0"):
+                 attribute_size=128, host="elsewhere", release="6.99.0", machine="", branch_type=0,
+                 user_registers=0):
         self.events, self.fields, self.read_format = events, fields, read_format
         self.order, self.attribute_size = order, attribute_size
-        self.host, self.release = host, release
+        self.host, self.release, self.machine = host, release, machine
+        self.branch_type, self.user_registers = branch_type, user_registers
         self.records, self.build_ids = [], []
         self.now = 10**9
 
@@ -114,8 +116,10 @@ class Recording:
         kind, config = (SOFTWARE, DUMMY) if name.startswith("dummy") else (HARDWARE, 0)
         flags = sum(1 << (bit if self.order == "<" else 63 - bit)
                     for bit in ATTRIBUTE_FLAGS.values())
-        return (self.pack("II", kind, self.attribute_size) + self.words(
-            config, 4000, self.fields, self.read_format, flags)).ljust(self.attribute_size, b"\0")
+        whole = self.pack("II", kind, self.attribute_size) + self.words(
+            config, 4000, self.fields, self.read_format, flags, 0, 0, 0, self.branch_type,
+            self.user_registers)
+        return whole[:self.attribute_size].ljust(self.attribute_size, b"\0")
 
     def _features(self):
         def string(text):
@@ -125,7 +129,8 @@ class Recording:
             self._attribute(name) + self.pack("I", 1) + string(name) + self.words(100 + index)
             for index, name in enumerate(self.events))
         return {2: b"".join(self.build_ids) + bytes(8), 3: string(self.host),
-                4: string(self.release), 12: names, 60: b"a feature from the future"}
+                4: string(self.release), 6: string(self.machine), 12: names,
+                60: b"a feature from the future"}
 
     def _magic(self):
         return b"PERFILE2" if self.order == "<" else b"2ELIFREP"

@@ -1,0 +1,85 @@
+#include "symd/perf/repair.h"
+
+#include "symd/perf/tables.h"
+#include "symd/unwind/call.h"
+#include "symd/unwind/frame_pointer.h"
+
+struct repairer {
+    struct perf_session *session;
+    struct id_map hidden; /* by a pair of locations: the one between them, or PROFILE_UNKNOWN */
+    VECTOR(uint32_t) stack;
+};
+
+static uint32_t inferred_location(struct perf_session *session, uint32_t module, uint64_t offset)
+{
+    uint32_t *id =
+        id_map_slot(&session->modules.items[module].locations[LOCATION_INFERRED], offset + 1);
+    session->profile.failed |= !id;
+    if (id && *id == NO_ID)
+        *id = profile_add_location(
+            &session->profile,
+            (struct profile_location){.offset = offset, .module = module, .is_inferred = true});
+    return id ? *id : PROFILE_UNKNOWN;
+}
+
+static uint32_t find_hidden(struct perf_session *session, struct profile_location leaf,
+                            struct profile_location next)
+{
+    uint64_t in_leaf, in_call, offset;
+    struct unwind_table *leafs = perf_table_at(session, leaf, &in_leaf);
+    if (!leafs || !frame_pointer_is_callers(leafs, in_leaf))
+        return PROFILE_UNKNOWN;
+    struct unwind_table *table = perf_table_at(session, next, &in_call);
+    const struct address_range *hidden = table ? proven_callee(table, in_call + 1) : NULL;
+    /* If it is the leaf itself, either it recurses or its tables lag behind its prologue. */
+    if (!hidden || hidden == unwind_table_function(leafs, in_leaf) ||
+        !unwind_table_offset(table, hidden->start, &offset))
+        return PROFILE_UNKNOWN;
+    return inferred_location(session, next.module, offset);
+}
+
+static uint32_t hidden_between(struct repairer *repairer, uint32_t leaf, uint32_t next)
+{
+    struct profile *profile = &repairer->session->profile;
+    const struct profile_location *locations = profile->locations.items;
+    if (leaf == PROFILE_UNKNOWN || locations[leaf].is_return_address ||
+        !locations[next].is_return_address)
+        return PROFILE_UNKNOWN;
+    uint32_t *hidden = id_map_slot(&repairer->hidden, (uint64_t)leaf << 32 | next);
+    profile->failed |= !hidden;
+    if (hidden && *hidden == NO_ID)
+        *hidden = find_hidden(repairer->session, locations[leaf], locations[next]);
+    return hidden ? *hidden : PROFILE_UNKNOWN;
+}
+
+static uint32_t repaired(struct repairer *repairer, uint32_t id)
+{
+    struct profile *profile = &repairer->session->profile;
+    struct id_list stack = profile_stack(profile, id);
+    uint32_t leaf = 0;
+    while (leaf < stack.count && profile_is_in_kernel(profile, stack.ids[leaf]))
+        leaf++;
+    uint32_t hidden = leaf + 1 < stack.count
+                          ? hidden_between(repairer, stack.ids[leaf], stack.ids[leaf + 1])
+                          : PROFILE_UNKNOWN;
+    if (hidden == PROFILE_UNKNOWN)
+        return id;
+    repairer->stack.count = 0;
+    for (uint32_t i = 0; i < stack.count; i++)
+        profile->failed |= !vector_push(&repairer->stack, stack.ids[i]) ||
+                           (i == leaf && !vector_push(&repairer->stack, hidden));
+    return profile->failed ? id
+                           : profile_add_stack(
+                                 profile, (struct id_list){repairer->stack.items, stack.count + 1});
+}
+
+void perf_repair_stacks(struct perf_session *session)
+{
+    struct repairer repairer = {.session = session};
+    vector_each(sample, &session->profile.samples)
+        sample->stack = repaired(&repairer, sample->stack);
+    vector_each(module, &session->modules)
+        session->profile.failed |= module->table && module->table->failed;
+    id_map_free(&repairer.hidden);
+    vector_free(&repairer.stack);
+}

@@ -1,0 +1,15 @@
+/* The unwind tables of a session's modules, from the same builds that give them their names. */
+#ifndef PERF_TABLES_H
+#define PERF_TABLES_H
+
+#include "symd/perf/session.h"
+#include "symd/unwind/table.h"
+
+/* The module owns it. NULL if there is none. Call it only when every input has been read. */
+struct unwind_table *perf_table(struct perf_session *session, uint32_t module);
+
+/* The table that covers a location, or NULL. For a return address, `*address` is in the call. */
+struct unwind_table *perf_table_at(struct perf_session *session, struct profile_location location,
+                                   uint64_t *address);
+
+#endif

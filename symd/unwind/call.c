@@ -1,0 +1,148 @@
+#include "symd/unwind/call.h"
+
+#include "symd/unwind/frame_pointer.h"
+
+#include <base/intervals.h>
+
+/* Instructions are little-endian everywhere. The cursor has overrun if the file lacks the bytes. */
+static struct cursor consult(struct unwind_table *table, uint64_t address, uint64_t size)
+{
+    struct cursor rest = cursor_at((struct bytes){0}, 1, false);
+    vector_each(section, &table->file->sections) {
+        struct bytes bytes = elf_file_stored_bytes(table->file, section);
+        if ((section->header.sh_flags & SHF_ALLOC) &&
+            address - section->header.sh_addr < bytes.size)
+            rest = cursor_at(bytes, address - section->header.sh_addr, false);
+    }
+    struct cursor wanted = cursor_split(&rest, size);
+    if (!wanted.overrun)
+        table->failed |= !vector_push(&table->consulted, {address, address + size});
+    return wanted;
+}
+
+static uint64_t sign_extended(uint64_t value, unsigned bits)
+{
+    return (uint64_t)((int64_t)(value << (64 - bits)) >> (64 - bits));
+}
+
+static void list_got_relocations(struct unwind_table *table, const GElf_Shdr *got)
+{
+    const struct elf_file *file = table->file;
+    struct cursor entries =
+        elf_file_cursor(file, elf_file_stored_bytes(file, elf_file_section(file, ".rela.dyn")));
+    while (cursor_left(&entries) >= sizeof(Elf64_Rela)) {
+        uint64_t slot = cursor_u64(&entries);
+        bool is_local = cursor_u64(&entries) == R_X86_64_RELATIVE;
+        uint64_t target = cursor_u64(&entries);
+        if (slot - got->sh_addr < got->sh_size)
+            table->failed |= !vector_push(&table->got, {slot, is_local ? target : 0});
+    }
+    table->failed |= !keyed_sort(&table->got);
+    table->has_listed_got = true;
+}
+
+/* Rust calls most functions through the GOT, which unlike other pointers never changes. */
+static uint64_t target_in_got(struct unwind_table *table, uint64_t slot)
+{
+    const struct elf_section *got = NULL;
+    vector_each(section, &table->file->sections)
+        got = strcmp(section->name, ".got") == 0 ? section : got;
+    if (!got || slot - got->header.sh_addr >= got->header.sh_size)
+        return 0;
+    if (!table->has_listed_got)
+        list_got_relocations(table, &got->header);
+    const struct keyed *slots = table->got.items;
+    size_t passed = count_up_to(slots, table->got.count, sizeof *slots, slot);
+    if (passed && slots[passed - 1].key == slot)
+        return slots[passed - 1].value;
+    struct cursor stored = consult(table, slot, sizeof(uint64_t));
+    return cursor_u64(&stored);
+}
+
+static uint64_t x86_call_target(struct unwind_table *table, uint64_t return_address)
+{
+    struct cursor code = consult(table, return_address - 6, 6);
+    uint8_t first = cursor_u8(&code), second = cursor_u8(&code);
+    uint64_t operand = return_address + sign_extended(cursor_u32(&code), 32);
+    if (first == 0xff && second == 0x15) /* call *slot(%rip) */
+        return target_in_got(table, operand);
+    return second == 0xe8 ? operand : 0;
+}
+
+static uint64_t aarch64_call_target(struct unwind_table *table, uint64_t return_address)
+{
+    struct cursor code = consult(table, return_address - 4, 4);
+    uint32_t instruction = cursor_u32(&code);
+    bool is_bl = instruction >> 26 == 0x25;
+    return is_bl ? return_address - 4 + sign_extended(instruction, 26) * 4 : 0;
+}
+
+static bool is_outside(const struct address_range *function, uint64_t address)
+{
+    return address < function->start || address >= function->end;
+}
+
+/* Every byte is tried as the start of a jump, so it may see one too many but misses none. */
+static bool x86_may_leave(const struct address_range *function, struct cursor code, uint64_t end)
+{
+    while (cursor_left(&code)) {
+        uint8_t opcode = cursor_u8(&code);
+        struct cursor rest = code;
+        if (opcode == 0xff && (cursor_u8(&rest) & 0x38) == 0x20) /* jmp *operand */
+            return true;
+        bool is_short = opcode == 0xeb || opcode >> 4 == 7;
+        bool is_near = opcode == 0xe9 || (opcode == 0x0f && cursor_u8(&rest) >> 4 == 8);
+        unsigned size = is_short ? 1 : 4;
+        uint64_t distance = sign_extended(cursor_uint(&rest, size), 8 * size);
+        if ((is_short || is_near) && !rest.overrun &&
+            is_outside(function, end - cursor_left(&rest) + distance))
+            return true;
+    }
+    return false;
+}
+
+static bool aarch64_may_leave(const struct address_range *function, struct cursor code,
+                              uint64_t end)
+{
+    while (cursor_left(&code)) {
+        uint64_t address = end - cursor_left(&code);
+        uint32_t instruction = cursor_u32(&code);
+        bool is_b = instruction >> 26 == 0x05;
+        bool is_br = (instruction & 0xfeff0000) == 0xd61f0000; /* with its authenticating forms */
+        if (is_br || (is_b && is_outside(function, address + sign_extended(instruction, 26) * 4)))
+            return true;
+    }
+    return false;
+}
+
+static bool may_make_tail_call(struct unwind_table *table, const struct address_range *function)
+{
+    /* Some compilers do not describe AArch64 epilogues, so there all the code is searched. */
+    if (table->architecture->machine == EM_AARCH64) {
+        struct cursor code = consult(table, function->start, function->end - function->start);
+        return code.overrun || aarch64_may_leave(function, code, function->end);
+    }
+    struct rule rule;
+    for (uint64_t at = function->start; at < function->end; at = rule.end) {
+        if (!unwind_table_rule(table, at, &rule))
+            return true;
+        if (rule_has_frame_record(table, &rule))
+            continue;
+        struct cursor code = consult(table, at, rule.end - at);
+        if (code.overrun || x86_may_leave(function, code, rule.end))
+            return true;
+    }
+    return false;
+}
+
+const struct address_range *proven_callee(struct unwind_table *table, uint64_t return_address)
+{
+    uint64_t target = table->architecture->machine == EM_AARCH64
+                          ? aarch64_call_target(table, return_address)
+                          : x86_call_target(table, return_address);
+    const struct address_range *function = unwind_table_function(table, target);
+    bool is_proven = function && function->start == target &&
+                     frame_pointer_of_function(table, target) == FRAME_POINTER_KEPT &&
+                     !may_make_tail_call(table, function);
+    return is_proven ? function : NULL;
+}

@@ -1,0 +1,132 @@
+"""Whole stacks from recordings that the tests write: AArch64, LBR, and damage."""
+import random
+
+import pytest
+
+from support import corpus
+from support import perf_data as data
+from support.arm import BASE, STACK, Arm
+from support.perf_data import Recording, named_code, parse_folded
+
+CALL_STACK, HARDWARE_INDEX, COUNTERS = 1 << 11, 1 << 17, 1 << 19
+DUMPS = data.USUAL | data.REGS_USER | data.STACK_USER
+
+
+def read(symd, recording, *arguments):
+    result = symd.run("perf", "-f", "folded", "-", *arguments, stdin=recording.as_file())
+    return parse_folded(result.stdout.decode()), result.stderr.decode()
+
+
+@pytest.mark.parametrize("variant", ["arm-eh-frame", "arm-debug-frame"])
+@pytest.mark.parametrize("machine", ["aarch64", ""])
+def test_aarch64_dumps(symd, variant, machine):
+    arm = Arm(variant, fields=DUMPS, machine=machine)
+    arm.dump_in_leaf()
+    arm.dump(arm.in_framed, arm.in_framed, STACK, [STACK + 32, arm.after_framed, 7, 7,
+                                                   0, arm.in_start])
+    arm.dump(arm.framed, arm.after_framed, STACK, [0, arm.in_start])
+    assert read(symd, arm.recording) == (
+        {"app;start;main;signed;leaf": 1, "app;start;main;framed": 2}, "")
+
+
+def test_a_dump_continues_the_kernels_chain_and_crosses_generated_code(symd, tmp_path):
+    arm = Arm(fields=DUMPS, machine="aarch64")
+    (generated,), names = named_code(arm.recording, tmp_path, "generated")
+    arm.recording.kernel_symbol("in_kernel", 2**63, 0x100)
+    arm.dump_in_leaf(chain=[2**63 + 4], mode=data.KERNEL)
+    arm.recording.sample(2**63 + 4, mode=data.KERNEL, tail=arm.recording.words(0, 0))
+    arm.dump(arm.in_leaf, generated, STACK, [STACK + 16, arm.after_pointer, 0, arm.in_start])
+    assert read(symd, arm.recording, names) == (
+        {"app;start;main;signed;leaf;in_kernel": 1, "app;in_kernel": 1,
+         "app;start;main;generated;leaf": 1}, "")
+
+
+def test_a_dump_is_unwound_in_the_mappings_of_its_moment(symd):
+    arm = Arm(fields=DUMPS, machine="aarch64")
+    arm.dump_in_leaf()
+    arm.recording.mmap("/other", BASE, 1 << 20)
+    assert read(symd, arm.recording)[0] == {"app;start;main;signed;leaf": 1}
+
+
+@pytest.mark.parametrize("machine, options, stack, warning", [
+    ("aarch64", {"filled": 88}, "app;main;signed;leaf", "100.0% of stacks are deeper"),
+    ("aarch64", {"abi": 1}, "app;leaf", "only for 64-bit x86 and Arm"),
+    ("riscv64", {}, "app;leaf", "only for 64-bit x86 and Arm"),
+])
+def test_what_cannot_be_unwound_is_said(symd, machine, options, stack, warning):
+    arm = Arm(fields=DUMPS, machine=machine)
+    arm.dump_in_leaf(**options)
+    folded, warnings = read(symd, arm.recording)
+    assert folded == {stack: 1} and warning in warnings
+
+
+def test_a_file_without_code_unwinds_but_proves_no_call(symd, tmp_path):
+    built = corpus.build("arm-eh-frame")
+    image = bytearray(built.read_bytes())
+    _, offset, size = corpus.section(built, ".text")
+    image[offset:offset + size] = bytes(size)
+    (tmp_path / "cut").write_bytes(image)
+    arm = Arm(program=tmp_path / "cut", fields=DUMPS)
+    arm.dump_in_leaf()
+    arm.recording.sample(arm.in_leaf, arm.after_framed, tail=bytes(16))
+    assert read(symd, arm.recording)[0] == {"app;start;main;signed;leaf": 1, "app;main;leaf": 1}
+
+
+def test_aarch64_repair(symd):
+    for leaf, caller, expected in [
+            ("in_leaf", "after_framed", "main;framed;leaf"),
+            ("in_leaf", "after_jumper", "main;leaf"),  # it made a tail call
+            ("in_leaf", "after_pointer", "main;leaf"),
+            ("in_leaf", "after_signed", "main;leaf"),  # it makes no link in the chain
+            ("in_framed", "after_framed", "main;framed")]:
+        arm = Arm()
+        arm.recording.sample(getattr(arm, leaf), getattr(arm, caller), arm.in_start)
+        assert read(symd, arm.recording)[0] == {f"app;start;{expected}": 1}
+
+
+@pytest.mark.parametrize("section", [".eh_frame", ".eh_frame_hdr", ".debug_frame"])
+def test_damaged_tables_and_stacks_lose_no_sample(symd, tmp_path, section):
+    variant = "arm-debug-frame" if section == ".debug_frame" else "arm-eh-frame"
+    _, offset, size = corpus.section(corpus.build(variant), section)
+    arm, dice = Arm(variant, tmp_path / "damaged", fields=DUMPS), random.Random(1)
+    arm.dump_in_leaf()
+    values = [value for value in vars(arm).values() if isinstance(value, int)]
+    values += [0, 2**64 - 1, *range(STACK - 8, STACK + 64, 8)]
+    for _ in range(199):
+        arm.dump(*dice.choices(values, k=3), dice.choices(values, k=8), chain=[arm.in_leaf])
+    for _ in range(12):
+        image = bytearray(corpus.build(variant).read_bytes())
+        for _ in range(3):
+            image[offset + dice.randrange(size)] = dice.randrange(256)
+        (tmp_path / "damaged").write_bytes(image)
+        assert sum(read(symd, arm.recording)[0].values()) == 200
+
+
+@pytest.mark.parametrize("extra", [0, HARDWARE_INDEX, HARDWARE_INDEX | COUNTERS])
+@pytest.mark.parametrize("order", "<>")
+def test_lbr_call_stacks(symd, tmp_path, extra, order):
+    def written(branch_type):
+        recording = Recording(fields=data.USUAL | data.RAW | data.BRANCH_STACK, order=order,
+                              branch_type=branch_type | extra)
+        (main, middle, leaf, junk), names = named_code(recording, tmp_path, "main", "middle",
+                                                       "leaf", "junk")
+        recording.kernel_symbol("in_kernel", 2**63, 0x100)
+
+        def tail(*calls):
+            return recording.pack("I4x", 4) + recording.words(
+                len(calls), *[5] * bool(extra), *(x for call in calls for x in (*call, 0)),
+                *[9] * len(calls) * bool(extra & COUNTERS))
+
+        calls = tail((middle, leaf - 16), (main, middle - 16))
+        recording.sample(leaf, junk, tail=calls)
+        recording.sample(data.IN_KERNEL, 2**63, data.IN_USER, leaf, junk, mode=data.KERNEL,
+                         tail=calls)
+        recording.sample(2**63, mode=data.KERNEL, tail=calls)
+        recording.sample(main, tail=tail())
+        return read(symd, recording, names)[0]
+
+    assert written(CALL_STACK) == {"app;main;middle;leaf": 1, "app;main;middle;leaf;in_kernel": 2,
+                                   "app;main": 1}
+    # The last branches taken, from `perf record -b`, are no stack.
+    assert written(1 << 3) == {"app;junk;leaf": 1, "app;junk;leaf;in_kernel": 1,
+                               "app;in_kernel": 1, "app;main": 1}
