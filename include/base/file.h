@@ -14,6 +14,8 @@ int file_open_regular(const char *path, struct symd_error *error);
 
 /* Maps a regular file, read-only. An empty file gives empty bytes. */
 bool file_map(const char *path, struct bytes *mapping, struct symd_error *error);
+bool file_map_descriptor(int descriptor, const char *name, struct bytes *mapping,
+                         struct symd_error *error);
 void file_unmap(struct bytes *mapping);
 
 /* Writes everything, waiting if the descriptor is non-blocking. Sets errno on failure. */

@@ -34,22 +34,27 @@ int file_open_regular(const char *path, struct symd_error *error)
     return -1;
 }
 
-bool file_map(const char *path, struct bytes *mapping, struct symd_error *error)
+bool file_map_descriptor(int descriptor, const char *name, struct bytes *mapping,
+                         struct symd_error *error)
 {
     *mapping = (struct bytes){0};
-    AUTO_CLOSE int descriptor = file_open_regular(path, error);
-    if (descriptor < 0)
-        return false;
     struct stat status;
     if (fstat(descriptor, &status) != 0)
-        return fail_errno(error, "read", path);
+        return fail_errno(error, "read", name);
     if (status.st_size == 0)
         return true;
     void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (data == MAP_FAILED)
-        return fail_errno(error, "map", path);
+        return fail_errno(error, "map", name);
     *mapping = (struct bytes){data, (size_t)status.st_size};
     return true;
+}
+
+bool file_map(const char *path, struct bytes *mapping, struct symd_error *error)
+{
+    *mapping = (struct bytes){0};
+    AUTO_CLOSE int descriptor = file_open_regular(path, error);
+    return descriptor >= 0 && file_map_descriptor(descriptor, path, mapping, error);
 }
 
 void file_unmap(struct bytes *mapping)

@@ -10,6 +10,11 @@ enum {
     WORTH_A_THREAD = 64 << 10
 };
 
+/* After this much of it, its pages are given back: they would be most of our memory. */
+enum {
+    RELEASE_INTERVAL = 16 << 20
+};
+
 struct lazy_unit {
     struct once decoded;
     struct unit_code code;
@@ -233,6 +238,7 @@ struct batch {
     struct dwarf_reader *reader;
     VECTOR(struct lazy_unit *) units;
     uint64_t size;
+    _Atomic uint64_t size_done;
 };
 
 static uint64_t size_of(const struct lazy_unit *lazy)
@@ -258,7 +264,12 @@ static void decode_task(void *context, size_t index, unsigned worker)
 {
     (void)worker;
     struct batch *batch = context;
-    decoded(batch->reader, batch->units.items[index]);
+    struct lazy_unit *lazy = batch->units.items[index];
+    decoded(batch->reader, lazy);
+    uint64_t done = atomic_fetch_add(&batch->size_done, size_of(lazy)) + size_of(lazy);
+    if (done >= RELEASE_INTERVAL &&
+        (done % RELEASE_INTERVAL < size_of(lazy) || done == batch->size))
+        sections_release_pages(&batch->reader->catalog.sections);
 }
 
 static void batch_run(struct batch *batch)

@@ -60,3 +60,11 @@ void sections_load(struct sections *sections, struct elf_file *elf, bool is_spli
     sections->bytes[SECTION_STRINGS] = string_table(sections->bytes[SECTION_STRINGS]);
     sections->bytes[SECTION_LINE_STRINGS] = string_table(sections->bytes[SECTION_LINE_STRINGS]);
 }
+
+void sections_release_pages(const struct sections *sections)
+{
+    static const enum section_id read_once[] = {SECTION_INFO, SECTION_LINE, SECTION_RANGES,
+                                                SECTION_RANGE_LISTS};
+    for (size_t i = 0; i < COUNT_OF(read_once); i++)
+        elf_file_release_pages(sections->elf, sections->bytes[read_once[i]]);
+}

@@ -34,6 +34,9 @@ struct sections {
 void sections_load(struct sections *sections, struct elf_file *elf, bool is_split,
                    unsigned threads);
 
+/* Gives back the memory of the large sections that are read once, when their unit is decoded. */
+void sections_release_pages(const struct sections *sections);
+
 static inline struct cursor sections_cursor(const struct sections *sections, enum section_id id,
                                             uint64_t offset)
 {

@@ -3,6 +3,7 @@
 #include "symd/elf/links.h"
 
 #include <base/file.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 /* Far from any offset that someone might mean, and within reach of 32-bit relocations. */
@@ -16,6 +17,14 @@ struct bytes elf_file_stored_bytes(const struct elf_file *file, const struct elf
         return (struct bytes){0};
     struct cursor cursor = cursor_at(file->image, section->header.sh_offset, false);
     return cursor_bytes(&cursor, section->header.sh_size);
+}
+
+void elf_file_release_pages(const struct elf_file *file, struct bytes bytes)
+{
+    size_t offset = (uintptr_t)bytes.data - (uintptr_t)file->image.data;
+    size_t lead = offset % (size_t)sysconf(_SC_PAGESIZE);
+    if (!file->owned_image && offset < file->image.size)
+        madvise((void *)(bytes.data - lead), lead + bytes.size, MADV_DONTNEED);
 }
 
 static bool has_contents(const struct elf_section *section)
@@ -164,12 +173,9 @@ static bool fail_not_elf(const struct elf_file *file, struct symd_error *error)
 static bool read_headers(struct elf_file *file, struct symd_error *error)
 {
     GElf_Ehdr header;
-    if (!file->handle)
-        return fail_damaged(file, elf_errmsg(-1), error);
-    file->image.data = (const uint8_t *)elf_rawfile(file->handle, &file->image.size);
     if (file->image.size < SELFMAG || memcmp(file->image.data, ELFMAG, SELFMAG) != 0)
         return fail_not_elf(file, error);
-    if (!gelf_getehdr(file->handle, &header))
+    if (!file->handle || !gelf_getehdr(file->handle, &header))
         return fail_damaged(file, "its header cannot be read", error);
     file->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
     file->address_size = header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
@@ -187,18 +193,27 @@ static bool read_headers(struct elf_file *file, struct symd_error *error)
     return true;
 }
 
-/* Takes over `handle` and `owned_image`. */
-static struct elf_file *file_new(const char *path, Elf *handle, void *owned_image,
-                                 struct symd_error *error)
+static void release_image(struct bytes image, void *owned_image)
+{
+    if (owned_image)
+        free(owned_image);
+    else
+        file_unmap(&image);
+}
+
+/* Takes over `handle` and the image. */
+static struct elf_file *file_new(const char *path, Elf *handle, struct bytes image,
+                                 void *owned_image, struct symd_error *error)
 {
     struct elf_file *file = calloc(1, sizeof *file);
     if (!file) {
         elf_end(handle);
-        free(owned_image);
+        release_image(image, owned_image);
         (void)fail_memory(error);
         return NULL;
     }
     file->handle = handle;
+    file->image = image;
     file->owned_image = owned_image;
     file->path = strdup(path);
     if (file->path ? read_headers(file, error) : fail_memory(error))
@@ -215,9 +230,14 @@ struct elf_file *elf_file_open(const char *path, struct symd_error *error)
 
 struct elf_file *elf_file_read(const char *name, int descriptor, struct symd_error *error)
 {
+    /* libelf maps the file too, but may quietly read it instead, and then pages cannot be released.
+     */
+    struct bytes image;
+    if (!file_map_descriptor(descriptor, name, &image, error))
+        return NULL;
     elf_version(EV_CURRENT);
     Elf *handle = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
-    struct elf_file *file = file_new(name, handle, NULL, error);
+    struct elf_file *file = file_new(name, handle, image, NULL, error);
     if (file)
         elf_cntl(file->handle, ELF_C_FDDONE);
     return file;
@@ -227,7 +247,7 @@ struct elf_file *elf_file_adopt(const char *name, void *image, size_t size,
                                 struct symd_error *error)
 {
     elf_version(EV_CURRENT);
-    return file_new(name, elf_memory(image, size), image, error);
+    return file_new(name, elf_memory(image, size), (struct bytes){image, size}, image, error);
 }
 
 void elf_file_close(struct elf_file *file)
@@ -239,7 +259,7 @@ void elf_file_close(struct elf_file *file)
     vector_free(&file->sections);
     vector_free(&file->program_headers);
     elf_end(file->handle);
-    free(file->owned_image);
+    release_image(file->image, file->owned_image);
     free(file->path);
     free(file);
 }

@@ -37,7 +37,7 @@ struct elf_file {
     char *path;
     Elf *handle;
     struct bytes image;
-    void *owned_image;
+    void *owned_image; /* if not NULL, `image` is this memory and not a mapping */
 
     bool big_endian;
     uint8_t address_size;
@@ -87,6 +87,9 @@ static inline struct cursor elf_file_cursor(const struct elf_file *file, struct 
 {
     return cursor_at(bytes, 0, file->big_endian);
 }
+
+/* Gives back the pages of mapped bytes that have been read. They stay valid, and load again. */
+void elf_file_release_pages(const struct elf_file *file, struct bytes bytes);
 
 /* A section's bytes as stored; none if it has no bits. */
 struct bytes elf_file_stored_bytes(const struct elf_file *file, const struct elf_section *section);

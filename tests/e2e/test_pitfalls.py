@@ -1,5 +1,6 @@
 """Inputs on which symbolizers are known to go wrong."""
 import re
+import struct
 
 import pytest
 
@@ -49,6 +50,21 @@ def test_compressed_sections_give_the_same_answers(symd, variant, method, tmp_pa
     assert re.search(r"\.zdebug_info|\.debug_info.* C ", run("readelf", "-SW", packed).stdout)
     asked = corpus.as_lines(corpus.code_addresses(program))
     assert lookup(symd, packed, stdin=asked) == lookup(symd, program, stdin=asked)
+
+
+def test_a_zstd_section_may_have_several_frames(symd, tmp_path):
+    program, packed = corpus.build("gcc-dwarf5"), tmp_path / "packed"
+    _, start, size = corpus.section(program, ".debug_info")
+    plain = program.read_bytes()[start:start + size]
+    frames = b"".join(run("zstd", stdin=half).stdout for half in (plain[:100], plain[100:]))
+    section = struct.pack("<IIQQ", 2, 0, size, 1) + frames  # Elf64_Chdr, ELFCOMPRESS_ZSTD
+    image = bytearray(program.read_bytes())
+    image[start:start + len(section)] = section
+    header = image.rindex(struct.pack("<QQQQ", 0, 0, start, size))  # flags, address, offset, size
+    struct.pack_into("<QQQQ", image, header, 0x800, 0, start, len(section))  # SHF_COMPRESSED
+    packed.write_bytes(image)
+    assert len(section) < size
+    assert lookup(symd, packed, "probe", "main") == lookup(symd, program, "probe", "main")
 
 
 def test_padding_after_a_function_is_unknown(symd):
