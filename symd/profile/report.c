@@ -251,6 +251,6 @@ bool write_report(const struct profile *profile, const struct view *view, struct
     vector_sort(&report.lines.rows, compare_self);
     put_table(&report, BY_LINE, &report.lines);
     if (report.lines.rows.count && !report.lines.rows.items[0].self)
-        text_string(report.out, "\nNo source lines: no debug information.\n");
+        text_string(report.out, "\nNo source lines were found.\n");
     return !report.cells[0].failed && !report.cells[1].failed;
 }
