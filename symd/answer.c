@@ -45,6 +45,8 @@ static const char *readable_name(const struct question *question, const char *li
     if (linkage_name && (question->options.flags & SYMD_LOOKUP_CLASSIC))
         source_name = NULL;
     enum name_style style = question->options.names == SYMD_NAMES_SHORT ? STYLE_SHORT : STYLE_FULL;
+    if (style == STYLE_FULL && (question->options.flags & SYMD_LOOKUP_LLVM_NAMES))
+        style = STYLE_LLVM;
     return name_table_get(&question->module->names[style], style, linkage_name, source_name);
 }
 

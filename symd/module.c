@@ -115,11 +115,28 @@ static struct index *find_index(struct symd_module *module)
     return NULL;
 }
 
+static uint64_t image_base_of(const struct symd_module *module, const struct layout *layout)
+{
+    vector_each(segment, &layout->segments)
+        if (segment->offset == 0)
+            return segment->address;
+    /* A debug file keeps the addresses of the program's segments, though not their offsets. */
+    const struct elf_file *file = decoder_inputs_of(&module->files, 1).other;
+    if (file)
+        vector_each(header, &file->program_headers)
+            if (header->p_type == PT_LOAD)
+                return header->p_vaddr;
+    return 0;
+}
+
 static bool set_up(struct symd_module *module, const char *name, struct symd_error *error)
 {
     module->name = strdup(name);
     if (!module->name)
         return fail_memory(error);
+    module->cache_entry = store_file_path(&module->symbolizer->store, &module->files.build_id, "");
+    if (module->cache_entry)
+        module->cache_entry_stamp = file_stamp_of_path(module->cache_entry);
     module->index = find_index(module);
     struct source source;
     if (!module_source(module, &source, error))
@@ -129,6 +146,7 @@ static bool set_up(struct symd_module *module, const char *name, struct symd_err
         .name = module->name,
         .build_id = module->files.build_id.size ? module->build_id_text.hex : NULL,
         .address_size = source.layout->address_size,
+        .image_base = image_base_of(module, source.layout),
     };
     return true;
 }
@@ -194,6 +212,7 @@ void symd_module_close(struct symd_module *module)
     decoder_free(module->decoder);
     index_close(module->index);
     debug_files_free(&module->files);
+    free(module->cache_entry);
     free(module->name);
     free(module);
 }

@@ -16,6 +16,8 @@ struct symd_module {
     char *name;
     struct build_id_text build_id_text;
 
+    char *cache_entry; /* the build's folder in the cache, there or not; NULL without a build-id */
+    struct file_stamp cache_entry_stamp;
     struct index *index;
     struct debug_files files;
     struct once located;

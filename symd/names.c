@@ -3,6 +3,7 @@
 #include "symd/spelling.h"
 
 #include <base/hash.h>
+#include <symd/demangle.h>
 
 enum {
     FIRST_CAPACITY = 64,
@@ -84,14 +85,16 @@ static const char *add(struct name_table *table, enum name_style style, const ch
                        const char *source_name)
 {
     char usual[USUAL_LONGEST];
-    bool is_short = style == STYLE_SHORT;
-    size_t length = spell_function(linkage_name, source_name, is_short, usual, sizeof usual);
+    unsigned flags = style == STYLE_SHORT  ? SYMD_DEMANGLE_SHORT
+                     : style == STYLE_LLVM ? SYMD_DEMANGLE_LLVM
+                                           : 0;
+    size_t length = spell_function(linkage_name, source_name, flags, usual, sizeof usual);
     if (length < sizeof usual)
         return remember(table, linkage_name, source_name, usual, length);
     AUTO_FREE char *large = malloc(length + 1);
     if (!large)
         return NULL;
-    length = spell_function(linkage_name, source_name, is_short, large, length + 1);
+    length = spell_function(linkage_name, source_name, flags, large, length + 1);
     return remember(table, linkage_name, source_name, large, length);
 }
 

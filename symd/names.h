@@ -11,6 +11,7 @@
 enum name_style {
     STYLE_FULL,
     STYLE_SHORT,
+    STYLE_LLVM, /* full, with C++ as LLVM spells it */
     STYLE_COUNT,
 };
 

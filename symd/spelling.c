@@ -26,9 +26,10 @@ static size_t start_of_closure(const char *name, size_t length)
     return is_closure ? (size_t)(last - name) : length;
 }
 
-size_t spell_function(const char *linkage_name, const char *source_name, bool is_short, char *out,
+size_t spell_function(const char *linkage_name, const char *source_name, unsigned flags, char *out,
                       size_t capacity)
 {
+    bool is_short = flags & SYMD_DEMANGLE_SHORT;
     if (!source_name_matters(linkage_name, source_name))
         source_name = "";
     size_t source_length = strlen(source_name);
@@ -38,8 +39,8 @@ size_t spell_function(const char *linkage_name, const char *source_name, bool is
                                         : source_length;
 
     enum symd_mangling mangling;
-    size_t length = symd_demangle(linkage_name, strlen(linkage_name),
-                                  is_short ? SYMD_DEMANGLE_SHORT : 0, out, capacity, &mangling);
+    size_t length =
+        symd_demangle(linkage_name, strlen(linkage_name), flags, out, capacity, &mangling);
     if (length + source_length >= capacity)
         return length + source_length;
     if (mangling != SYMD_MANGLING_RUST_LEGACY && mangling != SYMD_MANGLING_RUST_V0)

@@ -6,9 +6,9 @@
 
 /*
  * Either name may be NULL, but not both. Returns the length if that is below `capacity`, and
- * otherwise a length that will be enough.
+ * otherwise a length that will be enough. `flags` are symd_demangle()'s.
  */
-size_t spell_function(const char *linkage_name, const char *source_name, bool is_short, char *out,
+size_t spell_function(const char *linkage_name, const char *source_name, unsigned flags, char *out,
                       size_t capacity);
 
 #endif

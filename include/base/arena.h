@@ -15,6 +15,9 @@ void *arena_allocate(struct arena *arena, size_t size);
 /* The strings of a list that ends with NULL, joined into one. */
 char *arena_join(struct arena *arena, const char *const *parts);
 
+/* The bytes of all its blocks. */
+size_t arena_size(const struct arena *arena);
+
 /* Frees everything, but keeps the newest block for what comes next. */
 void arena_reset(struct arena *arena);
 

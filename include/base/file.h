@@ -27,6 +27,19 @@ bool file_is_ready(int descriptor);
 /* read(2) that retries when interrupted and waits if the descriptor is non-blocking. */
 ptrdiff_t file_read_some(int descriptor, void *data, size_t size);
 
+/* What changes when a file is replaced or written to. All zeros if there is no file. */
+struct file_stamp {
+    uint64_t device;
+    uint64_t inode;
+    uint64_t size;
+    uint64_t modified; /* in nanoseconds */
+    uint64_t changed;
+};
+
+struct file_stamp file_stamp_of_path(const char *path);
+struct file_stamp file_stamp_of_descriptor(int descriptor);
+bool file_has_stamp(const char *path, const struct file_stamp *stamp);
+
 /* The part of `path` after its last slash. */
 const char *path_base_name(const char *path);
 

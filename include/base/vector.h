@@ -68,6 +68,8 @@ void *shrink_array(void *items, size_t count, size_t item_size);
 
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])
 
+#define vector_bytes(vector) ((vector)->capacity * sizeof *(vector)->items)
+
 #define vector_sort(vector, compare)                                                             \
     ((vector)->count ? qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare) \
                      : (void)0)

@@ -74,6 +74,18 @@ enum symd_file_kind {
 char *symd_cache_find(struct symd_symbolizer *symbolizer, const char *build_id,
                       enum symd_file_kind kind, struct symd_error *error);
 
+/* The same for whichever of a build's files has this section, and where in it the bytes lie. */
+char *symd_cache_find_section(struct symd_symbolizer *symbolizer, const char *build_id,
+                              const char *name, uint64_t *offset, uint64_t *size,
+                              struct symd_error *error);
+
+/*
+ * The one build-id that starts with these four or more digits, for the caller to free. It looks in
+ * every local folder that names files by build-id. Fails with _NOT_FOUND or _AMBIGUOUS.
+ */
+char *symd_cache_complete_build_id(struct symd_symbolizer *symbolizer, const char *prefix,
+                                   struct symd_error *error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -71,9 +71,20 @@ struct symd_module_info {
     const char *name;      /* the path or build-id that it was opened by */
     const char *build_id;  /* lower-case hexadecimal; NULL if it has none */
     unsigned address_size; /* 4 or 8 */
+    uint64_t image_base;   /* the address of the file's first byte; 0 if it can load anywhere */
 };
 
 const struct symd_module_info *symd_module_info(const struct symd_module *module);
+
+/*
+ * False once a file that the module reads has been replaced or written to, or the cache has gained
+ * or lost something for its build. Open it again then. Files are mapped, so reading one that has
+ * been cut short raises SIGBUS; the library installs no handler.
+ */
+bool symd_module_is_current(const struct symd_module *module);
+
+/* About how many bytes the module maps and holds. It grows as more is looked up. */
+uint64_t symd_module_memory(struct symd_module *module);
 
 /*
  * The address and size of the symbol with this name, mangled or not. Where several have the name,
@@ -92,6 +103,7 @@ enum symd_lookup_flags {
     SYMD_LOOKUP_SYMBOLS = 1 << 2,          /* fill in each result's symbol and aliases */
     /* As GNU and LLVM do: add nothing to a name, and take a file name from the symbol table. */
     SYMD_LOOKUP_CLASSIC = 1 << 3,
+    SYMD_LOOKUP_LLVM_NAMES = 1 << 4, /* spell full C++ names as LLVM does, not as GNU does */
 };
 
 struct symd_lookup_options {

@@ -49,6 +49,14 @@ char *arena_join(struct arena *arena, const char *const *parts)
     return joined;
 }
 
+size_t arena_size(const struct arena *arena)
+{
+    size_t size = 0;
+    for (const struct arena_block *block = arena->newest; block; block = block->older)
+        size += block->capacity;
+    return size;
+}
+
 void arena_reset(struct arena *arena)
 {
     if (arena->newest) {

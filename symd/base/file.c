@@ -105,6 +105,35 @@ ptrdiff_t file_read_some(int descriptor, void *data, size_t size)
     return count;
 }
 
+static uint64_t nanoseconds(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static struct file_stamp stamp_of(const struct stat *status)
+{
+    return (struct file_stamp){status->st_dev, status->st_ino, (uint64_t)status->st_size,
+                               nanoseconds(status->st_mtim), nanoseconds(status->st_ctim)};
+}
+
+struct file_stamp file_stamp_of_path(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? stamp_of(&status) : (struct file_stamp){0};
+}
+
+struct file_stamp file_stamp_of_descriptor(int descriptor)
+{
+    struct stat status;
+    return fstat(descriptor, &status) == 0 ? stamp_of(&status) : (struct file_stamp){0};
+}
+
+bool file_has_stamp(const char *path, const struct file_stamp *stamp)
+{
+    struct file_stamp now = file_stamp_of_path(path);
+    return memcmp(&now, stamp, sizeof now) == 0;
+}
+
 const char *path_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

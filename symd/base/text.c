@@ -66,8 +66,11 @@ static bool is_control(uint8_t byte)
 /* Sixteen bytes at a time, in whatever vector instructions the target has. */
 typedef uint8_t byte_vector __attribute__((vector_size(16)));
 
-/* Copies `length` bytes, which must be 16 or more, and tells whether any was a control. */
-static bool copy_finding_controls(char *out, const char *in, size_t length)
+/*
+ * Copies `length` bytes, which must be 16 or more, and tells whether any was a control or, for
+ * JSON, any other that cannot be taken as it is.
+ */
+static ALWAYS_INLINE bool copy_finding(char *out, const char *in, size_t length, bool is_for_json)
 {
     byte_vector found = {0};
     for (size_t at = 0; at < length; at += sizeof found) {
@@ -76,6 +79,8 @@ static bool copy_finding_controls(char *out, const char *in, size_t length)
         memcpy(&piece, in + start, sizeof piece);
         memcpy(out + start, &piece, sizeof piece);
         found |= (byte_vector)((piece < 0x20) | (piece == 0x7f));
+        if (is_for_json)
+            found |= (byte_vector)((piece > 0x7f) | (piece == '"') | (piece == '\\'));
     }
     uint64_t halves[2];
     memcpy(halves, &found, sizeof halves);
@@ -89,7 +94,7 @@ void text_printable(struct text *text, const char *string)
     if (!room)
         return;
     text->length += length;
-    if (length >= sizeof(byte_vector) && !copy_finding_controls(room, string, length))
+    if (length >= sizeof(byte_vector) && !copy_finding(room, string, length, false))
         return;
     for (size_t i = 0; i < length; i++)
         room[i] = (char)(is_control((uint8_t)string[i]) ? '?' : string[i]);
@@ -165,6 +170,13 @@ void text_json_string(struct text *text, const char *string)
 {
     if (!string) {
         text_string(text, "null");
+        return;
+    }
+    size_t length = strlen(string);
+    char *room = text_reserve(text, length + 2);
+    if (room && length >= sizeof(byte_vector) && !copy_finding(room + 1, string, length, true)) {
+        room[0] = room[length + 1] = '"';
+        text->length += length + 2;
         return;
     }
     text_char(text, '"');

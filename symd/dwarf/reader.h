@@ -47,6 +47,9 @@ const struct variable *dwarf_reader_variable(struct dwarf_reader *reader, uint64
 /* False, at the cost of one load, if there was none. */
 bool dwarf_reader_trouble(struct dwarf_reader *reader, struct dwarf_trouble *trouble);
 
+/* The bytes of the units decoded and the split files opened so far. */
+uint64_t dwarf_reader_memory(struct dwarf_reader *reader);
+
 /* The .dwp and .dwo files that were opened so far. Not while other threads use the reader. */
 const struct split_files *dwarf_reader_split_files(const struct dwarf_reader *reader);
 

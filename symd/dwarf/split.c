@@ -152,6 +152,18 @@ struct catalog *split_files_find(struct split_files *files, const struct unit *s
     return NULL;
 }
 
+uint64_t split_files_memory(struct split_files *files)
+{
+    uint64_t size = 0;
+    if (once_is_done(&files->packages_opened))
+        vector_each(package, &files->packages)
+            size += elf_file_memory((*package)->catalog.sections.elf);
+    HOLD_LOCK(&files->lock);
+    vector_each(single, &files->singles)
+        size += elf_file_memory((*single)->catalog.sections.elf);
+    return size;
+}
+
 void split_files_free(struct split_files *files)
 {
     vector_each(package, &files->packages)

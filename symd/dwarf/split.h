@@ -27,6 +27,7 @@ struct split_files {
 /* Fills in `split` and returns its catalog, or returns NULL. */
 struct catalog *split_files_find(struct split_files *files, const struct unit *skeleton,
                                  struct unit *split);
+uint64_t split_files_memory(struct split_files *files);
 void split_files_free(struct split_files *files);
 
 #endif

@@ -225,7 +225,13 @@ static struct elf_file *file_new(const char *path, Elf *handle, struct bytes ima
 struct elf_file *elf_file_open(const char *path, struct symd_error *error)
 {
     AUTO_CLOSE int descriptor = file_open_regular(path, error);
-    return descriptor < 0 ? NULL : elf_file_read(path, descriptor, error);
+    if (descriptor < 0)
+        return NULL;
+    struct file_stamp stamp = file_stamp_of_descriptor(descriptor);
+    struct elf_file *file = elf_file_read(path, descriptor, error);
+    if (file)
+        file->stamp = stamp;
+    return file;
 }
 
 struct elf_file *elf_file_read(const char *name, int descriptor, struct symd_error *error)
@@ -248,6 +254,17 @@ struct elf_file *elf_file_adopt(const char *name, void *image, size_t size,
 {
     elf_version(EV_CURRENT);
     return file_new(name, elf_memory(image, size), (struct bytes){image, size}, image, error);
+}
+
+uint64_t elf_file_memory(const struct elf_file *file)
+{
+    if (!file)
+        return 0;
+    uint64_t size = file->image.size + vector_bytes(&file->sections);
+    vector_each(section, &file->sections)
+        if (once_is_done(&section->loaded) && section->owned)
+            size += section->contents.size;
+    return size;
 }
 
 void elf_file_close(struct elf_file *file)

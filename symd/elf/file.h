@@ -9,6 +9,7 @@
 
 #include <base/build_id.h>
 #include <base/error.h>
+#include <base/file.h>
 #include <base/once.h>
 #include <base/vector.h>
 #include <gelf.h>
@@ -37,7 +38,8 @@ struct elf_file {
     char *path;
     Elf *handle;
     struct bytes image;
-    void *owned_image; /* if not NULL, `image` is this memory and not a mapping */
+    void *owned_image;       /* if not NULL, `image` is this memory and not a mapping */
+    struct file_stamp stamp; /* zeros unless it was opened by its path */
 
     bool big_endian;
     uint8_t address_size;
@@ -63,6 +65,9 @@ struct elf_file *elf_file_read(const char *name, int descriptor, struct symd_err
 /* The same for an image from malloc(), which the file then owns, even on failure. */
 struct elf_file *elf_file_adopt(const char *name, void *image, size_t size,
                                 struct symd_error *error);
+
+/* The bytes of its image and of the sections inflated so far; 0 for NULL. */
+uint64_t elf_file_memory(const struct elf_file *file);
 
 void elf_file_close(struct elf_file *file);
 

@@ -54,19 +54,52 @@ static char *find_elf(struct search *search, const struct build_id *id, enum sym
     return path;
 }
 
+static bool parse_id(const char *hex, struct build_id *id, struct symd_error *error)
+{
+    *id = build_id_parse(hex);
+    return id->size ||
+           fail(error, SYMD_ERROR_ARGUMENT,
+                "'%s' is not a build-id, which is an even number of hexadecimal digits", hex);
+}
+
 char *symd_cache_find(struct symd_symbolizer *symbolizer, const char *build_id,
                       enum symd_file_kind kind, struct symd_error *error)
 {
-    struct build_id id = build_id_parse(build_id);
-    if (!id.size)
-        error_set(error, SYMD_ERROR_ARGUMENT,
-                  "'%s' is not a build-id, which is an even number of hexadecimal digits",
-                  build_id);
-    else if (kind == SYMD_FILE_KALLSYMS)
+    struct build_id id;
+    if (!parse_id(build_id, &id, error))
+        return NULL;
+    if (kind == SYMD_FILE_KALLSYMS)
         return find_kallsyms(&symbolizer->search, &id, error);
-    else if (kind == SYMD_FILE_EXECUTABLE || kind == SYMD_FILE_DEBUGINFO)
+    if (kind == SYMD_FILE_EXECUTABLE || kind == SYMD_FILE_DEBUGINFO)
         return find_elf(&symbolizer->search, &id, kind, error);
-    else
-        error_set(error, SYMD_ERROR_ARGUMENT, "%d is not a kind of file", (int)kind);
+    error_set(error, SYMD_ERROR_ARGUMENT, "%d is not a kind of file", (int)kind);
+    return NULL;
+}
+
+char *symd_cache_find_section(struct symd_symbolizer *symbolizer, const char *build_id,
+                              const char *name, uint64_t *offset, uint64_t *size,
+                              struct symd_error *error)
+{
+    struct build_id id;
+    if (!parse_id(build_id, &id, error))
+        return NULL;
+    CLEANUP(debug_files_free) struct debug_files files;
+    debug_files_init(&files, &symbolizer->search, NULL, &id);
+    if (!debug_files_locate(&files, error))
+        return NULL;
+    const struct elf_file *candidates[] = {debug_files_debuginfo(&files), files.executable};
+    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+        const struct elf_section *section =
+            candidates[i] ? elf_file_section(candidates[i], name) : NULL;
+        if (!section || strcmp(section->name, name) != 0)
+            continue;
+        *offset = section->header.sh_offset;
+        *size = elf_file_stored_bytes(candidates[i], section).size;
+        char *path = strdup(candidates[i]->path);
+        if (!path)
+            (void)fail_memory(error);
+        return path;
+    }
+    error_set(error, SYMD_ERROR_NOT_FOUND, "build-id %s has no section '%s'", build_id, name);
     return NULL;
 }

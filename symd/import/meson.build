@@ -8,6 +8,7 @@ importer = declare_dependency(
     'add.c',
     'build.c',
     'check.c',
+    'complete.c',
     'find.c',
     'gather.c',
     'import.c',
