@@ -6,9 +6,14 @@ int command_addr2line(int argc, char **argv);
 int command_cache(int argc, char **argv);
 int command_cxxfilt(int argc, char **argv);
 int command_demangle(int argc, char **argv);
+int command_exec(int argc, char **argv);
+int command_llvm_addr2line(int argc, char **argv);
+int command_llvm_symbolizer(int argc, char **argv);
 int command_lookup(int argc, char **argv);
 int command_perf(int argc, char **argv);
+int command_perf_to_profile(int argc, char **argv);
 int command_rustfilt(int argc, char **argv);
+int command_serve(int argc, char **argv);
 int command_verify(int argc, char **argv);
 
 #endif

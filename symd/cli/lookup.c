@@ -7,6 +7,7 @@
 #include "symd/cli/printer.h"
 #include "symd/cli/result_format.h"
 #include "symd/cli/search_options.h"
+#include "symd/serve/client.h"
 
 #include <unistd.h>
 
@@ -23,6 +24,7 @@ static const char help[] =
     "  --return-addresses  Look up the call before each address, as a backtrace needs\n"
     "  --names STYLE       full (the default), short or raw\n"
     "  --color WHEN        auto (the default), always or never\n"
+    "  --socket PATH       Ask the 'symd serve' that listens there\n"
     "\n" SEARCH_HELP "\n"
     "Examples:\n"
     "  symd lookup target/release/app 0x1a2b0 app::main+0x1c\n"
@@ -34,11 +36,16 @@ enum {
 };
 
 enum {
+    WORTH_A_WRITE = 64 << 10
+};
+
+enum {
     OPTION_JSON = 0x100,
     OPTION_OFFSET,
     OPTION_RETURN_ADDRESSES,
     OPTION_NAMES,
-    OPTION_COLOR
+    OPTION_COLOR,
+    OPTION_SOCKET,
 };
 
 struct lookup_command {
@@ -53,24 +60,90 @@ struct lookup_command {
     address_list inputs;
     address_list addresses; /* the inputs, moved into the section */
     size_t bad_input_count;
+
+    const char *module_name;
+    struct search_options *search;
+    const char *socket_path;
+    struct service_client client;
+    struct text replies;
 };
+
+static void format_view(const struct lookup_command *command, struct text *out, size_t index,
+                        struct result_view view)
+{
+    if (command->json) {
+        result_json(out, command->inputs.items[index], view);
+        text_char(out, '\n');
+    } else {
+        format_readable(out, command->inputs.items[index], view, command->color);
+    }
+}
 
 static void format(const void *context, struct text *out, size_t index,
                    const struct symd_result *result)
 {
-    const struct lookup_command *command = context;
-    if (command->json)
-        format_json(out, command->inputs.items[index], result);
-    else
-        format_readable(out, command->inputs.items[index], result, command->color);
+    format_view(context, out, index, view_of_result(result));
 }
 
-static void add_line(struct lookup_command *command, char *line, const char *unit, size_t number)
+static void show_reply(void *context, size_t index, struct result_view view)
 {
+    struct lookup_command *command = context;
+    format_view(command, &command->replies, index, view);
+    if (view.result->reason == SYMD_REASON_DAMAGED)
+        atomic_store(&command->search->met_damage, true);
+    if (command->replies.length >= WORTH_A_WRITE)
+        console_write(&command->replies);
+}
+
+static bool ask_server(struct lookup_command *command, const address_list *addresses)
+{
+    const char *name = command->module_name;
+    struct module_name module = {.path = name};
+    if (names_build_id(name))
+        module = (struct module_name){.build_id = name};
+    struct symd_error error;
+    bool ok = service_client_lookup(&command->client, module, addresses->items, addresses->count,
+                                    &command->printer.options, show_reply, command, &error);
+    console_write(&command->replies);
+    if (!ok)
+        console_message("%s", error.message);
+    return ok;
+}
+
+static bool open_module(struct lookup_command *command)
+{
+    if (!command->rules.module) {
+        command->rules.module = search_options_open(command->search, command->module_name);
+        command->printer.module = command->rules.module;
+        command->printer.threads = command->search->options.threads;
+    }
+    return command->rules.module != NULL;
+}
+
+/* Whether a line has only words that can be nothing but numbers. */
+static bool has_only_numbers(const char *line)
+{
+    const size_t longer_than_a_name = 8;
+    while (*(line += strspn(line, " \t,"))) {
+        size_t prefix = starts_with(line, "0x") ? 2 : 0;
+        size_t length = prefix + strspn(line + prefix, "0123456789abcdefABCDEF");
+        if ((*line > '9' && length < longer_than_a_name) || !strchr(" \t,", line[length]))
+            return false;
+        line += length;
+    }
+    return true;
+}
+
+/* A server takes only numbers, so a name makes its client open the module too. */
+static bool add_line(struct lookup_command *command, char *line, const char *unit, size_t number)
+{
+    if (!command->rules.module && !has_only_numbers(line) && !open_module(command))
+        return false;
     struct symd_error error;
     if (!address_list_add_line(&command->inputs, &command->rules, line, &error) &&
         command->bad_input_count++ < MOST_MESSAGES)
         console_message("%s %zu: %s", unit, number, error.message);
+    return true;
 }
 
 static bool answer(struct lookup_command *command)
@@ -87,7 +160,9 @@ static bool answer(struct lookup_command *command)
                 console_out_of_memory();
         addresses = &command->addresses;
     }
-    bool ok = printer_print(&command->printer, addresses->items, addresses->count);
+    bool ok = command->socket_path
+                  ? ask_server(command, addresses)
+                  : printer_print(&command->printer, addresses->items, addresses->count);
     command->inputs.count = 0;
     return ok;
 }
@@ -99,36 +174,41 @@ static bool answer_standard_input(struct lookup_command *command)
     CLEANUP(line_reader_free) struct line_reader reader = {.descriptor = STDIN_FILENO};
     while (line_reader_wait(&reader)) {
         for (char *line; (line = line_reader_next(&reader));)
-            add_line(command, line, "line", reader.line_number);
+            if (!add_line(command, line, "line", reader.line_number))
+                return false;
         if (!answer(command))
             return false;
     }
     return !reader.failed;
 }
 
-static bool run(struct lookup_command *command, struct symd_module *module, int count,
-                char **arguments)
+static bool prepare(struct lookup_command *command)
 {
-    struct symd_error error;
-    if (command->section &&
-        !symd_module_find_section(module, command->section, &command->section_address,
-                                  &command->section_size, &error)) {
-        console_message("%s", error.message);
+    command->rules.refuse_symbols =
+        command->section || (command->printer.options.flags & SYMD_LOOKUP_FILE_OFFSETS);
+    if ((!command->socket_path || command->section) && !open_module(command))
         return false;
-    }
-    command->printer.module = module;
-    command->rules = (struct address_rules){
-        .module = module,
-        .refuse_symbols =
-            command->section || (command->printer.options.flags & SYMD_LOOKUP_FILE_OFFSETS),
-    };
+    struct symd_error error;
+    bool ok = (!command->socket_path ||
+               service_client_connect(&command->client, command->socket_path, &error)) &&
+              (!command->section ||
+               symd_module_find_section(command->rules.module, command->section,
+                                        &command->section_address, &command->section_size, &error));
+    if (!ok)
+        console_message("%s", error.message);
+    return ok;
+}
+
+static bool run(struct lookup_command *command, int count, char **arguments)
+{
     bool reads_input = count == 0 || (count == 1 && strcmp(arguments[0], "-") == 0);
     for (int i = 0; i < count && !reads_input; i++) {
         /* "$(cat list)" is one argument of many lines. */
         char *rest;
         for (char *line = strtok_r(arguments[i], "\r\n", &rest); line;
              line = strtok_r(NULL, "\r\n", &rest))
-            add_line(command, line, "address", (size_t)i + 1);
+            if (!add_line(command, line, "address", (size_t)i + 1))
+                return false;
     }
     bool ok = reads_input ? answer_standard_input(command) : answer(command);
     if (command->bad_input_count > MOST_MESSAGES)
@@ -148,6 +228,9 @@ static bool take_option(struct lookup_command *command, struct search_options *s
         return true;
     case OPTION_RETURN_ADDRESSES:
         command->printer.options.flags |= SYMD_LOOKUP_RETURN_ADDRESSES;
+        return true;
+    case OPTION_SOCKET:
+        command->socket_path = optarg;
         return true;
     case 'j':
         command->section = optarg;
@@ -169,6 +252,9 @@ static bool take_option(struct lookup_command *command, struct search_options *s
 static void lookup_command_free(struct lookup_command *command)
 {
     printer_free(&command->printer);
+    symd_module_close(command->rules.module);
+    service_client_close(&command->client);
+    text_free(&command->replies);
     vector_free(&command->inputs);
     vector_free(&command->addresses);
 }
@@ -182,6 +268,7 @@ int command_lookup(int argc, char **argv)
         {"return-addresses", no_argument, NULL, OPTION_RETURN_ADDRESSES},
         {"names", required_argument, NULL, OPTION_NAMES},
         {"color", required_argument, NULL, OPTION_COLOR},
+        {"socket", required_argument, NULL, OPTION_SOCKET},
         {"help", no_argument, NULL, 'h'},
         SEARCH_OPTIONS,
         {0},
@@ -190,6 +277,8 @@ int command_lookup(int argc, char **argv)
     CLEANUP(lookup_command_free)
     struct lookup_command command = {
         .color = console_wants_color(),
+        .search = &search,
+        .client.socket = -1,
         .printer = {.options.flags = SYMD_LOOKUP_SYMBOLS, .format = format, .context = &command},
     };
     for (int option; (option = console_next_option("lookup", argc, argv, ":hj:", options)) != -1;) {
@@ -203,8 +292,7 @@ int command_lookup(int argc, char **argv)
     if (command.section && (command.printer.options.flags & SYMD_LOOKUP_FILE_OFFSETS))
         return console_usage_error("lookup", "--offset and --section exclude each other");
 
-    AUTO_MODULE struct symd_module *module = search_options_open(&search, argv[optind]);
-    command.printer.threads = search.options.threads;
-    bool ok = module && run(&command, module, argc - optind - 1, argv + optind + 1);
+    command.module_name = argv[optind];
+    bool ok = prepare(&command) && run(&command, argc - optind - 1, argv + optind + 1);
     return ok && !search.met_damage ? EXIT_SUCCESS : EXIT_BAD_INPUT;
 }

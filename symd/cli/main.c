@@ -22,6 +22,11 @@ static const struct command commands[] = {
     {"rustfilt", command_rustfilt, true, "Stand in for rustfilt"},
     {"cache", command_cache, false, "Keep debug files by build-id, and index them"},
     {"verify", command_verify, false, "Compare the answers for a file with those of libdw"},
+    {"serve", command_serve, false, "Answer batches over a pipe, a socket or HTTP"},
+    {"exec", command_exec, false, "Run perf, pprof or a sanitized program with symd's drop-ins"},
+    {"llvm-symbolizer", command_llvm_symbolizer, true, "Stand in for llvm-symbolizer"},
+    {"llvm-addr2line", command_llvm_addr2line, true, "Stand in for llvm-addr2line"},
+    {"perf_to_profile", command_perf_to_profile, true, "Stand in for pprof's perf.data converter"},
     {"help", command_help, false, "Show this list, or the help of one command"},
 };
 
@@ -43,21 +48,25 @@ static int command_help(int argc, char **argv)
     text_string(&help, "Usage: symd COMMAND [ARGUMENT...]\n\n"
                        "An offline, Rust-aware symbolizer and demangler.\n\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        text_format(&help, "  %-11s%s\n", commands[i].name, commands[i].summary);
+        text_format(&help, "  %-17s%s\n", commands[i].name, commands[i].summary);
     text_string(&help, "\nEvery command takes --help; 'symd --version' prints the version.\n");
     console_write(&help);
     return EXIT_SUCCESS;
 }
 
-/* Cross toolchains prefix their tools, as in aarch64-linux-gnu-addr2line. */
+/* Names come dressed up, as aarch64-linux-gnu-addr2line and llvm-symbolizer-19 do. */
 static const struct command *find_drop_in(const char *program)
 {
-    const char *name = path_base_name(program);
-    const char *dash = strrchr(name, '-');
-    const struct command *command = find_command(name);
-    if (!command && dash)
-        command = find_command(dash + 1);
-    return command && command->is_drop_in ? command : NULL;
+    for (const char *name = path_base_name(program); *name; name += *name == '-') {
+        for (size_t i = 0; i < COUNT_OF(commands); i++) {
+            const char *wanted = commands[i].name;
+            if (commands[i].is_drop_in && starts_with(name, wanted) &&
+                strchr("-.", name[strlen(wanted)]))
+                return &commands[i];
+        }
+        name += strcspn(name, "-");
+    }
+    return NULL;
 }
 
 int main(int argc, char **argv)

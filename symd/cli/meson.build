@@ -1,3 +1,12 @@
+drop_ins = get_option('libexecdir') / 'symd'
+prefix = get_option('prefix')
+relative = ['realpath', '--canonicalize-missing', '--no-symlinks', '--relative-to']
+drop_ins_from_bindir = run_command(
+  relative, prefix / get_option('bindir'), prefix / drop_ins, check: true).stdout().strip()
+bindir_from_drop_ins = run_command(
+  relative, prefix / drop_ins, prefix / get_option('bindir'), check: true).stdout().strip()
+subdir('drop-ins')
+
 symd = executable(
   'symd',
   'addr2line.c',
@@ -10,8 +19,13 @@ symd = executable(
   'console.c',
   'cxxfilt.c',
   'demangle.c',
+  'exec.c',
   'gnu_format.c',
   'line_reader.c',
+  'llvm_format.c',
+  'llvm_options.c',
+  'llvm_request.c',
+  'llvm_symbolizer.c',
   'lookup.c',
   'main.c',
   'name_filter.c',
@@ -19,6 +33,7 @@ symd = executable(
   'name_style.c',
   'output_file.c',
   'perf.c',
+  'perf_to_profile.c',
   'printer.c',
   'profile_load.c',
   'profile_options.c',
@@ -29,7 +44,9 @@ symd = executable(
   'rustfilt.c',
   'sample_filter.c',
   'search_options.c',
+  'serve.c',
   'verify.c',
-  dependencies: [base, demangle, core, importer, verify, perf],
+  dependencies: [base, demangle, core, importer, verify, perf, serve],
+  c_args: '-DSYMD_DROP_INS_FROM_BINDIR="@0@"'.format(drop_ins_from_bindir),
   install: true,
 )

@@ -1,14 +1,13 @@
 #include "symd/cli/printer.h"
 
 #include "symd/cli/console.h"
+#include "symd/serve/prefetch.h"
 
 #include <base/once.h>
 
 enum {
     LARGEST_BATCH = 1 << 17, /* bounds the memory that results take */
     PIECE_SIZE = 256,
-    LOOK_AHEAD = 4,
-    CACHE_LINE = 64,
 };
 
 struct job {
@@ -31,23 +30,6 @@ static void write_in_turn(struct job *job, size_t piece, struct text *text)
     pthread_cond_broadcast(&job->turn_changed);
 }
 
-/* Frames and names lie in address order, so in input order each would be a cache miss. */
-static void prefetch(const struct symd_results *results, size_t index)
-{
-    const struct symd_result *far = symd_results_get(results, index + (size_t)2 * LOOK_AHEAD);
-    for (size_t depth = 0; far && depth < far->frame_count; depth++)
-        __builtin_prefetch(symd_result_frame(far, depth));
-    const struct symd_result *near = symd_results_get(results, index + LOOK_AHEAD);
-    for (size_t depth = 0; near && depth < near->frame_count; depth++) {
-        const struct symd_frame *frame = symd_result_frame(near, depth);
-        __builtin_prefetch(frame->file);
-        if (frame->function) {
-            __builtin_prefetch(frame->function);
-            __builtin_prefetch(frame->function + CACHE_LINE);
-        }
-    }
-}
-
 static void print_piece(void *context, size_t piece, unsigned worker)
 {
     struct job *job = context;
@@ -55,7 +37,7 @@ static void print_piece(void *context, size_t piece, unsigned worker)
     struct text *text = &printer->buffers[worker].text;
     size_t end = min_u64((piece + 1) * PIECE_SIZE, job->count);
     for (size_t i = piece * PIECE_SIZE; i < end; i++) {
-        prefetch(printer->results, i);
+        results_prefetch(printer->results, i, false);
         printer->format(printer->context, text, job->first + i,
                         symd_results_get(printer->results, i));
     }

@@ -9,8 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void warn(const char *message)
+static void warn(const struct perf_options *options, const char *message)
 {
+    (void)options;
     console_message("%s", message);
 }
 

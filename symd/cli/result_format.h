@@ -1,13 +1,10 @@
-/* One result as `symd lookup` shows it: for people, or as a line of JSON. */
+/* One result as `symd lookup` shows it to people. */
 #ifndef CLI_RESULT_FORMAT_H
 #define CLI_RESULT_FORMAT_H
 
-#include <base/text.h>
-#include <symd/symd.h>
+#include "symd/serve/result_json.h"
 
 /* `input` is the address or offset as it was asked. */
-void format_readable(struct text *out, uint64_t input, const struct symd_result *result,
-                     bool color);
-void format_json(struct text *out, uint64_t input, const struct symd_result *result);
+void format_readable(struct text *out, uint64_t input, struct result_view view, bool color);
 
 #endif

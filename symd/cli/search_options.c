@@ -105,16 +105,21 @@ struct symd_symbolizer *search_options_start(struct search_options *search)
     return search->symbolizer;
 }
 
+bool names_build_id(const char *name)
+{
+    return strlen(name) >= SHORTEST_LIKELY_BUILD_ID &&
+           !name[strspn(name, "0123456789abcdefABCDEF")] && access(name, F_OK) != 0;
+}
+
 struct symd_module *search_options_open(struct search_options *search, const char *name)
 {
     struct symd_symbolizer *symbolizer = search_options_start(search);
     if (!symbolizer)
         return NULL;
     struct symd_error error;
-    bool is_build_id = strlen(name) >= SHORTEST_LIKELY_BUILD_ID &&
-                       !name[strspn(name, "0123456789abcdefABCDEF")] && access(name, F_OK) != 0;
-    struct symd_module *module = is_build_id ? symd_module_open_build_id(symbolizer, name, &error)
-                                             : symd_module_open(symbolizer, name, &error);
+    struct symd_module *module = names_build_id(name)
+                                     ? symd_module_open_build_id(symbolizer, name, &error)
+                                     : symd_module_open(symbolizer, name, &error);
     if (!module)
         console_message("%s", error.message);
     return module;

@@ -60,6 +60,9 @@ bool search_options_take(struct search_options *search, const char *command, int
 /* Makes the symbolizer, whose notices go to stderr. NULL after a message. */
 struct symd_symbolizer *search_options_start(struct search_options *search);
 
+/* Whether a module's name is a build-id rather than a path. */
+bool names_build_id(const char *name);
+
 /* Starts the symbolizer, and opens a path or a build-id with it. NULL after a message. */
 struct symd_module *search_options_open(struct search_options *search, const char *name);
 

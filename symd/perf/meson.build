@@ -27,6 +27,7 @@ perf = declare_dependency(
     'system.c',
     'tables.c',
     'target.c',
+    'walk.c',
     dependencies: perf_needs,
   ),
 )

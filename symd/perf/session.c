@@ -54,5 +54,5 @@ void perf_warn(const struct perf_session *session, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    session->options.warn(message);
+    session->options.warn(&session->options, message);
 }

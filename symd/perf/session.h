@@ -39,7 +39,7 @@ struct perf_options {
     bool is_for_script; /* keep the time of each sample, and the offset of each address */
     struct sample_filter filter;
 
-    void (*warn)(const char *message);
+    void (*warn)(const struct perf_options *options, const char *message);
     /* The counts are bytes, or 0 where they are unknown. */
     void (*progress)(const char *stage, uint64_t done, uint64_t total);
 };

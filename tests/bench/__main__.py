@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from bench import demangling, lookups, profiles
+from bench import demangling, lookups, profiles, service
 from bench.measure import Setting
 from support import BUILD
 
@@ -13,6 +13,7 @@ SUITES = {
     "lookups": lookups.run,
     "demangling": demangling.run,
     "perf": profiles.run,
+    "service": service.run,
 }
 
 

@@ -1,5 +1,4 @@
 """The outputs of symd perf, read by the real pprof, an XML parser and a browser."""
-import fcntl
 import json
 import os
 import pty
@@ -17,7 +16,7 @@ from support import perf_data as data
 from support.arm import Arm
 from support.perf_data import Recording, named_code, parse_folded
 from support.process import run
-from support.recording import build_tasks, code_segment_of, parse_script
+from support.recording import build_pprof, build_tasks, code_segment_of, parse_script
 
 HOSTILE = "</text><script>window.hacked=1</script>]]>&amp;"
 AWKWARD = "f::<[u8; 2]>\x1b\udcff\uffff"
@@ -53,16 +52,7 @@ def inputs(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def pprof(tmp_path_factory):
-    """The real pprof, built once from Debian's copy of its source."""
-    program, source = BUILD / "pprof", "github.com/google/pprof"
-    if not shutil.which("go") or not os.path.isdir("/usr/share/gocode/src/" + source):
-        pytest.skip("needs golang-go and golang-github-google-pprof-dev")
-    with open(BUILD / "pprof.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not program.exists():
-            run("go", "build", "-ldflags=-w", "-o", program, source, env={
-                **os.environ, "GO111MODULE": "off", "GOPATH": "/usr/share/gocode",
-                "GOCACHE": str(tmp_path_factory.mktemp("go"))})
+    program = build_pprof(tmp_path_factory)
     return lambda *arguments: run(program, *arguments).stdout
 
 

@@ -15,6 +15,11 @@ def run(*command, stdin="", status=0, **options):
     return result
 
 
+def steady_layout():
+    """Words to put before a program whose sanitizer is too old for a new kernel's randomness."""
+    return ["setarch", "-R"] if run("setarch", "-R", "true", status=None).returncode == 0 else []
+
+
 class Symd:
     """One build of symd, with a home and a cache of its own."""
 

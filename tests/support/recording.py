@@ -1,4 +1,5 @@
 """Recording our own programs with the real perf, and reading what it says about them."""
+import fcntl
 import os
 import re
 import shutil
@@ -6,7 +7,7 @@ from collections import namedtuple
 
 import pytest
 
-from support import CORPUS
+from support import BUILD, CORPUS
 from support.process import run
 
 Frame = namedtuple("Frame", "address name offset module")
@@ -73,3 +74,17 @@ def code_segment_of(path):
     """File offset, address and size."""
     row = re.search(r"LOAD +(\w+) (\w+) \w+ (\w+) \w+ R E", run("readelf", "-lW", path).stdout)
     return tuple(int(number, 16) for number in row.groups())
+
+
+def build_pprof(tmp_path_factory):
+    """The real pprof, built once from Debian's copy of its source."""
+    program, source = BUILD / "pprof", "github.com/google/pprof"
+    if not shutil.which("go") or not os.path.isdir("/usr/share/gocode/src/" + source):
+        pytest.skip("needs golang-go and golang-github-google-pprof-dev")
+    with open(BUILD / "pprof.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not program.exists():
+            run("go", "build", "-ldflags=-w", "-o", program, source, env={
+                **os.environ, "GO111MODULE": "off", "GOPATH": "/usr/share/gocode",
+                "GOCACHE": str(tmp_path_factory.mktemp("go"))})
+    return program

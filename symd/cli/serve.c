@@ -1,0 +1,101 @@
+/* symd serve */
+#include "symd/cli/commands.h"
+#include "symd/cli/console.h"
+#include "symd/cli/quantity.h"
+#include "symd/cli/search_options.h"
+#include "symd/serve/server.h"
+
+#include <unistd.h>
+
+static const char help[] =
+    "Usage: symd serve --stdio | --socket PATH | --http [ADDRESS:]PORT [OPTION...]\n"
+    "\n"
+    "Answers requests, one JSON object per line, and keeps modules open between them.\n"
+    "\n"
+    "  --stdio                Talk over the standard input and output\n"
+    "  --socket PATH          Listen on a Unix socket that only you can use\n"
+    "  --http [ADDRESS:]PORT  Serve /v1/batch, debuginfod's routes and /symbolicate/v5, on\n"
+    "                         127.0.0.1 by default; port 0 picks a free one. Goes with --socket "
+    "too\n"
+    "  --max-memory SIZE      Close idle modules to stay within SIZE (default: 4G)\n"
+    "\n" SEARCH_HELP "\n"
+    "Requests:\n"
+    "  "
+    "{\"id\":1,\"op\":\"symbolize\",\"module\":{\"path\":\"/bin/"
+    "app\"},\"addresses\":[\"0x1a2b0\"]}\n"
+    "      or \"module\":{\"build_id\":\"...\"}; also \"file_offsets\":true, "
+    "\"return_addresses\":true,\n"
+    "      \"names\":\"short\" or \"raw\"\n"
+    "  {\"id\":2,\"op\":\"demangle\",\"symbols\":[\"_ZN3app4mainE\"]}\n"
+    "  {\"id\":3,\"op\":\"stats\"}\n";
+
+#define DEFAULT_MAX_MEMORY ((uint64_t)4 << 30)
+
+enum {
+    OPTION_STDIO = 0x100,
+    OPTION_SOCKET,
+    OPTION_HTTP,
+    OPTION_MAX_MEMORY
+};
+
+static bool take_option(struct server_options *server, struct search_options *search, int option)
+{
+    switch (option) {
+    case OPTION_STDIO:
+        server->stdio = true;
+        return true;
+    case OPTION_SOCKET:
+        server->socket_path = optarg;
+        return true;
+    case OPTION_HTTP:
+        server->http_place = optarg;
+        return true;
+    case OPTION_MAX_MEMORY:
+        if (parse_size(optarg, &server->max_memory))
+            return true;
+        console_usage_error("serve", "--max-memory takes a size such as 500M or 2G, not '%s'",
+                            optarg);
+        return false;
+    default:
+        return search_options_take(search, "serve", option, optarg);
+    }
+}
+
+int command_serve(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"stdio", no_argument, NULL, OPTION_STDIO},
+        {"socket", required_argument, NULL, OPTION_SOCKET},
+        {"http", required_argument, NULL, OPTION_HTTP},
+        {"max-memory", required_argument, NULL, OPTION_MAX_MEMORY},
+        {"help", no_argument, NULL, 'h'},
+        SEARCH_OPTIONS,
+        {0},
+    };
+    AUTO_SEARCH struct search_options search = {0};
+    struct server_options server = {.max_memory = DEFAULT_MAX_MEMORY, .log = console_message};
+    for (int option; (option = console_next_option("serve", argc, argv, ":h", options)) != -1;) {
+        if (option == 'h')
+            return console_print(help);
+        if (!take_option(&server, &search, option))
+            return EXIT_USAGE;
+    }
+    bool listens = server.socket_path || server.http_place;
+    if (optind < argc)
+        return console_usage_error("serve", "'%s' is not an option; each request names its module",
+                                   argv[optind]);
+    if (server.stdio && listens)
+        return console_usage_error("serve", "--stdio goes with neither --socket nor --http");
+    if (!server.stdio && !listens && !getenv("LISTEN_FDS"))
+        return console_usage_error("serve", "choose --stdio, --socket PATH or --http PORT");
+    if (!(server.symbolizer = search_options_start(&search)))
+        return EXIT_USAGE;
+    if (server.stdio && isatty(STDIN_FILENO))
+        console_message("reading requests from the terminal; end with Ctrl-D");
+
+    struct symd_error error;
+    if (server_run(&server, &error))
+        return EXIT_SUCCESS;
+    console_message("%s", error.message);
+    return EXIT_FAILURE;
+}

@@ -1,0 +1,71 @@
+#include "symd/serve/json.h"
+
+struct jansson jansson;
+
+bool jansson_load(struct symd_error *error)
+{
+    static const char *const names[] = {JANSSON_FUNCTIONS(LIBRARY_NAME) NULL};
+    if (!library_load("libjansson.so.4", "libjansson4", names, &jansson, error))
+        return false;
+    /* The first object seeds jansson's hash function, which threads must not race to do. */
+    AUTO_DOCUMENT json_t *first = document_parse("{}", 2, error);
+    return first != NULL;
+}
+
+json_t *document_parse(const char *text, size_t length, struct symd_error *error)
+{
+    static const char byte_order_mark[3] = "\ufeff";
+    if (length >= sizeof byte_order_mark &&
+        !memcmp(text, byte_order_mark, sizeof byte_order_mark)) {
+        text += sizeof byte_order_mark;
+        length -= sizeof byte_order_mark;
+    }
+    json_error_t problem;
+    json_t *document = jansson.json_loadb(text, length, JSON_REJECT_DUPLICATES, &problem);
+    if (json_is_object(document))
+        return document;
+    if (document)
+        error_set(error, SYMD_ERROR_ARGUMENT, "expected a JSON object, not a list");
+    else if (memchr(text, '\0', length))
+        error_set(error, SYMD_ERROR_ARGUMENT, "not JSON: it has NUL bytes; send UTF-8, not UTF-16");
+    else
+        error_set(error, SYMD_ERROR_ARGUMENT, "not a JSON object: at byte %d, %s", problem.position,
+                  problem.text);
+    document_free(&document);
+    return NULL;
+}
+
+void document_free(json_t **document)
+{
+    if (*document)
+        jansson.json_delete(*document);
+    *document = NULL;
+}
+
+json_t *member_of(const json_t *object, const char *key)
+{
+    json_t *value = jansson.json_object_get(object, key);
+    return json_is_null(value) ? NULL : value;
+}
+
+bool read_address(const json_t *value, uint64_t *address)
+{
+    if (json_is_integer(value)) {
+        json_int_t number = jansson.json_integer_value(value);
+        *address = (uint64_t)number;
+        return number >= 0;
+    }
+    const char *digits = jansson.json_string_value(value);
+    if (!digits)
+        return false;
+    if (digits[0] == '0' && (digits[1] | 0x20) == 'x')
+        digits += 2;
+    *address = 0;
+    for (const char *at = digits; *at; at++) {
+        int digit = hex_digit_value(*at);
+        if (digit < 0 || *address >> 60)
+            return false;
+        *address = *address << 4 | (unsigned)digit;
+    }
+    return *digits != '\0';
+}

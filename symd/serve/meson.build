@@ -1,0 +1,39 @@
+# Only the headers of jansson and libmicrohttpd: both are loaded on first use.
+serve_needs = [
+  core,
+  importer,
+  dependency('jansson').partial_dependency(compile_args: true, includes: true),
+  dependency('libmicrohttpd').partial_dependency(compile_args: true, includes: true),
+]
+
+serve = declare_dependency(
+  dependencies: serve_needs,
+  link_with: static_library(
+    'symd-serve',
+    'client.c',
+    'conversation.c',
+    'debuginfod.c',
+    'faults.c',
+    'handler.c',
+    'http.c',
+    'json.c',
+    'modules.c',
+    'mozilla.c',
+    'request.c',
+    'result_json.c',
+    'server.c',
+    'service.c',
+    'sockets.c',
+    dependencies: serve_needs,
+  ),
+)
+
+# Units for a user's own systemd, since whoever may connect can read what the server can.
+unit_folder = get_option('datadir') / 'systemd/user'
+install_data('symd.socket', install_dir: unit_folder)
+configure_file(
+  input: 'symd.service.in',
+  output: 'symd.service',
+  configuration: {'bindir': get_option('prefix') / get_option('bindir')},
+  install_dir: unit_folder,
+)

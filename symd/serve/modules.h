@@ -1,0 +1,76 @@
+/*
+ * The modules that a service has open, shared by all its threads. Those that nobody is using are
+ * closed, least recently used first, to stay within a budget. The table's lock is never held while
+ * a file is opened or read, so a slow module delays only those who asked for it.
+ */
+#ifndef SERVE_MODULES_H
+#define SERVE_MODULES_H
+
+#include <base/error.h>
+#include <base/map.h>
+#include <base/once.h>
+#include <symd/symd.h>
+
+enum {
+    MOST_MODULES = 4096, /* each takes a few of the 65,530 mappings that Linux allows */
+    MOST_ATTEMPTS = 4,   /* at a module whose files keep changing */
+};
+
+/* A path, a build-id in hexadecimal, or both: the file at the path if it has that build-id. */
+struct module_name {
+    const char *path;
+    const char *build_id;
+};
+
+struct open_module {
+    struct symd_module *module;
+    uint64_t identity; /* the same after reopening, unless it is another build */
+
+    /* The rest is the table's. */
+    struct once opened;
+    struct symd_error error;
+    unsigned faults_before;
+    unsigned users;
+    bool is_listed;
+    uint64_t memory;
+    struct open_module *prev, *next;
+    UT_hash_handle hh;
+    char key[];
+};
+
+struct module_counts {
+    uint64_t open;
+    uint64_t memory;
+    uint64_t opened;
+    uint64_t evicted;
+    uint64_t replaced;
+};
+
+/* Set the first two, and zero the rest. */
+struct module_table {
+    struct symd_symbolizer *symbolizer;
+    uint64_t max_memory;
+
+    pthread_mutex_t lock;
+    struct open_module *by_key;
+    struct open_module *idle; /* oldest first */
+    struct module_counts counts;
+};
+
+/* The module as its files are now, to be given back. NULL on failure. */
+struct open_module *module_table_borrow(struct module_table *table, struct module_name name,
+                                        struct symd_error *error);
+void module_table_give_back(struct module_table *table, struct open_module *entry);
+
+/* False if a file has changed since opening. Then nothing just read from it can be trusted. */
+bool open_module_is_current(const struct open_module *entry);
+
+/* For a caller that has met MOST_ATTEMPTS modules that were not current. Returns false. */
+bool fail_changing(struct module_name name, struct symd_error *error);
+
+struct module_counts module_table_counts(struct module_table *table);
+
+/* Nothing may be borrowed. */
+void module_table_free(struct module_table *table);
+
+#endif

@@ -1,0 +1,157 @@
+#include "symd/serve/request.h"
+
+#include "symd/serve/service.h"
+
+#define refuse(error, ...) fail(error, SYMD_ERROR_ARGUMENT, __VA_ARGS__)
+
+static const struct {
+    const char *name;
+    const char *members;
+} operations[OPERATION_COUNT] = {
+    [OPERATION_SYMBOLIZE] = {"symbolize",
+                             "id, op, module, addresses, file_offsets, return_addresses, names"},
+    [OPERATION_DEMANGLE] = {"demangle", "id, op, symbols, names"},
+    [OPERATION_STATS] = {"stats", "id, op"},
+};
+
+static bool is_in_list(const char *word, const char *list)
+{
+    for (size_t length; *list; list += length + strspn(list + length, ", ")) {
+        length = strcspn(list, ",");
+        if (strncmp(word, list, length) == 0 && !word[length])
+            return true;
+    }
+    return false;
+}
+
+/* A misspelt option would otherwise give answers that look right. */
+static bool check_members(json_t *object, const char *what, const char *known,
+                          struct symd_error *error)
+{
+    for (void *at = jansson.json_object_iter(object); at;
+         at = jansson.json_object_iter_next(object, at)) {
+        const char *key = jansson.json_object_iter_key(at);
+        if (!is_in_list(key, known))
+            return refuse(error, "%s has no '%.100s'; it takes: %s", what, key, known);
+    }
+    return true;
+}
+
+static bool read_operation(struct request *request, struct symd_error *error)
+{
+    const char *name = jansson.json_string_value(member_of(request->document, "op"));
+    for (enum operation i = 0; name && i < OPERATION_COUNT; i++) {
+        if (strcmp(name, operations[i].name) == 0) {
+            request->operation = i;
+            return check_members(request->document, name, operations[i].members, error);
+        }
+    }
+    return refuse(error, "'op' must be \"symbolize\", \"demangle\" or \"stats\"");
+}
+
+const char *names_word(enum symd_names names)
+{
+    return names == SYMD_NAMES_RAW ? "raw" : names == SYMD_NAMES_SHORT ? "short" : "full";
+}
+
+static bool read_names(struct request *request, struct symd_error *error)
+{
+    const json_t *value = member_of(request->document, "names");
+    const char *word = jansson.json_string_value(value);
+    for (enum symd_names names = SYMD_NAMES_FULL; word && names <= SYMD_NAMES_RAW; names++) {
+        if (strcmp(word, names_word(names)) == 0) {
+            request->options.names = names;
+            return true;
+        }
+    }
+    return !value || refuse(error, "'names' must be \"full\", \"short\" or \"raw\"");
+}
+
+static bool read_flag(struct request *request, const char *key, unsigned flag,
+                      struct symd_error *error)
+{
+    const json_t *value = member_of(request->document, key);
+    if (json_is_true(value))
+        request->options.flags |= flag;
+    return !value || json_is_boolean(value) || refuse(error, "'%s' must be true or false", key);
+}
+
+static bool read_module(struct request *request, bool allow_paths, struct symd_error *error)
+{
+    json_t *module = member_of(request->document, "module");
+    const json_t *path = member_of(module, "path");
+    const json_t *id = member_of(module, "build_id");
+    if (path && !allow_paths)
+        return refuse(error, "over HTTP a module is named by its 'build_id', never by a 'path'");
+    if ((!path && !id) || (path && !json_is_string(path)) || (id && !json_is_string(id)))
+        return refuse(error, "'module' must be {\"path\":\"...\"} or {\"build_id\":\"...\"}");
+    request->module =
+        (struct module_name){jansson.json_string_value(path), jansson.json_string_value(id)};
+    return check_members(module, "a module", "path, build_id", error);
+}
+
+static bool check_list(const json_t *list, const char *key, struct symd_error *error)
+{
+    if (!json_is_array(list))
+        return refuse(error, "'%s' must be a list", key);
+    return jansson.json_array_size(list) <= MOST_ITEMS ||
+           fail(error, SYMD_ERROR_LIMIT, "a request may have %d %s; send several smaller ones",
+                MOST_ITEMS, key);
+}
+
+static bool read_addresses(struct request *request, struct symd_error *error)
+{
+    const json_t *list = member_of(request->document, "addresses");
+    if (!check_list(list, "addresses", error))
+        return false;
+    size_t count = jansson.json_array_size(list);
+    if (!vector_reserve(&request->addresses, count))
+        return fail_memory(error);
+    for (size_t i = 0; i < count; i++)
+        if (!read_address(jansson.json_array_get(list, i), &request->addresses.items[i]))
+            return refuse(error,
+                          "addresses[%zu] must be hexadecimal, of at most 64 bits, like \"0x1a2b\"",
+                          i);
+    request->addresses.count = count;
+    return true;
+}
+
+static bool read_symbols(struct request *request, struct symd_error *error)
+{
+    request->symbols = member_of(request->document, "symbols");
+    if (!check_list(request->symbols, "symbols", error))
+        return false;
+    for (size_t i = 0; i < jansson.json_array_size(request->symbols); i++)
+        if (!jansson.json_string_value(jansson.json_array_get(request->symbols, i)))
+            return refuse(error, "symbols[%zu] must be a string", i);
+    return true;
+}
+
+bool request_parse(struct request *request, const char *text, size_t length, bool allow_paths,
+                   struct symd_error *error)
+{
+    *request = (struct request){
+        .options = {.size = sizeof request->options, .flags = SYMD_LOOKUP_SYMBOLS}};
+    if (length > LONGEST_REQUEST)
+        return fail_too_long(error);
+    if (!(request->document = document_parse(text, length, error)))
+        return false;
+    const json_t *id = member_of(request->document, "id");
+    if (id && !(request->id = jansson.json_dumps(id, JSON_ENCODE_ANY | JSON_COMPACT)))
+        return fail_memory(error);
+    if (!read_operation(request, error) || !read_names(request, error))
+        return false;
+    if (request->operation == OPERATION_SYMBOLIZE)
+        return read_module(request, allow_paths, error) && read_addresses(request, error) &&
+               read_flag(request, "file_offsets", SYMD_LOOKUP_FILE_OFFSETS, error) &&
+               read_flag(request, "return_addresses", SYMD_LOOKUP_RETURN_ADDRESSES, error);
+    return request->operation == OPERATION_STATS || read_symbols(request, error);
+}
+
+void request_free(struct request *request)
+{
+    document_free(&request->document);
+    free(request->id);
+    vector_free(&request->addresses);
+    *request = (struct request){0};
+}

@@ -1,0 +1,45 @@
+/* One result as a JSON object, the same from `symd lookup --json` and from the service. */
+#ifndef SERVE_RESULT_JSON_H
+#define SERVE_RESULT_JSON_H
+
+#include <base/text.h>
+#include <symd/symd.h>
+
+/* A result and the way to its parts: the library's, or one that was read from a server's reply. */
+struct result_view {
+    const struct symd_result *result;
+    const struct symd_frame *(*frame)(const struct symd_result *result, size_t depth);
+    const char *(*alias)(const struct symd_result *result, size_t index);
+};
+
+static inline struct result_view view_of_result(const struct symd_result *result)
+{
+    return (struct result_view){result, symd_result_frame, symd_result_alias};
+}
+
+/* `input` is the address or offset as it was asked. */
+void result_json(struct text *out, uint64_t input, struct result_view view);
+
+/* Each takes what comes before the value, punctuation and all. */
+static ALWAYS_INLINE void put_string(struct text *out, const char *lead, const char *value)
+{
+    text_string(out, lead);
+    text_json_string(out, value);
+}
+
+static ALWAYS_INLINE void put_number(struct text *out, const char *lead, uint64_t value)
+{
+    text_string(out, lead);
+    text_decimal(out, value);
+}
+
+/* A string, since JSON numbers lose bits past the 53rd. */
+static ALWAYS_INLINE void put_address(struct text *out, const char *lead, uint64_t value)
+{
+    text_string(out, lead);
+    text_char(out, '"');
+    text_hex(out, value, 0);
+    text_char(out, '"');
+}
+
+#endif
