@@ -34,8 +34,9 @@ def test_sixteen_writers_and_readers_some_of_them_killed(symd, tmp_path):
             ["add", archive], ["add", moved], ["add", moved / "0/app"], ["add", moved / "1"],
             ["gc", "--max-size=150K"], ["remove", choices.choice(references).id]])
         with symd.start("cache", *words, stderr=subprocess.PIPE) as process:
-            if choices.random() < 0.4:
-                time.sleep(choices.random() * one_addition * 4)
+            if choices.random() < 0.5:
+                # Over many scales, since the machine's load may have changed.
+                time.sleep(one_addition * 2 ** choices.uniform(-9, 2))
                 process.kill()
             complaint = process.communicate()[1].decode()
         if process.returncode == -signal.SIGKILL:
