@@ -43,6 +43,24 @@ FUNCTION void jumper(void)
     jumped_to();
 }
 
+__attribute__((cold)) FUNCTION void unlikely(void)
+{
+    memmove(buffer, buffer + 1, size);
+    sink++;
+}
+
+/* Its tail call is in a cold part, which the unwind tables take for another function. */
+FUNCTION void cold_jumper(void)
+{
+    nothing();
+    if (size) {
+        unlikely();
+        return;
+    }
+    nothing();
+    sink++;
+}
+
 static void (*volatile pointer)(void) = called_by_pointer;
 
 FUNCTION void directly(void)
@@ -61,6 +79,12 @@ FUNCTION void by_tail_call(void)
 {
     for (int i = 0; i < 100; i++)
         jumper();
+}
+
+FUNCTION void by_cold_part(void)
+{
+    for (int i = 0; i < 100; i++)
+        cold_jumper();
 }
 
 FUNCTION void spin(volatile char *counter)
@@ -112,6 +136,7 @@ int main(int argc, char **argv)
             directly();
             indirectly();
             by_tail_call();
+            by_cold_part();
         } else {
             recurse(5);
             qsort(buffer, 2000, 1, compare);

@@ -278,7 +278,7 @@ static void warn_of_short_stacks(const struct unwinder *unwinder)
     char larger[64];
     snprintf(larger, sizeof larger, "record with --call-graph dwarf,%u",
              (unsigned)min_u64(max_u64(4 * unwinder->dump_size, 8192), largest_dump));
-    if (share)
+    if (share > 0)
         perf_warn(session,
                   "%s: %.1f%% of stacks are deeper than their dump, and lack outer callers; %s",
                   name, share,
@@ -296,7 +296,7 @@ static void warn_of_short_stacks(const struct unwinder *unwinder)
         else if (!module->table)
             cause = "whose unwind tables were not found; add the program or library itself, as it "
                     "was recorded, to the inputs";
-        if (share)
+        if (share > 0)
             perf_warn(session, "%s: %.1f%% of stacks end early in %s, %s", name, share,
                       path_base_name(profile_string(&session->profile, module->image.path)), cause);
     }

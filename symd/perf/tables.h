@@ -5,8 +5,8 @@
 #include "symd/perf/session.h"
 #include "symd/unwind/table.h"
 
-/* The module owns it. NULL if there is none. Call it only when every input has been read. */
-struct unwind_table *perf_table(struct perf_session *session, uint32_t module);
+/* A module's table, which it owns, or NULL. Call it only when every input has been read. */
+struct unwind_table *perf_table(struct perf_session *session, uint32_t id);
 
 /* The table that covers a location, or NULL. For a return address, `*address` is in the call. */
 struct unwind_table *perf_table_at(struct perf_session *session, struct profile_location location,

@@ -116,11 +116,11 @@ def callers_of_memmove(folded):
     return callers
 
 
-@pytest.mark.parametrize("variant", ["callers", "callers-got"])
+@pytest.mark.parametrize("variant", ["callers", "callers-got", "callers-got-no-pie"])
 def test_memmove_appears_under_its_true_caller_only_where_that_is_proven(symd, record, variant):
     path = record(variant, ("-g",), "copy")
     recorded = callers_of_memmove(stacks(symd, path, "--no-repair"))
-    assert set(recorded) == {"directly", "indirectly", "by_tail_call"}
+    assert set(recorded) == {"directly", "indirectly", "by_tail_call", "by_cold_part"}
     recorded["directly;true_caller"] = recorded.pop("directly")
     assert callers_of_memmove(stacks(symd, path)) == recorded
 
@@ -128,7 +128,8 @@ def test_memmove_appears_under_its_true_caller_only_where_that_is_proven(symd, r
 def test_unwound_stacks_get_no_repair(symd, record):
     path = record("callers", DUMPS, "copy")
     assert set(callers_of_memmove(stacks(symd, path))) == {
-        "directly;true_caller", "indirectly;called_by_pointer", "by_tail_call;jumped_to"}
+        "directly;true_caller", "indirectly;called_by_pointer", "by_tail_call;jumped_to",
+        "by_cold_part;unlikely"}
     assert "(inferred)" not in symd.run("perf", "-f", "script", path).stdout
 
 
