@@ -103,8 +103,11 @@ static bool has_same_code(const struct index *index, const struct elf_file *file
 bool index_covers(const struct index *index, const struct debug_files *files)
 {
     struct decoder_inputs inputs = decoder_inputs_of(files, 1);
+    /* The named file counts even before any search. */
+    uint64_t symbols = max_u64(elf_symbol_table_size(files->named),
+                               files->symbols_are_mini ? 0 : elf_symbol_table_size(files->symbols));
     return (decoder_inputs_holdings(&inputs) & ~index->holdings) == 0 &&
-           has_same_code(index, files->named);
+           symbols <= index->symbol_table_size && has_same_code(index, files->named);
 }
 
 bool index_is_current(const char *index_path, const struct debug_files *files)

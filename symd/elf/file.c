@@ -54,6 +54,12 @@ struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32
     return NULL;
 }
 
+uint64_t elf_symbol_table_size(const struct elf_file *file)
+{
+    const struct elf_section *symbols = file ? elf_file_section_of_type(file, SHT_SYMTAB) : NULL;
+    return symbols ? symbols->header.sh_size : 0;
+}
+
 static bool fail_damaged(const struct elf_file *file, const char *cause, struct symd_error *error)
 {
     return fail(error, SYMD_ERROR_DAMAGED,

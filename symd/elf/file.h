@@ -82,6 +82,9 @@ struct elf_section *elf_file_section(const struct elf_file *file, const char *na
 /* The first section of this type that is not empty, or NULL. */
 struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
 
+/* The size of .symtab; 0 if there is none, or no file. */
+uint64_t elf_symbol_table_size(const struct elf_file *file);
+
 /* The section at an index that the file itself gave, or NULL. */
 static inline struct elf_section *elf_file_section_at(const struct elf_file *file, uint64_t index)
 {

@@ -37,7 +37,8 @@ enum index_table {
 struct index_header {
     char magic[8];
     uint32_t version;
-    uint32_t holdings; /* enum elf_holding: what it was built from */
+    uint32_t holdings;          /* enum elf_holding: what it was built from */
+    uint64_t symbol_table_size; /* of that file's .symtab, since strip can leave part of one */
     uint64_t file_size;
     uint64_t address_size;
     struct build_id build_id;

@@ -123,6 +123,7 @@ static bool read_header(struct index *index, const char *path, const struct buil
     if (!index->page_is_sound)
         return fail_memory(error);
     index->holdings = header.holdings;
+    index->symbol_table_size = header.symbol_table_size;
     index->layout.address_size = (uint8_t)header.address_size;
     if (!is_index || header.file_size != index->image.size || !index->page_count ||
         !check_page(index, 0) || memcmp(&header.build_id, id, sizeof *id) != 0 ||

@@ -19,6 +19,7 @@ struct index {
     struct bytes image;
     struct bytes tables[TABLE_COUNT];
     unsigned holdings;
+    uint64_t symbol_table_size;
     struct layout layout;
     VECTOR(uint32_t) first_blocks; /* for each region of the layout */
 

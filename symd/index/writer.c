@@ -72,6 +72,7 @@ bool index_write(struct decoder *decoder, const struct build_id *id, const char 
         .magic = INDEX_MAGIC,
         .version = INDEX_VERSION,
         .holdings = decoder_inputs_holdings(&decoder->inputs),
+        .symbol_table_size = elf_symbol_table_size(decoder->inputs.symbols),
         .address_size = decoder->layout.address_size,
         .build_id = *id,
     };

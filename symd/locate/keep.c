@@ -9,15 +9,9 @@ enum {
     HOLDINGS_SHIFT = 48
 };
 
-uint64_t symbol_table_size(const struct elf_file *file)
-{
-    const struct elf_section *symbols = elf_file_section_of_type(file, SHT_SYMTAB);
-    return symbols ? symbols->header.sh_size : 0;
-}
-
 static uint64_t worth_of_holdings(const struct elf_file *file, unsigned that_count)
 {
-    return (uint64_t)(file->holdings & that_count) << HOLDINGS_SHIFT | symbol_table_size(file);
+    return (uint64_t)(file->holdings & that_count) << HOLDINGS_SHIFT | elf_symbol_table_size(file);
 }
 
 uint64_t file_worth(const struct elf_file *file)

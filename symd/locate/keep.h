@@ -12,8 +12,6 @@ enum standing {
     STANDING_PROVEN,  /* sound, as the stored one is not known to be: it replaces its equal too */
 };
 
-uint64_t symbol_table_size(const struct elf_file *file);
-
 /* A rank among the files of one build: by what they hold, and then by their number of symbols. */
 uint64_t file_worth(const struct elf_file *file);
 

@@ -168,7 +168,7 @@ static void cast(struct hunt *hunt, struct elf_file *file)
     if (!files->executable && (file->holdings & ELF_HOLDS_CODE))
         files->executable = file;
     /* A table may have lost its local symbols. */
-    if (symbol_table_size(file) > (files->symbols ? symbol_table_size(files->symbols) : 0))
+    if (elf_symbol_table_size(file) > (files->symbols ? elf_symbol_table_size(files->symbols) : 0))
         files->symbols = file;
     if ((file->holdings & ELF_HOLDS_DWARF) && wants_dwarf(files))
         take_dwarf(hunt, file);

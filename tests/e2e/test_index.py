@@ -64,6 +64,13 @@ def test_an_index_of_symbols_alone_yields_to_dwarf(symd, tmp_path):
     assert len(lookup(symd, program, "probe")[0]["frames"]) == 3
 
 
+def test_an_index_of_some_symbols_yields_to_all_of_them(symd, tmp_path):
+    program = corpus.build("gcc-dwarf5")
+    run("objcopy", "--strip-symbol=frame_dummy", program, tmp_path / "fewer")
+    symd.run("cache", "add", tmp_path / "fewer")
+    assert functions(lookup(symd, program, "frame_dummy")[0]) == ["frame_dummy"]
+
+
 def test_another_program_with_the_same_build_id_does_not_get_the_index(symd, tmp_path):
     first, second = corpus.build("gcc-dwarf5"), corpus.build("twins")
     ids = [bytes.fromhex(corpus.build_id(program)) for program in (second, first)]
