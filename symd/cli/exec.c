@@ -68,10 +68,9 @@ static void prepare_environment(const char *folder)
     AUTO_FREE char *symbolizer = path_format("%s/llvm-symbolizer", folder);
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         set_variable(variables[i], symbolizer);
-    /* Older releases of these two read no variable of their own. */
+    /* Older releases of ThreadSanitizer read no variable of their own. */
     AUTO_FREE char *option = path_format("external_symbolizer_path=\"%s\"", symbolizer);
     prepend("TSAN_OPTIONS", option, "");
-    prepend("LSAN_OPTIONS", option, "");
 
     AUTO_FREE char *tools = path_format("llvm-symbolizer:%s,addr2line:%s,%s", folder, folder,
                                         getenv("PPROF_TOOLS") ? getenv("PPROF_TOOLS") : "");

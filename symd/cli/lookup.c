@@ -120,18 +120,20 @@ static bool open_module(struct lookup_command *command)
     return command->rules.module != NULL;
 }
 
-/* Whether a line has only words that can be nothing but numbers. */
+/* Whether a line is numbers that start with a digit, or one too long to be taken for a name. */
 static bool has_only_numbers(const char *line)
 {
-    const size_t longer_than_a_name = 8;
-    while (*(line += strspn(line, " \t,"))) {
+    static const char digits[] = "0123456789abcdefABCDEF";
+    const size_t shortest = 8, longest = 16;
+    line += strspn(line, " \t");
+    size_t length = strspn(line, digits);
+    if (!line[length] && length >= shortest && length <= longest)
+        return true;
+    for (; *line >= '0' && *line <= '9'; line += length + strspn(line + length, " \t,")) {
         size_t prefix = starts_with(line, "0x") ? 2 : 0;
-        size_t length = prefix + strspn(line + prefix, "0123456789abcdefABCDEF");
-        if ((*line > '9' && length < longer_than_a_name) || !strchr(" \t,", line[length]))
-            return false;
-        line += length;
+        length = prefix + strspn(line + prefix, digits);
     }
-    return true;
+    return !*line;
 }
 
 /* A server takes only numbers, so a name makes its client open the module too. */

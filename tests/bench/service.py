@@ -20,7 +20,7 @@ def race_srcline(setting: Setting, program: Path) -> None:
     env = {"SYMD_CACHE": str(setting.scratch / "empty"), "HOME": str(setting.scratch)}
     recorded = subprocess.run(
         ["perf", "record", "--no-bpf-event", "--no-buildid-cache", "-e", "cpu-clock", "-g", "-o",
-         recording, program], capture_output=True, text=True, cwd=setting.scratch)
+         recording, program, "3"], capture_output=True, text=True, cwd=setting.scratch)
     if recorded.returncode:
         print("\nperf script: left out, as perf record failed:", " ".join(recorded.stderr.split()))
         return

@@ -79,6 +79,8 @@ def test_an_address_sanitizer_report(symd, tmp_path, mode):
     chosen = [f"ASAN_SYMBOLIZER_PATH={symd('exec', '--folder').strip()}/{mode}"] * bool(mode)
     report = through_symd(symd, "env", "UBSAN_OPTIONS=", "ASAN_OPTIONS=exitcode=3", *chosen,
                           *steady_layout(), tmp_path / "overflow", status=3).stderr
+    has_columns = re.search(r"overflow\.c:\d+:\d+", report) is not None
+    assert has_columns == (mode != "addr2line")
     assert re.findall(r"#\d 0x\w+ in (\w+) \S+/overflow\.c:(\d+)", report)[:3] == [
         (name, str(corpus.mark("clients/overflow.c", name))) for name in ("poke", "fill", "main")]
 

@@ -56,6 +56,14 @@ def test_lookup_is_a_client(symd, server, flags):
     assert server.stats()["addresses"] == asked.count("\n")
 
 
+def test_the_client_reads_any_line_as_lookup_does(symd, server, program):
+    for line in ["ffffffff81000000 ffffffff81000010", "f" * 17, "1" * 17, ",0x1", "0x", "face",
+                 "0x1, 0x2 3", "0x1 main", "12x", "0x1+0x2", "# note", " ", "0x1 /bin/other"]:
+        local, remote = (symd.run("lookup", *words, program, stdin=line, status=None)
+                         for words in ([], ["--socket", server.path]))
+        assert (remote.stdout, remote.stderr) == (local.stdout, local.stderr)
+
+
 def test_the_client_needs_no_files_and_reports_errors(symd, server, program, tmp_path):
     symd.run("cache", "add", program)
     words = ["lookup", corpus.build_id(program), hex(probe(program))]
