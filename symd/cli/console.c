@@ -56,6 +56,11 @@ void console_message(const char *format, ...)
     fprintf(stderr, "symd: %s\n", printable ? printable : "out of memory");
 }
 
+void console_warn(const char *message)
+{
+    console_message("%s", message);
+}
+
 int console_usage_error(const char *command, const char *format, ...)
 {
     char message[LONGEST_MESSAGE];

@@ -13,6 +13,9 @@ enum {
 /* "symd: MESSAGE" on one line, whatever bytes the arguments hold. */
 __attribute__((format(printf, 1, 2))) void console_message(const char *format, ...);
 
+/* The same, as a callback. */
+void console_warn(const char *message);
+
 /* A message that points to `symd COMMAND --help`. Returns EXIT_USAGE. */
 __attribute__((format(printf, 2, 3))) int console_usage_error(const char *command,
                                                               const char *format, ...);

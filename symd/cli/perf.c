@@ -23,6 +23,7 @@ static const char usage[] =
     "  -o, --output FILE Write to FILE; .folded, .pb.gz, .svg or .script chooses the format\n"
     "  --weight UNIT     Count samples (the default), or sum each sample's period\n"
     "  --names STYLE     full (the default), short or raw\n"
+    "  --by GROUP        One table: by function, line, file, crate, module or thread\n"
     "  --top N           Show N rows in each table of the report\n"
     "  --stats           Print counts, and the resolved share of each module, as JSON\n"
     "\n" PROFILE_HELP "\n"
@@ -80,6 +81,7 @@ enum {
 };
 
 static const struct option long_options[] = {
+    {"by", required_argument, NULL, OPTION_BY},
     {"format", required_argument, NULL, 'f'},
     {"input", required_argument, NULL, 'i'}, /* as perf spells it */
     {"stats", no_argument, NULL, OPTION_STATS},
@@ -118,6 +120,10 @@ static bool settle_output(struct request *request)
     else if (request->format && request->format->write == write_pprof && !output &&
              isatty(STDOUT_FILENO))
         problem = "pprof's format is binary; add -o FILE.pb.gz";
+    else if (request->common.view.is_grouped && request->format != &formats[0])
+        problem = "--by groups the report, and no other format";
+    else if (request->wants_stats && request->common.wants_own_code)
+        problem = "--stats counts all code, so it cannot go with --own-code or --crate";
     if (problem)
         console_usage_error("perf", "%s", problem);
     return !problem;
@@ -140,12 +146,14 @@ static bool run(struct perf_session *session, const struct request *request,
     const struct profile_options *common = &request->common;
     if (!profile_load(session, common, common->inputs.items, common->inputs.count, error))
         return false;
+    if (common->wants_own_code && !profile_apply_view(session, common, error))
+        return false;
     if (request->format && !write_result(session, request, request->format, common->output, error))
         return false;
     const char *stats_path = request->format ? NULL : common->output;
     if (request->wants_stats && !write_result(session, request, NULL, stats_path, error))
         return false;
-    return perf_warn_of_gaps(session) || fail_memory(error);
+    return common->wants_own_code || perf_warn_of_gaps(session) || fail_memory(error);
 }
 
 int command_perf(int argc, char **argv)
@@ -161,11 +169,12 @@ int command_perf(int argc, char **argv)
     }
     if (!settle_output(&request))
         return EXIT_USAGE;
-    profile_options_fit_terminal(common, 3);
+    profile_options_fit_terminal(common, common->view.is_grouped ? 1 : 3);
     if (!profile_options_add_inputs(common, argv + optind))
         return EXIT_BAD_INPUT;
     common->allows_no_samples = !request.format;
     common->view.keep_other_events = !common->event;
+    common->perf.wants_folds = request.format == &formats[0];
     common->perf.is_for_script = request.format && request.format->write == write_script;
     if (!profile_options_start(common))
         return EXIT_USAGE;

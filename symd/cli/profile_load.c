@@ -2,6 +2,7 @@
 
 #include "symd/cli/console.h"
 #include "symd/cli/output_file.h"
+#include "symd/perf/coverage.h"
 #include "symd/perf/inputs.h"
 #include "symd/profile/events.h"
 
@@ -62,4 +63,13 @@ bool profile_load(struct perf_session *session, const struct profile_options *op
         return false;
     console_end_progress();
     return true;
+}
+
+bool profile_apply_view(struct perf_session *session, const struct profile_options *options,
+                        struct symd_error *error)
+{
+    if (!perf_warn_of_gaps(session))
+        return fail_memory(error);
+    return !options->wants_own_code ||
+           profile_keep_own_code(&session->profile, &options->crates, console_warn, error);
 }

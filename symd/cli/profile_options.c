@@ -3,6 +3,7 @@
 #include "symd/cli/console.h"
 #include "symd/cli/name_style.h"
 #include "symd/cli/sample_filter.h"
+#include "symd/profile/tally.h"
 
 #include <poll.h>
 #include <sys/ioctl.h>
@@ -28,6 +29,7 @@ void profile_options_free(struct profile_options *options)
     vector_free(&options->perf.filter.pids);
     vector_free(&options->perf.filter.tids);
     vector_free(&options->perf.filter.names);
+    vector_free(&options->crates);
     vector_free(&options->inputs);
     search_options_free(&options->search);
 }
@@ -52,6 +54,28 @@ static void add_input(struct profile_options *options, const char *path)
         console_out_of_memory();
 }
 
+static bool parse_grouping(struct profile_options *options, const char *name)
+{
+    for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
+        if (strcmp(grouping_name(grouping), name) == 0) {
+            options->view.grouping = grouping;
+            return options->view.is_grouped = true;
+        }
+    }
+    return profile_options_refuse(options,
+                                  "--by takes function, line, file, crate, module or thread", name);
+}
+
+static bool parse_crates(struct profile_options *options, char *list)
+{
+    if (!list[strspn(list, ", ")])
+        return profile_options_refuse(options, "--crate takes the names of crates", list);
+    for (const char *name; (name = strsep(&list, ", "));)
+        if (*name && !vector_push(&options->crates, name))
+            console_out_of_memory();
+    return options->wants_own_code = true;
+}
+
 bool profile_options_take(struct profile_options *options, int option, char *value)
 {
     const char *command = options->command;
@@ -66,6 +90,14 @@ bool profile_options_take(struct profile_options *options, int option, char *val
     case 'o':
         options->output = strcmp(value, "-") == 0 ? NULL : value;
         return *value || profile_options_refuse(options, "--output takes a file's name", value);
+    case OPTION_BY:
+        return parse_grouping(options, value);
+    case OPTION_CRATE:
+        return parse_crates(options, value);
+    case OPTION_FULL_PATHS:
+        return options->view.has_full_paths = true;
+    case OPTION_OWN_CODE:
+        return options->wants_own_code = true;
     case OPTION_COMM:
         return filter_parse_names(command, value, filter);
     case OPTION_NAMES:

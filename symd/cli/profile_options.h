@@ -4,12 +4,17 @@
 
 #include "symd/cli/search_options.h"
 #include "symd/perf/session.h"
+#include "symd/profile/own_code.h"
 #include "symd/profile/writer.h"
 
 enum profile_option {
     OPTION_COMM = 0x800, /* clear of the commands' own, and of the search options */
+    OPTION_BY,
+    OPTION_CRATE,
+    OPTION_FULL_PATHS,
     OPTION_NAMES,
     OPTION_NO_REPAIR,
+    OPTION_OWN_CODE,
     OPTION_PID,
     OPTION_TID,
     OPTION_TIME,
@@ -22,6 +27,9 @@ enum profile_option {
 /* clang-format off */
 #define PROFILE_OPTIONS                                     \
     {"comm", required_argument, NULL, OPTION_COMM},         \
+    {"crate", required_argument, NULL, OPTION_CRATE},       \
+    {"full-paths", no_argument, NULL, OPTION_FULL_PATHS},   \
+    {"own-code", no_argument, NULL, OPTION_OWN_CODE},       \
     {"event", required_argument, NULL, 'e'},                \
     {"help", no_argument, NULL, 'h'},                       \
     {"names", required_argument, NULL, OPTION_NAMES},       \
@@ -36,6 +44,11 @@ enum profile_option {
     SEARCH_OPTIONS
 
 #define PROFILE_HELP                                                                               \
+    "Choosing code:\n"                                                                             \
+    "  --own-code        Charge the standard library and dependencies to your nearest line\n"      \
+    "  --crate LIST      The same, with these crates as yours instead of a guess\n"                \
+    "  --full-paths      Keep /rustc/HASH and the folders of registries in source paths\n"         \
+    "\n"                                                                                           \
     "Choosing samples:\n"                                                                          \
     "  -e, --event NAME  This event, not the first one that has samples\n"                         \
     "  --pid LIST        Only these processes, as in 12,34\n"                                      \
@@ -54,6 +67,8 @@ struct profile_options {
     struct view view;
     const char *output; /* NULL: the standard output */
     const char *event;
+    bool wants_own_code;
+    crate_list crates;
     bool allows_no_samples;
     VECTOR(const char *) inputs;
 };

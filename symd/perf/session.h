@@ -36,6 +36,7 @@ struct perf_options {
     enum symd_names names;
     bool trust_paths;
     bool no_repair;     /* leave out the callers that functions without a frame hide */
+    bool wants_folds;   /* note the other names of code that several functions share */
     bool is_for_script; /* keep the time of each sample, and the offset of each address */
     struct sample_filter filter;
 

@@ -1,6 +1,7 @@
 #include "symd/perf/target.h"
 
 #include "symd/perf/evidence.h"
+#include "symd/profile/origin.h"
 
 #include <base/file.h>
 
@@ -119,6 +120,38 @@ static void add_frames(struct target *target, uint32_t id, const struct symd_res
     }
 }
 
+/* C libraries give one function several names on purpose, as in malloc and __libc_malloc. */
+static bool is_reserved_name(const char *name)
+{
+    return name[0] == '_' && name[1] != 'R' && name[1] != 'Z' && !strstr(name, "::");
+}
+
+static void note_fold(struct profile *profile, struct profile_location *location,
+                      const struct symd_result *result, struct id_map *known)
+{
+    const char *name = symd_result_frame(result, result->frame_count - 1)->function;
+    if (!name || is_reserved_name(name) || profile->modules.items[location->module].is_kernel ||
+        origin_is_standard(profile_module_path(profile, location->module), "", ""))
+        return;
+    uint32_t *id = id_map_slot(known, result->symbol_address | UINT64_C(1) << 63);
+    if (id && *id == NO_ID) {
+        AUTO_TEXT struct text names = {0};
+        unsigned count = 0;
+        for (uint32_t i = 0; i <= result->alias_count; i++) {
+            const char *next = i ? symd_result_alias(result, i - 1) : name;
+            if (is_reserved_name(next) || (i && strcmp(next, name) == 0))
+                continue;
+            text_printable(&names, next);
+            text_char(&names, '\n');
+            count++;
+        }
+        *id = count > 1 ? profile_add_string(profile, text_terminated(&names)) : 0;
+        profile->failed |= names.failed;
+    }
+    profile->failed |= !id;
+    location->folded_names = id ? *id : 0;
+}
+
 static enum gap gap_of(enum symd_reason reason)
 {
     switch (reason) {
@@ -143,10 +176,11 @@ void target_name_from_file(struct target *target, struct symd_module *file,
 {
     struct perf_session *session = target->session;
     struct profile *profile = &session->profile;
+    bool needs_symbols = session->options.is_for_script || session->options.wants_folds;
     struct symd_lookup_options options = {
         .size = sizeof options,
         .flags = (placement.is_file_offset ? SYMD_LOOKUP_FILE_OFFSETS : 0) |
-                 (session->options.is_for_script ? SYMD_LOOKUP_SYMBOLS : 0),
+                 (needs_symbols ? SYMD_LOOKUP_SYMBOLS : 0),
         .names = session->options.names,
     };
     size_t count = target->unnamed.count;
@@ -163,6 +197,7 @@ void target_name_from_file(struct target *target, struct symd_module *file,
     }
 
     CLEANUP(id_map_free) struct id_map strings = {0};
+    CLEANUP(id_map_free) struct id_map folds = {0};
     enum gap gap = GAP_NO_SYMBOL;
     bool has_nameless_frames = false;
     for (size_t i = 0; i < count; i++) {
@@ -170,6 +205,8 @@ void target_name_from_file(struct target *target, struct symd_module *file,
         if (placement.limit && addresses[i] - placement.bias >= placement.limit)
             continue;
         add_frames(target, target->unnamed.items[i], result, &strings);
+        if (result->alias_count && result->frame_count)
+            note_fold(profile, location_of(target, target->unnamed.items[i]), result, &folds);
         has_nameless_frames |= result->frame_count && !symd_result_frame(result, 0)->function;
         if (!result->frame_count && gap == GAP_NO_SYMBOL)
             gap = gap_of(result->reason);

@@ -50,6 +50,12 @@ void event_family(struct text *family, const char *name)
         text_format(family, ":%s", parts.modifiers);
 }
 
+bool events_count_alike(const char *one, const char *other)
+{
+    struct event_name a = split_name(one), b = split_name(other);
+    return a.base_length == b.base_length && memcmp(a.base, b.base, a.base_length) == 0;
+}
+
 enum match {
     MATCH_NONE,
     MATCH_WITHOUT_MODIFIERS,

@@ -10,6 +10,9 @@
 /* Appends the name that an event has on every kind of core: cpu_atom/cycles/P is cycles:P. */
 void event_family(struct text *family, const char *name);
 
+/* Whether two events count the same thing, as cycles:P and cpu_core/cycles/u do. */
+bool events_count_alike(const char *one, const char *other);
+
 /*
  * Selects the events that `wanted` names, with or without their modifiers or kind of core. For
  * NULL, it selects the family of the first event that has samples and is no dummy, if there is one.

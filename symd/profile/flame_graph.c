@@ -2,7 +2,7 @@
  * A flame graph as one SVG file. It is a complete picture without its script, which adds zoom and
  * search. Names appear only as character data, never in the script or in an attribute.
  */
-#include "symd/profile/tree.h"
+#include "symd/profile/flame_graph.h"
 
 #include <base/file.h>
 #include <inttypes.h>
@@ -34,6 +34,8 @@ static const char style[] =
     ".standard{fill:#78aede}.standard.inlined{fill:#c8dff3}\n"
     ".kernel{fill:#74c07e}.kernel.inlined{fill:#c6e6c8}\n"
     ".unresolved{fill:#c4c4c4}.thread{fill:#e4e0da}\n"
+    ".more{fill:#f8b4ab}.much.more{fill:#f0705f}.same{fill:#e8e8e8}\n"
+    ".less{fill:#b3d1f5}.much.less{fill:#64a2ec}\n"
     "#frames .match>rect{fill:#e879e0}\n"
     "#frames .above{opacity:.55}\n";
 
@@ -44,6 +46,8 @@ struct painter {
     struct text scratch;
     uint64_t total;
     unsigned height;
+    const struct flame_comparison *comparison;
+    const struct change *change; /* of the node that is being drawn; NULL without a comparison */
 };
 
 /* Appends the first `limit` characters of a string as XML character data. */
@@ -77,6 +81,27 @@ static const char *class_of(const struct profile_frame *frame)
     return frame->flags & FRAME_STANDARD ? "standard" : "program";
 }
 
+/* Much is a third more than before, or a quarter less. */
+static const char *class_of_change(const struct change *change, uint64_t total)
+{
+    double before = (double)total - change->weight;
+    if (change->is_noise)
+        return "same";
+    if (change->weight > 0)
+        return change->weight > before / 3 ? "much more" : "more";
+    return -change->weight > before / 4 ? "much less" : "less";
+}
+
+static void put_change(struct text *out, const struct change *change, uint64_t total)
+{
+    double before = (double)total - change->weight;
+    if (before < 0.5)
+        text_string(out, ", new");
+    else
+        text_format(out, ", %+.1f%% on before", 100 * change->weight / before);
+    text_string(out, change->is_noise ? " (within noise)" : "");
+}
+
 /* The tooltip: the name, then the share and the module, then the hottest line. */
 static void put_title(struct painter *painter, const struct tree_node *node, const char *name,
                       const struct profile_frame *frame)
@@ -89,6 +114,8 @@ static void put_title(struct painter *painter, const struct tree_node *node, con
     text_grouped(out, node->total);
     text_format(out, " %s%s, %.2f%%", painter->view->weigh_by_period ? "event" : "sample",
                 node->total == 1 ? "" : "s", percent_of(node->total, painter->total));
+    if (painter->change)
+        put_change(out, painter->change, node->total);
     if (frame) {
         const char *module = profile_string(profile, profile->modules.items[frame->module].path);
         text_string(out, frame->flags & FRAME_INLINED ? ", inlined, in " : ", in ");
@@ -100,7 +127,9 @@ static void put_title(struct painter *painter, const struct tree_node *node, con
     }
     if (frame && frame->file) {
         text_char(out, '\n');
-        put_escaped(painter, profile_string(profile, frame->file), SIZE_MAX);
+        AUTO_TEXT struct text path = {0};
+        view_path(&path, painter->view, profile_string(profile, frame->file));
+        put_escaped(painter, text_terminated(&path) ?: "", SIZE_MAX);
         if (frame->line)
             text_format(out, ":%u", frame->line);
     }
@@ -117,7 +146,8 @@ static void put_node(struct painter *painter, const struct tree_node *node, uint
     unsigned y = painter->height - MARGIN - (node->depth + 1) * ROW_HEIGHT;
     struct text *out = painter->out;
 
-    text_format(out, "<g class=\"%s%s\" data-span=\"%" PRIu64 " %" PRIu64 "\">", class_of(frame),
+    text_format(out, "<g class=\"%s%s\" data-span=\"%" PRIu64 " %" PRIu64 "\">",
+                painter->change ? class_of_change(painter->change, node->total) : class_of(frame),
                 frame && (frame->flags & FRAME_INLINED) ? " inlined" : "", start, node->total);
     put_title(painter, node, name, frame);
     text_format(out, "<rect x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%u\"/>", x, y, width,
@@ -134,18 +164,26 @@ static void put_node(struct painter *painter, const struct tree_node *node, uint
 
 static void put_header(struct painter *painter)
 {
-    static const char *const legend[][2] = {
+    /* A class and its label. */
+    static const char *const changes[][2] = {
+        {"much more", "much more"}, {"more", "more"},           {"same", "within noise"},
+        {"less", "less"},           {"much less", "much less"}, {NULL},
+    };
+    static const char *const origins[][2] = {
         {"program", "program"},
         {"program inlined", "inlined"},
         {"standard", "standard library"},
         {"standard inlined", "inlined"},
         {"kernel", "kernel"},
         {"unresolved", "unresolved"},
+        {NULL},
     };
     struct text *out = painter->out;
     AUTO_TEXT struct text heading = {0};
     describe_selection(&heading, painter->profile, painter->view);
-    const char *words = text_terminated(&heading);
+    const char *words =
+        painter->comparison ? painter->comparison->heading : text_terminated(&heading);
+    const char *const(*legend)[2] = painter->comparison ? changes : origins;
 
     text_format(out, "<g id=\"header\"><rect width=\"100%%\" height=\"%u\" fill=\"#fff\"/>\n",
                 HEADER_HEIGHT - 4);
@@ -153,7 +191,7 @@ static void put_header(struct painter *painter)
     put_escaped(painter, words ? words : "", SIZE_MAX);
     text_string(out, "</text>\n");
     size_t x = MARGIN;
-    for (size_t i = 0; i < COUNT_OF(legend); i++) {
+    for (size_t i = 0; legend[i][0]; i++) {
         text_format(out, "<rect class=\"%s\" x=\"%zu\" y=\"33\" width=\"12\" height=\"12\"/>",
                     legend[i][0], x);
         text_format(out, "<text x=\"%zu\" y=\"43\">%s</text>\n", x + 16, legend[i][1]);
@@ -167,15 +205,14 @@ static bool is_drawn(const struct painter *painter, const struct tree_node *node
     return node->total && (double)node->total >= smallest_share * (double)painter->total;
 }
 
-bool write_flame_graph(const struct profile *profile, const struct view *view, struct sink *sink)
+bool draw_flame_graph(const struct profile *profile, const struct view *view, const call_tree *tree,
+                      const struct flame_comparison *comparison, struct sink *sink)
 {
-    AUTO_VECTOR call_tree tree = {0};
-    if (!call_tree_build(&tree, profile, view, FRAME_INLINED | FRAME_KERNEL))
-        return false;
     struct text *out = &sink->text;
-    struct painter painter = {profile, view, out, .total = tree.items[0].total};
+    struct painter painter = {profile, view, out, .total = tree->items[0].total,
+                              .comparison = comparison};
     uint32_t deepest = 0;
-    vector_each(node, &tree)
+    vector_each(node, tree)
         if (is_drawn(&painter, node) && node->depth > deepest)
             deepest = node->depth;
     painter.height = HEADER_HEIGHT + (deepest + 1) * ROW_HEIGHT + MARGIN;
@@ -190,9 +227,10 @@ bool write_flame_graph(const struct profile *profile, const struct view *view, s
                 "viewBox=\"0 0 %u %u\">\n<style>\n%s</style>\n"
                 "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n<g id=\"frames\">\n",
                 PAGE_WIDTH, painter.height, PAGE_WIDTH, painter.height, style);
-    vector_each(node, &tree) {
+    vector_each(node, tree) {
         if (node->depth > deepest)
             continue;
+        painter.change = comparison ? &comparison->changes[node - tree->items] : NULL;
         if (is_drawn(&painter, node) && sink_pump(sink))
             put_node(&painter, node, starts[node->depth]);
         starts[node->depth + 1] = starts[node->depth];
@@ -207,4 +245,11 @@ bool write_flame_graph(const struct profile *profile, const struct view *view, s
     bool failed = painter.scratch.failed;
     text_free(&painter.scratch);
     return !failed;
+}
+
+bool write_flame_graph(const struct profile *profile, const struct view *view, struct sink *sink)
+{
+    AUTO_VECTOR call_tree tree = {0};
+    return call_tree_build(&tree, profile, view, FRAME_INLINED | FRAME_KERNEL) &&
+           draw_flame_graph(profile, view, &tree, NULL, sink);
 }

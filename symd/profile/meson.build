@@ -1,4 +1,4 @@
-profile_needs = [base, dependency('zlib')]
+profile_needs = [base, demangle, dependency('zlib')]
 
 # The script's bytes as a C initializer.
 flame_graph_script = custom_target(
@@ -12,15 +12,20 @@ profile = declare_dependency(
   dependencies: profile_needs,
   link_with: static_library(
     'symd-profile',
+    'crates.c',
     'events.c',
     'flame_graph.c',
     flame_graph_script,
     'folded.c',
+    'folds.c',
+    'frames.c',
     'origin.c',
+    'own_code.c',
     'pprof.c',
     'profile.c',
     'report.c',
     'script.c',
+    'tally.c',
     'tree.c',
     'writer.c',
     dependencies: profile_needs,

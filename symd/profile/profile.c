@@ -124,6 +124,11 @@ void profile_add_sample(struct profile *profile, uint32_t event, uint32_t thread
         fwrite_unlocked(&moment, sizeof moment, 1, profile->timeline);
 }
 
+uint32_t profile_store_frame(struct profile *profile, struct profile_frame frame)
+{
+    return add_record(profile, &profile->frames, &frame, sizeof frame, sizeof frame);
+}
+
 void profile_add_frame(struct profile *profile, uint32_t location, struct profile_frame frame)
 {
     struct profile_location *place = &profile->locations.items[location];
@@ -143,7 +148,7 @@ void profile_add_frame(struct profile *profile, uint32_t location, struct profil
                                 profile_string(profile, frame.name)))
         frame.flags |= FRAME_STANDARD;
 
-    uint32_t id = add_record(profile, &profile->frames, &frame, sizeof frame, sizeof frame);
+    uint32_t id = profile_store_frame(profile, frame);
     bool was_pushed = vector_push(&profile->chains, id);
     uint32_t at = pushed_id(profile, was_pushed, profile->chains.count);
     if (!profile->failed && place->frame_count++ == 0)

@@ -52,6 +52,7 @@ struct profile_location {
     uint32_t symbol_offset; /* from the start of the function */
     uint32_t first_frame;   /* in `chains` */
     uint32_t frame_count;
+    uint32_t folded_names; /* string: a line for each function that shares this code, or 0 */
     bool is_return_address;
     bool is_inferred; /* it stands for a whole function, and its offset is where that starts */
 };
@@ -137,6 +138,9 @@ void profile_add_sample(struct profile *profile, uint32_t event, uint32_t thread
  */
 void profile_add_frame(struct profile *profile, uint32_t location, struct profile_frame frame);
 
+/* The id of a frame that is taken as it is, for a view to put into the chains. */
+uint32_t profile_store_frame(struct profile *profile, struct profile_frame frame);
+
 /* The string "MODULE+0xOFFSET", which names a frame that has no better name. */
 uint32_t profile_add_offset_name(struct profile *profile, uint32_t location);
 
@@ -146,6 +150,11 @@ void profile_name_unresolved(struct profile *profile);
 static inline const char *profile_string(const struct profile *profile, uint32_t id)
 {
     return (const char *)profile->strings.bytes.items + id;
+}
+
+static inline const char *profile_module_path(const struct profile *profile, uint32_t module)
+{
+    return profile_string(profile, profile->modules.items[module].path);
 }
 
 static inline const struct profile_frame *profile_frame(const struct profile *profile, uint32_t id)

@@ -19,6 +19,7 @@ struct edge {
 struct builder {
     const struct profile *profile;
     uint32_t distinct;
+    bool has_threads;
     VECTOR(struct branch) branches;
     VECTOR(struct edge) edges;
     struct interner branch_keys; /* of every branch but the root */
@@ -69,7 +70,8 @@ static bool add_sample(struct builder *builder, const struct profile_sample *sam
                        uint64_t weight)
 {
     const struct profile *profile = builder->profile;
-    uint32_t branch = find_branch(builder, 0, profile_thread(profile, sample->thread)->name, 0);
+    uint32_t thread = profile_thread(profile, sample->thread)->name;
+    uint32_t branch = builder->has_threads ? find_branch(builder, 0, thread, 0) : 0;
     struct id_list stack = profile_stack(profile, sample->stack);
     for (uint32_t i = stack.count; i--;) {
         struct id_list chain = profile_chain(profile, stack.ids[i]);
@@ -145,7 +147,9 @@ static bool lay_out(struct builder *builder, call_tree *tree)
 bool call_tree_build(call_tree *tree, const struct profile *profile, const struct view *view,
                      uint32_t distinct)
 {
-    CLEANUP(builder_free) struct builder builder = {.profile = profile, .distinct = distinct};
+    CLEANUP(builder_free)
+    struct builder builder = {
+        .profile = profile, .distinct = distinct, .has_threads = !view->is_compared};
     if (!vector_push(&builder.branches, {.node.frame = NO_ID}))
         return false;
     vector_each(sample, &profile->samples) {

@@ -16,7 +16,8 @@ struct tree_node {
 /* Depth first from the root, with siblings in the order of their names. The caller frees it. */
 typedef VECTOR(struct tree_node) call_tree;
 
-/* Frames merge if they have the same name and agree in the `distinct` flags. */
+/* Frames merge if they have the same name and agree in the `distinct` flags. A view that is
+ * compared has no threads. */
 bool call_tree_build(call_tree *tree, const struct profile *profile, const struct view *view,
                      uint32_t distinct);
 

@@ -1,6 +1,7 @@
 #include "symd/profile/writer.h"
 
 #include "symd/profile/events.h"
+#include "symd/profile/origin.h"
 
 #include <base/file.h>
 #include <errno.h>
@@ -36,6 +37,25 @@ void text_grouped(struct text *text, uint64_t value)
     }
     text_grouped(text, value / 1000);
     text_format(text, ",%03u", (unsigned)(value % 1000));
+}
+
+void view_path(struct text *text, const struct view *view, const char *path)
+{
+    (view->has_full_paths ? text_string : origin_short_path)(text, path);
+}
+
+size_t text_fit(struct text *text, const char *data, size_t size, size_t width, size_t head)
+{
+    size_t length = utf8_count(data, size);
+    if (length <= width) {
+        text_append(text, data, size);
+        return length;
+    }
+    size_t tail = utf8_skip(data, size, length - (width - head - 3));
+    text_append(text, data, utf8_skip(data, size, head));
+    text_string(text, "...");
+    text_append(text, data + tail, size - tail);
+    return width;
 }
 
 void text_replace_since(struct text *text, size_t start, char from, char to)

@@ -23,7 +23,21 @@ static inline bool sink_pump(struct sink *sink)
     return !sink->error;
 }
 
+enum grouping {
+    GROUP_FUNCTION,
+    GROUP_LINE,
+    GROUP_FILE,
+    GROUP_CRATE,
+    GROUP_MODULE,
+    GROUP_THREAD,
+    GROUPING_COUNT
+};
+
 struct view {
+    enum grouping grouping;
+    bool is_grouped;  /* the report has that one table, not its usual three */
+    bool is_compared; /* with another run, so thread ids and the names of programs mean nothing */
+    bool has_full_paths;
     bool weigh_by_period;   /* rather than by the number of samples */
     bool keep_other_events; /* in formats that hold several */
     unsigned columns;       /* of the report; 0 for no limit */
@@ -34,6 +48,43 @@ static inline uint64_t view_weight(const struct view *view, const struct profile
 {
     return view->weigh_by_period ? sample->period : sample->count;
 }
+
+/* A sum of samples. */
+struct amount {
+    uint64_t weight;
+    uint64_t samples;
+    double variance; /* of the weight, if samples fall independently */
+};
+
+/* From one amount to another. */
+struct change {
+    double weight;
+    bool is_noise; /* sampling alone could explain it */
+};
+
+static inline struct amount view_amount(const struct view *view,
+                                        const struct profile_sample *sample)
+{
+    uint64_t weight = view_weight(view, sample);
+    return (struct amount){weight, sample->count,
+                           (double)weight * (double)weight / (double)sample->count};
+}
+
+static inline void amount_add(struct amount *sum, struct amount more)
+{
+    sum->weight += more.weight;
+    sum->samples += more.samples;
+    sum->variance += more.variance;
+}
+
+/* The most characters that a line may have. Below 40, tables would not be worth reading. */
+static inline size_t view_width(const struct view *view)
+{
+    return view->columns ? max_u64(view->columns, 40) : SIZE_MAX;
+}
+
+/* Appends a source path, short or full. */
+void view_path(struct text *text, const struct view *view, const char *path);
 
 static inline double percent_of(uint64_t part, uint64_t whole)
 {
@@ -55,6 +106,12 @@ void describe_selection(struct text *text, const struct profile *profile, const 
 
 /* A number with commas between its thousands. */
 void text_grouped(struct text *text, uint64_t value);
+
+/*
+ * Appends `size` bytes in at most `width` characters, of which `head` go to their start if they are
+ * too long. Returns how many it took.
+ */
+size_t text_fit(struct text *text, const char *data, size_t size, size_t width, size_t head);
 
 /* Replaces each `from` that was appended since the text was `start` bytes long. */
 void text_replace_since(struct text *text, size_t start, char from, char to);

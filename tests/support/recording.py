@@ -1,5 +1,6 @@
 """Recording our own programs with the real perf, and reading what it says about them."""
 import fcntl
+import functools
 import os
 import re
 import shutil
@@ -7,7 +8,7 @@ from collections import namedtuple
 
 import pytest
 
-from support import BUILD, CORPUS
+from support import BUILD, CORPUS, corpus
 from support.process import run
 
 Frame = namedtuple("Frame", "address name offset module")
@@ -88,3 +89,12 @@ def build_pprof(tmp_path_factory):
                 **os.environ, "GO111MODULE": "off", "GOPATH": "/usr/share/gocode",
                 "GOCACHE": str(tmp_path_factory.mktemp("go"))})
     return program
+
+
+@functools.cache
+def record_shares(base, variant):
+    """A recording of one build of corpus/perf/shares.rs, made once in each process."""
+    folder = base / variant
+    folder.mkdir(exist_ok=True)
+    Perf(folder).record(folder / "perf.data", "-e", "cpu-clock:u", "-g", corpus.build(variant))
+    return folder / "perf.data"

@@ -1,0 +1,139 @@
+"""--own-code, --by, short paths, the note on folded functions, and symd annotate."""
+import os
+import re
+
+import pytest
+
+from support import corpus
+from support.perf_data import Recording, parse_folded
+from support.process import run
+from support.recording import code_segment_of, record_shares
+
+COMMIT = "0123456789abcdef0123456789abcdef01234567"
+RUST = f"/rustc/{COMMIT}/library"
+REGISTRY = "/home/u/.cargo/registry/src/index.crates.io-6f17d22bba15001f"
+
+# A function, the file that it claims to be in, and how that is shown.
+PLACES = [
+    ("core::fmt::write", f"{RUST}/core/src/fmt/mod.rs", "std/core/src/fmt/mod.rs"),
+    ("std::io::copy", f"{RUST}/std/src/io/copy.rs", "std/src/io/copy.rs"),
+    ("alloc::fmt::format", "/usr/src/rustc-1.96.0/library/alloc/src/fmt.rs",
+     "std/alloc/src/fmt.rs"),
+    ("hashbrown::find", "/rust/deps/hashbrown-0.16.1/src/raw.rs", "hashbrown@0.16.1/src/raw.rs"),
+    ("regex::exec", f"{REGISTRY}/regex-1.7.1/src/dfa.rs", "regex@1.7.1/src/dfa.rs"),
+    ("sha_1::round", f"{REGISTRY}/sha-1-0.10.0-rc1/src/lib.rs", "sha-1@0.10.0-rc1/src/lib.rs"),
+    ("syn::parse", "/usr/share/cargo/registry/syn-1.0.107/src/lib.rs", "syn@1.0.107/src/lib.rs"),
+    ("hyper::poll", "/home/u/.cargo/git/checkouts/hyper-0123abcd/9f3e2a1/src/lib.rs",
+     "hyper@9f3e2a1/src/lib.rs"),
+    ("itoa::format", "/build/vendor/itoa/src/lib.rs", "itoa/src/lib.rs"),
+    ("my_app::main", "/ci/checkout/src/main.rs", "/ci/checkout/src/main.rs"),
+    ("my_lib::step", "/ci/checkout/registry/src/io/a.rs", "/ci/checkout/registry/src/io/a.rs"),
+]
+
+
+def recording_of(program, path, stacks):
+    """`stacks` has a count for each tuple of symbols, innermost first."""
+    offset, address, size = code_segment_of(program)
+    recording, symbols = Recording(), corpus.symbols(program)
+    recording.comm("app")
+    recording.mmap(program, address, size, offset)
+    for stack, count in stacks.items():
+        for _ in range(count):
+            recording.sample(*(symbols[name][0] + 1 for name in stack))
+    return [recording.save(path), "--trust-paths"]
+
+
+def mangled(name):
+    parts = [*name.split("::"), "h0123456789abcdef"]
+    return "_ZN" + "".join(f"{len(part)}{part}" for part in parts) + "E"
+
+
+@pytest.fixture(scope="module")
+def made_up(tmp_path_factory):
+    """Ten samples in each place, called from my_app::main; and ten of regex alone."""
+    folder = tmp_path_factory.mktemp("made_up")
+    source = "".join(f'#line 2 "{path}"\nint {mangled(name)}(int n) {{ return n + {index}; }}\n'
+                     for index, (name, path, _) in enumerate(PLACES))
+    run("gcc", "-g", "-shared", "-xc", "-", "-o", folder / "app", stdin=source)
+    stacks = {(mangled(name), mangled("my_app::main")): 10 for name, _, _ in PLACES}
+    return recording_of(folder / "app", folder / "perf.data",
+                        {**stacks, (mangled("regex::exec"),): 10})
+
+
+@pytest.fixture(scope="module")
+def shares(tmp_path_factory):
+    return record_shares(tmp_path_factory.getbasetemp(), "shares-legacy")
+
+
+def table(symd, *arguments):
+    """Each row's label to its self and total share."""
+    report = symd.run("perf", "--top=999", *arguments).stdout.split("\n\n")[1]
+    return {label.removesuffix(" (inlined)"): (float(own), float(total)) for own, total, label in
+            re.findall(r"^ *([\d.]+)% +([\d.]+)%  (.+?)(?:  .*)?$", report, re.M)}
+
+
+def test_paths_are_short_unless_asked(symd, made_up):
+    assert set(table(symd, *made_up, "--by=file")) == {short for _, _, short in PLACES}
+    assert set(table(symd, *made_up, "--by=line", "--full-paths")) == {
+        f"{path}:2" for _, path, _ in PLACES}
+    graph = symd("perf", *made_up, "-f", "flamegraph")
+    assert "\nregex@1.7.1/src/dfa.rs:2<" in graph and COMMIT not in graph
+
+
+@pytest.mark.parametrize("names", ["full", "raw"])
+def test_crates(symd, made_up, names):
+    expected = {name.split("::")[0]: (8.3, 8.3) for name, _, _ in PLACES}
+    assert table(symd, *made_up, "--by=crate", "--names", names) == {
+        **expected, "regex": (16.7, 16.7), "my_app": (8.3, 91.7)}
+
+
+def test_modules_and_threads(symd, made_up):
+    assert table(symd, *made_up, "--by=module") == {"app": (100, 100)}
+    assert symd("perf", *made_up, "--by=thread").endswith("Thread\n100.0%  app (1)\n")
+
+
+@pytest.mark.parametrize("options, expected", [
+    (["--own-code"], {"my_app::main": 90, "my_app::main;my_app::main": 10,
+                      "my_app::main;my_lib::step": 10, "[outside own code]": 10}),
+    (["--crate", "my-lib, regex"], {"my_lib::step": 10, "regex::exec": 20,
+                                    "[outside own code]": 90}),
+])
+def test_own_code_keeps_every_sample(symd, made_up, options, expected):
+    folded = parse_folded(symd("perf", *made_up, "-f", "folded", *options))
+    assert folded == {f"app;{stack}": count for stack, count in expected.items()}
+
+
+@pytest.mark.parametrize("options, status, message", [
+    (["--crate=nope"], 1, "no sample is in a crate 'nope'"),
+    (["--crate=nope,regex"], 0, "no sample is in a crate 'nope'"),
+    (["--crate="], 2, "--crate takes"),
+    (["--by=package"], 2, "--by takes"),
+    (["--by=line", "-f", "folded"], 2, "--by groups the report"),
+])
+def test_bad_views(symd, made_up, options, status, message):
+    assert message in symd.run("perf", *made_up, *options, status=status).stderr
+
+
+def test_work_split_three_to_one(symd, shares):
+    rows = table(symd, shares, "--own-code", "--by=function", "--names=short")
+    assert rows["shares::parse"][1] / rows["shares::render"][1] == pytest.approx(3, rel=0.25)
+    assert all(name.startswith(("shares::", "[outside")) for name in rows)
+    assert rows["shares::main"][1] > 75  # the C library's malloc breaks some chains
+
+
+def test_own_code_has_a_line_of_its_own_for_all_time(symd, shares):
+    rows = table(symd, shares, "--own-code", "--by=line")
+    assert all(re.search(r"shares\.rs:[1-9]|^\[outside own code]", label) for label in rows)
+    sorting, = (row for label, row in rows.items() if label.endswith("shares.rs:35"))
+    assert sorting[0] == sorting[1] > 0
+
+
+def test_folded_functions_are_named(symd, tmp_path):
+    stacks = {("first_twin", "main"): 3, ("plain", "main"): 1}
+    folded = recording_of(corpus.build("twins-folded-lld"), tmp_path / "folded", stacks)
+    assert re.search(r"folded into one\n 75.0%  (first|second)_twin\n +or (?!\1)\w+_twin\n\Z",
+                     symd("perf", *folded))
+    apart = recording_of(corpus.build("twins"), tmp_path / "apart", stacks)
+    assert "folded" not in symd("perf", *apart)
+
+
