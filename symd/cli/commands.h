@@ -3,6 +3,7 @@
 #define CLI_COMMANDS_H
 
 int command_addr2line(int argc, char **argv);
+int command_annotate(int argc, char **argv);
 int command_cache(int argc, char **argv);
 int command_cxxfilt(int argc, char **argv);
 int command_demangle(int argc, char **argv);

@@ -12,6 +12,7 @@ symd = executable(
   'addr2line.c',
   'address_list.c',
   'address_syntax.c',
+  'annotate.c',
   'cache.c',
   'cache_add.c',
   'cache_query.c',

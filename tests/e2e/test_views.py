@@ -137,3 +137,61 @@ def test_folded_functions_are_named(symd, tmp_path):
     assert "folded" not in symd("perf", *apart)
 
 
+def test_annotation_includes_inlined_callees(symd, shares):
+    text = symd.run("annotate", "parse", shares).stdout
+    lines = {code: float(own) for own, code in re.findall(r"([\d.]+)% +[\d.]+% +\d+ +(.*)", text)}
+    assert lines["let body = stir(2 * PART);"] / lines["let header = stir(PART);"] == pytest.approx(
+        2, rel=0.25)
+    assert "15  fn parse() -> u64 {" in text and "19  }\n" in text and "render" not in text
+    assert re.search(r"shares\.rs:10  shares::stir::\{closure\}\n +let step =", text)
+
+
+def save(path, contents=b"// first\nfn second() {}\n"):
+    path.parent.mkdir(parents=True)
+    path.write_bytes(contents)
+
+
+def test_source_map(symd, made_up, tmp_path):
+    missing = symd.run("annotate", "main", *made_up)
+    assert "(source not found)\n  8.3%   91.7%      2\n" in missing.stdout
+    assert "/ci/checkout/src/main.rs" in missing.stderr and "--source-map" in missing.stderr
+    save(tmp_path / "here/src/main.rs", b"\xef\xbb\xbf// first\r\n\tfn \x1b[2Jmain() {}\r\n")
+    for old in ("/ci/checkout", "/ci/checkout/"):
+        assert "  8.3%   91.7%      2      fn ?[2Jmain() {}\n" in symd(
+            "annotate", "main", *made_up, "--source-map=/x=/y",
+            f"--source-map={old}={tmp_path}/here")
+    save(tmp_path / "short/src/main.rs", b"")
+    assert "fewer lines" in symd.run("annotate", "main", *made_up,
+                                     f"--source-map=/ci/checkout={tmp_path}/short").stderr
+
+
+def test_source_in_cargo_and_rustup(symd, made_up):
+    save(symd.home / ".cargo/registry/src/another-index/regex-1.7.1/src/dfa.rs")
+    assert "fn second" in symd("annotate", "regex::exec", *made_up)
+    rustlib = symd.home / ".rustup/toolchains/stable/lib/rustlib"
+    save(rustlib / "src/rust/library/core/src/fmt/mod.rs")
+    manifest = rustlib / "multirust-channel-manifest.toml"
+    manifest.write_text('version = "1.90.0 (fedcba987 2025-09-14)"')
+    other = symd.run("annotate", "fmt::write", *made_up)
+    assert "fn second" not in other.stdout and "rustup component add rust-src" in other.stderr
+    manifest.write_text(f'version = "1.95.0 ({COMMIT[:9]} 2026-04-14)"')
+    assert "fn second" in symd("annotate", mangled("core::fmt::write"), *made_up)
+
+
+def test_source_edited_since(symd, tmp_path):
+    source = tmp_path / "edited.c"
+    source.write_text("int edited(void) { return 1; }\n")
+    run("gcc", "-g", "-shared", source, "-o", tmp_path / "app")
+    inputs = recording_of(tmp_path / "app", tmp_path / "perf.data", {("edited",): 1})
+    assert "100.0%  100.0%      1  int edited" in symd("annotate", "edited", *inputs)
+    os.utime(source, (0, source.stat().st_mtime + 60))
+    assert "changed after the recording" in symd.run("annotate", "edited", *inputs).stderr
+
+
+@pytest.mark.parametrize("name, message", [
+    ("format", "fits 2 functions; choose from: alloc::fmt::format, itoa::format"),
+    ("exe", "come close: regex::exec"),
+    ("absent", "no sampled function is called 'absent'"),
+])
+def test_unclear_function(symd, made_up, name, message):
+    assert message in symd.run("annotate", name, *made_up, status=1).stderr

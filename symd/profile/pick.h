@@ -1,0 +1,24 @@
+/* Finding the function that a user means. */
+#ifndef PROFILE_PICK_H
+#define PROFILE_PICK_H
+
+#include "symd/profile/writer.h"
+
+#include <base/error.h>
+
+/* Owns its members. */
+struct picked_function {
+    struct text name; /* short, and terminated */
+    bool *has_frame;  /* by frame */
+};
+
+/*
+ * Picks, among the functions in the selected samples, the one whose name is `wanted`; else the one
+ * whose name ends with those parts. All instances that have its short name count as one, unless a
+ * full or mangled name was given. The error lists the candidates. `picked` starts zeroed.
+ */
+bool pick_function(struct picked_function *picked, const struct profile *profile,
+                   const char *wanted, struct symd_error *error);
+void picked_function_free(struct picked_function *picked);
+
+#endif
