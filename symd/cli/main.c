@@ -18,6 +18,7 @@ static const struct command commands[] = {
     {"addr2line", command_addr2line, true, "The same, with the flags and format of GNU addr2line"},
     {"perf", command_perf, false, "Turn a perf recording into a report, flame graph or profile"},
     {"annotate", command_annotate, false, "Show a function's source with the share of each line"},
+    {"diff", command_diff, false, "Show what changed between two recordings"},
     {"demangle", command_demangle, false, "Make Rust and C++ names readable, alone or in any text"},
     {"c++filt", command_cxxfilt, true, "Stand in for GNU c++filt"},
     {"rustfilt", command_rustfilt, true, "Stand in for rustfilt"},

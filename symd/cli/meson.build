@@ -20,6 +20,7 @@ symd = executable(
   'console.c',
   'cxxfilt.c',
   'demangle.c',
+  'diff.c',
   'exec.c',
   'gnu_format.c',
   'line_reader.c',

@@ -12,8 +12,12 @@ profile = declare_dependency(
   dependencies: profile_needs,
   link_with: static_library(
     'symd-profile',
+    'align.c',
     'annotate.c',
     'crates.c',
+    'diff.c',
+    'diff_flame_graph.c',
+    'diff_text.c',
     'events.c',
     'flame_graph.c',
     flame_graph_script,
