@@ -9,6 +9,7 @@ core = declare_dependency(
     'indexing.c',
     'lookup.c',
     'module.c',
+    'module_parts.c',
     'module_upkeep.c',
     'names.c',
     'results.c',

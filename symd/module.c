@@ -1,7 +1,7 @@
 #include "symd/module.h"
 
 #include "cache/inventory.h"
-#include "symd/decoder/trouble.h"
+#include "symd/module_parts.h"
 
 /* An index made from these cannot be bettered, so nothing need be searched for. */
 enum {
@@ -15,7 +15,7 @@ static bool repeat_error(const struct symd_error *remembered, struct symd_error 
     return remembered->status == SYMD_OK;
 }
 
-static bool locate(struct symd_module *module, struct symd_error *error)
+bool module_locate(struct symd_module *module, struct symd_error *error)
 {
     if (once_begin(&module->located)) {
         if (debug_files_locate(&module->files, &module->locate_error))
@@ -37,7 +37,7 @@ static void open_decoder(struct symd_module *module)
 {
     if (module->index)
         warn_of_damaged_index(module);
-    if (!locate(module, &module->decoder_error))
+    if (!module_locate(module, &module->decoder_error))
         return;
     struct decoder_inputs inputs =
         decoder_inputs_of(&module->files, module->symbolizer->options.threads);
@@ -104,7 +104,7 @@ static struct index *find_index(struct symd_module *module)
         return NULL;
     }
     if ((index->holdings & EVERYTHING) != EVERYTHING)
-        locate(module, NULL);
+        module_locate(module, NULL);
     bool serves = index_covers(index, &module->files);
     symbolizer_notify(symbolizer, SYMD_NOTICE_SEARCH, "%s: %s", path,
                       serves ? "using this index"
@@ -137,7 +137,8 @@ static bool set_up(struct symd_module *module, const char *name, struct symd_err
     module->cache_entry = store_file_path(&module->symbolizer->store, &module->files.build_id, "");
     if (module->cache_entry)
         module->cache_entry_stamp = file_stamp_of_path(module->cache_entry);
-    module->index = find_index(module);
+    if (!module->index)
+        module->index = find_index(module);
     struct source source;
     if (!module_source(module, &source, error))
         return false;
@@ -175,6 +176,31 @@ struct symd_module *symd_module_open(struct symd_symbolizer *symbolizer, const c
 {
     struct elf_file *file = elf_file_open(path, error);
     return file ? module_new(symbolizer, path, file, &file->build_id, error) : NULL;
+}
+
+struct symd_module *module_of_index(struct symd_symbolizer *symbolizer, const char *name,
+                                    struct bytes image, struct symd_error *error)
+{
+    struct build_id id;
+    struct index *index = index_borrow(name, image, &id, error);
+    struct symd_module *module = index ? calloc(1, sizeof *module) : NULL;
+    if (!module) {
+        if (index)
+            (void)fail_memory(error);
+        index_close(index);
+        return NULL;
+    }
+    module->symbolizer = symbolizer;
+    module->index = index;
+    debug_files_init(&module->files, &symbolizer->search, NULL, &id);
+    /* There are no files to fall back on. */
+    error_set(&module->decoder_error, SYMD_ERROR_DAMAGED, "%s: the index is damaged", name);
+    module->locate_error = module->decoder_error;
+    module->located.done = module->decoder_opened.done = true;
+    if (set_up(module, name, error))
+        return module;
+    symd_module_close(module);
+    return NULL;
 }
 
 /* perf and the kernel keep the first 20 bytes of a build-id; the cache may know the rest. */
@@ -255,7 +281,7 @@ bool symd_module_find_section(struct symd_module *module, const char *name, uint
 {
     const struct elf_file *file = module->files.named;
     if (!file) {
-        if (!locate(module, error))
+        if (!module_locate(module, error))
             return false;
         file = module->files.executable ? module->files.executable
                                         : decoder_inputs_of(&module->files, 1).other;

@@ -31,6 +31,9 @@ struct symd_module {
     atomic_uint troubles_told;           /* one bit per enum trouble_kind */
 };
 
+/* Searches for `files`, once. */
+bool module_locate(struct symd_module *module, struct symd_error *error);
+
 /* Where answers come from: exactly one of the first two. */
 struct source {
     struct index *index;

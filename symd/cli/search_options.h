@@ -2,6 +2,8 @@
 #ifndef CLI_SEARCH_OPTIONS_H
 #define CLI_SEARCH_OPTIONS_H
 
+#include "symd/auto_module.h"
+
 #include <base/vector.h>
 #include <getopt.h>
 #include <stdatomic.h>
@@ -67,12 +69,5 @@ bool names_build_id(const char *name);
 struct symd_module *search_options_open(struct search_options *search, const char *name);
 
 void search_options_free(struct search_options *search);
-
-static inline void close_module_pointee(struct symd_module **module)
-{
-    symd_module_close(*module);
-}
-
-#define AUTO_MODULE CLEANUP(close_module_pointee)
 
 #endif

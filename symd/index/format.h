@@ -5,6 +5,9 @@
  *
  * Numbers are in the byte order of the machine that wrote it; on another, the version reads
  * wrongly and the index is ignored. Records have no padding, so equal inputs give equal bytes.
+ *
+ * The cache can rebuild an index, but a pack cannot. So every version starts with the magic and its
+ * number, and index_borrow() reads every version that a release has written; see docs/pack.md.
  */
 #ifndef INDEX_FORMAT_H
 #define INDEX_FORMAT_H

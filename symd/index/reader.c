@@ -146,11 +146,29 @@ struct index *index_open(const char *path, const struct build_id *id, struct sym
     return NULL;
 }
 
+struct index *index_borrow(const char *name, struct bytes image, struct build_id *id,
+                           struct symd_error *error)
+{
+    struct cursor stated = cursor_at(image, offsetof(struct index_header, build_id), false);
+    uint8_t size = cursor_u8(&stated);
+    *id = build_id_from_bytes(cursor_bytes(&stated, size));
+    struct index *index = calloc(1, sizeof *index);
+    if (index) {
+        index->image = image;
+        index->borrows_image = true;
+    }
+    if (index ? read_header(index, name, id, error) : fail_memory(error))
+        return index;
+    index_close(index);
+    return NULL;
+}
+
 void index_close(struct index *index)
 {
     if (!index)
         return;
-    file_unmap(&index->image);
+    if (!index->borrows_image)
+        file_unmap(&index->image);
     layout_free(&index->layout);
     vector_free(&index->first_blocks);
     free(index->page_is_sound);

@@ -17,6 +17,7 @@
 
 struct index {
     struct bytes image;
+    bool borrows_image;
     struct bytes tables[TABLE_COUNT];
     unsigned holdings;
     uint64_t symbol_table_size;
@@ -31,6 +32,13 @@ struct index {
 
 /* SYMD_ERROR_NOT_FOUND if there is none, SYMD_ERROR_FORMAT for another version, or _DAMAGED. */
 struct index *index_open(const char *path, const struct build_id *id, struct symd_error *error);
+
+/*
+ * The same for a pack's index: bytes that outlive it, of whatever build they say. This is the place
+ * to convert one of an earlier release's version.
+ */
+struct index *index_borrow(const char *name, struct bytes image, struct build_id *id,
+                           struct symd_error *error);
 void index_close(struct index *index);
 
 static inline bool index_is_damaged(const struct index *index)

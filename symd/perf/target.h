@@ -2,6 +2,7 @@
 #ifndef PERF_TARGET_H
 #define PERF_TARGET_H
 
+#include "symd/auto_module.h"
 #include "symd/perf/session.h"
 #include "symd/perf/symbol_list.h"
 
@@ -12,13 +13,6 @@ struct target {
     const char *path;
     VECTOR(uint32_t) unnamed; /* its locations that have no frames yet */
 };
-
-#define AUTO_MODULE CLEANUP(close_module)
-
-static inline void close_module(struct symd_module **module)
-{
-    symd_module_close(*module);
-}
 
 /*
  * Opens the recorded build: at one of `paths`, a list that ends with NULL, or wherever the

@@ -1,0 +1,97 @@
+#include "symd/module_parts.h"
+
+#include "symd/index/writer.h"
+#include "symd/module.h"
+
+unsigned module_holdings(struct symd_module *module)
+{
+    struct source source;
+    if (!module_source(module, &source, NULL))
+        return 0;
+    return source.index ? source.index->holdings : decoder_inputs_holdings(&source.decoder->inputs);
+}
+
+const struct debug_files *module_files(struct symd_module *module)
+{
+    return module_locate(module, NULL) ? &module->files : NULL;
+}
+
+static void decode_all(struct decoder *decoder)
+{
+    decoder_symbols(decoder);
+    if (decoder->dwarf)
+        dwarf_reader_prepare_all(decoder->dwarf);
+}
+
+bool module_find_trouble(struct symd_module *module, enum trouble_kind kind,
+                         struct symd_error *description)
+{
+    struct source source;
+    if (!module_source(module, &source, NULL) || !source.decoder)
+        return false;
+    decode_all(source.decoder);
+    atomic_fetch_or(&module->troubles_told, 1U << kind);
+    return decoder_trouble(source.decoder, kind, description) ||
+           (kind == TROUBLE_MISSING_SPLIT_FILE && !check_supplement(&module->files, description));
+}
+
+bool module_index_image(struct symd_module *module, struct bytes *image, void **made,
+                        struct symd_error *error)
+{
+    struct source source;
+    if (module->index)
+        index_check_pages(module->index, module->symbolizer->options.threads);
+    if (!module_source(module, &source, error))
+        return false;
+    if (source.index) {
+        *image = source.index->image;
+        return true;
+    }
+    decode_all(source.decoder);
+    if (!index_write(source.decoder, &module->files.build_id, module->name, made, &image->size,
+                     error))
+        return false;
+    image->data = *made;
+    return !decoder_trouble(source.decoder, TROUBLE_MEMORY, error);
+}
+
+static bool visit_split_files(struct decoder *decoder,
+                              bool (*visit)(void *context, const struct elf_file *file),
+                              void *context)
+{
+    if (!decoder->dwarf)
+        return true;
+    dwarf_reader_prepare_all(decoder->dwarf);
+    const struct split_files *split = dwarf_reader_split_files(decoder->dwarf);
+    bool ok = true;
+    vector_each(file, &split->packages)
+        ok = ok && (!(*file)->is_used || visit(context, (*file)->catalog.sections.elf));
+    vector_each(file, &split->singles)
+        ok = ok && (!(*file)->is_used || visit(context, (*file)->catalog.sections.elf));
+    return ok;
+}
+
+bool module_each_file(struct symd_module *module,
+                      bool (*visit)(void *context, const struct elf_file *file), void *context)
+{
+    const struct debug_files *files = module_files(module);
+    if (!files)
+        return true;
+    const struct elf_file *parts[] = {files->executable, files->dwarf, files->supplement,
+                                      files->symbols_are_mini ? NULL : files->symbols};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        bool is_new = parts[i] != NULL;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            is_new &= parts[earlier] != parts[i];
+        if (is_new && !visit(context, parts[i]))
+            return false;
+    }
+    if (module->decoder)
+        return visit_split_files(module->decoder, visit, context);
+    /* An index does not say which split files it was made from. */
+    struct decoder_inputs inputs = decoder_inputs_of(files, module->symbolizer->options.threads);
+    struct decoder *decoder = decoder_new(&inputs);
+    bool ok = decoder && visit_split_files(decoder, visit, context);
+    decoder_free(decoder);
+    return ok;
+}
