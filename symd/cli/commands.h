@@ -12,6 +12,7 @@ int command_exec(int argc, char **argv);
 int command_llvm_addr2line(int argc, char **argv);
 int command_llvm_symbolizer(int argc, char **argv);
 int command_lookup(int argc, char **argv);
+int command_pack(int argc, char **argv);
 int command_perf(int argc, char **argv);
 int command_perf_to_profile(int argc, char **argv);
 int command_rustfilt(int argc, char **argv);

@@ -34,6 +34,7 @@ symd = executable(
   'name_stream.c',
   'name_style.c',
   'output_file.c',
+  'pack.c',
   'perf.c',
   'perf_to_profile.c',
   'printer.c',

@@ -291,6 +291,8 @@ void walk_split_files(struct walk *walk, const char *const *paths,
 {
     const struct symd_options *options = walk->search->options;
     offer_stored(walk, walk->id, store_split_name(request->id).text);
+    /* It may also arrive under the name that another cache gave it. */
+    offer_arrivals(walk, &(struct build_id){0}, store_split_name(request->id).text);
     if (!request->name)
         return;
     const char *name = path_base_name(request->name);

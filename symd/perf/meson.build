@@ -1,4 +1,4 @@
-perf_needs = [profile, unwind, core, importer, dependency('libzstd')]
+perf_needs = [profile, unwind, core, importer, pack, dependency('libzstd')]
 
 perf = declare_dependency(
   dependencies: perf_needs,
@@ -14,6 +14,9 @@ perf = declare_dependency(
     'inputs.c',
     'kernel.c',
     'order.c',
+    'pack.c',
+    'pack_maker.c',
+    'pack_names.c',
     'packed.c',
     'reader.c',
     'repair.c',

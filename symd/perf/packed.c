@@ -1,7 +1,8 @@
 #include "symd/perf/packed.h"
 
 #include "symd/import/receipt.h"
-#include "symd/perf/reader.h"
+#include "symd/perf/observer.h"
+#include "symd/perf/pack.h"
 #include "symd/perf/scratch.h"
 #include "symd/perf/symbol_list.h"
 
@@ -26,6 +27,7 @@ struct unpacker {
     int64_t written;
     bool wants_recordings;
     VECTOR(struct copy) copies;
+    size_t first_pack; /* of the session's, that came out of this input */
     size_t useful_count;
     size_t other_file_count;
     struct receipt receipt;
@@ -109,12 +111,33 @@ static bool keep_map(struct unpacker *unpacker, struct symd_member *member, int 
     return true;
 }
 
+/* True if the member was a pack's, in which case any failure is fatal. */
+static bool take_for_pack(struct unpacker *unpacker, struct symd_member *member, struct bytes start)
+{
+    struct perf_session *session = unpacker->session;
+    struct pack *pack =
+        session->packs.count > unpacker->first_pack ? *vector_last(&session->packs) : NULL;
+    struct pack_file *file = pack ? pack_file_of(pack, member) : NULL;
+    if (!file && !is_manifest(start))
+        return false;
+    if (!unpacker->receipt.holds)
+        unpacker->receipt.other_files = unpacker->other_file_count;
+    unpacker->useful_count++;
+    if (file)
+        pack_take_file(pack, file, member, &unpacker->fatal);
+    else if (unpacker->wants_recordings)
+        pack_begin(session, member, &unpacker->fatal);
+    return true;
+}
+
 static bool take_member(struct unpacker *unpacker, struct symd_member *member,
                         struct symd_error *error)
 {
     const char *name = symd_member_name(member);
     struct bytes start;
     start.data = symd_member_start(member, &start.size);
+    if (take_for_pack(unpacker, member, start))
+        return !unpacker->fatal.status;
     struct source source = {.name = name, .member = member, .written = unpacker->written};
     source.form = recording_form(start, &source.big_endian);
 
@@ -127,11 +150,11 @@ static bool take_member(struct unpacker *unpacker, struct symd_member *member,
         return keep_map(unpacker, member, (int)(after_map - own_name(name)), error);
     if (!unpacker->wants_recordings)
         return true;
-    if (source.form == FORM_PIPE) {
+    if (source.form == FORM_PIPE && !observes_recordings(unpacker->session)) {
         unpacker->useful_count++;
         return read_recording(unpacker->session, &source, &unpacker->fatal);
     }
-    return copy_member(unpacker, member, source.form == FORM_FILE, error);
+    return copy_member(unpacker, member, source.form != FORM_NONE, error);
 }
 
 /* Whether all that is left of the archive is in the cache already. */
@@ -198,6 +221,7 @@ static bool unpack_input(struct unpacker *unpacker, struct symd_error *error)
         .context = unpacker,
     };
     struct symd_symbolizer *symbolizer = unpacker->session->options.symbolizer;
+    unpacker->first_pack = unpacker->session->packs.count;
     if (strcmp(unpacker->path, "-") != 0)
         unpacker->receipt = receipt_find(symbolizer, unpacker->path);
     if (is_rest_known(unpacker))
@@ -216,6 +240,10 @@ static bool unpack_input(struct unpacker *unpacker, struct symd_error *error)
         return fail(error, SYMD_ERROR_FORMAT,
                     "%s: is not a recording from 'perf record', and holds neither one nor symbols",
                     strcmp(unpacker->path, "-") == 0 ? "standard input" : unpacker->path);
+    struct perf_session *session = unpacker->session;
+    for (size_t i = unpacker->first_pack; i < session->packs.count; i++)
+        if (!pack_read_recordings(session, session->packs.items[i], error))
+            return false;
     vector_each(copy, &unpacker->copies)
         if (copy->is_header && !read_copy(unpacker, copy, error))
             return false;

@@ -1,6 +1,7 @@
 #include "symd/perf/reader.h"
 
 #include "symd/perf/evidence.h"
+#include "symd/perf/observer.h"
 #include "symd/perf/order.h"
 #include "symd/perf/sampler.h"
 #include "symd/perf/scratch.h"
@@ -205,6 +206,7 @@ static void warn_of_flaws(struct reader *reader)
     uint64_t unreadable = reader->sampler.unreadable_count;
     AUTO_TEXT struct text flaw = {0};
     describe_flaw(reader, &flaw);
+    vector_last(&session->recordings)->is_incomplete = flaw.length || unreadable;
     session->is_incomplete |= flaw.length || unreadable;
     if (flaw.length && text_terminated(&flaw))
         perf_warn(session, "%s: the recording %s; using its %" PRIu64 " whole samples", name,
@@ -247,6 +249,10 @@ bool read_recording(struct perf_session *session, const struct source *source,
         .has_clock = reader.header.has_clock,
         .clock_to_wall = reader.header.clock_to_wall,
     };
+    vector_each(event, &reader.header.events.events)
+        recording.sample_fields |= event->sample_type;
+    vector_each(lane, &reader.lanes)
+        recording.is_compressed |= lane->stream.decompressor != NULL;
     if (has_failed(&reader) || !vector_push(&session->recordings, recording))
         return fail_memory(error);
     FILE *timeline = session->profile.timeline;
@@ -264,6 +270,9 @@ bool read_recording(struct perf_session *session, const struct source *source,
     session->profile.duration = add_saturating(
         session->profile.duration, reader.sampler.kept.last - reader.sampler.kept.first);
     warn_of_flaws(&reader);
+    if (observes_recordings(session))
+        session->options.observer->recording(session->options.observer->context, source,
+                                             &recording);
     return !reader.sampler.dumps.count ||
            dumps_hand_over(&reader.sampler.dumps, &reader.system, &reader.header, source->name) ||
            fail_memory(error);

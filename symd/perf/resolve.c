@@ -1,6 +1,7 @@
 /* Deciding, for each module that has locations, which symbols may be used for it. */
 #include "symd/perf/evidence.h"
 #include "symd/perf/kernel.h"
+#include "symd/perf/pack_names.h"
 #include "symd/perf/repair.h"
 
 #include <base/file.h>
@@ -193,7 +194,10 @@ bool perf_resolve(struct perf_session *session, struct symd_error *error)
             snprintf(stage, sizeof stage, "resolving module %zu of %zu", id,
                      session->modules.count - 1);
             session->options.progress(stage, 0, 0);
-            resolve_target(&target, &kallsyms);
+            struct packed_module packed = pack_find_module(session, &module->image);
+            if (!name_from_pack(&target, packed))
+                resolve_target(&target, &kallsyms);
+            explain_from_pack(&target, packed);
         }
         vector_free(&target.unnamed);
     }

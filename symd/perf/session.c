@@ -1,6 +1,7 @@
 #include "symd/perf/session.h"
 
 #include "symd/perf/dumps.h"
+#include "symd/perf/pack.h"
 #include "symd/perf/scratch.h"
 #include "symd/unwind/table.h"
 
@@ -43,6 +44,9 @@ void perf_session_free(struct perf_session *session)
     vector_free(&session->modules);
     vector_free(&session->recordings);
     vector_free(&session->maps);
+    vector_each(pack, &session->packs)
+        pack_free(*pack);
+    vector_free(&session->packs);
     interner_free(&session->module_keys);
     profile_free(&session->profile);
 }

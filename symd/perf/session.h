@@ -39,6 +39,7 @@ struct perf_options {
     bool wants_folds;   /* note the other names of code that several functions share */
     bool is_for_script; /* keep the time of each sample, and the offset of each address */
     struct sample_filter filter;
+    const struct perf_observer *observer; /* may be NULL */
 
     void (*warn)(const struct perf_options *options, const char *message);
     /* The counts are bytes, or 0 where they are unknown. */
@@ -103,6 +104,9 @@ struct recording {
     int64_t written; /* nanoseconds since 1970; no earlier than its last record */
     bool has_clock;
     int64_t clock_to_wall;
+    uint64_t sample_fields; /* PERF_SAMPLE_ bits that any event has */
+    bool is_compressed;
+    bool is_incomplete;
 };
 
 /* A perf-PID.map among the inputs. */
@@ -118,6 +122,7 @@ struct perf_session {
     struct interner module_keys;
     VECTOR(struct recording) recordings;
     VECTOR(struct given_map) maps;
+    VECTOR(struct pack *) packs;
     struct dumps *dumps; /* a list of the recordings that wait to be unwound */
     int own_vdso;        /* a descriptor plus one; 0 until it is needed */
 

@@ -1,5 +1,7 @@
 #include "symd/perf/system.h"
 
+#include "symd/perf/pack.h"
+
 #include <sys/sysmacros.h>
 
 static struct profile *profile_of(const struct system *system)
@@ -299,7 +301,10 @@ static uint32_t add_module(struct system *system, const struct mapped_image *map
     const struct listed_build_id *listed = listed_id(system, &key);
     if (listed)
         key.build_id = listed->id;
-    key.recording = key.build_id.size ? 0 : system->recording;
+    /* What a pack says of a build must not reach the samples of other recordings. */
+    const struct pack *pack = pack_of_recording(session, system->recording);
+    uint32_t circle = pack ? (uint32_t)pack->first_recording + 1 : 0;
+    key.recording = key.build_id.size ? circle : system->recording;
     uint32_t offset = intern(&session->module_keys, &key, sizeof key);
     uint32_t id = offset / (uint32_t)sizeof key + 1;
     if (offset != NO_ID && id < session->modules.count)

@@ -1,5 +1,7 @@
 #include "symd/perf/tables.h"
 
+#include "symd/perf/pack_names.h"
+
 #include <symd/cache.h>
 
 static struct elf_file *find_file(const struct perf_session *session, const char *build_id,
@@ -28,7 +30,8 @@ struct unwind_table *perf_table(struct perf_session *session, uint32_t id)
     struct module *module = &session->modules.items[id];
     if (!module->has_sought_table) {
         module->has_sought_table = true;
-        const struct symd_module *file = perf_open_module(session, id);
+        const struct symd_module *file =
+            table_from_pack(session, module) ? NULL : perf_open_module(session, id);
         if (file)
             module->table = unwind_table_open(open_executable(session, symd_module_info(file)));
     }

@@ -1,6 +1,7 @@
 #include "symd/perf/target.h"
 
 #include "symd/perf/evidence.h"
+#include "symd/perf/observer.h"
 #include "symd/profile/origin.h"
 
 #include <base/file.h>
@@ -177,6 +178,9 @@ void target_name_from_file(struct target *target, struct symd_module *file,
     struct perf_session *session = target->session;
     struct profile *profile = &session->profile;
     bool needs_symbols = session->options.is_for_script || session->options.wants_folds;
+    const struct perf_observer *observer = session->options.observer;
+    if (observer && observer->file)
+        observer->file(observer->context, target, file, placement);
     struct symd_lookup_options options = {
         .size = sizeof options,
         .flags = (placement.is_file_offset ? SYMD_LOOKUP_FILE_OFFSETS : 0) |
@@ -235,6 +239,9 @@ static void add_symbol(struct target *target, uint32_t id, const char *symbol, u
 void target_name_from_list(struct target *target, const struct symbol_list *list, uint64_t bias,
                            const char *kernel_module)
 {
+    const struct perf_observer *observer = target->session->options.observer;
+    if (observer && observer->list)
+        observer->list(observer->context, target, list, bias, kernel_module);
     vector_each(id, &target->unnamed) {
         const struct profile_location *location = location_of(target, *id);
         const struct listed_symbol *symbol =

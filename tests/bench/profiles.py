@@ -30,7 +30,26 @@ def compare(setting: Setting, title: str, options: list[str], seconds: int,
          setting.rounds)
 
 
+def compare_packing(setting: Setting) -> None:
+    recording, pack = setting.scratch / "packed.data", setting.scratch / "pack.tar.zst"
+    # perf archive takes its files from ~/.debug, which perf record fills.
+    home = setting.scratch / "archiver"
+    home.mkdir(exist_ok=True)
+    if subprocess.run(["env", f"HOME={home}", "perf", "record", "-q", "-e", "cpu-clock", "-g", "-o",
+                       recording, setting.inputs / "workload", "3"],
+                      capture_output=True).returncode:
+        return
+    ours = Command("symd pack", [setting.symd, "pack", recording, "-o", pack],
+                   env={"HOME": str(setting.scratch), "SYMD_CACHE": str(setting.scratch / "empty")})
+    peer = Command("perf archive", ["perf", "archive", recording], env={"HOME": str(home)})
+    race("workload for 3 s, made ready to send, empty cache", [ours], [peer], setting.rounds)
+    tarball = recording.with_name("packed.data.tar.bz2")
+    print(f"  {pack.stat().st_size / 1e6:.1f} MB with the recording, against "
+          f"{tarball.stat().st_size / 1e6:.1f} MB without it")
+
+
 def run(setting: Setting) -> None:
     compare(setting, "at 10 kHz", ["-F", "10000", "-g"], 10, [])
     compare(setting, "with --call-graph dwarf", ["-F", "1000", "--call-graph", "dwarf"], 3,
             ["--inline"])
+    compare_packing(setting)

@@ -1,0 +1,25 @@
+/* Writing a tar file, compressed with zstd. It never seeks, so a pipe will do. */
+#ifndef PACK_TAR_H
+#define PACK_TAR_H
+
+#include <base/cursor.h>
+#include <base/error.h>
+#include <zstd.h>
+
+/* Set the first four members, and zero the rest. The descriptor and the name are borrowed. */
+struct tar_writer {
+    int descriptor;
+    const char *name; /* for messages */
+    uint32_t time;    /* of every member, in seconds since 1970 */
+    unsigned threads;
+
+    ZSTD_CCtx *compressor;
+    uint64_t written;
+};
+
+bool tar_add(struct tar_writer *tar, const char *name, struct bytes contents,
+             struct symd_error *error);
+bool tar_finish(struct tar_writer *tar, struct symd_error *error);
+void tar_free(struct tar_writer *tar);
+
+#endif
