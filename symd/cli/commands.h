@@ -8,6 +8,7 @@ int command_cache(int argc, char **argv);
 int command_cxxfilt(int argc, char **argv);
 int command_demangle(int argc, char **argv);
 int command_diff(int argc, char **argv);
+int command_doctor(int argc, char **argv);
 int command_exec(int argc, char **argv);
 int command_llvm_addr2line(int argc, char **argv);
 int command_llvm_symbolizer(int argc, char **argv);

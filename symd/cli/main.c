@@ -19,6 +19,7 @@ static const struct command commands[] = {
     {"perf", command_perf, false, "Turn a perf recording into a report, flame graph or profile"},
     {"annotate", command_annotate, false, "Show a function's source with the share of each line"},
     {"diff", command_diff, false, "Show what changed between two recordings"},
+    {"doctor", command_doctor, false, "Say what a profile will lack, and how to fix that"},
     {"pack", command_pack, false, "Put a recording and its symbols into one file, to share"},
     {"demangle", command_demangle, false, "Make Rust and C++ names readable, alone or in any text"},
     {"c++filt", command_cxxfilt, true, "Stand in for GNU c++filt"},

@@ -21,6 +21,7 @@ symd = executable(
   'cxxfilt.c',
   'demangle.c',
   'diff.c',
+  'doctor.c',
   'exec.c',
   'gnu_format.c',
   'line_reader.c',
@@ -49,7 +50,7 @@ symd = executable(
   'search_options.c',
   'serve.c',
   'verify.c',
-  dependencies: [base, demangle, core, importer, verify, perf, serve],
+  dependencies: [base, demangle, core, importer, verify, perf, doctor, serve],
   c_args: '-DSYMD_DROP_INS_FROM_BINDIR="@0@"'.format(drop_ins_from_bindir),
   install: true,
 )

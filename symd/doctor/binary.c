@@ -1,0 +1,260 @@
+#include "symd/doctor/binary.h"
+
+#include "symd/auto_module.h"
+#include "symd/module_parts.h"
+#include "symd/profile/origin.h"
+#include "symd/unwind/frame_pointer.h"
+
+enum {
+    MOST_FUNCTIONS = 20000, /* more would take longer, and tell nothing new */
+    TOLERATED_PERCENT = 5,  /* without frame pointers: assembly, mostly */
+};
+
+/* The fixes for one kind of build. */
+struct remedies {
+    const char *build_id;
+    const char *symbols;
+    const char *debug_info;
+    const char *split_dwarf;
+    const char *frame_pointers;
+};
+
+#define OR_DUMP_STACKS "; or record with 'perf record --call-graph dwarf'"
+
+static const struct remedies for_rust = {
+    "build with 'RUSTFLAGS=\"-C link-arg=-Wl,--build-id\"'",
+    "set 'strip = false' and 'debug = true' under [profile.release] in Cargo.toml; or, if there is "
+    "a debug file, pass its folder as --debug-dir",
+    "set 'debug = true' under [profile.release] in Cargo.toml, or pass -g to rustc; "
+    "'debug = \"line-tables-only\"' is enough, and the code is no slower",
+    "put the .dwp or .dwo files of this build beside it, or pass their folder as --debug-dir; or "
+    "build with 'split-debuginfo = \"off\"'",
+    "build with 'RUSTFLAGS=\"-C force-frame-pointers=yes\"', and any C code with "
+    "'CFLAGS=-fno-omit-frame-pointer'" OR_DUMP_STACKS,
+};
+
+static const struct remedies for_c = {
+    "link with -Wl,--build-id",
+    "build with -g and do not strip it; or, if there is a debug file, pass its folder as "
+    "--debug-dir",
+    "build with -g; the code is no slower",
+    "put the .dwp or .dwo files of this build beside it, or pass their folder as --debug-dir; or "
+    "build without -gsplit-dwarf",
+    "build with -fno-omit-frame-pointer" OR_DUMP_STACKS,
+};
+
+#define INSTALL_DEBUG_PACKAGE                                                                   \
+    "install its debug package (-dbgsym, -dbg or -debuginfo), or set DEBUGINFOD_URLS and pass " \
+    "--fetch"
+
+static const struct remedies for_system = {
+    "pack the recording with 'symd pack' before the file is upgraded",
+    INSTALL_DEBUG_PACKAGE,
+    INSTALL_DEBUG_PACKAGE,
+    INSTALL_DEBUG_PACKAGE,
+    "record with 'perf record --call-graph dwarf'",
+};
+
+bool is_system_path(const char *path)
+{
+    static const char *const folders[] = {"/lib/",    "/lib64/",   "/bin/",      "/sbin/",
+                                          "/usr/lib", "/usr/bin/", "/usr/sbin/", "["};
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (starts_with(path, folders[i]))
+            return true;
+    return false;
+}
+
+/* Of functions that use the stack. */
+struct frame_count {
+    size_t all;
+    size_t omitting;
+    const char *example; /* the largest that omits it; may be NULL */
+    uint64_t example_size;
+};
+
+/* Of the module's own functions, since Rust's standard library is built with other flags. */
+struct census {
+    struct frame_count frames[2]; /* of those without source lines, and with */
+    size_t named;
+    size_t with_lines;
+    bool is_rust;
+    /* Without paths, the standard library's many crates pass for the user's; main tells better. */
+    bool main_lacks_lines;
+    bool main_omits;
+};
+
+static bool is_rust_name(const char *name)
+{
+    const size_t hash_length = strlen("17h0123456789abcdefE");
+    size_t length = strcspn(name, ".");
+    return starts_with(name, "_R") || (starts_with(name, "_ZN") && length > hash_length &&
+                                       starts_with(name + length - hash_length, "17h"));
+}
+
+/* The linker adds these, whatever the flags. */
+static bool is_glue(const struct unwind_table *table, const struct address_range *function,
+                    const struct symd_result *result)
+{
+    GElf_Ehdr header;
+    const struct symd_frame *frame = symd_result_frame(result, 0);
+    if (gelf_getehdr(table->file->handle, &header) && header.e_entry == function->start)
+        return true;
+    vector_each(section, &table->file->sections)
+        if (starts_with(section->name, ".plt") &&
+            function->start - section->header.sh_addr < section->header.sh_size)
+            return true;
+    if (frame)
+        return frame->function && strstr(frame->function, "@plt");
+    return result->reason != SYMD_REASON_STRIPPED;
+}
+
+static void count_function(struct census *census, struct unwind_table *table,
+                           const struct address_range *function, const struct symd_result *result)
+{
+    const struct symd_frame *frame =
+        result->frame_count ? symd_result_frame(result, result->frame_count - 1) : NULL;
+    const char *name = frame && frame->function ? frame->function : "";
+    const char *file = frame && frame->file ? frame->file : "";
+    bool is_rust = frame && frame->linkage_name && is_rust_name(frame->linkage_name);
+    census->is_rust |= is_rust;
+    if (is_glue(table, function, result) || origin_is_standard("", file, name))
+        return;
+    census->named += *name != '\0';
+    census->with_lines += *file != '\0';
+    const char *after_crate = strstr(name, "::");
+    bool is_rust_main = is_rust && after_crate && strcmp(after_crate, "::main") == 0;
+    census->main_lacks_lines |= is_rust_main && !*file;
+
+    enum frame_pointer verdict = frame_pointer_of_function(table, function->start);
+    struct frame_count *count = &census->frames[*file != '\0'];
+    count->all += verdict == FRAME_POINTER_KEPT || verdict == FRAME_POINTER_OMITTED;
+    count->omitting += verdict == FRAME_POINTER_OMITTED;
+    census->main_omits |= is_rust_main && verdict == FRAME_POINTER_OMITTED;
+    if (verdict == FRAME_POINTER_OMITTED && *name &&
+        function->end - function->start > count->example_size) {
+        count->example = name;
+        count->example_size = function->end - function->start;
+    }
+}
+
+static void free_results(struct symd_results **results)
+{
+    symd_results_free(*results);
+}
+
+static bool take_census(struct census *census, const struct binary *binary)
+{
+    struct unwind_table *table = binary->table;
+    const struct elf_section *comment = elf_file_section(table->file, ".comment");
+    struct bytes makers = comment ? elf_file_stored_bytes(table->file, comment) : (struct bytes){0};
+    census->is_rust = makers.size && memmem(makers.data, makers.size, "rustc", strlen("rustc"));
+
+    const range_list *functions = &table->sections[0].functions;
+    if (table->sections[1].functions.count > functions->count)
+        functions = &table->sections[1].functions;
+    size_t stride = functions->count / MOST_FUNCTIONS + 1;
+    size_t count = functions->count / stride;
+    AUTO_FREE uint64_t *addresses = calloc(count + 1, sizeof *addresses);
+    CLEANUP(free_results) struct symd_results *results = symd_results_new();
+    if (!addresses || !results)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        addresses[i] = functions->items[i * stride].start;
+    struct symd_lookup_options options = {.size = sizeof options, .names = SYMD_NAMES_SHORT};
+    struct symd_error error;
+    if (!symd_lookup(binary->module, addresses, count, &options, results, &error))
+        return error.status != SYMD_ERROR_MEMORY;
+    for (size_t i = 0; i < count; i++)
+        count_function(census, table, &functions->items[i * stride], symd_results_get(results, i));
+    return !table->failed;
+}
+
+/* A description reads "PATH: WHAT; ADVICE". This leaves WHAT. */
+static const char *gist_of(struct symd_error *trouble)
+{
+    char *start = strstr(trouble->message, ": ");
+    char *advice = strrchr(trouble->message, ';');
+    if (advice)
+        *advice = '\0';
+    return start ? start + 2 : trouble->message;
+}
+
+static void judge_frame_pointers(struct findings *findings, const struct binary *binary,
+                                 const struct census *census, const struct remedies *remedies)
+{
+    /* Beside code that has lines, code that has none was linked in from a static C library. */
+    const struct frame_count *count =
+        &census->frames[census->with_lines && !census->main_lacks_lines];
+    if (census->main_omits || count->omitting * 100 > count->all * TOLERATED_PERCENT)
+        findings_add(findings, binary->severity, "no_frame_pointers", binary->path,
+                     remedies->frame_pointers,
+                     "no frame pointers in %zu of the %zu functions that were checked%s%.100s, so "
+                     "call chains from 'perf record -g' skip callers or break off",
+                     count->omitting, count->all, count->example ? ", such as " : "",
+                     count->example ? count->example : "");
+}
+
+void examine_binary(struct findings *findings, const struct binary *binary)
+{
+    const char *path = binary->path;
+    enum severity severity = binary->severity;
+    struct symd_error damage, lack;
+    bool is_damaged = module_find_trouble(binary->module, TROUBLE_DWARF, &damage) ||
+                      module_find_trouble(binary->module, TROUBLE_SYMBOLS, &damage);
+    bool is_split = module_find_trouble(binary->module, TROUBLE_MISSING_SPLIT_FILE, &lack);
+    struct census census = {0};
+    findings->failed |= binary->table && !take_census(&census, binary);
+    const struct remedies *remedies = is_system_path(path) ? &for_system
+                                      : census.is_rust     ? &for_rust
+                                                           : &for_c;
+
+    unsigned holdings = module_holdings(binary->module);
+    if (!(holdings & (ELF_HOLDS_DWARF | ELF_HOLDS_SYMTAB | ELF_HOLDS_MINI_DEBUG_INFO)))
+        findings_add(findings, severity, "stripped", path, remedies->symbols,
+                     "stripped: it has no symbols and no debug information, so most frames will be "
+                     "bare addresses");
+    else if (is_damaged)
+        findings_add(findings, severity, "damaged_debug_info", path, "copy or build the file again",
+                     "%s", gist_of(&damage));
+    else if (is_split)
+        findings_add(findings, severity, "split_dwarf_missing", path,
+                     strstr(lack.message, "its dwz file") ? "add the dwz file with 'symd cache add'"
+                                                          : remedies->split_dwarf,
+                     "%s", gist_of(&lack));
+    else if (!(holdings & ELF_HOLDS_DWARF) || census.main_lacks_lines ||
+             (census.named && !census.with_lines))
+        findings_add(findings, severity, "no_debug_info", path, remedies->debug_info,
+                     "no debug information%s, so there will be no source lines, and inlined "
+                     "functions will count as their callers",
+                     holdings & ELF_HOLDS_DWARF ? " for its own code" : "");
+
+    if (!symd_module_info(binary->module)->build_id)
+        findings_add(findings, severity, "no_build_id", path, remedies->build_id,
+                     "no build-id, so once it is rebuilt or moved, nothing can match it to a "
+                     "recording");
+    if (binary->needs_frame_pointers)
+        judge_frame_pointers(findings, binary, &census, remedies);
+}
+
+bool examine_file(struct findings *findings, struct symd_symbolizer *symbolizer, const char *path,
+                  struct symd_error *error)
+{
+    AUTO_MODULE struct symd_module *module = symd_module_open(symbolizer, path, error);
+    if (!module)
+        return false;
+    const struct debug_files *files = module_files(module);
+    const struct elf_file *code = files ? files->executable : NULL;
+    bool is_linked = code && code->type != ET_REL;
+    AUTO_UNWIND_TABLE struct unwind_table *table =
+        is_linked ? unwind_table_open(elf_file_open(code->path, NULL)) : NULL;
+    if (table && files->dwarf)
+        unwind_table_add_debug_frame(table, files->dwarf);
+    examine_binary(findings, &(struct binary){path, module, table, SEVERITY_PROBLEM, true});
+    if (!table || !(table->sections[0].functions.count + table->sections[1].functions.count))
+        findings_add(findings, SEVERITY_NOTE, "frame_pointers_unknown", path,
+                     "record it with 'perf record -g', and run 'symd doctor' on the recording",
+                     "frame pointers were not checked, which takes a linked x86-64 or AArch64 file "
+                     "with its code and unwind tables");
+    return true;
+}

@@ -1,0 +1,140 @@
+#include "symd/doctor/findings.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static const char *const severity_names[] = {"problem", "note"};
+
+static void finding_free(struct finding *finding)
+{
+    free(finding->subject);
+    free(finding->message);
+    free(finding->fix);
+}
+
+void findings_add(struct findings *findings, enum severity severity, const char *code,
+                  const char *subject, const char *fix, const char *format, ...)
+{
+    vector_each(known, &findings->list)
+        if (strcmp(known->code, code) == 0 && strcmp(known->subject, subject) == 0)
+            return;
+    struct finding finding = {severity, code, strdup(subject), .fix = strdup(fix)};
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&finding.message, format, arguments) < 0)
+        finding.message = NULL;
+    va_end(arguments);
+    if (finding.subject && finding.message && finding.fix && vector_push(&findings->list, finding))
+        return;
+    finding_free(&finding);
+    findings->failed = true;
+}
+
+size_t findings_count(const struct findings *findings, enum severity severity)
+{
+    size_t count = 0;
+    vector_each(finding, &findings->list)
+        count += finding->severity == severity;
+    return count;
+}
+
+/* A command in quotes is never broken, so that it can be pasted. */
+static size_t word_length(const char *word)
+{
+    const char *closing = *word == '\'' ? strchr(word + 1, '\'') : NULL;
+    size_t quoted = closing ? (size_t)(closing - word) : 0;
+    return quoted + strcspn(word + quoted, " ");
+}
+
+static void put_paragraph(struct text *out, const char *label, const char *words, unsigned columns)
+{
+    const size_t indent = 11;
+    AUTO_TEXT struct text clean = {0};
+    text_printable(&clean, words);
+    text_format(out, "  %-*s", (int)indent - 2, label);
+    size_t column = indent;
+    for (const char *word = text_terminated(&clean); word && *word;) {
+        size_t length = word_length(word);
+        if (column > indent && columns && column + 1 + length > columns) {
+            text_format(out, "\n%*s", (int)indent, "");
+            column = indent;
+        } else if (column > indent) {
+            text_char(out, ' ');
+            column++;
+        }
+        text_append(out, word, length);
+        column += length;
+        word += length + strspn(word + length, " ");
+    }
+    text_char(out, '\n');
+    out->failed |= clean.failed;
+}
+
+static void put_count(struct text *out, const struct findings *findings, enum severity severity)
+{
+    size_t count = findings_count(findings, severity);
+    text_format(out, "%zu %s%s", count, severity_names[severity], count == 1 ? "" : "s");
+}
+
+void findings_write_text(const struct findings *findings, unsigned columns, struct text *out)
+{
+    const char *subject = NULL;
+    for (enum severity severity = SEVERITY_PROBLEM; severity <= SEVERITY_NOTE; severity++) {
+        vector_each(finding, &findings->list) {
+            if (finding->severity != severity)
+                continue;
+            if (!subject || strcmp(subject, finding->subject) != 0) {
+                text_printable(out, subject = finding->subject);
+                text_char(out, '\n');
+            }
+            put_paragraph(out, severity == SEVERITY_NOTE ? "note:" : "problem:", finding->message,
+                          columns);
+            put_paragraph(out, "fix:", finding->fix, columns);
+            text_char(out, '\n');
+        }
+    }
+    if (findings_count(findings, SEVERITY_PROBLEM))
+        put_count(out, findings, SEVERITY_PROBLEM);
+    else
+        text_string(out, "No problems");
+    if (findings_count(findings, SEVERITY_NOTE)) {
+        text_string(out, " and ");
+        put_count(out, findings, SEVERITY_NOTE);
+    }
+    text_string(out, " found.\n");
+}
+
+static void put_field(struct text *out, const char *before, const char *key, const char *value)
+{
+    text_format(out, "%s\"%s\": ", before, key);
+    text_json_string(out, value);
+}
+
+void findings_write_json(const struct findings *findings, struct text *out)
+{
+    const char *separator = "";
+    text_format(out, "{\n  \"problems\": %zu,\n  \"findings\": [",
+                findings_count(findings, SEVERITY_PROBLEM));
+    for (enum severity severity = SEVERITY_PROBLEM; severity <= SEVERITY_NOTE; severity++) {
+        vector_each(finding, &findings->list) {
+            if (finding->severity != severity)
+                continue;
+            text_string(out, separator);
+            put_field(out, "\n    {", "severity", severity_names[severity]);
+            put_field(out, ", ", "code", finding->code);
+            put_field(out, ", ", "subject", finding->subject);
+            put_field(out, ", ", "message", finding->message);
+            put_field(out, ", ", "fix", finding->fix);
+            text_char(out, '}');
+            separator = ",";
+        }
+    }
+    text_string(out, *separator ? "\n  ]\n}\n" : "]\n}\n");
+}
+
+void findings_free(struct findings *findings)
+{
+    vector_each(finding, &findings->list)
+        finding_free(finding);
+    vector_free(&findings->list);
+}

@@ -1,0 +1,281 @@
+#include "symd/doctor/recording.h"
+
+#include "symd/doctor/binary.h"
+#include "symd/doctor/chains.h"
+#include "symd/perf/pack.h"
+#include "symd/perf/tables.h"
+#include "symd/profile/writer.h"
+
+#include <inttypes.h>
+
+/* Every profile has a few stray samples, and a doctor who always finds something goes unheard. */
+enum {
+    FEWEST_SAMPLES = 100, /* below this, a share is uncertain by more than 10 points */
+    NOTABLE_PERCENT = 1,
+    NOTABLE_SYSTEM_PERCENT = 5,
+    NOTABLE_BROKEN_PERCENT = 20,
+};
+
+static void on_recording(void *context, const struct source *source,
+                         const struct recording *recording)
+{
+    (void)recording;
+    struct examiner *examiner = context;
+    struct examined_recording added = {
+        .name = strdup(source->name),
+        .samples = examiner->session->sample_records,
+        .lost = examiner->session->lost_samples,
+        .is_pipe = source->form == FORM_PIPE,
+    };
+    vector_each(earlier, &examiner->recordings) {
+        added.samples -= earlier->samples;
+        added.lost -= earlier->lost;
+    }
+    if (added.name && vector_push(&examiner->recordings, added))
+        return;
+    free(added.name);
+    examiner->findings->failed = true;
+}
+
+static bool is_unnamed(const struct profile *profile, uint32_t location)
+{
+    struct id_list chain = profile_chain(profile, location);
+    return chain.count && (profile_frame(profile, chain.ids[0])->flags & FRAME_UNRESOLVED);
+}
+
+/* The counts of unnamed frames mean something only once the session is resolved. */
+static bool weigh_modules(struct examiner *examiner)
+{
+    const struct profile *profile = &examiner->session->profile;
+    AUTO_FREE const struct profile_sample *(*last_seen)[2] =
+        calloc(profile->modules.count, sizeof *last_seen);
+    free(examiner->weights);
+    examiner->weights = calloc(profile->modules.count, sizeof *examiner->weights);
+    examiner->findings->failed |= !examiner->weights || !last_seen;
+    if (!examiner->weights || !last_seen)
+        return false;
+    examiner->samples = 0;
+    vector_each(sample, &profile->samples) {
+        if (!profile_is_selected(profile, sample))
+            continue;
+        examiner->samples += sample->count;
+        struct id_list stack = profile_stack(profile, sample->stack);
+        for (uint32_t i = 0; i < stack.count; i++) {
+            uint32_t id = profile->locations.items[stack.ids[i]].module;
+            struct module_weight *weight = &examiner->weights[id];
+            weight->self += i ? 0 : sample->count;
+            weight->total += last_seen[id][0] == sample ? 0 : sample->count;
+            last_seen[id][0] = sample;
+            if (!is_unnamed(profile, stack.ids[i]))
+                continue;
+            weight->unnamed_self += i ? 0 : sample->count;
+            weight->unnamed_total += last_seen[id][1] == sample ? 0 : sample->count;
+            last_seen[id][1] = sample;
+        }
+    }
+    return true;
+}
+
+static bool has_frame_pointer_chains(const struct recording *recording)
+{
+    return (recording->sample_fields & PERF_SAMPLE_CALLCHAIN) &&
+           !(recording->sample_fields & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK));
+}
+
+/* Even a plain recording lists no build-id for a file that is only ever a caller. */
+static void note_lack_of_build_id(struct examiner *examiner, uint32_t module)
+{
+    uint32_t index = examiner->session->modules.items[module].image.recording;
+    struct examined_recording *examined = &examiner->recordings.items[index];
+    examined->lacks_build_ids |=
+        examined->is_pipe || examiner->session->recordings.items[index].is_compressed ||
+        percent_of(examiner->weights[module].self, examiner->samples) >= NOTABLE_PERCENT;
+}
+
+static void on_file(void *context, const struct target *target, struct symd_module *file,
+                    struct placement placement)
+{
+    (void)placement;
+    struct examiner *examiner = context;
+    const struct image *image = &target->module->image;
+    if (image->kind != IMAGE_FILE || examiner->findings->failed ||
+        (!examiner->weights && !weigh_modules(examiner)))
+        return;
+    uint32_t id = (uint32_t)(target->module - target->session->modules.items);
+    if (!image->build_id.size && symd_module_info(file)->build_id)
+        note_lack_of_build_id(examiner, id);
+
+    /* The C library is at the root of every stack, so only the time spent in it counts. */
+    const struct module_weight *weight = &examiner->weights[id];
+    bool is_system = is_system_path(target->path);
+    if (is_system ? percent_of(weight->self, examiner->samples) < NOTABLE_SYSTEM_PERCENT ||
+                        examiner->samples < FEWEST_SAMPLES
+                  : percent_of(weight->total, examiner->samples) < NOTABLE_PERCENT)
+        return;
+    struct binary binary = {
+        .path = target->path,
+        .module = file,
+        .table = perf_table(target->session, id),
+        .severity =
+            is_system && weight->self * 2 < examiner->samples ? SEVERITY_NOTE : SEVERITY_PROBLEM,
+        /* Few distributions have them, and what that costs shows in the chains. */
+        .needs_frame_pointers = !is_system && has_frame_pointer_chains(target->recording),
+    };
+    examine_binary(examiner->findings, &binary);
+}
+
+void examiner_start(struct examiner *examiner, struct findings *findings,
+                    struct perf_session *session)
+{
+    *examiner = (struct examiner){
+        .observer = {.recording = on_recording, .file = on_file, .context = examiner},
+        .findings = findings,
+        .session = session,
+    };
+}
+
+static void judge_length(const struct examiner *examiner, const struct examined_recording *examined,
+                         const struct recording *recording, const struct chain_survey *chains)
+{
+    const double millisecond = 1e6;
+    double span = (double)(recording->last_time - recording->first_time) / millisecond;
+    if (!examined->samples)
+        findings_add(examiner->findings, SEVERITY_PROBLEM, "no_samples", examined->name,
+                     "record for longer; in a virtual machine, add '-e cpu-clock' to 'perf record'",
+                     "no samples: the run was too short, or the event never fired");
+    else if (examined->samples >= FEWEST_SAMPLES)
+        return;
+    else if (examiner->recordings.count == 1 && chains->before_main * 2 > examiner->samples)
+        findings_add(
+            examiner->findings, SEVERITY_PROBLEM, "too_short", examined->name,
+            "give it a second or more of work; if the optimizer removed a loop whose result "
+            "is unused, print the result or pass it to std::hint::black_box",
+            "the run is too short to mean anything: %" PRIu64 " samples in %.1f ms, %" PRIu64
+            " of them in the loader and the kernel, starting and ending the program",
+            examined->samples, span, chains->before_main);
+    else
+        findings_add(
+            examiner->findings, SEVERITY_PROBLEM, "too_short", examined->name,
+            "give it a second or more of work, or sample faster with 'perf record -F 4000'",
+            "the run is too short to mean anything: %" PRIu64
+            " samples in %.1f ms, where it takes 100 to know a share within 10 points",
+            examined->samples, span);
+}
+
+static void judge_recording(const struct examiner *examiner, size_t index,
+                            const struct chain_survey *chains)
+{
+    struct findings *findings = examiner->findings;
+    const struct examined_recording *examined = &examiner->recordings.items[index];
+    const struct recording *recording = &examiner->session->recordings.items[index];
+    const char *name = examined->name;
+    judge_length(examiner, examined, recording, chains);
+    if (recording->is_incomplete)
+        findings_add(
+            findings, SEVERITY_PROBLEM, "incomplete", name,
+            "copy it again; or record again, and stop perf with Ctrl-C rather than SIGKILL",
+            "the recording is truncated, unfinished or damaged, so samples and build-ids "
+            "may be missing");
+    double lost = percent_of(examined->lost, add_saturating(examined->lost, examined->samples));
+    if (examined->lost)
+        findings_add(
+            findings, lost >= NOTABLE_PERCENT ? SEVERITY_PROBLEM : SEVERITY_NOTE, "lost_samples",
+            name,
+            "give perf a larger buffer with 'perf record -m 16M', or sample less often with "
+            "'-F 999'",
+            "perf lost %" PRIu64 " samples (%.1f%%), so the busiest moments count too little",
+            examined->lost, lost);
+    if (examined->lacks_build_ids && !pack_of_recording(examiner->session, index))
+        findings_add(
+            findings, SEVERITY_PROBLEM, "recording_without_build_ids", name,
+            "record with 'perf record --buildid-mmap'; to keep this one, run 'symd pack' "
+            "on the machine that made it, before you rebuild",
+            "this %srecording has no build-ids, so its names are lost after a rebuild or on "
+            "another machine",
+            recording->is_compressed ? "compressed "
+            : examined->is_pipe      ? "piped "
+                                     : "");
+    if (examined->samples && !(recording->sample_fields & PERF_SAMPLE_CALLCHAIN))
+        findings_add(findings, SEVERITY_PROBLEM, "no_call_chains", name,
+                     "record with 'perf record -g'",
+                     "it has no call chains, so there will be no callers, and no total times");
+}
+
+static void judge_gap(struct examiner *examiner, uint32_t id)
+{
+    const struct perf_session *session = examiner->session;
+    const struct module *module = &session->modules.items[id];
+    const struct module_weight *weight = &examiner->weights[id];
+    const char *path = profile_string(&session->profile, module->image.path);
+    enum gap gap = module->gap;
+    if (gap == GAP_NO_ID_MISSING || gap == GAP_NO_ID_CHANGED || gap == GAP_NO_ID_OTHER_MACHINE ||
+        gap == GAP_KERNEL_NO_ID)
+        note_lack_of_build_id(examiner, id);
+
+    bool is_library = module->image.kind <= IMAGE_VDSO && is_system_path(path);
+    bool is_minor =
+        gap == GAP_NO_SYMBOL || gap == GAP_VDSO_STRIPPED || (gap == GAP_STRIPPED && is_library);
+    double share = percent_of(weight->unnamed_total, examiner->samples);
+    bool is_notable = share >= NOTABLE_PERCENT || (share > 0 && gap == GAP_KERNEL_HIDDEN);
+    if (is_minor || is_library)
+        is_notable = examiner->samples >= FEWEST_SAMPLES &&
+                     percent_of(weight->unnamed_self, examiner->samples) >= NOTABLE_SYSTEM_PERCENT;
+    if (gap && is_notable)
+        findings_add(examiner->findings, is_minor ? SEVERITY_NOTE : SEVERITY_PROBLEM,
+                     gap_text(gap)->code, path, gap_text(gap)->fix,
+                     "%s, so %.1f%% of samples have frames without names", gap_text(gap)->cause,
+                     share);
+}
+
+static void judge_chains(const struct examiner *examiner, const struct chain_survey *chains)
+{
+    const struct perf_session *session = examiner->session;
+    double share = percent_of(chains->broken, chains->judged);
+    bool has_frame_pointers = false;
+    vector_each(recording, &session->recordings) {
+        if (!(recording->sample_fields & PERF_SAMPLE_CALLCHAIN))
+            return;
+        has_frame_pointers |= has_frame_pointer_chains(recording);
+    }
+    /* The C library breaks some chains of frame pointers in any program, but no dump need end. */
+    bool is_serious = share >= NOTABLE_BROKEN_PERCENT;
+    if ((!is_serious && (has_frame_pointers || share < NOTABLE_SYSTEM_PERCENT)) ||
+        chains->judged < FEWEST_SAMPLES / 2)
+        return;
+    const char *fix =
+        !has_frame_pointers
+            ? "copy more of each stack with 'perf record --call-graph dwarf,65528', or build with "
+              "frame pointers and record with -g"
+        : chains->at_limit * 2 > chains->broken
+            ? "allow deeper chains with 'sysctl kernel.perf_event_max_stack=1024'"
+            : "build with frame pointers ('-C force-frame-pointers=yes', -fno-omit-frame-pointer); "
+              "for code that you do not build, record with 'perf record --call-graph dwarf'";
+    const struct profile *profile = &session->profile;
+    findings_add(
+        examiner->findings, is_serious ? SEVERITY_PROBLEM : SEVERITY_NOTE, "broken_chains",
+        examiner->recordings.items[0].name, fix,
+        "%.1f%% of call chains are broken before they reach main or the start of a thread, "
+        "most often at %.100s, so callers get too little total time",
+        share, profile_string(profile, profile_frame(profile, chains->worst_frame)->name));
+}
+
+void examiner_finish(struct examiner *examiner)
+{
+    struct chain_survey chains = {0};
+    examiner->findings->failed |= !survey_chains(&chains, &examiner->session->profile);
+    if (examiner->findings->failed || !weigh_modules(examiner))
+        return;
+    for (uint32_t id = 1; id < examiner->session->modules.count; id++)
+        judge_gap(examiner, id);
+    for (size_t i = 0; i < examiner->recordings.count; i++)
+        judge_recording(examiner, i, &chains);
+    judge_chains(examiner, &chains);
+}
+
+void examiner_free(struct examiner *examiner)
+{
+    vector_each(recording, &examiner->recordings)
+        free(recording->name);
+    vector_free(&examiner->recordings);
+    free(examiner->weights);
+}

@@ -1,0 +1,42 @@
+/*
+ * What the profile of some recordings will lack. The examiner watches an ordinary session: start it
+ * before that, and finish it once the session is resolved.
+ */
+#ifndef DOCTOR_RECORDING_H
+#define DOCTOR_RECORDING_H
+
+#include "symd/doctor/findings.h"
+#include "symd/perf/observer.h"
+
+struct examined_recording {
+    char *name;
+    uint64_t samples;
+    uint64_t lost;
+    bool is_pipe;
+    bool lacks_build_ids; /* of files that have them */
+};
+
+/* Samples of one module. */
+struct module_weight {
+    uint64_t self;
+    uint64_t total;
+    uint64_t unnamed_self;
+    uint64_t unnamed_total;
+};
+
+/* It must stay where it is. It borrows the findings and the session. */
+struct examiner {
+    struct perf_observer observer; /* for the session's options */
+    struct findings *findings;
+    struct perf_session *session;
+    VECTOR(struct examined_recording) recordings;
+    struct module_weight *weights; /* by module */
+    uint64_t samples;              /* of the selected event */
+};
+
+void examiner_start(struct examiner *examiner, struct findings *findings,
+                    struct perf_session *session);
+void examiner_finish(struct examiner *examiner);
+void examiner_free(struct examiner *examiner);
+
+#endif

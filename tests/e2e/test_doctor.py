@@ -1,0 +1,203 @@
+"""symd doctor names each fault, and finds none in a good build or recording."""
+import functools
+import json
+import shutil
+
+import pytest
+
+from support import CORPUS, corpus
+from support import perf_data as data
+from support.perf_data import Recording, named_code
+from support.process import run
+from support.recording import Perf
+
+GOOD = ["-O2", "-g", "-fno-omit-frame-pointer", "-Wl,--build-id"]
+
+
+def examine(symd, *arguments):
+    """The problems by their codes, and the codes of the notes."""
+    result = symd.run("doctor", "--json", *arguments, status=None)
+    report = json.loads(result.stdout)
+    problems = [x for x in report["findings"] if x["severity"] == "problem"]
+    assert report["problems"] == len(problems) and result.returncode == bool(problems)
+    return ({x["code"]: x for x in problems},
+            [x["code"] for x in report["findings"] if x["severity"] == "note"])
+
+
+def problems(symd, *arguments):
+    return examine(symd, *arguments)[0]
+
+
+def sample_count(symd, path):
+    return json.loads(symd.run("perf", "--stats", path).stdout)["sample_records"]
+
+
+@pytest.fixture(scope="module")
+def build(tmp_path_factory):
+    @functools.cache
+    def build(source, *flags):
+        folder = tmp_path_factory.mktemp("build")
+        compiler = ["rustc", "--edition=2021", "-O"] if source.endswith(".rs") else ["gcc", *GOOD]
+        run(*compiler, *flags, CORPUS / "perf" / source, "-o", "app", cwd=folder)
+        for split in folder.glob("*.dwo"):
+            split.unlink()
+        return folder / "app"
+    return build
+
+
+@pytest.fixture(scope="module")
+def record(tmp_path_factory):
+    perf = Perf(tmp_path_factory.mktemp("home"))
+
+    @functools.cache
+    def record(*arguments):
+        path = tmp_path_factory.mktemp("recording") / "perf.data"
+        perf.record(path, *arguments)
+        return path
+    return record
+
+
+@pytest.mark.parametrize("flags, code, fix", [
+    (["-g0"], "no_debug_info", "build with -g"),
+    (["-s"], "stripped", "do not strip"),
+    (["-Wl,--build-id=none"], "no_build_id", "-Wl,--build-id"),
+    (["-gsplit-dwarf"], "split_dwarf_missing", ".dwo"),
+    (["-fomit-frame-pointer"], "no_frame_pointers", "-fno-omit-frame-pointer"),
+])
+def test_each_fault_of_a_c_build_alone(symd, build, flags, code, fix):
+    found = problems(symd, build("callers.c", *flags))
+    assert list(found) == [code] and fix in found[code]["fix"]
+    assert not symd.cache.exists()
+
+
+def test_a_rust_build_is_judged_apart_from_its_standard_library(symd, build):
+    found = problems(symd, build("tally.rs", "-Cforce-frame-pointers=no",
+                                 "-Clink-arg=-Wl,--build-id=none"))
+    assert set(found) == {"no_debug_info", "no_frame_pointers", "no_build_id"}
+    assert "[profile.release]" in found["no_debug_info"]["fix"]
+    assert "force-frame-pointers=yes" in found["no_frame_pointers"]["fix"]
+    run("strip", "-g", build("tally.rs", "-Cforce-frame-pointers=no",
+                             "-Clink-arg=-Wl,--build-id=none"), "-o", symd.home / "as-cargo-does")
+    assert set(problems(symd, symd.home / "as-cargo-does")) == set(found)
+    assert list(problems(symd, corpus.build("tally-without-frame-pointers"))) == [
+        "no_frame_pointers"]
+
+
+def test_good_builds_and_recordings(symd, build, record, tmp_path):
+    tally = corpus.build("tally").resolve()
+    for program in tally, build("callers.c"), build("callers.c", "-static"):
+        assert symd("doctor", program) == "No problems found.\n"
+    # It runs by the wall clock, so a busy machine gives it few samples.
+    recordings = (record("-e", "cpu-clock:u", "-g", tally, time) for time in (0.3, 2, 10))
+    good = next(path for path in recordings if sample_count(symd, path) >= 300)
+    assert examine(symd, good) == ({}, [])
+    dumps = record("-e", "cpu-clock:u", "--call-graph", "dwarf", "-m", "8M",
+                   build("callers.c", "-fomit-frame-pointer"))
+    assert problems(symd, dumps) == {}
+
+
+def test_debug_information_counts_wherever_it_is_found(symd, build, tmp_path):
+    program = shutil.copy(build("callers.c"), tmp_path / "app")
+    (tmp_path / "debug").mkdir()
+    run("objcopy", "--only-keep-debug", program, tmp_path / "debug/app.debug")
+    run("strip", program)
+    assert list(problems(symd, program)) == ["stripped"]
+    assert examine(symd, program, "--debug-dir", tmp_path / "debug") == ({}, [])
+    assert examine(symd, tmp_path / "debug/app.debug") == ({}, ["frame_pointers_unknown"])
+
+
+def test_chains(symd, build, record):
+    def found(*arguments):
+        return problems(symd, record("-e", "cpu-clock:u", *arguments))
+
+    without = build("callers.c", "-fomit-frame-pointer")
+    assert set(found("-g", without)) == {"no_frame_pointers", "broken_chains"}
+    assert "dwarf,65528" in found("--call-graph", "dwarf,64", without)["broken_chains"]["fix"]
+    assert list(found(without)) == ["no_call_chains"]
+
+
+def test_a_compressed_recording_until_it_is_packed(symd, build, record, tmp_path):
+    arguments = "-e", "cpu-clock:u", "-g", "-z", build("callers.c"), "copy"
+    found = problems(symd, record(*arguments))
+    assert list(found) == ["recording_without_build_ids"]
+    assert "compressed" in found["recording_without_build_ids"]["message"]
+    assert problems(symd, record("--buildid-mmap", *arguments)) == {}
+    symd.run("pack", record(*arguments), "-o", tmp_path / "pack")
+    assert problems(symd, tmp_path / "pack") == {}
+
+
+def test_a_loop_that_the_optimizer_removed(symd, build, record):
+    path = record("-F", "20000", "-g", build("idle.c"))
+    found = problems(symd, path)
+    if sample_count(symd, path) >= 100:
+        pytest.skip("this machine takes over 5 ms to start a program")
+    assert "optimizer" in found["too_short"]["fix"] and "loader" in found["too_short"]["message"]
+
+
+def sound_recording(folder, samples=200):
+    recording = Recording()
+    addresses, perf_map = named_code(recording, folder, "work", "main")
+    for _ in range(samples):
+        recording.sample(*addresses)
+    return recording, perf_map
+
+
+def lose(count):
+    return lambda recording: recording.note(2, recording.words(100, count))
+
+
+def hide_kernel(recording):
+    recording.kernel_mmap("[kernel.kallsyms]_text", 0, 0)
+    recording.sample(0xffffffffa3000000, mode=data.KERNEL)
+
+
+def run_absent_build(recording):
+    recording.mmap("/absent", 0x50000, 0x1000, build_id="ab" * 20)
+    for _ in range(10):
+        recording.sample(0x50010)
+
+
+def recurse(recording):
+    for _ in range(200):
+        recording.sample(*[0x10010] * 127)
+
+
+@pytest.mark.parametrize("samples, harm, code, fix", [
+    (200, lose(50), "lost_samples", "-m"),
+    (200, hide_kernel, "kernel_hidden", "kptr_restrict=0"),
+    (200, run_absent_build, "not_found", "add the file"),
+    (200, recurse, "broken_chains", "perf_event_max_stack"),
+    (31, Recording.end_round, "too_short", "-F"),
+    (0, Recording.end_round, "no_samples", "cpu-clock"),
+])
+def test_each_fault_of_a_recording_alone(symd, tmp_path, samples, harm, code, fix):
+    recording, perf_map = sound_recording(tmp_path, samples)
+    harm(recording)
+    found = problems(symd, recording.save(tmp_path / "perf.data"), perf_map)
+    assert list(found) == [code] and fix in found[code]["fix"]
+
+
+def test_each_input_is_named_with_its_own_faults(symd, build, tmp_path):
+    recording, perf_map = sound_recording(tmp_path)
+    lose(1)(recording)
+    whole, cut, program = recording.save(tmp_path / "a"), tmp_path / "b", build("callers.c", "-g0")
+    assert examine(symd, whole, perf_map) == ({}, ["lost_samples"])
+    cut.write_bytes(whole.read_bytes()[:3000])
+    found = problems(symd, whole, cut, perf_map, program, "absent")
+    assert {code: finding["subject"] for code, finding in found.items()} == {
+        "incomplete": str(cut), "too_short": str(cut), "no_debug_info": str(program),
+        "bad_input": "absent"}
+
+
+def test_the_text_fits_the_terminal_and_stays_text(symd, build, tmp_path):
+    shutil.copy(build("callers.c", "-g0"), tmp_path / "a\x1b\npp")
+    result = symd.run("doctor", "a\x1b\npp", env={"COLUMNS": 60}, cwd=tmp_path, status=1)
+    assert result.stdout == """\
+a??pp
+  problem: no debug information, so there will be no source
+           lines, and inlined functions will count as their
+           callers
+  fix:     build with -g; the code is no slower
+
+1 problem found.
+"""
