@@ -50,6 +50,9 @@ enum {
 /* In a call chain: the user part follows in a record of its own, under the next entry's cookie. */
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
+/* From here on a time is none: 'perf record --off-cpu' uses these to sort its totals last. */
+#define FIRST_MADE_UP_TIME (UINT64_MAX << 32)
+
 /* A record borrows its bytes from whatever produced it. */
 struct record {
     uint32_t type;

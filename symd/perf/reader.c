@@ -214,6 +214,11 @@ static void warn_of_flaws(struct reader *reader)
     if (unreadable)
         perf_warn(session, "%s: %" PRIu64 " samples are damaged, and were left out", name,
                   unreadable);
+    if (reader->system.lacks_mappings)
+        perf_warn(session,
+                  "%s: perf ran out of time while listing a process's mappings, so some frames are "
+                  "unknown; record with a larger --proc-map-timeout",
+                  name);
     if (reader->queue.late_count)
         perf_warn(session,
                   "%s: %" PRIu64 " records were too far out of time order; some frames may be "

@@ -304,6 +304,8 @@ static void count_sample(struct sampler *sampler, const struct sample *sample,
 
 static void extend(struct time_span *span, uint64_t time)
 {
+    if (time >= FIRST_MADE_UP_TIME)
+        return;
     span->first = span->first ? span->first : time;
     span->last = max_u64(span->last, time);
 }

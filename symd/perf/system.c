@@ -249,6 +249,7 @@ static void apply_map(struct system *system, const struct record *record, uint64
 {
     struct map_record map;
     unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    system->lacks_mappings |= (record->misc & PERF_RECORD_MISC_PROC_MAP_PARSE_TIMEOUT) != 0;
     if (!parse_map(record, &map) || mode > PERF_RECORD_MISC_USER)
         return;
     if (mode == PERF_RECORD_MISC_KERNEL)

@@ -47,6 +47,7 @@ struct system {
     struct image kernel;        /* owns every other kernel address */
     uint64_t kernel_extent;
     uint32_t kernel_image; /* one more than its index; 0 until it is needed */
+    bool lacks_mappings;   /* perf gave up listing those of a running process */
     bool is_finished;
 };
 

@@ -2,6 +2,8 @@
 #include "symd/profile/events.h"
 #include "symd/profile/writer.h"
 
+#include <base/file.h>
+
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -137,13 +139,25 @@ static uint32_t function_id(struct encoder *encoder, const struct profile_frame 
 /* How much of a module is in use, and how hot it is. */
 struct extent {
     uint32_t module;
+    bool is_program;
     uint64_t size;
     uint64_t heat;
 };
 
-static int compare_heat(const void *left, const void *right)
+/* A recording does not tell programs from libraries and generated code, but their names do. */
+static bool looks_like_program(const struct profile *profile, const struct profile_module *module)
+{
+    const char *path = profile_string(profile, module->path);
+    const char *name = path_base_name(path);
+    return !module->is_kernel && *path == '/' && !strstr(name, ".so") &&
+           !starts_with(name, "perf-");
+}
+
+static int main_program_first(const void *left, const void *right)
 {
     const struct extent *a = left, *b = right;
+    if (a->is_program != b->is_program)
+        return b->is_program - a->is_program;
     return a->heat != b->heat ? compare_u64(b->heat, a->heat) : compare_u64(a->module, b->module);
 }
 
@@ -165,7 +179,9 @@ static void put_mappings(struct encoder *encoder)
         uint32_t module = profile->locations.items[leaf].module;
         extents[module].heat += profile->modules.items[module].is_kernel ? 0 : sample->count;
     }
-    qsort(extents, profile->modules.count, sizeof *extents, compare_heat);
+    for (struct extent *at = extents; at < extents + profile->modules.count; at++)
+        at->is_program = looks_like_program(profile, &profile->modules.items[at->module]);
+    qsort(extents, profile->modules.count, sizeof *extents, main_program_first);
 
     struct text *message = &encoder->message;
     for (const struct extent *at = extents; at < extents + profile->modules.count; at++) {

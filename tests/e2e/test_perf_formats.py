@@ -122,6 +122,17 @@ def test_pprof(symd, inputs, pprof, tmp_path):
     assert set(re.findall(r"(\w+): Total", pprof("-tags", out))) == {"comm", "event", "pid", "tid"}
 
 
+def test_pprof_names_the_program_and_how_long_it_ran(symd, pprof, tmp_path):
+    recording, out = Recording(), tmp_path / "out.pb.gz"
+    recording.mmap("/gone/libc.so.6", 0x10000, 0x100)
+    recording.mmap("/gone/app", 0x20000, 0x100)
+    for time in 10**9, 3 * 10**9, 2**64 - 2**32:  # the last as from 'perf record --off-cpu'
+        recording.sample(0x10010, 0x20010, time=time)
+    symd.run("perf", "-o", out, recording.save(tmp_path / "perf.data"))
+    top = pprof("-top", out)
+    assert "File: app\n" in top and "Duration: 2s" in top
+
+
 def test_pprof_labels_an_inferred_caller(symd, pprof, tmp_path):
     arm, out = Arm(), tmp_path / "out.pb.gz"
     arm.recording.sample(arm.in_leaf, arm.after_framed)

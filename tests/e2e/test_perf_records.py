@@ -37,6 +37,13 @@ def test_public_captures(symd):
         assert sum(stacks.values()) == found["selected_samples"] > 0
 
 
+def test_mappings_that_perf_left_out_are_reported(symd):
+    recording = Recording()
+    recording.mmap("//anon", 0x10000, 0x100, misc=data.USER | 1 << 12)
+    recording.sample(0x10010)
+    assert b"--proc-map-timeout" in symd.run("perf", "-", stdin=recording.as_file()).stderr
+
+
 EVERY_FIELD = (1 << 25) - 1 & ~data.READ
 
 
