@@ -88,6 +88,11 @@ static void blame_reader(struct symd_member *member, const struct reader *reader
 {
     const char *cause = reader->call.archive_error_string(reader->archive);
     member_fail_damaged(member, cause ? cause : "it ends too early");
+    /* As from 'zstd --long=31', or the zip of Windows on large files. Copying again cannot help. */
+    if (cause && (strstr(cause, "too much memory") || strstr(cause, "Unsupported ZIP compression")))
+        error_set(&member->error, SYMD_ERROR_FORMAT,
+                  "%s: is compressed in a way that libarchive cannot read (%s); unpack it first",
+                  member->parent->name, cause);
     member->checksum_failed = cause && (strstr(cause, "checksum") || strstr(cause, "CRC"));
 }
 

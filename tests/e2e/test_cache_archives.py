@@ -219,6 +219,14 @@ def test_a_member_that_claims_too_much_is_refused_unread(symd):
     assert b"limit of 32 GiB" in message
 
 
+def test_an_unreadable_compression_is_not_called_damage(symd):
+    deflate64 = bytearray(zipped({"a": b"text"}))
+    deflate64[8] = 9  # the method, in the member's header
+    for packed in bytes(deflate64), run("zstd", "--long=31", stdin=tar({"a": b"text"})).stdout:
+        message = symd.run("cache", "add", "-", stdin=packed, status=1).stderr
+        assert b"unpack it first" in message and b"damaged" not in message
+
+
 def test_nesting_is_limited(symd):
     packed = b"text"
     for _ in range(13):
