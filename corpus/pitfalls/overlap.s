@@ -1,5 +1,6 @@
 # Three units whose ranges all cover the same three functions, while each describes only one. Some
 # linkers and old compilers leave such ranges. The middle function also has a row for line 0.
+# With WITHOUT_RANGES the units do not say where their code is at all, which DWARF allows.
         .text
         .macro  function name
         .globl  \name
@@ -18,7 +19,9 @@
         .section .debug_abbrev, "", @progbits
 .Labbreviations:
         .byte   1, 0x11, 1              # compile_unit, with children
+        .ifndef WITHOUT_RANGES
         .byte   0x11, 0x01, 0x12, 0x01  # low_pc and high_pc: addresses
+        .endif
         .byte   0x10, 0x06, 0x13, 0x0b  # stmt_list: data4; language: data1
         .byte   0, 0
         .byte   2, 0x2e, 0              # subprogram
@@ -33,7 +36,9 @@
         .long   .Labbreviations
         .byte   8
         .byte   1
+        .ifndef WITHOUT_RANGES
         .quad   one, .Lend
+        .endif
         .long   .Llines_\name
         .byte   1                       # C89
         .byte   2, 0x08                 # the indirect form is a string

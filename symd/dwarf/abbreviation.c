@@ -114,11 +114,13 @@ static enum role choose_role(const struct declaration *declaration, uint32_t *wa
                           BIT(FIELD_DISCRIMINATOR);
     switch (declaration->tag) {
     case DW_TAG_compile_unit:
-    case DW_TAG_partial_unit:
     case DW_TAG_skeleton_unit:
-    case DW_TAG_type_unit:
         *wanted = ~BIT(FIELD_UNWANTED);
         return ROLE_UNIT;
+    case DW_TAG_partial_unit:
+    case DW_TAG_type_unit:
+        *wanted = ~BIT(FIELD_UNWANTED);
+        return ROLE_SHARED_UNIT;
     case DW_TAG_subprogram:
         *wanted = naming | code;
         return declaration->fields & code ? ROLE_FUNCTION : ROLE_NONE;

@@ -44,6 +44,7 @@ enum field {
 /* What the walk over a unit does with an entry. */
 enum role {
     ROLE_NONE,
+    ROLE_SHARED_UNIT, /* a partial or type unit, which borrows another's line program */
     ROLE_UNIT,
     ROLE_FUNCTION, /* one that has code */
     ROLE_INLINED_CALL,

@@ -1,5 +1,6 @@
 #include "symd/dwarf/claims.h"
 
+#include "symd/dwarf/line_header.h"
 #include "symd/dwarf/ranges.h"
 
 static bool finish(struct claims *claims)
@@ -54,6 +55,13 @@ bool claims_from_hints(struct claims *claims, const struct sections *sections,
     return finish(claims) && ok;
 }
 
+/* A unit need not say where its code is (3.1.1). If it has lines, that could be anywhere. */
+static bool hides_its_code(const struct unit *unit)
+{
+    return unit->extent.ranges.kind == VALUE_ABSENT && unit->extent.high.kind == VALUE_ABSENT &&
+           !unit->is_shared && line_program_has_rows(unit);
+}
+
 bool claims_from_roots(struct claims *claims, struct catalog *catalog, const struct layout *layout,
                        uint64_t *damaged_offset, const char **problem)
 {
@@ -66,7 +74,11 @@ bool claims_from_roots(struct claims *claims, struct catalog *catalog, const str
         const struct unit *unit = catalog->units.items[i].unit;
         claims->unit_offsets.items[claims->unit_offsets.count++] = unit->offset;
         const char *trouble = unit->problem;
-        if (!trouble)
+        if (!trouble && hides_its_code(unit))
+            trouble = vector_push(&claims->all, (struct interval){0, UINT64_MAX, 0, i})
+                          ? NULL
+                          : elf_out_of_memory;
+        else if (!trouble)
             trouble = ranges_read(unit, &unit->extent, layout, (struct interval){.value = i},
                                   &claims->all);
         ok = trouble != elf_out_of_memory;

@@ -52,6 +52,27 @@ static const char *read_table(struct line_header *header, struct cursor *cursor,
     return NULL;
 }
 
+/* Returns the header's own fields, and leaves in `program` what follows them. */
+static struct cursor split_header(const struct unit *unit, struct unit_format *format,
+                                  struct cursor *program)
+{
+    struct cursor section =
+        sections_cursor(unit->sections, SECTION_LINE, unit->line_program_offset);
+    *program = read_initial_length(&section, &format->offset_size);
+    format->version = cursor_u16(program);
+    if (format->version >= 5)
+        cursor_skip(program, 2); /* the sizes of addresses and segment selectors */
+    return cursor_split(program, cursor_uint(program, format->offset_size));
+}
+
+bool line_program_has_rows(const struct unit *unit)
+{
+    const size_t end_of_sequence_size = 3;
+    struct cursor program;
+    split_header(unit, &(struct unit_format){0}, &program);
+    return cursor_left(&program) > end_of_sequence_size;
+}
+
 const char *line_header_read(struct line_header *header, const struct unit *unit)
 {
     *header = (struct line_header){.working_directory = unit->directory};
@@ -59,18 +80,10 @@ const char *line_header_read(struct line_header *header, const struct unit *unit
     if (unit->line_program_offset == NO_OFFSET)
         return NULL;
     struct unit_format format = unit->format;
-    struct cursor section =
-        sections_cursor(unit->sections, SECTION_LINE, unit->line_program_offset);
-    header->program = read_initial_length(&section, &format.offset_size);
-    format.version = cursor_u16(&header->program);
-    if (format.version >= 5)
-        cursor_skip(&header->program, 2); /* the sizes of addresses and segment selectors */
-    struct cursor cursor =
-        cursor_split(&header->program, cursor_uint(&header->program, format.offset_size));
+    struct cursor cursor = split_header(unit, &format, &header->program);
     header->instruction_size = cursor_u8(&cursor);
-    if (format.version >= 4)
-        cursor_u8(&cursor); /* operations per instruction, for VLIW machines */
-    cursor_u8(&cursor);     /* default_is_stmt, which only breakpoints need */
+    unsigned operations_per_instruction = format.version >= 4 ? cursor_u8(&cursor) : 1;
+    cursor_u8(&cursor); /* default_is_stmt, which only breakpoints need */
     header->line_base = (int8_t)cursor_u8(&cursor);
     header->line_range = cursor_u8(&cursor);
     header->first_special_opcode = cursor_u8(&cursor);
@@ -78,6 +91,8 @@ const char *line_header_read(struct line_header *header, const struct unit *unit
     if (cursor.overrun || format.version < 2 || format.version > 5 || !header->line_range ||
         !header->instruction_size)
         return damaged;
+    if (operations_per_instruction > 1) /* addresses would advance by other rules (6.2.5.1) */
+        return "its line program is for a VLIW processor, which symd does not follow";
 
     const char *problem = format.version < 5 ? read_lists(header, &cursor)
                                              : read_table(header, &cursor, unit, format, false);
@@ -105,6 +120,14 @@ static bool is_under(const char *path, const char *directory)
            (path[length] == '/' || !path[length]);
 }
 
+/* Paths are those of the machine that compiled, and cross compilers run on Windows too. */
+static bool is_absolute(const char *path)
+{
+    bool has_drive = (*path | 0x20) >= 'a' && (*path | 0x20) <= 'z' && path[1] == ':';
+    return *path == '/' || starts_with(path, "\\\\") ||
+           (has_drive && (path[2] == '/' || path[2] == '\\'));
+}
+
 static const char *separator_after(const char *directory)
 {
     return *directory && directory[strlen(directory) - 1] != '/' ? "/" : "";
@@ -120,14 +143,14 @@ const char *line_header_join_path(struct line_header *header, uint64_t file, str
         header->files.items[file].directory >= max_u64(header->directories.count, 1))
         return "it names a source file that it does not list";
     struct source_file *source = &header->files.items[file];
-    if (!source->name || source->name[0] == '/') {
+    if (!source->name || is_absolute(source->name)) {
         *path = source->path = source->name;
         return NULL;
     }
     const char *working = header->working_directory ? header->working_directory : "";
     const char *directory = source->directory ? header->directories.items[source->directory] : NULL;
     directory = directory ? directory : "";
-    if (directory[0] == '/' || is_under(directory, working) ||
+    if (is_absolute(directory) || is_under(directory, working) ||
         (!*directory && is_under(source->name, working)))
         working = "";
     const char *parts[] = {working,      separator_after(working),

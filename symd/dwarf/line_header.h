@@ -30,6 +30,9 @@ struct line_header {
 const char *line_header_read(struct line_header *header, const struct unit *unit);
 void line_header_free(struct line_header *header);
 
+/* Quicker than reading the header. */
+bool line_program_has_rows(const struct unit *unit);
+
 const char *line_header_join_path(struct line_header *header, uint64_t file, struct arena *arena,
                                   const char **path);
 

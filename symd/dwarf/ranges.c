@@ -113,6 +113,8 @@ static bool read_ranges(struct collector *collector, struct value ranges)
         offset = add_saturating(offset, unit->range_lists_base);
     } else if (ranges.kind != VALUE_CONSTANT) {
         return false;
+    } else {
+        offset = add_saturating(offset, unit->range_lists_share);
     }
     bool is_pairs = unit->format.version < 5;
     /* Split DWARF 4 leaves its lists with the skeleton. */

@@ -39,7 +39,7 @@ bool unit_read_header(struct unit *unit, const struct sections *sections, uint64
 }
 
 /* Compiles one abbreviation only: most units are never read beyond their root. */
-static const char *read_root_entry(const struct unit *unit, struct entry *root)
+static const char *read_root_entry(struct unit *unit, struct entry *root)
 {
     struct cursor cursor = unit_cursor(unit, unit->root_offset);
     uint64_t code = cursor_uleb(&cursor);
@@ -52,7 +52,8 @@ static const char *read_root_entry(const struct unit *unit, struct entry *root)
     if (problem)
         return problem;
     const struct abbreviation *abbreviation = abbreviations_find(&table, code);
-    if (!abbreviation || abbreviation->role != ROLE_UNIT)
+    unit->is_shared = abbreviation && abbreviation->role == ROLE_SHARED_UNIT;
+    if (!abbreviation || (abbreviation->role != ROLE_UNIT && !unit->is_shared))
         return "it has no root entry";
     entry_read(root, &cursor, &table, abbreviation, unit->format);
     return cursor.overrun ? "its root entry cannot be read" : NULL;
@@ -66,7 +67,8 @@ static void set_split_bases(struct unit *unit, const struct contributions *share
     bool has_headers = unit->format.version >= 5;
     unit->string_offsets_base =
         (shares ? shares->string_offsets : 0) + (has_headers ? length_size + 4 : 0);
-    unit->range_lists_base = (shares ? shares->range_lists : 0) + length_size + 8;
+    unit->range_lists_share = shares ? shares->range_lists : 0;
+    unit->range_lists_base = unit->range_lists_share + length_size + 8;
 }
 
 void unit_read_root(struct unit *unit, const struct contributions *shares)

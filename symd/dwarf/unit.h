@@ -35,6 +35,7 @@ struct unit {
     bool is_type_unit;
     const char *problem; /* if it is damaged */
 
+    bool is_shared;    /* see ROLE_SHARED_UNIT */
     uint64_t language; /* 0 if it does not say */
     const char *directory;
     uint64_t line_program_offset; /* or NO_OFFSET */
@@ -48,6 +49,7 @@ struct unit {
     const char *split_name;
     uint64_t split_id;
     uint64_t split_ranges_base;
+    uint64_t range_lists_share; /* in a package, plain offsets count from here (7.3.5) */
     const struct unit *skeleton;
 };
 

@@ -250,9 +250,12 @@ struct elf_file *elf_file_read(const char *name, int descriptor, struct symd_err
     elf_version(EV_CURRENT);
     Elf *handle = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
     struct elf_file *file = file_new(name, handle, image, NULL, error);
-    if (file)
-        elf_cntl(file->handle, ELF_C_FDDONE);
-    return file;
+    /* The descriptor is about to be closed. This costs nothing if libelf did map the file. */
+    if (!file || elf_cntl(file->handle, ELF_C_FDREAD) == 0)
+        return file;
+    elf_file_close(file);
+    (void)fail_memory(error);
+    return NULL;
 }
 
 struct elf_file *elf_file_adopt(const char *name, void *image, size_t size,

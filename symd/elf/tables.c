@@ -10,12 +10,23 @@ static size_t index_of(const struct elf_file *file, const struct elf_section *se
 static Elf_Data *read_entries(const struct elf_file *file, const struct elf_section *section,
                               Elf_Type type, size_t *count)
 {
-    Elf_Data *data =
-        section ? elf_getdata(elf_getscn(file->handle, index_of(file, section)), NULL) : NULL;
+    Elf_Scn *handle = section ? elf_getscn(file->handle, index_of(file, section)) : NULL;
+    if (handle && (section->header.sh_flags & SHF_COMPRESSED))
+        elf_compress(handle, 0, 0); /* inflates it; if that fails, its type stays ELF_T_CHDR */
+    Elf_Data *data = elf_getdata(handle, NULL);
     if (!data || !data->d_buf || data->d_type != type)
         return NULL;
     *count = min_u64(data->d_size / gelf_fsize(file->handle, type, 1, EV_CURRENT), INT_MAX);
     return data;
+}
+
+static struct bytes read_names(const struct elf_file *file, const struct elf_section *section)
+{
+    if (!section || !(section->header.sh_flags & SHF_COMPRESSED))
+        return elf_file_stored_bytes(file, section);
+    size_t size = 0;
+    Elf_Data *data = read_entries(file, section, ELF_T_BYTE, &size);
+    return (struct bytes){data ? data->d_buf : NULL, size};
 }
 
 struct elf_symbols elf_symbols_open(const struct elf_file *file, const struct elf_section *section)
@@ -24,8 +35,8 @@ struct elf_symbols elf_symbols_open(const struct elf_file *file, const struct el
     table.entries = read_entries(file, section, ELF_T_SYM, &table.count);
     if (!table.entries)
         return table;
-    table.names = string_table(
-        elf_file_stored_bytes(file, elf_file_section_at(file, section->header.sh_link)));
+    table.names =
+        string_table(read_names(file, elf_file_section_at(file, section->header.sh_link)));
     const struct elf_section *wide = elf_file_section_of_type(file, SHT_SYMTAB_SHNDX);
     if (wide && wide->header.sh_link == index_of(file, section))
         table.wide_section_indexes = read_entries(file, wide, ELF_T_WORD, &(size_t){0});

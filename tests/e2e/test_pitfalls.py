@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from support import corpus
+from support import CORPUS, corpus
 from support.chains import parse_chains
 from support.lookup import both_ways, functions, lines, lookup
 from support.process import run
@@ -22,8 +22,9 @@ def test_discarded_code_does_not_shadow_real_code(symd, linker):
         assert first <= lines(result)[0] <= last
 
 
-def test_overlapping_units_each_answer_for_their_own_code(symd):
-    results = both_ways(symd, corpus.build("overlap"), "one", "one+1", "two", "two+1", "three+2")
+@pytest.mark.parametrize("variant", ["overlap", "units-without-ranges"])
+def test_overlapping_units_each_answer_for_their_own_code(symd, variant):
+    results = both_ways(symd, corpus.build(variant), "one", "one+1", "two", "two+1", "three+2")
     assert [(f["function"], f["file"], f["line"]) for [f] in (r["frames"] for r in results)] == [
         ("one", "/src/one.c", 10), ("one", "/src/one.c", 11), ("two", "/src/two.c", 20),
         ("two", "/src/two.c", 0), ("three", "/src/three.c", 31)]
@@ -41,6 +42,41 @@ def test_a_relative_folder_appears_once(symd, variant):
     assert [r["frames"][-1]["file"] for r in results] == ["./sub/chain.c", "./sub/sort.c"]
 
 
+def test_a_path_with_a_drive_letter_is_whole(symd):
+    results = lookup(symd, corpus.build("built-on-windows"), "probe", "sort_table")
+    assert [r["frames"][-1]["file"] for r in results] == ["C:/work/chain.c", "D:/build/sort.c"]
+
+
+def test_a_packaged_unit_may_name_a_range_list_by_offset(symd, tmp_path):
+    """Compilers use an index, so the assembly is edited. The offset is within the unit's share."""
+    flags = ["-O2", "-gdwarf-5", "-gsplit-dwarf", "-fPIC"]
+    run("clang++", *flags, "-c", CORPUS / "cxx/shapes.cc", cwd=tmp_path)
+    by_index = run("clang", *flags, "-S", "-o", "-", CORPUS / "c/chain.c", cwd=tmp_path).stdout
+    by_offset, count = re.subn(r"\.byte\t0 +# DW_AT_ranges", ".long 16", by_index)
+    by_offset = re.sub(r"35 +# DW_FORM_rnglistx", "23", by_offset)  # DW_FORM_sec_offset
+    assert count == 1
+    answers = []
+    for name, assembly in ("index", by_index), ("offset", by_offset):
+        run("clang", "-c", "-xassembler", "-o", "chain.o", "-", stdin=assembly, cwd=tmp_path)
+        run("objcopy", "--extract-dwo", "chain.o", "second.dwo", cwd=tmp_path)
+        run("clang", "-shared", "shapes.o", "chain.o", "-o", name, cwd=tmp_path)
+        run("llvm-dwp-19", "shapes.dwo", "second.dwo", "-o", f"{name}.dwp", cwd=tmp_path)
+        asked = corpus.as_lines(corpus.code_addresses(tmp_path / name))
+        answers.append(lookup(symd, tmp_path / name, stdin=asked))
+    assert answers[0] == answers[1]
+
+
+def test_a_line_program_for_a_vliw_processor_is_refused(symd, tmp_path):
+    program, changed = corpus.build("shared-library"), tmp_path / "changed"
+    image = bytearray(program.read_bytes())
+    operations = corpus.section(program, ".debug_line")[1] + 13  # per instruction, in DWARF 5
+    assert image[operations] == 1
+    image[operations] = 3
+    changed.write_bytes(image)
+    result = symd.run("lookup", changed, "probe", status=None)
+    assert "VLIW" in result.stderr and "chain.c" not in result.stdout
+
+
 @pytest.mark.parametrize("variant", ["gcc-dwarf5", "clang-powerpc-big-endian", "clang-i386"])
 @pytest.mark.parametrize("method", ["zlib", "zlib-gnu", "zstd"])
 def test_compressed_sections_give_the_same_answers(symd, variant, method, tmp_path):
@@ -50,6 +86,15 @@ def test_compressed_sections_give_the_same_answers(symd, variant, method, tmp_pa
     assert re.search(r"\.zdebug_info|\.debug_info.* C ", run("readelf", "-SW", packed).stdout)
     asked = corpus.as_lines(corpus.code_addresses(program))
     assert lookup(symd, packed, stdin=asked) == lookup(symd, program, stdin=asked)
+
+
+@pytest.mark.parametrize("tables", [".strtab", ".symtab", ".s??tab"])
+def test_symbol_tables_may_be_compressed(symd, tables, tmp_path):
+    program, packed = corpus.build("plt-branch-tracking"), tmp_path / "packed"
+    run("eu-elfcompress", "--force", "--type=zlib", "--name", tables, "-o", packed, program)
+    assert re.search(r"\.s..tab.* C ", run("readelf", "-SW", packed).stdout)
+    assert [functions(result) for result in lookup(symd, packed, "outer", "main")] == [
+        ["outer"], ["main"]]
 
 
 def test_a_zstd_section_may_have_several_frames(symd, tmp_path):
