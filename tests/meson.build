@@ -20,3 +20,5 @@ foreach name, layers : unit_tests
     executable('test_' + name, 'unit' / 'test_' + name + '.c', dependencies: [cmocka, layers]),
   )
 endforeach
+
+subdir('fuzz')

@@ -11,6 +11,13 @@
 
 #undef fail /* ours, from base/error.h, has the same name; tests use assertions */
 
+/* GCC's name for a build under ASan, which clang lacks. */
+#ifdef __has_feature
+#if __has_feature(address_sanitizer) && !defined(__SANITIZE_ADDRESS__)
+#define __SANITIZE_ADDRESS__ 1
+#endif
+#endif
+
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 
 /* SplitMix64: the same sequence on every machine, so that a failure can be repeated. */

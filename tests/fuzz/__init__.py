@@ -1,0 +1,1 @@
+"""The libFuzzer targets' seeds, and running them."""

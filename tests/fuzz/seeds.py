@@ -1,0 +1,115 @@
+"""Each target's first inputs, made from corpus/. A function may also put files in the folder."""
+import json
+import re
+import shutil
+
+from support import BUILD, ROOT, corpus, layouts
+from support import perf_data as data
+from support.arm import STACK, Arm
+from support.process import run
+from support.service import symbolize
+
+
+def names(variant, prefix, unit_test):
+    """A program's symbols, and those of a unit test, which cover the grammar."""
+    listing = run("nm", corpus.build(variant)).stdout
+    listing += (ROOT / "tests/unit" / unit_test).read_text()
+    found = sorted(set(re.findall(f'[ "]{prefix}([^\\s"]+)', listing)))
+    return [bytes([number % 16]) + name.encode() for number, name in enumerate(found)]
+
+
+def rust_v0(_):
+    return names("rust-v0", "_R", "test_demangle.c")
+
+
+def rust_legacy(_):
+    return names("rust-legacy", "_ZN", "test_demangle.c")
+
+
+def itanium(_):
+    return names("gxx-dwarf5", "_Z", "itanium_names.h")
+
+
+def dwarf(folder):
+    objects = layouts.compile_units(folder / "units", "-gsplit-dwarf", compiler="clang++")
+    run("gcc", *objects, "-o", folder / "split")
+    run("llvm-dwp-19", *(path.with_suffix(".dwo") for path in objects), "-o", folder / "split.dwp")
+    files = [folder / "split.dwp", objects[0], *map(corpus.build, (
+        "gcc-dwarf2", "gcc-dwarf5", "gcc-dwarf64", "clang-dwarf4", "clang-dwarf5", "clang-i386",
+        "clang-powerpc-big-endian", "clang-riscv64", "clangxx-line-tables", "twins-folded-lld"))]
+    for method in ("zlib", "zstd"):
+        files.append(folder / method)
+        run("objcopy", f"--compress-debug-sections={method}", corpus.build("gcc-dwarf4"), files[-1])
+    seeds = [path.read_bytes() for path in files]
+    shutil.rmtree(folder / "units")
+    return seeds
+
+
+def index(folder):
+    """The target writes its own seed."""
+    shutil.copy(corpus.build("gcc-dwarf5"), folder / "program")
+    return []
+
+
+def add_to_cache(folder, *variants):
+    run(BUILD / "release/symd/cli/symd", "cache", "add", *map(corpus.build, variants),
+        env={"SYMD_CACHE": folder / "cache"})
+
+
+def busy_recording(folder, **options):
+    recording = data.Recording(events=("cycles", "dummy"), **options)
+    (main, leaf), _ = data.named_code(recording, folder, "main", "_ZN3app4leafEv")
+    recording.kernel_mmap("[kernel.kallsyms]_text", 2**63, 1 << 20, 2**63)
+    recording.kernel_mmap("/lib/modules/disk.ko", 2**63 + (1 << 20), 4096)
+    recording.kernel_symbol("bpf_prog", 2**63 + (1 << 21), 0x100)
+    recording.mmap("[vdso]", 0x9000, 0x1000)
+    recording.mmap("/bin/callers", 0x501000, 0x1000, 0x1000)
+    recording.list_build_id("/bin/callers", corpus.build_id(corpus.build("callers")))
+    recording.fork(2, 1)
+    recording.end_round()
+    for pid in (1, 2):
+        recording.sample(leaf, main, 0x501100, 0x9010, pid=pid)
+        recording.sample(0x501200, 0x501300, 0x501080, pid=pid, event=1)
+        recording.sample(data.IN_KERNEL, 2**63 + (1 << 21), 2**63 + (1 << 20), 2**63, data.DEFERRED,
+                         7, pid=pid, mode=data.KERNEL)
+        recording.note(22, recording.words(7, 2, data.IN_USER, main), pid=pid)
+        recording.comm("other", pid, is_exec=True)
+    recording.note(2, recording.words(100, 3))  # lost samples
+    return recording
+
+
+def perf_data(folder):
+    add_to_cache(folder, "callers", "arm-eh-frame", "arm-debug-frame")
+    recordings = [busy_recording(folder), busy_recording(folder, order=">"),
+                  busy_recording(folder, fields=data.USUAL | data.IDENTIFIER | data.CPU)]
+    for kind in (81, 83):
+        recordings.append(busy_recording(folder))
+        recordings[-1].compress(kind, piece=200)
+    for variant in ("arm-eh-frame", "arm-debug-frame"):
+        arm = Arm(variant, "/bin/arm", fields=data.USUAL | data.REGS_USER | data.STACK_USER)
+        arm.dump_in_leaf()
+        arm.dump(arm.framed, arm.after_framed, STACK, [0, arm.in_start])
+        arm.recording.sample(arm.in_leaf, arm.after_framed, tail=bytes(16))
+        recordings.append(arm.recording)
+    return [form for recording in recordings for form in (recording.as_file(), recording.as_pipe())]
+
+
+def request(folder):
+    add_to_cache(folder, "gxx-dwarf5")
+    program = corpus.build("gxx-dwarf5")
+    build_id, addresses = corpus.build_id(program), corpus.code_addresses(program)[:3]
+    start = bytes.fromhex(build_id).ljust(16, b"\0")
+    debug_id = (start[3::-1] + start[5:3:-1] + start[7:5:-1] + start[8:16]).hex().upper() + "0"
+    job = {"memoryMap": [["program", debug_id]], "stacks": [[[0, addresses[0]], [-1, 5]]]}
+    requests = [
+        symbolize(build_id, addresses, id=[1, {"a": "é"}], names="short"),
+        symbolize(build_id, addresses, id=1.5, file_offsets=True, return_addresses=False),
+        symbolize(program, addresses),
+        {"op": "demangle", "symbols": ["_ZN1a1bE", "_RNvC1a1b", "\n"], "names": "raw"},
+        {"op": "stats", "id": "\u2028"}, job, {"jobs": [job, job], "version": 5}]
+    routes = [f"{build_id}/{what}" for what in ("executable", "debuginfo", "section/.text")]
+    return [text.encode() for text in [*map(json.dumps, requests), *routes]]
+
+
+TARGETS = {make.__name__: make
+           for make in (rust_v0, rust_legacy, itanium, perf_data, request, dwarf, index)}
