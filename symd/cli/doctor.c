@@ -35,13 +35,24 @@ static const struct option long_options[] = {
     {0},
 };
 
-static void add_failure(struct findings *findings, const char *subject,
-                        const struct symd_error *error)
+/* An error reads "PATH: WHAT; ADVICE", and a finding has a field for each. */
+static void add_failure(struct findings *findings, const struct profile_options *options,
+                        struct symd_error *error)
 {
     console_message("%s", error->message);
-    findings_add(findings, SEVERITY_PROBLEM, "bad_input", subject,
-                 "name a program, a library, a recording from 'perf record' or a pack", "%s",
-                 error->message);
+    const char *subject = "", *what = error->message;
+    vector_each(path, &options->inputs) {
+        if (starts_with(error->message, *path) && error->message[strlen(*path)] == ':') {
+            subject = *path;
+            what = error->message + strlen(*path) + 1;
+        }
+    }
+    char *advice = strstr(what, "; ");
+    if (advice)
+        *advice = '\0';
+    findings_add(findings, SEVERITY_PROBLEM, CODE_BAD_INPUT, subject,
+                 advice ? advice + 2 : "name a program, a recording from 'perf record' or a pack",
+                 "%s", what + strspn(what, " "));
 }
 
 static void examine_recordings(struct findings *findings, struct profile_options *options)
@@ -55,7 +66,7 @@ static void examine_recordings(struct findings *findings, struct profile_options
     if (profile_load(&session, options, options->inputs.items, options->inputs.count, &error))
         examiner_finish(&examiner);
     else
-        add_failure(findings, options->inputs.items[0], &error);
+        add_failure(findings, options, &error);
     options->perf.observer = NULL;
 }
 
@@ -68,12 +79,12 @@ static void examine_inputs(struct findings *findings, struct profile_options *op
         struct stat status;
         struct symd_error error = {.status = SYMD_ERROR_FORMAT};
         /* Opening a pipe would take its first bytes, or end its writer. */
-        bool is_missing = strcmp(*path, "-") != 0 && stat(*path, &status) != 0;
-        bool may_be_elf = is_missing || (strcmp(*path, "-") != 0 && S_ISREG(status.st_mode));
+        bool may_be_elf =
+            strcmp(*path, "-") != 0 && (stat(*path, &status) != 0 || S_ISREG(status.st_mode));
         AUTO_ELF struct elf_file *file = may_be_elf ? elf_file_open(*path, &error) : NULL;
         bool is_other = !file && error.status == SYMD_ERROR_FORMAT;
         if (!is_other && !(file && examine_file(findings, options->perf.symbolizer, *path, &error)))
-            add_failure(findings, *path, &error);
+            add_failure(findings, options, &error);
         else if (is_other || file->build_id.size)
             options->inputs.items[kept++] = *path;
         has_others |= is_other;

@@ -250,8 +250,12 @@ bool examine_file(struct findings *findings, struct symd_symbolizer *symbolizer,
         is_linked ? unwind_table_open(elf_file_open(code->path, NULL)) : NULL;
     if (table && files->dwarf)
         unwind_table_add_debug_frame(table, files->dwarf);
-    examine_binary(findings, &(struct binary){path, module, table, SEVERITY_PROBLEM, true});
-    if (!table || !(table->sections[0].functions.count + table->sections[1].functions.count))
+    /* A kernel with these tables walks its own stacks by them. */
+    bool needs_frame_pointers = !code || !elf_file_section(code, ".orc_unwind");
+    examine_binary(findings,
+                   &(struct binary){path, module, table, SEVERITY_PROBLEM, needs_frame_pointers});
+    if (needs_frame_pointers &&
+        (!table || !(table->sections[0].functions.count + table->sections[1].functions.count)))
         findings_add(findings, SEVERITY_NOTE, "frame_pointers_unknown", path,
                      "record it with 'perf record -g', and run 'symd doctor' on the recording",
                      "frame pointers were not checked, which takes a linked x86-64 or AArch64 file "

@@ -81,7 +81,7 @@ void findings_write_text(const struct findings *findings, unsigned columns, stru
     const char *subject = NULL;
     for (enum severity severity = SEVERITY_PROBLEM; severity <= SEVERITY_NOTE; severity++) {
         vector_each(finding, &findings->list) {
-            if (finding->severity != severity)
+            if (finding->severity != severity || strcmp(finding->code, CODE_BAD_INPUT) == 0)
                 continue;
             if (!subject || strcmp(subject, finding->subject) != 0) {
                 text_printable(out, subject = finding->subject);

@@ -10,6 +10,9 @@ enum severity {
     SEVERITY_NOTE, /* the loss is small, or lies in the system's own libraries */
 };
 
+/* The standard error has told of these already, so the text only counts them. */
+#define CODE_BAD_INPUT "bad_input"
+
 struct finding {
     enum severity severity;
     const char *code; /* a stable word */

@@ -31,7 +31,8 @@ static uint32_t add_member(struct pack_maker *maker, enum member_kind kind, cons
     snprintf(member.name + start, sizeof member.name - (size_t)start, "%.255s",
              name[strspn(name, ".")] ? name : "file");
     for (char *at = member.name + start; *at; at++)
-        *at = (unsigned char)*at < ' ' || *at == '\\' ? '_' : *at;
+        if ((unsigned char)*at < ' ' || *at == '\\')
+            *at = '_';
     if (member.origin && vector_push(&maker->members, member))
         return (uint32_t)maker->members.count;
     free(member.origin);

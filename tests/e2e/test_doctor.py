@@ -106,6 +106,12 @@ def test_debug_information_counts_wherever_it_is_found(symd, build, tmp_path):
     assert examine(symd, tmp_path / "debug/app.debug") == ({}, ["frame_pointers_unknown"])
 
 
+def test_a_kernel_with_tables_of_its_own_needs_no_frame_pointers(symd, build, tmp_path):
+    run("objcopy", "--add-section", f".orc_unwind={CORPUS}/perf/idle.c",
+        build("callers.c", "-fomit-frame-pointer"), tmp_path / "vmlinux")
+    assert examine(symd, tmp_path / "vmlinux") == ({}, [])
+
+
 def test_chains(symd, build, record):
     def found(*arguments):
         return problems(symd, record("-e", "cpu-clock:u", *arguments))
@@ -187,6 +193,16 @@ def test_each_input_is_named_with_its_own_faults(symd, build, tmp_path):
     assert {code: finding["subject"] for code, finding in found.items()} == {
         "incomplete": str(cut), "too_short": str(cut), "no_debug_info": str(program),
         "bad_input": "absent"}
+
+
+def test_a_bad_input_is_told_once_and_under_its_own_name(symd, tmp_path):
+    whole, empty = sound_recording(tmp_path)[0].save(tmp_path / "a"), tmp_path / "a b"
+    empty.touch()
+    assert problems(symd, whole, empty)["bad_input"] == {
+        "severity": "problem", "code": "bad_input", "subject": str(empty), "message": "is empty",
+        "fix": "check the command that wrote it"}
+    result = symd.run("doctor", empty, status=1)
+    assert "is empty" in result.stderr and result.stdout == "1 problem found.\n"
 
 
 def test_the_text_fits_the_terminal_and_stays_text(symd, build, tmp_path):

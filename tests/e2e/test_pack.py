@@ -48,7 +48,9 @@ def outputs(symd, path, **options):
             for flags in (["-f", "script"], ["--stats"], ["--no-repair", "--time=+0.1,"])]
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("build_folder, case", [
+    *(("release", case) for case in CASES), ("sanitize", "pipe"), ("sanitize", "debug-frame"),
+], indirect=["build_folder"])
 def test_a_pack_gives_the_same_result_once_the_program_is_gone(symd, perf, tmp_path, case):
     flags, options, arguments, part = CASES[case]
     program, recording = build(tmp_path / "build", *flags), tmp_path / "perf.data"
@@ -75,6 +77,20 @@ def recording_of(program, function="main"):
     recording.mmap(program, 0x10000 + address, size, offset, build_id=corpus.build_id(program))
     recording.sample(0x10000 + corpus.symbols(program)[function][0])
     return recording.save(program.parent.parent / "perf.data")
+
+
+def test_every_event_can_be_chosen_later(symd, tmp_path):
+    program = build(tmp_path / "build")
+    recording = Recording(events=("cycles", "page-faults"))
+    [jitted], perf_map = named_code(recording, tmp_path, "jitted")
+    offset, address, size = code_segment_of(program)
+    recording.mmap(program, 0x100000 + address, size, offset, build_id=corpus.build_id(program))
+    recording.sample(jitted)
+    recording.sample(0x100000 + corpus.symbols(program)["main"][0], event=1)
+    symd.run("pack", recording.save(tmp_path / "perf.data"), perf_map, "-o", tmp_path / "pack")
+    shutil.rmtree(program.parent)
+    assert folded(symd, tmp_path / "pack", "--event", "page-faults") == {"app;main": 1}
+    assert folded(symd, tmp_path / "pack", "--event", "cycles") == {"app;jitted": 1}
 
 
 def test_binaries_go_in_only_when_asked_for(symd, tmp_path):
