@@ -24,12 +24,27 @@ bool service_client_connect(struct service_client *client, const char *path,
     return jansson_load(error) && (client->socket = socket_connect(path, error)) >= 0;
 }
 
+/* As a list of bytes unless it is plain ASCII, since it need not be UTF-8. */
+static void put_path(struct text *out, const char *path)
+{
+    const char *at = path;
+    while (*at && !(*at & 0x80))
+        at++;
+    if (!*at) {
+        put_string(out, "\"path\":", path);
+        return;
+    }
+    for (at = path; *at; at++)
+        put_number(out, at == path ? "\"path\":[" : ",", (unsigned char)*at);
+    text_char(out, ']');
+}
+
 static void write_request(struct text *out, struct module_name module, const uint64_t *addresses,
                           size_t count, const struct symd_lookup_options *options)
 {
     text_string(out, "{\"op\":\"symbolize\",\"module\":{");
     if (module.path)
-        put_string(out, "\"path\":", module.path);
+        put_path(out, module.path);
     else
         put_string(out, "\"build_id\":", module.build_id);
     put_string(out, "},\"names\":", names_word(options->names));
@@ -134,8 +149,7 @@ static void parsed_result_free(struct parsed_result *parsed)
     vector_free(&parsed->frames);
 }
 
-/* The server has a working folder of its own. Links are kept, since they can lead to debug files.
- */
+/* The server has a working folder of its own. Links stay, since they can lead to debug files. */
 static char *absolute_path(const char *path)
 {
     if (*path == '/')

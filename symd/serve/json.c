@@ -1,5 +1,7 @@
 #include "symd/serve/json.h"
 
+#include "symd/serve/json_text.h"
+
 struct jansson jansson;
 
 bool jansson_load(struct symd_error *error)
@@ -12,6 +14,18 @@ bool jansson_load(struct symd_error *error)
     return first != NULL;
 }
 
+static json_t *load(const char *text, size_t length, json_error_t *problem)
+{
+    json_t *document = jansson.json_loadb(text, length, JSON_REJECT_DUPLICATES, problem);
+    if (document || json_error_code(problem) != json_error_numeric_overflow)
+        return document;
+    AUTO_TEXT struct text quoted = {0};
+    json_text_quote_large_numbers(&quoted, text, length);
+    if (!quoted.failed)
+        document = jansson.json_loadb(quoted.data, quoted.length, JSON_REJECT_DUPLICATES, problem);
+    return document;
+}
+
 json_t *document_parse(const char *text, size_t length, struct symd_error *error)
 {
     static const char byte_order_mark[3] = "\ufeff";
@@ -20,14 +34,19 @@ json_t *document_parse(const char *text, size_t length, struct symd_error *error
         text += sizeof byte_order_mark;
         length -= sizeof byte_order_mark;
     }
+    /* Tested first, since jansson passes over one that follows a number. */
+    if (memchr(text, '\0', length)) {
+        error_set(error, SYMD_ERROR_ARGUMENT, "not JSON: it has NUL bytes; send UTF-8, not UTF-16");
+        return NULL;
+    }
     json_error_t problem;
-    json_t *document = jansson.json_loadb(text, length, JSON_REJECT_DUPLICATES, &problem);
+    json_t *document = load(text, length, &problem);
     if (json_is_object(document))
         return document;
     if (document)
         error_set(error, SYMD_ERROR_ARGUMENT, "expected a JSON object, not a list");
-    else if (memchr(text, '\0', length))
-        error_set(error, SYMD_ERROR_ARGUMENT, "not JSON: it has NUL bytes; send UTF-8, not UTF-16");
+    else if (json_error_code(&problem) == json_error_null_character)
+        error_set(error, SYMD_ERROR_ARGUMENT, "a string holds \\u0000, which no name or path can");
     else
         error_set(error, SYMD_ERROR_ARGUMENT, "not a JSON object: at byte %d, %s", problem.position,
                   problem.text);

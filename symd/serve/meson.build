@@ -17,6 +17,7 @@ serve = declare_dependency(
     'handler.c',
     'http.c',
     'json.c',
+    'json_text.c',
     'modules.c',
     'mozilla.c',
     'request.c',

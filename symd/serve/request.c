@@ -1,5 +1,6 @@
 #include "symd/serve/request.h"
 
+#include "symd/serve/json_text.h"
 #include "symd/serve/service.h"
 
 #define refuse(error, ...) fail(error, SYMD_ERROR_ARGUMENT, __VA_ARGS__)
@@ -76,6 +77,21 @@ static bool read_flag(struct request *request, const char *key, unsigned flag,
     return !value || json_is_boolean(value) || refuse(error, "'%s' must be true or false", key);
 }
 
+/* JSON strings are Unicode, and paths need not be. */
+static bool read_path_bytes(struct request *request, const json_t *list, struct symd_error *error)
+{
+    size_t count = jansson.json_array_size(list);
+    if (!(request->module.path = request->path_bytes = calloc(count + 1, 1)))
+        return fail_memory(error);
+    for (size_t i = 0; i < count; i++) {
+        json_int_t byte = jansson.json_integer_value(jansson.json_array_get(list, i));
+        if (byte < 1 || byte > UINT8_MAX)
+            return refuse(error, "'path' must be a string, or a list of bytes from 1 to 255");
+        request->path_bytes[i] = (char)byte;
+    }
+    return true;
+}
+
 static bool read_module(struct request *request, bool allow_paths, struct symd_error *error)
 {
     json_t *module = member_of(request->document, "module");
@@ -83,11 +99,13 @@ static bool read_module(struct request *request, bool allow_paths, struct symd_e
     const json_t *id = member_of(module, "build_id");
     if (path && !allow_paths)
         return refuse(error, "over HTTP a module is named by its 'build_id', never by a 'path'");
-    if ((!path && !id) || (path && !json_is_string(path)) || (id && !json_is_string(id)))
+    if ((!path && !id) || (path && !json_is_string(path) && !json_is_array(path)) ||
+        (id && !json_is_string(id)))
         return refuse(error, "'module' must be {\"path\":\"...\"} or {\"build_id\":\"...\"}");
     request->module =
         (struct module_name){jansson.json_string_value(path), jansson.json_string_value(id)};
-    return check_members(module, "a module", "path, build_id", error);
+    return check_members(module, "a module", "path, build_id", error) &&
+           (!json_is_array(path) || read_path_bytes(request, path, error));
 }
 
 static bool check_list(const json_t *list, const char *key, struct symd_error *error)
@@ -127,18 +145,40 @@ static bool read_symbols(struct request *request, struct symd_error *error)
     return true;
 }
 
+/* A client that pipelines needs the id of a bad request most, so it is sought in any text. */
+static bool keep_id(struct request *request, const char *text, size_t length)
+{
+    static const char lead[] = "{\"id\":";
+    const json_t *parsed = member_of(request->document, "id");
+    if (request->document && !parsed)
+        return true;
+    AUTO_TEXT struct text alone = {0};
+    text_string(&alone, lead);
+    if (!json_text_copy_id(&alone, text, length))
+        /* Its key is written with escapes, if it has one at all. */
+        return !parsed ||
+               (request->id = jansson.json_dumps(parsed, JSON_ENCODE_ANY | JSON_COMPACT));
+    text_char(&alone, '}');
+    if (alone.failed)
+        return false;
+    AUTO_DOCUMENT json_t *sound = parsed ? NULL : document_parse(alone.data, alone.length, NULL);
+    return (!parsed && !sound) ||
+           (request->id = strndup(alone.data + strlen(lead), alone.length - strlen(lead) - 1));
+}
+
 bool request_parse(struct request *request, const char *text, size_t length, bool allow_paths,
                    struct symd_error *error)
 {
     *request = (struct request){
         .options = {.size = sizeof request->options, .flags = SYMD_LOOKUP_SYMBOLS}};
     if (length > LONGEST_REQUEST)
-        return fail_too_long(error);
-    if (!(request->document = document_parse(text, length, error)))
-        return false;
-    const json_t *id = member_of(request->document, "id");
-    if (id && !(request->id = jansson.json_dumps(id, JSON_ENCODE_ANY | JSON_COMPACT)))
+        (void)fail_too_long(error);
+    else
+        request->document = document_parse(text, length, error);
+    if (!keep_id(request, text, min_u64(length, LONGEST_REQUEST)))
         return fail_memory(error);
+    if (!request->document)
+        return false;
     if (!read_operation(request, error) || !read_names(request, error))
         return false;
     if (request->operation == OPERATION_SYMBOLIZE)
@@ -152,6 +192,7 @@ void request_free(struct request *request)
 {
     document_free(&request->document);
     free(request->id);
+    free(request->path_bytes);
     vector_free(&request->addresses);
     *request = (struct request){0};
 }

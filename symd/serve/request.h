@@ -21,6 +21,7 @@ struct request {
     enum operation operation;
     struct symd_lookup_options options;
     struct module_name module;
+    char *path_bytes; /* the module's path, if it came as a list */
     VECTOR(uint64_t) addresses;
     const json_t *symbols; /* a list of strings */
 };

@@ -86,6 +86,9 @@ def test_a_bad_request_gets_an_error_and_the_next_an_answer(symd, program, tmp_p
         ({**good, "file_offsets": "yes"}, "bad_request", "true or false"),
         ({**good, "names": "long"}, "bad_request", "'names' must be"),
         ({**good, "module": str(program)}, "bad_request", "'module' must be"),
+        *(({**good, "module": {"path": [47, bad]}}, "bad_request", "list of bytes")
+          for bad in (0, 256, "a")),
+        ({"id": 7, "op": "demangle", "symbols": ["\0"]}, "bad_request", "no name or path can"),
         ({**good, "addresses": "0x1"}, "bad_request", "must be a list"),
         *(({**good, "addresses": ["0x1", bad]}, "bad_request", "addresses[1]")
           for bad in ("", "0x", "main", "0x1" + "0" * 16, -1, 1.5, None)),
@@ -112,6 +115,31 @@ def test_a_bad_request_gets_an_error_and_the_next_an_answer(symd, program, tmp_p
         assert after["id"] == 7 and len(after["results"]) == 1
 
 
+def test_numbers_have_all_64_bits(symd, program):
+    numbers = [2**63 - 1, 2**63, 0xffffffff81000000, 2**64 - 1]
+    good, bad = talk(symd, {**symbolize(program, []), "addresses": numbers, "id": numbers},
+                     {"id": 7, **symbolize(program, []), "addresses": [2**64]})
+    assert [int(result["address"], 16) for result in good["results"]] == numbers == good["id"]
+    assert (bad["id"], bad["error"]["code"]) == (7, "bad_request")
+
+
+def test_an_id_comes_back_as_written_and_from_broken_lines(symd):
+    cases = [
+        (b'{"op":"stats", "id" : 1.10}', b"1.10"),
+        (b'{"id":18446744073709551615,"op":"stats"}', b"18446744073709551615"),
+        (b'{"x":{"id":1},"y":"id","z":["id"],"id":{"a":["},\\"",\r2]}}', b'{"a":["},\\"", 2]}'),
+        (b'{"\\u0069d":3,"op":"stats"}', b"3"),
+        (b'{"id":4,"op":"sta', b"4"),
+        (b'{"op":"\xff\\u0000","id":"five"}', b'"five"'),
+        (b'{"id":6,"op":"' + b"x" * (5 << 20), b"6"),
+        *((line, b"null") for line in (b'{"id":12', b'{"id":1 2,', b'{"id":,', b'{"id":"\xff",',
+                                       b'{"id":[1\0]}', b'{"id":{18446744073709551615 :1}}')),
+    ]
+    replies = symd("serve", "--stdio", stdin=b"\n".join(line for line, _ in cases)).splitlines()
+    for reply, (_, written) in zip(replies, cases, strict=True):
+        assert reply.startswith(b'{"id":%s,"' % written) and json.loads(reply)
+
+
 def test_lines_as_editors_save_them(symd):
     replies = talk(symd, b'\xef\xbb\xbf{"id":1,"op":"stats"}\r\n\r\n \n{"id":2,"op":"stats"}')
     assert [(reply["id"], "stats" in reply) for reply in replies] == [(1, True), (2, True)]
@@ -120,8 +148,9 @@ def test_lines_as_editors_save_them(symd):
 def test_each_mangled_request_gets_one_reply(symd, program):
     generator = random.Random(1)
     lines = []
+    request = symbolize(program, [4096, 5], id=[1, {"a": 2**63}], names="short")
     for _ in range(2000):
-        line = bytearray(as_line(symbolize(program, [4096, 5], id=1, names="short"))[:-1])
+        line = bytearray(as_line(request)[:-1])
         for _ in range(generator.randint(1, 3)):
             line[generator.randrange(len(line))] = generator.choice(b'"{}[]:,\\0x9\x00\xc3 ')
         lines.append(bytes(line) + b"\n")

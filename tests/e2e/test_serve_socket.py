@@ -74,6 +74,12 @@ def test_the_client_needs_no_files_and_reports_errors(symd, server, program, tmp
         *words, "--socket", f"{server.path}2", status=1).stderr
 
 
+def test_the_client_can_name_any_path(symd, server, program, tmp_path):
+    for name in 'a "b": c', "caf\u00e9", "caf\udce9":
+        words = shutil.copy(program, tmp_path / name), hex(corpus.symbols(program)["probe"][0])
+        assert "innermost" in symd("lookup", "--socket", server.path, *words)
+
+
 def test_a_burst_may_be_sent_before_any_reply_is_read(server, program):
     address = probe(program)
     with server.connect() as connection:

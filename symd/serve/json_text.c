@@ -1,0 +1,95 @@
+#include "symd/serve/json_text.h"
+
+#include "symd/serve/result_json.h"
+
+#define SPACES " \t\r\n"
+
+static bool is_one_of(char c, const char *set)
+{
+    return c && strchr(set, c);
+}
+
+/* A token is a string, a number or word, or any one other character. */
+static const char *token_end(const char *at, const char *end)
+{
+    static const char stops[] = SPACES "\"{}[]:,";
+    if (*at == '"') {
+        for (at++; at < end && *at != '"'; at++)
+            at += *at == '\\' && at + 1 < end;
+        return at + (at < end);
+    }
+    if (is_one_of(*at, stops))
+        return at + 1;
+    while (at < end && !is_one_of(*at, stops))
+        at++;
+    return at;
+}
+
+static const char *skip_spaces(const char *at, const char *end)
+{
+    while (at < end && is_one_of(*at, SPACES))
+        at++;
+    return at;
+}
+
+static bool is_before_colon(const char *at, const char *end)
+{
+    at = skip_spaces(at, end);
+    return at < end && *at == ':';
+}
+
+static int change_of_depth(char c)
+{
+    return is_one_of(c, "{[") - is_one_of(c, "}]");
+}
+
+/* Returns the place after the colon, or `end`. */
+static const char *find_id(const char *at, const char *end)
+{
+    static const char key[4] = "\"id\"";
+    for (ptrdiff_t depth = 0; at < end; at = token_end(at, end)) {
+        depth += change_of_depth(*at);
+        if (depth == 1 && (size_t)(end - at) >= sizeof key && memcmp(at, key, sizeof key) == 0 &&
+            is_before_colon(at + sizeof key, end))
+            return skip_spaces(at + sizeof key, end) + 1;
+    }
+    return end;
+}
+
+bool json_text_copy_id(struct text *out, const char *text, size_t length)
+{
+    const char *end = text + length;
+    const char *at = skip_spaces(find_id(text, end), end);
+    for (ptrdiff_t depth = 0; at < end;) {
+        if (depth == 0 && is_one_of(*at, ",}"))
+            return true;
+        depth += change_of_depth(*at);
+        const char *next = token_end(at, end);
+        text_append(out, is_one_of(*at, SPACES) ? " " : at, (size_t)(next - at));
+        at = next;
+    }
+    return false;
+}
+
+static bool read_large_number(const char *at, const char *end, uint64_t *number)
+{
+    *number = 0;
+    for (; at < end; at++)
+        if (*at < '0' || *at > '9' || __builtin_mul_overflow(*number, 10, number) ||
+            __builtin_add_overflow(*number, *at - '0', number) || *number == 0)
+            return false;
+    return *number > INT64_MAX;
+}
+
+void json_text_quote_large_numbers(struct text *out, const char *text, size_t length)
+{
+    for (const char *end = text + length, *next; text < end; text = next) {
+        uint64_t number;
+        next = token_end(text, end);
+        /* Where a key belongs, quotes would make bad JSON good. */
+        if (read_large_number(text, next, &number) && !is_before_colon(next, end))
+            put_address(out, "", number);
+        else
+            text_append(out, text, (size_t)(next - text));
+    }
+}

@@ -1,0 +1,19 @@
+/*
+ * The two things for which jansson's tree will not do, and the text of a request is needed. That
+ * text need not be valid JSON.
+ */
+#ifndef SERVE_JSON_TEXT_H
+#define SERVE_JSON_TEXT_H
+
+#include <base/text.h>
+
+/* Appends the value of the outermost object's "id", as it is written but on one line. */
+bool json_text_copy_id(struct text *out, const char *text, size_t length);
+
+/*
+ * Copies the text, with each whole number from 2^63 to 2^64 - 1 as a string of hexadecimal digits.
+ * A kernel's addresses lie there, and jansson's integers end before it.
+ */
+void json_text_quote_large_numbers(struct text *out, const char *text, size_t length);
+
+#endif
