@@ -52,11 +52,12 @@ static inline bool starts_with(const char *text, const char *prefix)
 /* The value of a hexadecimal digit in either case, or -1. */
 static inline int hex_digit_value(char c)
 {
-    if (c >= '0' && c <= '9')
-        return c - '0';
-    if ((c | 0x20) >= 'a' && (c | 0x20) <= 'f')
-        return (c | 0x20) - 'a' + 10;
-    return -1;
+    /* A table, since a branch between digits and letters cannot be predicted. */
+    static const uint8_t values_plus_one[256] = {
+        ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+        12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
+    };
+    return values_plus_one[(uint8_t)c] - 1;
 }
 
 #endif

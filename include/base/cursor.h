@@ -45,6 +45,15 @@ static ALWAYS_INLINE bool cursor_skip(struct cursor *cursor, uint64_t size)
     return true;
 }
 
+/* After a jump, which the processor's own prefetcher does not foresee. */
+static ALWAYS_INLINE void cursor_prefetch(const struct cursor *cursor)
+{
+    const size_t distance = 1024, cache_line = 64;
+    if (cursor_left(cursor) > distance + 3 * cache_line)
+        for (size_t line = 0; line < 4; line++)
+            __builtin_prefetch(cursor->at + distance + line * cache_line);
+}
+
 static inline bool bytes_equal(struct bytes a, struct bytes b)
 {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
@@ -145,6 +154,8 @@ static ALWAYS_INLINE uint64_t cursor_leb(struct cursor *cursor, bool is_signed)
 
 static ALWAYS_INLINE uint64_t cursor_uleb(struct cursor *cursor)
 {
+    if (__builtin_expect(cursor->at < cursor->end && *cursor->at < 0x80, 1))
+        return *cursor->at++;
     return cursor_leb(cursor, false);
 }
 

@@ -49,6 +49,9 @@ struct interner {
  * stored, so one interner holds either records of one size or strings with their NULs.
  */
 uint32_t intern(struct interner *interner, const void *data, size_t size);
+
+/* Empties it, but keeps its memory. */
+void interner_clear(struct interner *interner);
 void interner_free(struct interner *interner);
 
 #endif

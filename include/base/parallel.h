@@ -20,4 +20,17 @@ unsigned parallel_thread_count(unsigned requested);
  */
 void parallel_for(unsigned threads, size_t count, parallel_task *task, void *context);
 
+enum {
+    PARALLEL_MAX_SLOTS = 2 * PARALLEL_MAX_THREADS
+};
+
+/*
+ * Runs `produce` for each index as parallel_for() does, and then `consume` for it: one at a time,
+ * in order. Instead of a worker both get a slot, below twice the thread count, which is the index's
+ * own from the start of the one to the end of the other. A thread that is early leaves its slot for
+ * another to consume, and goes on.
+ */
+void parallel_in_order(unsigned threads, size_t count, parallel_task *produce,
+                       parallel_task *consume, void *context);
+
 #endif

@@ -31,8 +31,8 @@ static inline void text_append(struct text *text, const void *bytes, size_t leng
 {
     char *room = text_reserve(text, length);
     if (room && length) {
+        text->length += length; /* first, as the copy might alias it and force a reload */
         memcpy(room, bytes, length);
-        text->length += length;
     }
 }
 
@@ -48,7 +48,7 @@ static inline void text_char(struct text *text, char c)
 
 void text_decimal(struct text *text, uint64_t value);
 
-/* "0x" and at least `digits` lower-case digits. */
+/* "0x" and at least `digits` lower-case digits, up to 16. */
 void text_hex(struct text *text, uint64_t value, unsigned digits);
 
 /* A code point as UTF-8. */

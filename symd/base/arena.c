@@ -5,7 +5,6 @@
 enum {
     ALIGNMENT = 8,
     SMALLEST_BLOCK = 1 << 10,
-    LARGEST_BLOCK = 4 << 20
 };
 
 struct arena_block {
@@ -21,14 +20,15 @@ void *arena_allocate(struct arena *arena, size_t size)
     size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     struct arena_block *block = arena->newest;
     if (!block || block->capacity - arena->used < size) {
-        size_t usual =
-            block ? min_u64((sizeof *block + block->capacity) * 2, LARGEST_BLOCK) : SMALLEST_BLOCK;
-        size_t capacity = max_u64(usual - sizeof *block, size);
-        block = allocate_large(sizeof *block + capacity);
+        size_t total = max_u64(block ? (sizeof *block + block->capacity) * 2 : SMALLEST_BLOCK,
+                               sizeof *block + size);
+        if (total >= WORTH_A_HUGE_PAGE)
+            total = (sizeof *block + size + HUGE_PAGE_SIZE - 1) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE;
+        block = allocate_large(total);
         if (!block)
             return NULL;
         block->older = arena->newest;
-        block->capacity = capacity;
+        block->capacity = total - sizeof *block;
         *arena = (struct arena){block, 0};
     }
     arena->used += size;

@@ -114,6 +114,13 @@ uint32_t intern(struct interner *interner, const void *data, size_t size)
     return (uint32_t)offset;
 }
 
+void interner_clear(struct interner *interner)
+{
+    if (interner->count)
+        memset(interner->slots, 0, interner->capacity * sizeof *interner->slots);
+    interner->count = interner->bytes.count = 0;
+}
+
 void interner_free(struct interner *interner)
 {
     vector_free(&interner->bytes);

@@ -115,8 +115,6 @@ bool span_map_build(struct span_map *map, interval_list *intervals)
         span_map_free(map);
         return false;
     }
-    map->starts = shrink_array(map->starts, map->count, sizeof *map->starts);
-    map->values = shrink_array(map->values, map->count, sizeof *map->values);
     return true;
 }
 

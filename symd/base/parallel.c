@@ -1,8 +1,7 @@
 #include <base/parallel.h>
 
-#include <pthread.h>
+#include <base/once.h>
 #include <sched.h>
-#include <stdatomic.h>
 
 struct job {
     parallel_task *task;
@@ -41,4 +40,76 @@ void parallel_for(unsigned threads, size_t count, parallel_task *task, void *con
     work(&job);
     while (started)
         pthread_join(helpers[--started], NULL);
+}
+
+#define NO_SLOT UINT8_MAX
+
+struct pipeline {
+    parallel_task *produce;
+    parallel_task *consume;
+    void *context;
+    size_t count;
+
+    pthread_mutex_t lock; /* for the rest */
+    pthread_cond_t slot_freed;
+    size_t started;
+    size_t consumed;
+    uint8_t ready[PARALLEL_MAX_SLOTS];      /* by index, as a ring: a slot, or NO_SLOT */
+    uint8_t free_slots[PARALLEL_MAX_SLOTS]; /* a stack, as the latest is still in the cache */
+    unsigned free_count;
+};
+
+static void run_unlocked(struct pipeline *pipeline, parallel_task *task, size_t index, uint8_t slot)
+{
+    pthread_mutex_unlock(&pipeline->lock);
+    task(pipeline->context, index, slot);
+    pthread_mutex_lock(&pipeline->lock);
+}
+
+/* While one thread consumes, the next entry of the ring is empty, which keeps the others out. */
+static void consume_what_is_ready(struct pipeline *pipeline)
+{
+    for (uint8_t *next;
+         *(next = &pipeline->ready[pipeline->consumed % PARALLEL_MAX_SLOTS]) != NO_SLOT;) {
+        uint8_t slot = *next;
+        *next = NO_SLOT;
+        run_unlocked(pipeline, pipeline->consume, pipeline->consumed, slot);
+        pipeline->consumed++;
+        pipeline->free_slots[pipeline->free_count++] = slot;
+        pthread_cond_broadcast(&pipeline->slot_freed);
+    }
+}
+
+static void work_in_order(void *context, size_t thread, unsigned worker)
+{
+    (void)thread, (void)worker;
+    struct pipeline *pipeline = context;
+    HOLD_LOCK(&pipeline->lock);
+    while (pipeline->started < pipeline->count) {
+        if (pipeline->free_count == 0) {
+            pthread_cond_wait(&pipeline->slot_freed, &pipeline->lock);
+            continue;
+        }
+        size_t index = pipeline->started++;
+        uint8_t slot = pipeline->free_slots[--pipeline->free_count];
+        run_unlocked(pipeline, pipeline->produce, index, slot);
+        pipeline->ready[index % PARALLEL_MAX_SLOTS] = slot;
+        consume_what_is_ready(pipeline);
+    }
+}
+
+void parallel_in_order(unsigned threads, size_t count, parallel_task *produce,
+                       parallel_task *consume, void *context)
+{
+    struct pipeline pipeline = {.produce = produce,
+                                .consume = consume,
+                                .context = context,
+                                .count = count,
+                                .lock = PTHREAD_MUTEX_INITIALIZER,
+                                .slot_freed = PTHREAD_COND_INITIALIZER};
+    threads = (unsigned)max_u64(1, min_u64(min_u64(threads, PARALLEL_MAX_THREADS), count));
+    memset(pipeline.ready, NO_SLOT, sizeof pipeline.ready);
+    for (unsigned slot = 2 * threads; slot--;)
+        pipeline.free_slots[pipeline.free_count++] = (uint8_t)slot;
+    parallel_for(threads, threads, work_in_order, &pipeline);
 }

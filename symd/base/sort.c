@@ -1,5 +1,7 @@
 #include <base/sort.h>
 
+#include <base/memory.h>
+
 enum {
     DIGIT_BITS = 11,
     DIGIT_COUNT = 1 << DIGIT_BITS,
@@ -37,7 +39,7 @@ bool keyed_sort(keyed_list *list)
         insertion_sort(list->items, list->count);
         return true;
     }
-    struct keyed *spare = reallocarray(NULL, list->count, sizeof *spare);
+    struct keyed *spare = allocate_large(list->count * sizeof *spare);
     if (!spare)
         return false;
     uint64_t differing = 0;

@@ -1,10 +1,10 @@
 #include <base/text.h>
 
+#include <base/bytewise.h>
 #include <base/vector.h>
+#include <endian.h>
 #include <stdarg.h>
 #include <stdio.h>
-
-static const char hex_digits[] = "0123456789abcdef";
 
 bool text_grow(struct text *text, size_t extra)
 {
@@ -23,30 +23,58 @@ void text_free(struct text *text)
     *text = (struct text){0};
 }
 
+/* The four digits of a number below 10,000, one per byte, the first in the lowest. */
+static uint32_t four_digits(uint32_t value)
+{
+    uint32_t pairs = value / 100 | value % 100 << 16;
+    uint32_t tens = (pairs * 103 >> 10) & 0x000f000f; /* each pair divided by 10 */
+    return tens | (pairs - tens * 10) << 8;
+}
+
+/* Four digits at a time, since a loop over a line number's digits ends unpredictably. */
 void text_decimal(struct text *text, uint64_t value)
 {
-    char *room = text_reserve(text, 20);
+    uint32_t digits = four_digits((uint32_t)(value % 10000));
+    unsigned zeros = (unsigned)__builtin_ctz(digits | 1U << 24) / 8;
+    if (value >= 10000) {
+        text_decimal(text, value / 10000);
+        zeros = 0;
+    }
+    char *room = text_reserve(text, sizeof digits);
     if (!room)
         return;
-    size_t digits = 1;
-    for (uint64_t rest = value; rest >= 10; rest /= 10)
-        digits++;
-    text->length += digits;
-    for (; digits; value /= 10)
-        room[--digits] = (char)('0' + value % 10);
+    text->length += sizeof digits - zeros;
+    digits = htole32((digits | 0x30303030) >> 8 * zeros);
+    memcpy(room, &digits, sizeof digits);
+}
+
+/* Eight hexadecimal digits, as they lie in memory. */
+static uint64_t eight_hex_digits(uint32_t value)
+{
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t nibbles = value;
+    nibbles = (nibbles | nibbles << 16) & 0x0000ffff0000ffff;
+    nibbles = (nibbles | nibbles << 8) & 0x00ff00ff00ff00ff;
+    nibbles = (nibbles | nibbles << 4) & 0x0f * ones;
+    uint64_t letters = (nibbles + 6 * ones) >> 4 & ones;
+    return htobe64(nibbles + '0' * ones + letters * ('a' - '9' - 1));
 }
 
 void text_hex(struct text *text, uint64_t value, unsigned digits)
 {
-    size_t count = max_u64(digits, (size_t)(67 - __builtin_clzll(value | 1)) / 4);
-    char *room = text_reserve(text, 2 + count);
+    const size_t most = 16;
+    size_t count = max_u64(min_u64(digits, most), (size_t)(67 - __builtin_clzll(value | 1)) / 4);
+    char *room = text_reserve(text, 2 + most);
     if (!room)
         return;
     text->length += 2 + count;
+    value <<= 4 * (most - count);
+    uint64_t halves[] = {eight_hex_digits((uint32_t)(value >> 32)),
+                         eight_hex_digits((uint32_t)value)};
     room[0] = '0';
     room[1] = 'x';
-    for (; count; value >>= 4)
-        room[1 + count--] = hex_digits[value & 15];
+    memcpy(room + 2, &halves[0], sizeof halves[0]);
+    memcpy(room + 2 + sizeof halves[0], &halves[1], sizeof halves[1]);
 }
 
 void text_utf8(struct text *text, uint32_t code_point)
@@ -63,28 +91,50 @@ static bool is_control(uint8_t byte)
     return byte < 0x20 || byte == 0x7f;
 }
 
-/* Sixteen bytes at a time, in whatever vector instructions the target has. */
-typedef uint8_t byte_vector __attribute__((vector_size(16)));
+/* The lanes that are not printable ASCII or, for JSON, need a backslash. */
+static ALWAYS_INLINE byte_lanes special_lanes(byte_lanes lanes, bool is_for_json)
+{
+    typedef int8_t signed_lanes __attribute__((vector_size(LANE_COUNT)));
+    byte_lanes special = (byte_lanes)((signed_lanes)(lanes + 1) <= ' ');
+    return is_for_json ? special | lanes_equal(lanes, '"') | lanes_equal(lanes, '\\') : special;
+}
+
+static ALWAYS_INLINE byte_lanes copy_lanes(char *out, const char *in, size_t at, bool is_for_json)
+{
+    byte_lanes lanes = lanes_load(in + at);
+    memcpy(out + at, &lanes, sizeof lanes);
+    return special_lanes(lanes, is_for_json);
+}
 
 /*
- * Copies `length` bytes, which must be 16 or more, and tells whether any was a control or, for
- * JSON, any other that cannot be taken as it is.
+ * Copies a string of 8 bytes or more, and tells whether it was all plain. Pieces overlap at the
+ * end, so that no byte is left over for a loop.
  */
-static ALWAYS_INLINE bool copy_finding(char *out, const char *in, size_t length, bool is_for_json)
+static ALWAYS_INLINE bool copy_if_plain(char *out, const char *in, size_t length, bool is_for_json)
 {
-    byte_vector found = {0};
-    for (size_t at = 0; at < length; at += sizeof found) {
-        size_t start = min_u64(at, length - sizeof found); /* the last piece overlaps */
-        byte_vector piece;
-        memcpy(&piece, in + start, sizeof piece);
-        memcpy(out + start, &piece, sizeof piece);
-        found |= (byte_vector)((piece < 0x20) | (piece == 0x7f));
-        if (is_for_json)
-            found |= (byte_vector)((piece > 0x7f) | (piece == '"') | (piece == '\\'));
+    const size_t half = LANE_COUNT / 2, pair = 2 * (size_t)LANE_COUNT;
+    byte_lanes special;
+    if (length >= pair) {
+        special = copy_lanes(out, in, length - pair, is_for_json) |
+                  copy_lanes(out, in, length - LANE_COUNT, is_for_json);
+        for (size_t at = 0; at + pair < length; at += pair)
+            special |= copy_lanes(out, in, at, is_for_json) |
+                       copy_lanes(out, in, at + LANE_COUNT, is_for_json);
+    } else if (length >= LANE_COUNT) {
+        special = copy_lanes(out, in, 0, is_for_json) |
+                  copy_lanes(out, in, length - LANE_COUNT, is_for_json);
+    } else if (length >= half) {
+        uint64_t first, last;
+        memcpy(&first, in, half);
+        memcpy(&last, in + length - half, half);
+        memcpy(out, &first, half);
+        memcpy(out + length - half, &last, half);
+        typedef uint64_t word_lanes __attribute__((vector_size(LANE_COUNT)));
+        special = special_lanes((byte_lanes)(word_lanes){first, last}, is_for_json);
+    } else {
+        return false;
     }
-    uint64_t halves[2];
-    memcpy(halves, &found, sizeof halves);
-    return halves[0] | halves[1];
+    return lanes_first(special) == LANE_COUNT;
 }
 
 void text_printable(struct text *text, const char *string)
@@ -94,7 +144,7 @@ void text_printable(struct text *text, const char *string)
     if (!room)
         return;
     text->length += length;
-    if (length >= sizeof(byte_vector) && !copy_finding(room, string, length, false))
+    if (copy_if_plain(room, string, length, false))
         return;
     for (size_t i = 0; i < length; i++)
         room[i] = (char)(is_control((uint8_t)string[i]) ? '?' : string[i]);
@@ -174,7 +224,7 @@ void text_json_string(struct text *text, const char *string)
     }
     size_t length = strlen(string);
     char *room = text_reserve(text, length + 2);
-    if (room && length >= sizeof(byte_vector) && !copy_finding(room + 1, string, length, true)) {
+    if (room && copy_if_plain(room + 1, string, length, true)) {
         room[0] = room[length + 1] = '"';
         text->length += length + 2;
         return;

@@ -1,5 +1,13 @@
 #include <base/vector.h>
 
+#include <base/memory.h>
+
+/* A size that is asked for at once will be filled. One reached by doubling may well not be. */
+static void *resize(void *items, size_t size)
+{
+    return items ? realloc(items, size) : allocate_large(size);
+}
+
 void *vector_grow(void *items, size_t *capacity, size_t count, size_t extra, size_t item_size)
 {
     size_t wanted;
@@ -9,7 +17,8 @@ void *vector_grow(void *items, size_t *capacity, size_t count, size_t extra, siz
         wanted = *capacity * 2;
     if (wanted < 16)
         wanted = 16;
-    void *grown = reallocarray(items, wanted, item_size);
+    size_t size;
+    void *grown = __builtin_mul_overflow(wanted, item_size, &size) ? NULL : resize(items, size);
     if (grown)
         *capacity = wanted;
     return grown;

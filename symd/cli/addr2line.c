@@ -70,6 +70,8 @@ static void warn(struct addr2line *command, const char *unit, size_t number, con
 static enum address_kind read_line(struct addr2line *command, char *line, const char *unit,
                                    size_t number, uint64_t *address)
 {
+    if (address_parse_plain(line, address))
+        return ADDRESS_NUMBER;
     line = address_tidy_line(line);
     if (!*line || strcmp(line, ",") == 0) /* perf and faddr2line mark the end of an answer so */
         return ADDRESS_INVALID;

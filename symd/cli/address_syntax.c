@@ -21,14 +21,20 @@ static bool parse_number(const char *text, unsigned base, uint64_t *number)
         text += 2;
         base = 16;
     }
-    *number = 0;
+    uint64_t value = 0;
     for (const char *at = text; *at; at++) {
-        int digit = hex_digit_value(*at);
-        if (digit < 0 || (unsigned)digit >= base || __builtin_mul_overflow(*number, base, number) ||
-            __builtin_add_overflow(*number, (unsigned)digit, number))
+        unsigned digit = (unsigned)hex_digit_value(*at);
+        if (digit >= base || __builtin_mul_overflow(value, base, &value) ||
+            __builtin_add_overflow(value, digit, &value))
             return false;
     }
+    *number = value;
     return *text != '\0';
+}
+
+bool address_parse_plain(const char *text, uint64_t *address)
+{
+    return has_hex_prefix(text) && parse_number(text, 16, address);
 }
 
 static char *trim(char *text)
@@ -114,7 +120,7 @@ static enum address_kind parse_base(const struct address_rules *rules, const cha
 enum address_kind address_parse(const struct address_rules *rules, const char *text,
                                 uint64_t *address, struct symd_error *error)
 {
-    if (has_hex_prefix(text) && parse_number(text, 16, address))
+    if (address_parse_plain(text, address))
         return ADDRESS_NUMBER;
     AUTO_FREE char *base = strdup(text);
     if (!base)

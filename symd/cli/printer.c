@@ -3,8 +3,6 @@
 #include "symd/cli/console.h"
 #include "symd/serve/prefetch.h"
 
-#include <base/once.h>
-
 enum {
     LARGEST_BATCH = 1 << 17, /* bounds the memory that results take */
     PIECE_SIZE = 256,
@@ -14,34 +12,25 @@ struct job {
     struct printer *printer;
     size_t first; /* the batch's place among the caller's addresses */
     size_t count;
-
-    pthread_mutex_t lock;
-    pthread_cond_t turn_changed;
-    size_t turn; /* the piece to be written next */
 };
 
-static void write_in_turn(struct job *job, size_t piece, struct text *text)
-{
-    HOLD_LOCK(&job->lock);
-    while (job->turn != piece)
-        pthread_cond_wait(&job->turn_changed, &job->lock);
-    console_write(text);
-    job->turn++;
-    pthread_cond_broadcast(&job->turn_changed);
-}
-
-static void print_piece(void *context, size_t piece, unsigned worker)
+static void format_piece(void *context, size_t piece, unsigned slot)
 {
     struct job *job = context;
     struct printer *printer = job->printer;
-    struct text *text = &printer->buffers[worker].text;
+    struct text *text = &printer->buffers[slot].text;
     size_t end = min_u64((piece + 1) * PIECE_SIZE, job->count);
     for (size_t i = piece * PIECE_SIZE; i < end; i++) {
         results_prefetch(printer->results, i, false);
         printer->format(printer->context, text, job->first + i,
                         symd_results_get(printer->results, i));
     }
-    write_in_turn(job, piece, text);
+}
+
+static void write_piece(void *context, size_t piece, unsigned slot)
+{
+    (void)piece;
+    console_write(&((struct job *)context)->printer->buffers[slot].text);
 }
 
 bool printer_print(struct printer *printer, const uint64_t *addresses, size_t count)
@@ -50,20 +39,15 @@ bool printer_print(struct printer *printer, const uint64_t *addresses, size_t co
         console_out_of_memory();
     printer->options.size = sizeof printer->options;
     for (size_t first = 0; first < count; first += LARGEST_BATCH) {
-        struct job job = {printer,
-                          first,
-                          min_u64(count - first, LARGEST_BATCH),
-                          PTHREAD_MUTEX_INITIALIZER,
-                          PTHREAD_COND_INITIALIZER,
-                          0};
+        struct job job = {printer, first, min_u64(count - first, LARGEST_BATCH)};
         struct symd_error error;
         if (!symd_lookup(printer->module, addresses + first, job.count, &printer->options,
                          printer->results, &error)) {
             console_message("%s", error.message);
             return false;
         }
-        parallel_for(printer->threads, (job.count + PIECE_SIZE - 1) / PIECE_SIZE, print_piece,
-                     &job);
+        parallel_in_order(printer->threads, (job.count + PIECE_SIZE - 1) / PIECE_SIZE, format_piece,
+                          write_piece, &job);
     }
     return true;
 }

@@ -24,7 +24,7 @@ struct printer {
     struct symd_results *results;
     struct {
         _Alignas(64) struct text text; /* a cache line each */
-    } buffers[PARALLEL_MAX_THREADS];
+    } buffers[PARALLEL_MAX_SLOTS];
 };
 
 /* Everything is written when this returns. False after a message. */

@@ -5,13 +5,15 @@
 #include <base/common.h>
 #include <symd/symd.h>
 
-static ALWAYS_INLINE void name_prefetch(const char *name)
+/* A fixed number of lines, since a loop over the true size would end unpredictably. */
+static ALWAYS_INLINE void prefetch_lines(const void *start, size_t count)
 {
     const size_t cache_line = 64;
-    if (name) {
-        __builtin_prefetch(name);
-        __builtin_prefetch(name + cache_line);
-    }
+#pragma GCC unroll 8
+    for (size_t line = 0; line < count; line++)
+        __builtin_prefetch((const void *)((uintptr_t)start +
+                                          line * cache_line)); /* NOLINT(performance-no-int-to-ptr):
+                                                                  it may lie past the object */
 }
 
 /* Frames and names lie in address order, so in input order each would be a cache miss. */
@@ -19,16 +21,16 @@ static ALWAYS_INLINE void results_prefetch(const struct symd_results *results, s
                                            bool wants_linkage_names)
 {
     const size_t look_ahead = 4;
-    const struct symd_result *far = symd_results_get(results, index + 2 * look_ahead);
-    for (size_t depth = 0; far && depth < far->frame_count; depth++)
-        __builtin_prefetch(symd_result_frame(far, depth));
+    const struct symd_result *farthest = symd_results_get(results, index + 2 * look_ahead);
+    if (farthest)
+        prefetch_lines(symd_result_frame(farthest, 0), 5);
     const struct symd_result *near = symd_results_get(results, index + look_ahead);
     for (size_t depth = 0; near && depth < near->frame_count; depth++) {
         const struct symd_frame *frame = symd_result_frame(near, depth);
-        __builtin_prefetch(frame->file);
-        name_prefetch(frame->function);
+        prefetch_lines(frame->file, 2);
+        prefetch_lines(frame->function, 3);
         if (wants_linkage_names)
-            name_prefetch(frame->linkage_name);
+            prefetch_lines(frame->linkage_name, 3);
     }
 }
 

@@ -5,7 +5,9 @@
 #include <base/build_id.h>
 #include <base/crc32c.h>
 #include <base/intervals.h>
+#include <base/parallel.h>
 #include <base/sort.h>
+#include <sched.h>
 
 enum {
     SPACE = 120
@@ -119,6 +121,40 @@ TEST(build_ids_read_in_either_case_and_nothing_else_does)
         assert_int_equal(build_id_parse(bad[i]).size, 0);
 }
 
+struct relay {
+    size_t carried[PARALLEL_MAX_SLOTS];
+    size_t consumed;
+    size_t mistakes;
+    unsigned threads;
+};
+
+static void hand_over(void *context, size_t index, unsigned slot)
+{
+    ((struct relay *)context)->carried[slot] = index;
+    if (hash_u64(index) % 8 == 0)
+        sched_yield();
+}
+
+static void take_over(void *context, size_t index, unsigned slot)
+{
+    struct relay *relay = context;
+    relay->mistakes +=
+        index != relay->consumed++ || relay->carried[slot] != index || slot >= 2 * relay->threads;
+}
+
+TEST(what_is_produced_on_any_thread_is_consumed_in_order)
+{
+    const unsigned thread_counts[] = {1, 2, 7, PARALLEL_MAX_THREADS};
+    for (size_t i = 0; i < COUNT_OF(thread_counts); i++) {
+        for (size_t count = 0; count < 1000; count = count * 8 + 1) {
+            struct relay relay = {.threads = thread_counts[i]};
+            parallel_in_order(relay.threads, count, hand_over, take_over, &relay);
+            assert_int_equal(relay.consumed, count);
+            assert_int_equal(relay.mistakes, 0);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -126,6 +162,7 @@ int main(void)
         cmocka_unit_test(sorting_is_stable_for_keys_of_any_width),
         cmocka_unit_test(tables_keep_their_contents_as_they_grow),
         cmocka_unit_test(arena_memory_does_not_move),
+        cmocka_unit_test(what_is_produced_on_any_thread_is_consumed_in_order),
         cmocka_unit_test(both_checksum_paths_give_crc32c),
         cmocka_unit_test(build_ids_read_in_either_case_and_nothing_else_does),
     };

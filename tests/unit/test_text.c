@@ -6,8 +6,8 @@
 TEST(numbers_match_printf)
 {
     uint64_t seed = 1;
-    for (int i = 0; i < 2000; i++) {
-        uint64_t value = random_next(&seed) >> random_below(&seed, 64);
+    for (int i = 0; i < 20000; i++) {
+        uint64_t value = i <= 10000 ? (uint64_t)i : random_next(&seed) >> random_below(&seed, 64);
         unsigned digits = (unsigned)random_below(&seed, 17);
         AUTO_TEXT struct text ours = {0};
         AUTO_TEXT struct text expected = {0};
@@ -20,10 +20,14 @@ TEST(numbers_match_printf)
 
 TEST(a_control_character_is_replaced_at_any_place)
 {
-    for (size_t length = 1; length < 50; length++) {
+    for (size_t length = 1; length < 100; length++) {
         for (size_t place = 0; place < length; place++) {
-            char string[50] = {0};
-            memset(string, '\xc3', length);
+            char string[100] = {0};
+            for (size_t i = 0; i < length; i++)
+                string[i] = (char)(place % 3 ? 'A' + i % 53 : 0xc3);
+            AUTO_TEXT struct text whole = {0};
+            text_printable(&whole, string);
+            assert_string_equal(text_terminated(&whole), string);
             string[place] = place % 2 ? '\n' : '\x7f';
             AUTO_TEXT struct text text = {0};
             text_printable(&text, string);
