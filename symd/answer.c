@@ -22,7 +22,8 @@ static bool find_data(const struct source *source, uint64_t address, struct chai
     return vector_push(&chain->frames, frame);
 }
 
-static bool find_chain(const struct source *source, uint64_t address, struct chain *chain)
+static bool find_chain(const struct source *source, struct index_memo *memo, uint64_t address,
+                       struct chain *chain)
 {
     chain->frames.count = 0;
     chain->reason = SYMD_REASON_OUTSIDE;
@@ -32,22 +33,20 @@ static bool find_chain(const struct source *source, uint64_t address, struct cha
     if (!region->is_code)
         return find_data(source, address, chain);
     if (source->index)
-        return index_find(source->index, region, address, chain);
+        return index_find(source->index, memo, region, address, chain);
     return decoder_find(source->decoder, address, chain, &(uint64_t){0});
 }
 
 /* NULL if out of memory. */
-static const char *readable_name(const struct question *question, const char *linkage_name,
-                                 const char *source_name)
+static ALWAYS_INLINE const char *readable_name(const struct question *question,
+                                               const char *linkage_name, const char *source_name)
 {
     if (question->options.names == SYMD_NAMES_RAW)
         return linkage_name ? linkage_name : source_name;
     if (linkage_name && (question->options.flags & SYMD_LOOKUP_CLASSIC))
         source_name = NULL;
-    enum name_style style = question->options.names == SYMD_NAMES_SHORT ? STYLE_SHORT : STYLE_FULL;
-    if (style == STYLE_FULL && (question->options.flags & SYMD_LOOKUP_LLVM_NAMES))
-        style = STYLE_LLVM;
-    return name_table_get(&question->module->names[style], style, linkage_name, source_name);
+    return name_table_get(&question->module->names[question->style], question->style, linkage_name,
+                          source_name);
 }
 
 static bool add_frames(const struct question *question, struct workspace *workspace,
@@ -118,10 +117,10 @@ static bool add_symbol(const struct question *question, struct workspace *worksp
            add_aliases(question, &view, &group, &workspace->arena, stored);
 }
 
-bool answer_address(const struct question *question, uint64_t address, struct workspace *workspace,
-                    struct stored_result *stored)
+bool answer_address(const struct question *question, struct index_memo *memo, uint64_t address,
+                    struct workspace *workspace, struct stored_result *stored)
 {
-    if (!find_chain(&question->source, address, &workspace->chain))
+    if (!find_chain(&question->source, memo, address, &workspace->chain))
         return false;
     *stored =
         (struct stored_result){.result = {.address = address, .reason = workspace->chain.reason}};

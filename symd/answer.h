@@ -9,11 +9,12 @@
 struct question {
     struct symd_module *module;
     struct symd_lookup_options options;
+    enum name_style style; /* unless the options ask for raw names */
     struct source source;
 };
 
 /* False if out of memory. */
-bool answer_address(const struct question *question, uint64_t address, struct workspace *workspace,
-                    struct stored_result *stored);
+bool answer_address(const struct question *question, struct index_memo *memo, uint64_t address,
+                    struct workspace *workspace, struct stored_result *stored);
 
 #endif

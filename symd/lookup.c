@@ -7,6 +7,7 @@
 
 enum {
     PIECE_SIZE = 1024,
+    LOOK_AHEAD = 4, /* results go back into input order, where each is a cache miss */
     /* From here on, a batch touches so many of an index's pages that testing all is quicker. */
     LARGE_BATCH = 2048,
 };
@@ -53,12 +54,18 @@ static void answer_piece(void *context, size_t piece, unsigned worker)
     struct batch *batch = context;
     struct symd_results *results = batch->results;
     size_t end = min_u64((piece + 1) * PIECE_SIZE, results->order.count);
+    struct index_memo memo = {0};
     struct stored_result answer;
     for (size_t first = piece * PIECE_SIZE, i = first; i < end; i++) {
         const struct keyed *entry = &results->order.items[i];
+        if (i + LOOK_AHEAD < end) {
+            const struct stored_result *ahead = &results->results.items[entry[LOOK_AHEAD].value];
+            __builtin_prefetch(ahead, true);
+            __builtin_prefetch(&ahead->aliases, true);
+        }
         bool is_repeat = i > first && entry[-1].key == entry->key;
-        if (!is_repeat &&
-            !answer_address(&batch->question, entry->key, &results->workspaces[worker], &answer)) {
+        if (!is_repeat && !answer_address(&batch->question, &memo, entry->key,
+                                          &results->workspaces[worker], &answer)) {
             atomic_store(&batch->out_of_memory, true);
             return;
         }
@@ -84,6 +91,13 @@ static bool answer_all(struct batch *batch, const uint64_t *inputs, size_t count
     return !atomic_load(&batch->out_of_memory);
 }
 
+static enum name_style style_of(const struct symd_lookup_options *options)
+{
+    if (options->names == SYMD_NAMES_SHORT)
+        return STYLE_SHORT;
+    return options->flags & SYMD_LOOKUP_LLVM_NAMES ? STYLE_LLVM : STYLE_FULL;
+}
+
 bool symd_lookup(struct symd_module *module, const uint64_t *addresses, size_t count,
                  const struct symd_lookup_options *options, struct symd_results *results,
                  struct symd_error *error)
@@ -91,6 +105,7 @@ bool symd_lookup(struct symd_module *module, const uint64_t *addresses, size_t c
     struct batch batch = {.question.module = module, .results = results};
     struct source *source = &batch.question.source;
     copy_options(&batch.question.options, sizeof batch.question.options, options);
+    batch.question.style = style_of(&batch.question.options);
     results->results.count = 0;
     do {
         if (!module_source(module, source, error))

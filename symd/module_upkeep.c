@@ -43,7 +43,7 @@ uint64_t symd_module_memory(struct symd_module *module)
     if (once_is_done(&module->decoder_opened) && module->decoder)
         size += decoder_memory(module->decoder);
     for (size_t i = 0; i < COUNT_OF(module->names); i++)
-        size += locked_arena_size(&module->names[i].lock, &module->names[i].arena);
+        size += pool_size(&module->names[i].pool);
     for (size_t i = 0; i < COUNT_OF(module->symbol_names); i++)
         size += locked_arena_size(&module->symbol_names[i].lock, &module->symbol_names[i].arena);
     return size;

@@ -7,7 +7,8 @@
 
 enum {
     FIRST_CAPACITY = 64,
-    GROWTH = 4,
+    GROWTH = 2,
+    CHUNK_SIZE = 4 << 10,
     USUAL_LONGEST = 4096
 };
 
@@ -17,66 +18,109 @@ struct name {
     char text[];
 };
 
-/* Outgrown tables stay in the arena, since a reader may still be in one. */
+/* Outgrown tables stay in the pool, since a reader may still be in one. */
 struct name_slots {
     size_t capacity;
-    _Atomic(const struct name *) slots[];
+    struct name_slot {
+        _Atomic(const struct name *) name;
+        uintptr_t key; /* set before the name; it saves a visit to each name that is passed */
+    } slots[];
 };
 
-/* The slot that has these names, or the free one where they belong. */
-static ALWAYS_INLINE size_t probe(const struct name_slots *table, const char *linkage_name,
-                                  const char *source_name, const struct name **found)
+static ALWAYS_INLINE uintptr_t key_of(const char *linkage_name, const char *source_name)
 {
-    size_t mask = table->capacity - 1;
-    for (size_t at = hash_u64((uintptr_t)(linkage_name ? linkage_name : source_name)) & mask;;
-         at = (at + 1) & mask) {
-        *found = atomic_load_explicit(&table->slots[at], memory_order_acquire);
-        if (!*found ||
-            ((*found)->linkage_name == linkage_name && (*found)->source_name == source_name))
-            return at;
+    return (uintptr_t)(linkage_name ? linkage_name : source_name);
+}
+
+/*
+ * Names that lie together are mostly asked for together, and by one thread. So they share a shard,
+ * and the nearest of them a cache line.
+ */
+static ALWAYS_INLINE struct name_shard *shard_of(struct name_table *table, uintptr_t key)
+{
+    return &table->shards[hash_u64(key >> 16) % NAME_SHARD_COUNT];
+}
+
+static ALWAYS_INLINE size_t first_slot_of(uintptr_t key)
+{
+    return (size_t)hash_u64(key >> 10) + (key >> 6);
+}
+
+/* The slot that has these names, or the free one where they belong. */
+static ALWAYS_INLINE struct name_slot *probe(struct name_slots *table, const char *linkage_name,
+                                             const char *source_name, const struct name **found)
+{
+    uintptr_t key = key_of(linkage_name, source_name);
+    for (size_t at = first_slot_of(key);; at++) {
+        struct name_slot *slot = &table->slots[at & (table->capacity - 1)];
+        *found = atomic_load_explicit(&slot->name, memory_order_acquire);
+        if (!*found || (slot->key == key && (*found)->linkage_name == linkage_name &&
+                        (*found)->source_name == source_name))
+            return slot;
     }
 }
 
-static struct name_slots *grow(struct name_table *table, const struct name_slots *old)
+/* In chunks, so that shards seldom meet at the pool's lock. */
+static void *allocate(struct name_shard *shard, struct pool *pool, size_t size)
+{
+    size = (size + sizeof(void *) - 1) / sizeof(void *) * sizeof(void *);
+    if (size > CHUNK_SIZE / 4)
+        return pool_allocate(pool, size);
+    if (shard->room < size) {
+        char *chunk = pool_allocate(pool, CHUNK_SIZE);
+        if (!chunk)
+            return NULL;
+        shard->chunk = chunk;
+        shard->room = CHUNK_SIZE;
+    }
+    shard->room -= size;
+    return shard->chunk + (CHUNK_SIZE - shard->room - size);
+}
+
+static struct name_slots *grow(struct name_shard *shard, struct pool *pool,
+                               const struct name_slots *old)
 {
     size_t capacity = old ? old->capacity * GROWTH : FIRST_CAPACITY;
     struct name_slots *grown =
-        arena_allocate(&table->arena, sizeof *grown + capacity * sizeof grown->slots[0]);
+        allocate(shard, pool, sizeof *grown + capacity * sizeof grown->slots[0]);
     if (!grown)
         return NULL;
     grown->capacity = capacity;
-    for (size_t i = 0; i < capacity; i++)
-        atomic_init(&grown->slots[i], NULL);
+    memset(grown->slots, 0, capacity * sizeof grown->slots[0]);
     for (size_t i = 0; old && i < old->capacity; i++) {
-        const struct name *name = atomic_load_explicit(&old->slots[i], memory_order_relaxed);
-        const struct name *absent;
-        if (name)
-            atomic_init(&grown->slots[probe(grown, name->linkage_name, name->source_name, &absent)],
-                        name);
+        if (!old->slots[i].key)
+            continue;
+        size_t at = first_slot_of(old->slots[i].key);
+        while (grown->slots[at & (capacity - 1)].key)
+            at++;
+        memcpy(&grown->slots[at & (capacity - 1)], &old->slots[i], sizeof old->slots[i]);
     }
-    atomic_store_explicit(&table->slots, grown, memory_order_release);
+    atomic_store_explicit(&shard->slots, grown, memory_order_release);
     return grown;
 }
 
 static const char *remember(struct name_table *table, const char *linkage_name,
                             const char *source_name, const char *text, size_t length)
 {
-    HOLD_LOCK(&table->lock);
-    struct name_slots *slots = atomic_load_explicit(&table->slots, memory_order_relaxed);
-    if ((!slots || table->count * 2 >= slots->capacity) && !(slots = grow(table, slots)))
+    struct name_shard *shard = shard_of(table, key_of(linkage_name, source_name));
+    struct pool *pool = &table->pool;
+    HOLD_LOCK(&shard->lock);
+    struct name_slots *slots = atomic_load_explicit(&shard->slots, memory_order_relaxed);
+    if ((!slots || shard->count * 2 >= slots->capacity) && !(slots = grow(shard, pool, slots)))
         return NULL;
     const struct name *found;
-    size_t at = probe(slots, linkage_name, source_name, &found);
+    struct name_slot *slot = probe(slots, linkage_name, source_name, &found);
     if (found)
         return found->text;
-    struct name *name = arena_allocate(&table->arena, sizeof *name + length + 1);
+    struct name *name = allocate(shard, pool, sizeof *name + length + 1);
     if (!name)
         return NULL;
     name->linkage_name = linkage_name;
     name->source_name = source_name;
     memcpy(name->text, text, length + 1);
-    atomic_store_explicit(&slots->slots[at], name, memory_order_release);
-    table->count++;
+    slot->key = key_of(linkage_name, source_name);
+    atomic_store_explicit(&slot->name, name, memory_order_release);
+    shard->count++;
     return name->text;
 }
 
@@ -98,17 +142,27 @@ static const char *add(struct name_table *table, enum name_style style, const ch
     return remember(table, linkage_name, source_name, large, length);
 }
 
+/* Every mangling starts with an underscore, or with a dot and one. */
+static bool is_shown_as_it_is(const char *linkage_name, enum name_style style)
+{
+    return linkage_name && style != STYLE_SHORT && linkage_name[0] != '_' && linkage_name[0] != '.';
+}
+
 const char *name_table_get(struct name_table *table, enum name_style style,
                            const char *linkage_name, const char *source_name)
 {
-    const struct name_slots *slots = atomic_load_explicit(&table->slots, memory_order_acquire);
+    struct name_shard *shard = shard_of(table, key_of(linkage_name, source_name));
+    struct name_slots *slots = atomic_load_explicit(&shard->slots, memory_order_acquire);
     const struct name *found = NULL;
     if (slots)
         probe(slots, linkage_name, source_name, &found);
-    return found ? found->text : add(table, style, linkage_name, source_name);
+    if (found)
+        return found->text;
+    return is_shown_as_it_is(linkage_name, style) ? linkage_name
+                                                  : add(table, style, linkage_name, source_name);
 }
 
 void name_table_free(struct name_table *table)
 {
-    arena_free(&table->arena);
+    pool_free(&table->pool);
 }

@@ -5,8 +5,7 @@
 #ifndef SYMD_NAMES_H
 #define SYMD_NAMES_H
 
-#include <base/arena.h>
-#include <base/once.h>
+#include <base/pool.h>
 
 enum name_style {
     STYLE_FULL,
@@ -15,12 +14,22 @@ enum name_style {
     STYLE_COUNT,
 };
 
+/* So that threads which meet new names at once seldom wait for each other. */
+enum {
+    NAME_SHARD_COUNT = 16
+};
+
 /* A zeroed one is empty. */
 struct name_table {
-    _Atomic(struct name_slots *) slots;
-    pthread_mutex_t lock; /* for writers */
-    size_t count;
-    struct arena arena;
+    struct name_shard {
+        _Atomic(struct name_slots *) slots;
+        char padding[56];     /* keeps the writers off the readers' cache line */
+        pthread_mutex_t lock; /* for writers */
+        size_t count;
+        char *chunk;
+        size_t room; /* at the end of the chunk */
+    } shards[NAME_SHARD_COUNT];
+    struct pool pool;
 };
 
 /*

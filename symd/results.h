@@ -16,9 +16,9 @@ struct stored_result {
 
 /* What one thread writes to, on cache lines of its own. */
 struct workspace {
+    char padding[128];
     struct arena arena; /* for frames and aliases */
     struct chain chain;
-    char padding[128 - sizeof(struct arena) - sizeof(struct chain)];
 };
 
 struct symd_results {

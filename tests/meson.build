@@ -9,6 +9,7 @@ unit_tests = {
   'demangle': [base, demangle],
   'itanium': [base, demangle],
   'import': [importer],
+  'packer': [index],
   'perf': [perf],
   'tables': [base],
   'text': [base],

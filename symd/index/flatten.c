@@ -1,17 +1,26 @@
 #include "symd/index/flatten.h"
 
-/* One caller of the previous row. The next row mostly has the same, and then interns nothing. */
-struct level {
-    struct raw_frame frame;
-    uint32_t run; /* the run that ends with this caller */
+#include "symd/index/stretch.h"
+
+#include <base/parallel.h>
+
+/* The bytes of code in a stretch. Its rows and scopes then stay in a core's own cache. */
+enum {
+    STRETCH_SIZE = 16 << 10
 };
 
 struct flattener {
     struct index_tables *tables;
+    struct decoder *decoder;
+    const struct index_region *region; /* that is being flattened */
+
     struct id_map strings_by_pointer; /* saves hashing the same long name again and again */
-    struct id_map runs;               /* (the run without its last frame, that frame) */
-    VECTOR(struct level) levels;      /* outermost first */
+    VECTOR(uint32_t) routine_ids;     /* by their number in the stretch that is being merged */
     bool failed;
+
+    struct {
+        _Alignas(64) struct stretch stretch; /* on cache lines of its own */
+    } slots[PARALLEL_MAX_SLOTS];
 };
 
 static uint32_t checked(struct flattener *flattener, uint32_t id)
@@ -30,151 +39,129 @@ static uint32_t string_id(struct flattener *flattener, const char *string)
     return checked(flattener, id ? *id : NO_ID);
 }
 
-static uint32_t record_id(struct flattener *flattener, struct interner *table, const void *record,
-                          uint32_t size)
-{
-    return checked(flattener, intern(table, record, size)) / size;
-}
-
-static uint32_t frame_id(struct flattener *flattener, const struct raw_frame *raw)
+static uint32_t routine_id(struct flattener *flattener, const struct raw_routine *raw)
 {
     struct index_routine routine = {.source_name = NO_ID,
-                                    .declaration_line = raw->declaration_line};
+                                    .declaration_line = (uint32_t)raw->declaration_line};
     routine.linkage_name = string_id(flattener, raw->linkage_name);
     if (source_name_matters(raw->linkage_name, raw->source_name))
         routine.source_name = string_id(flattener, raw->source_name);
     routine.file = string_id(flattener, raw->file);
-    struct index_frame frame = {
-        record_id(flattener, &flattener->tables->routines, &routine, sizeof routine), raw->line,
-        raw->column, raw->discriminator};
-    return record_id(flattener, &flattener->tables->frames, &frame, sizeof frame);
+    uint32_t offset = intern(&flattener->tables->routines, &routine, sizeof routine);
+    return checked(flattener, offset) / sizeof routine;
 }
 
-/* Writes the run of all levels so far plus `frame`: by extending the last run, if that is theirs.
- */
-static uint32_t write_run(struct flattener *flattener, uint32_t prefix, uint32_t frame)
+static void merge_scopes(struct flattener *flattener, const struct stretch *stretch)
 {
-    __auto_type callers = &flattener->tables->callers;
-    size_t depth = flattener->levels.count;
-    if (callers->count + depth >= NO_ID - 1 || !vector_reserve(callers, depth + 1))
-        return NO_ID;
-    if (depth && prefix != callers->count - 1) {
-        memcpy(callers->items + callers->count, callers->items + prefix + 1 - depth,
-               depth * sizeof *callers->items);
-        callers->count += depth;
+    const struct raw_routine *routines = (const void *)stretch->routines.bytes.items;
+    flattener->failed |= !vector_reserve(&flattener->routine_ids, stretch->routines.count);
+    uint32_t *ids = flattener->routine_ids.items;
+    for (size_t i = 0; i < stretch->routines.count && !flattener->failed; i++)
+        ids[i] = routine_id(flattener, &routines[i]);
+
+    const struct stretch_scope *scopes = (const void *)stretch->scopes.bytes.items;
+    for (uint32_t i = 0; i < stretch->scopes.count && !flattener->failed; i++) {
+        struct index_scope scope = {
+            .routine = scopes[i].routine == NO_ID ? NO_ID : ids[scopes[i].routine],
+            .caller_distance = scopes[i].caller == NO_ID ? 0 : i - scopes[i].caller,
+            .call = scopes[i].call,
+        };
+        packer_add(&flattener->tables->scopes, &scope, sizeof scope);
     }
-    callers->items[callers->count] = frame | (depth ? 0 : CALLER_IS_OUTERMOST);
-    return (uint32_t)callers->count++;
 }
 
-static uint32_t last_run(const struct flattener *flattener)
-{
-    return flattener->levels.count ? vector_last(&flattener->levels)->run : NO_ID;
-}
-
-static void push_level(struct flattener *flattener, const struct raw_frame *raw)
-{
-    uint32_t prefix = last_run(flattener);
-    uint32_t frame = frame_id(flattener, raw);
-    uint32_t *run = id_map_slot(&flattener->runs, (uint64_t)prefix << 32 | (frame + 1));
-    if (run && *run == NO_ID)
-        *run = write_run(flattener, prefix, frame);
-    flattener->failed |=
-        !run || *run == NO_ID || !vector_push(&flattener->levels, (struct level){*raw, *run});
-}
-
-static struct index_row make_row(struct flattener *flattener, const struct chain *chain)
-{
-    struct index_row row = {(uint32_t)chain->reason << ROW_FRAME_BITS | ROW_NO_FRAME, NO_ID};
-    if (chain->frames.count == 0)
-        return row;
-    const struct raw_frame *outermost = vector_last(&chain->frames);
-    size_t caller_count = chain->frames.count - 1;
-    size_t shared = 0;
-    while (shared < min_u64(caller_count, flattener->levels.count) &&
-           memcmp(&flattener->levels.items[shared].frame, outermost - shared, sizeof *outermost) ==
-               0)
-        shared++;
-    flattener->levels.count = shared;
-    for (; shared < caller_count && !flattener->failed; shared++)
-        push_level(flattener, outermost - shared);
-    row.leaf =
-        (uint32_t)chain->reason << ROW_FRAME_BITS | frame_id(flattener, &chain->frames.items[0]);
-    row.callers = last_run(flattener);
-    return row;
-}
-
-/* Gives every block up to `block` its entry. */
-static bool extend_directory(struct index_tables *tables, uint64_t block)
-{
-    while (tables->directory.count <= block)
-        if (!vector_push(&tables->directory, (uint32_t)tables->rows.count))
-            return false;
-    return true;
-}
-
-static bool flatten_code(struct flattener *flattener, struct decoder *decoder,
-                         const struct index_region *region)
+/* Gives every block up to the one at this offset in the region its entry. */
+static void extend_directory(struct flattener *flattener, uint64_t offset)
 {
     struct index_tables *tables = flattener->tables;
-    CLEANUP(chain_free) struct chain chain = {0};
-    for (uint64_t address = region->start, end; address < region->end; address = end) {
-        end = region->end;
-        if (!decoder_find(decoder, address, &chain, &end))
-            return false;
-        struct index_row row = make_row(flattener, &chain);
-        if (flattener->failed || tables->rows.count >= NO_ID)
-            return false;
-        uint64_t offset = address - region->start;
-        if (offset && memcmp(&row, vector_last(&tables->rows), sizeof row) == 0)
-            continue;
-        if (!extend_directory(tables, region->first_block + (offset >> INDEX_BLOCK_BITS)) ||
-            !vector_push(&tables->keys, (uint8_t)offset) || !vector_push(&tables->rows, row))
-            return false;
-    }
-    return extend_directory(tables, region->first_block +
-                                        ((region->end - 1 - region->start) >> INDEX_BLOCK_BITS));
+    uint64_t block = flattener->region->first_block + (offset >> INDEX_BLOCK_BITS);
+    while (tables->directory.count <= block && !flattener->failed)
+        flattener->failed = !vector_push(&tables->directory, tables->rows.count);
 }
 
-static bool flatten_symbols(struct flattener *flattener, struct decoder *decoder)
+static void merge_stretch(void *context, size_t number, unsigned slot)
 {
+    struct flattener *flattener = context;
+    struct index_tables *tables = flattener->tables;
+    const struct stretch *stretch = &flattener->slots[slot].stretch;
+    flattener->failed |= stretch->failed || !vector_reserve(&tables->keys, stretch->rows.count);
+    if (flattener->failed)
+        return;
+    uint32_t first_scope = tables->scopes.count;
+    merge_scopes(flattener, stretch);
+    vector_each(entry, &stretch->rows) {
+        extend_directory(flattener, (uint64_t)number * STRETCH_SIZE + entry->offset);
+        tables->keys.items[tables->keys.count++] = (uint8_t)entry->offset;
+        struct index_row row = entry->row;
+        row.scope += first_scope;
+        packer_add(&tables->rows, &row, sizeof row);
+    }
+}
+
+static void fill_stretch(void *context, size_t number, unsigned slot)
+{
+    struct flattener *flattener = context;
+    uint64_t start = flattener->region->start + (uint64_t)number * STRETCH_SIZE;
+    stretch_fill(&flattener->slots[slot].stretch, flattener->decoder, start,
+                 start + min_u64(STRETCH_SIZE, flattener->region->end - start));
+}
+
+static void flatten_region(struct flattener *flattener, const struct region *region)
+{
+    struct index_tables *tables = flattener->tables;
+    struct index_region record = {region->start, region->end, region->is_code,
+                                  (uint32_t)tables->directory.count};
+    flattener->failed |= !vector_push(&tables->regions, record);
+    if (!region->is_code || flattener->failed)
+        return;
+    uint64_t last_offset = region->end - 1 - region->start;
+    flattener->region = vector_last(&tables->regions);
+    parallel_in_order(flattener->decoder->inputs.threads, (size_t)(last_offset / STRETCH_SIZE + 1),
+                      fill_stretch, merge_stretch, flattener);
+    extend_directory(flattener, last_offset);
+}
+
+static void flatten_symbols(struct flattener *flattener)
+{
+    struct decoder *decoder = flattener->decoder;
     struct symbol_view view = decoder_symbols(decoder);
-    for (uint32_t i = 0; i < view.count; i++) {
+    for (uint32_t i = 0; i < view.count && !flattener->failed; i++) {
         struct symbol symbol = view.get(view.source, i);
-        struct index_symbol record = {symbol.address,
-                                      (uint32_t)symbol.size,
-                                      string_id(flattener, symbol.name),
-                                      symbol.enclosing,
-                                      NO_ID,
-                                      0,
-                                      symbol.is_label};
+        struct index_symbol record = {
+            .address_high = (uint32_t)(symbol.address >> 32),
+            .address_low = (uint32_t)symbol.address,
+            .size = (uint32_t)symbol.size,
+            .name = string_id(flattener, symbol.name),
+            .enclosing = symbol.enclosing,
+            .file = NO_ID,
+            .is_label = symbol.is_label,
+        };
         if (!layout_is_code(&decoder->layout, symbol.address)) {
             const struct variable *variable = decoder_variable(decoder, &symbol);
             record.file = string_id(flattener, variable ? variable->file : symbol.file);
             record.line = variable ? variable->line : 0;
         }
-        if (!vector_push(&flattener->tables->symbols, record))
-            return false;
+        packer_add(&flattener->tables->symbols, &record, sizeof record);
     }
-    return !flattener->failed;
+}
+
+static void flattener_free(struct flattener *flattener)
+{
+    id_map_free(&flattener->strings_by_pointer);
+    vector_free(&flattener->routine_ids);
+    for (size_t i = 0; i < COUNT_OF(flattener->slots); i++)
+        stretch_free(&flattener->slots[i].stretch);
 }
 
 bool index_flatten(struct index_tables *tables, struct decoder *decoder)
 {
-    struct flattener flattener = {.tables = tables};
-    bool ok = true;
-    vector_each(region, &decoder->layout.regions) {
-        struct index_region record = {region->start, region->end, region->is_code,
-                                      (uint32_t)tables->directory.count};
-        ok = ok && vector_push(&tables->regions, record) &&
-             (!region->is_code || flatten_code(&flattener, decoder, &record));
-    }
-    ok = ok && vector_push(&tables->directory, (uint32_t)tables->rows.count) &&
-         flatten_symbols(&flattener, decoder);
-    id_map_free(&flattener.strings_by_pointer);
-    id_map_free(&flattener.runs);
-    vector_free(&flattener.levels);
-    return ok;
+    CLEANUP(flattener_free) struct flattener flattener = {.tables = tables, .decoder = decoder};
+    vector_each(region, &decoder->layout.regions)
+        flatten_region(&flattener, region);
+    flatten_symbols(&flattener);
+    return !flattener.failed && vector_push(&tables->directory, tables->rows.count) &&
+           packer_finish(&tables->rows) && packer_finish(&tables->scopes) &&
+           packer_finish(&tables->symbols);
 }
 
 void index_tables_free(struct index_tables *tables)
@@ -182,10 +169,9 @@ void index_tables_free(struct index_tables *tables)
     vector_free(&tables->regions);
     vector_free(&tables->directory);
     vector_free(&tables->keys);
-    vector_free(&tables->rows);
-    vector_free(&tables->callers);
-    interner_free(&tables->frames);
+    packer_free(&tables->rows);
+    packer_free(&tables->scopes);
     interner_free(&tables->routines);
-    vector_free(&tables->symbols);
+    packer_free(&tables->symbols);
     interner_free(&tables->strings);
 }

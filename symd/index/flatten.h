@@ -1,21 +1,20 @@
-/* Walking a decoder over all of a module's code, and interning its answers into the index's tables.
+/* Asking a decoder about all of a module's code, and merging its answers into the index's tables.
  */
 #ifndef INDEX_FLATTEN_H
 #define INDEX_FLATTEN_H
 
 #include "symd/decoder/decoder.h"
-#include "symd/index/format.h"
+#include "symd/index/packer.h"
 
 /* A zeroed one is empty. */
 struct index_tables {
     VECTOR(struct index_region) regions;
     VECTOR(uint32_t) directory;
     VECTOR(uint8_t) keys;
-    VECTOR(struct index_row) rows;
-    VECTOR(uint32_t) callers;
-    struct interner frames;
+    struct packer rows;
+    struct packer scopes;
     struct interner routines;
-    VECTOR(struct index_symbol) symbols;
+    struct packer symbols;
     struct interner strings;
 };
 

@@ -28,14 +28,31 @@ enum index_table {
     TABLE_SEGMENTS,  /* struct segment, of symd/elf/layout.h */
     TABLE_DIRECTORY, /* uint32_t: per block, how many rows start before it; then the total */
     TABLE_KEYS,      /* uint8_t: per row, its start within its block */
-    TABLE_ROWS,      /* struct index_row */
-    TABLE_CALLERS,   /* uint32_t: runs of frame numbers; see struct index_row */
-    TABLE_FRAMES,    /* struct index_frame */
+    TABLE_ROWS,      /* packed struct index_row */
+    TABLE_SCOPES,    /* packed struct index_scope */
     TABLE_ROUTINES,  /* struct index_routine */
-    TABLE_SYMBOLS,   /* struct index_symbol, in the order of symd/elf/symbols.h */
+    TABLE_SYMBOLS,   /* packed struct index_symbol, in the order of symd/elf/symbols.h */
     TABLE_STRINGS,   /* NUL-terminated; other tables hold offsets here, or NO_ID */
     TABLE_COUNT,
 };
+
+/*
+ * A packed table has records of 32-bit fields, in groups of 64. Neighbours are alike, so a field is
+ * stored as its distance from the group's base, modulo 2^32, in as few bits as the group needs. Any
+ * record can still be read by itself. All of it is little-endian:
+ *
+ *     per group:  uint32_t offset of its bits in the table; per field: uint32_t base, uint8_t width
+ *     per group:  its records, field after field, up to a whole byte
+ *     8 zeros, so that any field can be read with one 64-bit load
+ */
+enum {
+    PACKED_GROUP_SIZE = 64,
+    PACKED_MOST_FIELDS = 8,
+    PACKED_PADDING = 8,
+};
+
+#define PACKED_FIELD_COUNT(record) (sizeof(record) / sizeof(uint32_t))
+#define PACKED_GROUP_HEADER_SIZE(field_count) (4 + 5 * (field_count))
 
 struct index_header {
     char magic[8];
@@ -48,6 +65,7 @@ struct index_header {
     struct index_extent {
         uint64_t offset;
         uint64_t size;
+        uint64_t record_count; /* of a packed table */
     } tables[TABLE_COUNT];
 };
 
@@ -58,28 +76,24 @@ struct index_region {
     uint32_t first_block; /* a code region's place in the directory; its first byte starts a row */
 };
 
-enum {
-    ROW_FRAME_BITS = 28,
-    ROW_NO_FRAME = (1 << ROW_FRAME_BITS) - 1
-};
-
-/* Set in the first entry of a run of callers. */
-#define CALLER_IS_OUTERMOST (UINT32_C(1) << 31)
-
-/*
- * A run lists callers from the outermost in, and is read backwards. So every prefix of a run is a
- * run too, and chains share their outer parts.
- */
-struct index_row {
-    uint32_t leaf;    /* the innermost frame or ROW_NO_FRAME, with an enum symd_reason above it */
-    uint32_t callers; /* the last entry of its run, or NO_ID */
-};
-
-struct index_frame {
-    uint32_t routine;
+struct index_position {
     uint32_t line;
     uint32_t column;
     uint32_t discriminator;
+};
+
+/* The answer from a row's start up to the next row's. */
+struct index_row {
+    uint32_t scope; /* of the innermost frame */
+    struct index_position position;
+    uint32_t reason; /* enum symd_reason */
+};
+
+/* A routine's own body, or a copy of it that was inlined. Chains share their outer scopes. */
+struct index_scope {
+    uint32_t routine;         /* NO_ID stands for a chain with no frames */
+    uint32_t caller_distance; /* how many scopes back its caller is; 0 for the outermost */
+    struct index_position call;
 };
 
 /* What the frames of one function in one file have in common. */
@@ -91,7 +105,8 @@ struct index_routine {
 };
 
 struct index_symbol {
-    uint64_t address;
+    uint32_t address_high;
+    uint32_t address_low;
     uint32_t size;
     uint32_t name;
     uint32_t enclosing;

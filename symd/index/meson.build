@@ -3,6 +3,9 @@ index = declare_dependency(
   link_with: static_library(
     'symd-index',
     'flatten.c',
+    'fetch.c',
+    'packer.c',
+    'stretch.c',
     'reader.c',
     'writer.c',
     dependencies: decoder,

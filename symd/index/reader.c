@@ -1,82 +1,8 @@
 #include "symd/index/reader.h"
 
-#include <base/crc32c.h>
+#include "symd/index/fetch.h"
+
 #include <base/file.h>
-#include <base/parallel.h>
-
-enum {
-    PAGES_PER_TASK = 256
-};
-
-static bool mark_damaged(struct index *index)
-{
-    atomic_store_explicit(&index->is_damaged, true, memory_order_relaxed);
-    return false;
-}
-
-static bool check_page(struct index *index, size_t page)
-{
-    if (atomic_load_explicit(&index->page_is_sound[page], memory_order_relaxed))
-        return true;
-    size_t place = index->page_count * INDEX_PAGE_SIZE + page * sizeof(uint32_t);
-    struct cursor checksum = cursor_at(index->image, place, HOST_IS_BIG_ENDIAN);
-    if (cursor_u32(&checksum) !=
-        crc32c(index->image.data + page * INDEX_PAGE_SIZE, INDEX_PAGE_SIZE))
-        return mark_damaged(index);
-    atomic_store_explicit(&index->page_is_sound[page], true, memory_order_relaxed);
-    return true;
-}
-
-static bool check_span(struct index *index, struct bytes span)
-{
-    size_t start = (size_t)(span.data - index->image.data);
-    for (size_t page = start / INDEX_PAGE_SIZE; page * INDEX_PAGE_SIZE < start + span.size; page++)
-        if (!check_page(index, page))
-            return false;
-    return true;
-}
-
-static ALWAYS_INLINE bool needs_checks(const struct index *index)
-{
-    return !atomic_load_explicit(&index->all_pages_are_sound, memory_order_relaxed);
-}
-
-/* Part of a table, in bounds and with sound pages; or nothing. */
-static ALWAYS_INLINE struct bytes fetch_span(struct index *index, enum index_table table,
-                                             uint64_t offset, uint64_t size)
-{
-    struct cursor cursor = cursor_at(index->tables[table], offset, HOST_IS_BIG_ENDIAN);
-    struct bytes span = cursor_bytes(&cursor, size);
-    if (unlikely(cursor.overrun ? !mark_damaged(index)
-                                : needs_checks(index) && !check_span(index, span)))
-        span.size = 0;
-    return span;
-}
-
-static ALWAYS_INLINE bool fetch_record(struct index *index, enum index_table table, uint64_t number,
-                                       void *record, size_t size)
-{
-    struct cursor cursor =
-        cursor_at(fetch_span(index, table, number * size, size), 0, HOST_IS_BIG_ENDIAN);
-    cursor_copy(&cursor, record, size);
-    return !cursor.overrun;
-}
-
-#define FETCH(index, table, number, record) \
-    fetch_record(index, table, number, record, sizeof *(record))
-
-static ALWAYS_INLINE const char *fetch_string(struct index *index, uint32_t offset)
-{
-    if (offset == NO_ID)
-        return NULL;
-    const char *string = string_at(index->tables[TABLE_STRINGS], offset);
-    if (unlikely(!string))
-        mark_damaged(index);
-    else if (needs_checks(index) &&
-             !fetch_span(index, TABLE_STRINGS, offset, strlen(string) + 1).size)
-        return NULL;
-    return string;
-}
 
 static bool read_layout(struct index *index)
 {
@@ -101,7 +27,9 @@ static bool find_tables(struct index *index, const struct index_header *header)
     for (size_t i = 0; i < TABLE_COUNT; i++) {
         struct cursor cursor = cursor_at(pages, header->tables[i].offset, HOST_IS_BIG_ENDIAN);
         index->tables[i] = cursor_bytes(&cursor, header->tables[i].size);
-        if (cursor.overrun)
+        index->record_counts[i] = (uint32_t)header->tables[i].record_count;
+        if (cursor.overrun || header->tables[i].record_count / PACKED_GROUP_SIZE >
+                                  index->tables[i].size / PACKED_GROUP_HEADER_SIZE(1))
             return false;
     }
     index->tables[TABLE_STRINGS] = string_table(index->tables[TABLE_STRINGS]);
@@ -126,9 +54,9 @@ static bool read_header(struct index *index, const char *path, const struct buil
     index->symbol_table_size = header.symbol_table_size;
     index->layout.address_size = (uint8_t)header.address_size;
     if (!is_index || header.file_size != index->image.size || !index->page_count ||
-        !check_page(index, 0) || memcmp(&header.build_id, id, sizeof *id) != 0 ||
-        !find_tables(index, &header))
-        mark_damaged(index);
+        !index_check_span(index, (struct bytes){index->image.data, sizeof header}) ||
+        memcmp(&header.build_id, id, sizeof *id) != 0 || !find_tables(index, &header))
+        index_mark_damaged(index);
     else if (read_layout(index))
         return true;
     return index_is_damaged(index)
@@ -175,23 +103,15 @@ void index_close(struct index *index)
     free(index);
 }
 
-static void check_task(void *context, size_t task, unsigned worker)
+/* How many of the sorted keys are at most `key`. It has no branch on them. */
+static uint32_t keys_up_to(struct bytes keys, uint8_t key)
 {
-    (void)worker;
-    struct index *index = context;
-    size_t end = min_u64((task + 1) * PAGES_PER_TASK, index->page_count);
-    for (size_t page = task * PAGES_PER_TASK; page < end; page++)
-        check_page(index, page);
-}
-
-bool index_check_pages(struct index *index, unsigned threads)
-{
-    if (needs_checks(index) && !index_is_damaged(index)) {
-        parallel_for(threads, (index->page_count + PAGES_PER_TASK - 1) / PAGES_PER_TASK, check_task,
-                     index);
-        atomic_store(&index->all_pages_are_sound, !index_is_damaged(index));
-    }
-    return !index_is_damaged(index);
+    if (keys.size == 0)
+        return 0;
+    size_t first = 0;
+    for (size_t count = keys.size; count > 1; count -= count / 2)
+        first += keys.data[first + count / 2] <= key ? count / 2 : 0;
+    return (uint32_t)first + (keys.data[first] <= key);
 }
 
 /* The last row that starts in the address's block and not after it; else the last before the block.
@@ -208,61 +128,73 @@ static bool find_row(struct index *index, const struct region *region, uint64_t 
         !FETCH(index, TABLE_DIRECTORY, block + 1, &end))
         return false;
     struct bytes keys = fetch_span(index, TABLE_KEYS, first, end - first);
-    size_t passed = 0;
-    for (size_t step = 1 << INDEX_BLOCK_BITS; step; step /= 2)
-        passed += passed + step <= keys.size && keys.data[passed + step - 1] <= (uint8_t)offset
-                      ? step
-                      : 0;
-    return FETCH(index, TABLE_ROWS, (uint32_t)(first + passed - 1), row);
+    return FETCH_PACKED(index, TABLE_ROWS, first + keys_up_to(keys, (uint8_t)offset) - 1, row);
 }
 
-static ALWAYS_INLINE bool add_frame(struct index *index, uint32_t number, struct chain *chain)
+/* False for the scope of a chain with no frames, and on damage. */
+static bool unpack_scope(struct index *index, uint32_t number, struct unpacked_scope *unpacked)
 {
-    struct index_frame frame;
+    struct index_scope scope;
     struct index_routine routine;
-    if (!FETCH(index, TABLE_FRAMES, number, &frame) ||
-        !FETCH(index, TABLE_ROUTINES, frame.routine, &routine))
-        return true;
-    struct raw_frame raw = {
+    if (!FETCH_PACKED(index, TABLE_SCOPES, number, &scope) || scope.routine == NO_ID ||
+        !FETCH(index, TABLE_ROUTINES, scope.routine, &routine))
+        return false;
+    if (unlikely(scope.caller_distance > number))
+        return index_mark_damaged(index);
+    *unpacked = (struct unpacked_scope){
         .linkage_name = fetch_string(index, routine.linkage_name),
         .source_name = fetch_string(index, routine.source_name),
         .file = fetch_string(index, routine.file),
         .declaration_line = routine.declaration_line,
-        .line = frame.line,
-        .column = frame.column,
-        .discriminator = frame.discriminator,
+        .caller_distance = scope.caller_distance,
+        .call = scope.call,
+        .number_plus_one = number + 1,
     };
-    return vector_push(&chain->frames, raw);
+    /* Whoever asked will soon want to know what kind of name it is. */
+    __builtin_prefetch(unpacked->linkage_name);
+    return true;
 }
 
-bool index_find(struct index *index, const struct region *region, uint64_t address,
-                struct chain *chain)
+bool index_find(struct index *index, struct index_memo *memo, const struct region *region,
+                uint64_t address, struct chain *chain)
 {
     chain->frames.count = 0;
     struct index_row row;
     if (!find_row(index, region, address, &row))
         return true;
-    chain->reason = (enum symd_reason)(row.leaf >> ROW_FRAME_BITS);
-    if ((row.leaf & ROW_NO_FRAME) == ROW_NO_FRAME)
-        return true;
-    bool ok = add_frame(index, row.leaf & ROW_NO_FRAME, chain);
-    uint32_t caller = row.callers == NO_ID ? CALLER_IS_OUTERMOST : 0;
-    for (uint32_t at = row.callers;
-         ok && !(caller & CALLER_IS_OUTERMOST) && FETCH(index, TABLE_CALLERS, at, &caller); at--)
-        ok = add_frame(index, caller & ~CALLER_IS_OUTERMOST, chain);
-    return ok;
+    chain->reason = (enum symd_reason)row.reason;
+    struct index_position position = row.position;
+    for (uint32_t number = row.scope; number != NO_ID;) {
+        struct unpacked_scope *scope = &memo->scopes[number % COUNT_OF(memo->scopes)];
+        if (scope->number_plus_one != number + 1 && !unpack_scope(index, number, scope))
+            break;
+        if (!vector_reserve(&chain->frames, 1))
+            return false;
+        chain->frames.items[chain->frames.count++] = (struct raw_frame){
+            scope->linkage_name, scope->source_name, scope->file,           scope->declaration_line,
+            position.line,       position.column,    position.discriminator};
+        position = scope->call;
+        number = scope->caller_distance ? number - scope->caller_distance : NO_ID;
+    }
+    return true;
 }
 
-static struct index_symbol fetch_symbol(struct index *index, uint32_t number)
+static ALWAYS_INLINE struct index_symbol fetch_symbol(struct index *index, uint32_t number)
 {
     struct index_symbol record;
-    FETCH(index, TABLE_SYMBOLS, number, &record);
+    FETCH_PACKED(index, TABLE_SYMBOLS, number, &record);
     return record;
+}
+
+static uint64_t address_in(const struct index_symbol *record)
+{
+    return (uint64_t)record->address_high << 32 | record->address_low;
 }
 
 static uint64_t address_of_symbol(void *source, uint32_t number)
 {
-    return fetch_symbol(source, number).address;
+    struct index_symbol record = fetch_symbol(source, number);
+    return address_in(&record);
 }
 
 static struct symbol get_symbol(void *source, uint32_t number)
@@ -270,7 +202,7 @@ static struct symbol get_symbol(void *source, uint32_t number)
     struct index_symbol record = fetch_symbol(source, number);
     const char *name = fetch_string(source, record.name);
     return (struct symbol){
-        .address = record.address,
+        .address = address_in(&record),
         .size = record.size,
         .name = name ? name : "",
         .file = fetch_string(source, record.file),
@@ -281,8 +213,8 @@ static struct symbol get_symbol(void *source, uint32_t number)
 
 struct symbol_view index_symbols(struct index *index)
 {
-    uint32_t count = (uint32_t)(index->tables[TABLE_SYMBOLS].size / sizeof(struct index_symbol));
-    return (struct symbol_view){index, count, address_of_symbol, get_symbol};
+    return (struct symbol_view){index, index->record_counts[TABLE_SYMBOLS], address_of_symbol,
+                                get_symbol};
 }
 
 uint32_t index_symbol_line(struct index *index, uint32_t symbol)

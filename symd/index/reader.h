@@ -19,6 +19,7 @@ struct index {
     struct bytes image;
     bool borrows_image;
     struct bytes tables[TABLE_COUNT];
+    uint32_t record_counts[TABLE_COUNT]; /* of the packed ones */
     unsigned holdings;
     uint64_t symbol_table_size;
     struct layout layout;
@@ -49,10 +50,22 @@ static inline bool index_is_damaged(const struct index *index)
 /* Tests every page now, which makes a large batch quicker. */
 bool index_check_pages(struct index *index, unsigned threads);
 
-/* The chain at an address in `region`, a code region of the index's layout. False if out of memory.
- */
-bool index_find(struct index *index, const struct region *region, uint64_t address,
-                struct chain *chain);
+/* The scopes that one thread last read from one index. Neighbouring addresses share most. */
+struct index_memo {
+    struct unpacked_scope {
+        const char *linkage_name;
+        const char *source_name;
+        const char *file;
+        uint32_t declaration_line;
+        uint32_t caller_distance;
+        struct index_position call;
+        uint32_t number_plus_one; /* so that a zeroed memo is empty */
+    } scopes[64];
+};
+
+/* The chain at an address in a code region of the index's layout. False if out of memory. */
+bool index_find(struct index *index, struct index_memo *memo, const struct region *region,
+                uint64_t address, struct chain *chain);
 
 struct symbol_view index_symbols(struct index *index);
 

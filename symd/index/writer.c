@@ -8,18 +8,36 @@
 #define BYTES_OF(vector) \
     ((struct bytes){(const uint8_t *)(vector).items, (vector).count * sizeof *(vector).items})
 
+/* One table's bytes, which come in up to two pieces. */
+struct part {
+    struct bytes head;
+    struct bytes tail;
+    uint64_t record_count;
+};
+
+static struct part packed_part(const struct packer *packer)
+{
+    return (struct part){BYTES_OF(packer->groups), BYTES_OF(packer->bits), packer->count};
+}
+
+static uint8_t *put(uint8_t *out, struct bytes bytes)
+{
+    return bytes.size ? mempcpy(out, bytes.data, bytes.size) : out;
+}
+
 static uint64_t round_up(uint64_t value, uint64_t multiple)
 {
     return (value + multiple - 1) / multiple * multiple;
 }
 
-static void *assemble(struct index_header *header, const struct bytes parts[TABLE_COUNT])
+static void *assemble(struct index_header *header, const struct part parts[TABLE_COUNT])
 {
     uint64_t end = sizeof *header;
     for (size_t i = 0; i < TABLE_COUNT; i++) {
-        header->tables[i] =
-            (struct index_extent){round_up(end, INDEX_TABLE_ALIGNMENT), parts[i].size};
-        end = header->tables[i].offset + parts[i].size;
+        uint64_t size = parts[i].head.size + parts[i].tail.size;
+        header->tables[i] = (struct index_extent){round_up(end, INDEX_TABLE_ALIGNMENT), size,
+                                                  parts[i].record_count};
+        end = header->tables[i].offset + size;
     }
     size_t page_count = round_up(end, INDEX_PAGE_SIZE) / INDEX_PAGE_SIZE;
     header->file_size = page_count * (INDEX_PAGE_SIZE + sizeof(uint32_t));
@@ -28,8 +46,7 @@ static void *assemble(struct index_header *header, const struct bytes parts[TABL
         return NULL;
     memcpy(image, header, sizeof *header);
     for (size_t i = 0; i < TABLE_COUNT; i++)
-        if (parts[i].size)
-            memcpy(image + header->tables[i].offset, parts[i].data, parts[i].size);
+        put(put(image + header->tables[i].offset, parts[i].head), parts[i].tail);
     for (size_t page = 0; page < page_count; page++) {
         uint32_t checksum = crc32c(image + page * INDEX_PAGE_SIZE, INDEX_PAGE_SIZE);
         memcpy(image + page_count * INDEX_PAGE_SIZE + page * sizeof checksum, &checksum,
@@ -56,17 +73,16 @@ bool index_write(struct decoder *decoder, const struct build_id *id, const char 
             error, SYMD_ERROR_LIMIT,
             "%s: its index outgrew the memory, or 4 GiB for one table; lookups work without one",
             name);
-    const struct bytes parts[TABLE_COUNT] = {
-        [TABLE_REGIONS] = BYTES_OF(tables.regions),
-        [TABLE_SEGMENTS] = BYTES_OF(decoder->layout.segments),
-        [TABLE_DIRECTORY] = BYTES_OF(tables.directory),
-        [TABLE_KEYS] = BYTES_OF(tables.keys),
-        [TABLE_ROWS] = BYTES_OF(tables.rows),
-        [TABLE_CALLERS] = BYTES_OF(tables.callers),
-        [TABLE_FRAMES] = BYTES_OF(tables.frames.bytes),
-        [TABLE_ROUTINES] = BYTES_OF(tables.routines.bytes),
-        [TABLE_SYMBOLS] = BYTES_OF(tables.symbols),
-        [TABLE_STRINGS] = BYTES_OF(tables.strings.bytes),
+    const struct part parts[TABLE_COUNT] = {
+        [TABLE_REGIONS] = {.head = BYTES_OF(tables.regions)},
+        [TABLE_SEGMENTS] = {.head = BYTES_OF(decoder->layout.segments)},
+        [TABLE_DIRECTORY] = {.head = BYTES_OF(tables.directory)},
+        [TABLE_KEYS] = {.head = BYTES_OF(tables.keys)},
+        [TABLE_ROWS] = packed_part(&tables.rows),
+        [TABLE_SCOPES] = packed_part(&tables.scopes),
+        [TABLE_ROUTINES] = {.head = BYTES_OF(tables.routines.bytes)},
+        [TABLE_SYMBOLS] = packed_part(&tables.symbols),
+        [TABLE_STRINGS] = {.head = BYTES_OF(tables.strings.bytes)},
     };
     struct index_header header = {
         .magic = INDEX_MAGIC,
