@@ -102,6 +102,24 @@ static bool read_declaration(struct declaration *declaration, struct cursor *cur
     return false;
 }
 
+/* Moves to the declaration with this code, or to the end of the table. */
+static void seek_declaration(struct cursor *cursor, uint64_t code)
+{
+    for (struct cursor ahead = *cursor; cursor_left(&ahead); *cursor = ahead) {
+        uint64_t found = cursor_uleb(&ahead);
+        if (found == code || found == 0)
+            return;
+        cursor_uleb(&ahead); /* the tag */
+        cursor_u8(&ahead);   /* whether it has children */
+        for (uint64_t name = 1, form = 0; name || form;) {
+            name = cursor_uleb(&ahead);
+            form = cursor_uleb(&ahead);
+            if (form == DW_FORM_implicit_const)
+                cursor_sleb(&ahead);
+        }
+    }
+}
+
 /* Gives the role, and the fields that the walk, or a reference from another entry, will need. */
 static enum role choose_role(const struct declaration *declaration, uint32_t *wanted)
 {
@@ -190,9 +208,9 @@ const char *abbreviations_compile(struct abbreviation_table *table, struct curso
 {
     struct declaration declaration;
     bool is_sorted = true;
+    if (only_code)
+        seek_declaration(&cursor, only_code);
     while (read_declaration(&declaration, &cursor, format)) {
-        if (only_code && declaration.code != only_code)
-            continue;
         if (table->abbreviations.count &&
             vector_last(&table->abbreviations)->code >= declaration.code)
             is_sorted = false;
@@ -205,8 +223,6 @@ const char *abbreviations_compile(struct abbreviation_table *table, struct curso
     }
     if (!is_sorted)
         vector_sort(&table->abbreviations, compare_codes);
-    vector_shrink(&table->abbreviations);
-    vector_shrink(&table->steps);
     return cursor.overrun ? damaged : NULL;
 }
 

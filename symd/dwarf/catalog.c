@@ -15,6 +15,7 @@ struct known_table {
         struct unit_format format;
         uint32_t zero; /* no padding, since the key is compared as bytes */
     } key;
+    atomic_bool was_asked_for;
     struct once compiled;
     struct abbreviation_table table;
     const char *problem;
@@ -38,6 +39,7 @@ void catalog_free(struct catalog *catalog)
     HASH_RELEASE_ALL(catalog->units_by_offset, free);
     HASH_RELEASE_ALL(catalog->tables_by_offset, release_table);
     vector_free(&catalog->units);
+    root_memo_free(&catalog->root_memo);
 }
 
 const struct unit *catalog_unit_at(struct catalog *catalog, uint64_t offset)
@@ -51,7 +53,7 @@ const struct unit *catalog_unit_at(struct catalog *catalog, uint64_t offset)
     if (!known)
         return NULL;
     if (unit_read_header(&known->unit, &catalog->sections, offset))
-        unit_read_root(&known->unit, NULL);
+        unit_read_root(&known->unit, NULL, &catalog->root_memo);
     else
         known->unit.problem = "its header is damaged";
     HASH_ADD(hh, catalog->units_by_offset, unit.offset, sizeof offset, known);
@@ -138,8 +140,10 @@ static struct known_table *find_table(struct catalog *catalog, const struct tabl
     return NULL;
 }
 
-const struct abbreviation_table *
-catalog_abbreviations(struct catalog *catalog, const struct unit *unit, const char **problem)
+const struct abbreviation_table *catalog_abbreviations(struct catalog *catalog,
+                                                       const struct unit *unit,
+                                                       struct abbreviation_table *own,
+                                                       const char **problem)
 {
     struct known_table *known =
         find_table(catalog, &(struct table_key){unit->abbreviations_offset, unit->format, 0});
@@ -147,10 +151,16 @@ catalog_abbreviations(struct catalog *catalog, const struct unit *unit, const ch
         *problem = elf_out_of_memory;
         return NULL;
     }
+    struct cursor cursor =
+        sections_cursor(&catalog->sections, SECTION_ABBREVIATIONS, known->key.offset);
+    if (!atomic_exchange(&known->was_asked_for, true) && own) {
+        *problem = abbreviations_compile(own, cursor, unit->format, 0);
+        return *problem ? NULL : own;
+    }
     if (once_begin(&known->compiled)) {
-        struct cursor cursor =
-            sections_cursor(&catalog->sections, SECTION_ABBREVIATIONS, known->key.offset);
         known->problem = abbreviations_compile(&known->table, cursor, unit->format, 0);
+        vector_shrink(&known->table.abbreviations);
+        vector_shrink(&known->table.steps);
         once_end(&known->compiled);
     }
     *problem = known->problem;

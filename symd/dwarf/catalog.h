@@ -14,6 +14,7 @@ struct catalog {
     pthread_mutex_t lock;
     struct known_unit *units_by_offset;
     struct known_table *tables_by_offset;
+    struct root_memo root_memo;
 
     /* Filled in by catalog_list(). */
     struct once listed;
@@ -38,8 +39,13 @@ void catalog_list(struct catalog *catalog);
 /* The undamaged unit in which an entry lies, or NULL. */
 const struct unit *catalog_unit_containing(struct catalog *catalog, uint64_t entry_offset);
 
-/* A unit's abbreviations; or NULL, with the problem. */
-const struct abbreviation_table *
-catalog_abbreviations(struct catalog *catalog, const struct unit *unit, const char **problem);
+/*
+ * A unit's abbreviations; or NULL, with the problem. Most tables serve one unit, once, so the
+ * catalog keeps one only from its second use: the first goes into `own`, if that is given.
+ */
+const struct abbreviation_table *catalog_abbreviations(struct catalog *catalog,
+                                                       const struct unit *unit,
+                                                       struct abbreviation_table *own,
+                                                       const char **problem);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "symd/dwarf/decoding.h"
 
-static void keep_results(struct decoding *decoding)
+static void list_paths(struct decoding *decoding)
 {
     struct unit_code *code = decoding->code;
     if (!decoding_check_memory(decoding,
@@ -10,11 +10,34 @@ static void keep_results(struct decoding *decoding)
         return;
     vector_each(file, &decoding->line_header.files)
         code->paths.items[code->paths.count++] = file->path;
-    vector_shrink(&code->functions);
-    vector_shrink(&code->scopes);
-    vector_shrink(&code->rows);
-    vector_shrink(&code->sequences);
-    vector_shrink(&code->variables);
+}
+
+/* Frees the array, and gives a copy of just its size. The next unit reuses the warm memory. */
+static void *settle(struct decoding *decoding, struct pool *pool, void *items, size_t size)
+{
+    void *copy = size && !decoding->problem ? pool_allocate(pool, size) : NULL;
+    if (size && decoding_check_memory(decoding, copy != NULL) && copy)
+        memcpy(copy, items, size);
+    free(items);
+    return copy;
+}
+
+#define SETTLE(items, count) \
+    ((items) = settle(decoding, pool, (void *)(items), (count) * sizeof *(items)))
+
+static void settle_all(struct decoding *decoding, struct pool *pool)
+{
+    struct unit_code *code = decoding->code;
+    SETTLE(code->functions.items, code->functions.count);
+    SETTLE(code->scopes.items, code->scopes.count);
+    SETTLE(code->innermost_scopes.starts, code->innermost_scopes.count);
+    SETTLE(code->innermost_scopes.values, code->innermost_scopes.count);
+    SETTLE(code->rows.items, code->rows.count);
+    SETTLE(code->sequences.items, code->sequences.count);
+    SETTLE(code->sequences_by_address.starts, code->sequences_by_address.count);
+    SETTLE(code->sequences_by_address.values, code->sequences_by_address.count);
+    SETTLE(code->variables.items, code->variables.count);
+    SETTLE(code->paths.items, code->paths.count);
 }
 
 static void decode_parts(struct decoding *decoding, struct split_files *split_files)
@@ -33,21 +56,24 @@ static void decode_parts(struct decoding *decoding, struct split_files *split_fi
         decoding->code->lacks_file = !catalog;
     }
     decoding->own.abbreviations =
-        catalog_abbreviations(decoding->own.catalog, decoding->own.unit, &decoding->problem);
+        catalog_abbreviations(decoding->own.catalog, decoding->own.unit,
+                              &decoding->private_abbreviations, &decoding->problem);
     if (decoding->own.abbreviations)
         decode_scopes(decoding);
     decoding->own.unit = unit;
     if (!decoding->problem)
         decode_lines(decoding);
-    keep_results(decoding);
+    list_paths(decoding);
 }
 
 void unit_decode(struct unit_code *code, const struct dwarf_host *host, struct catalog *catalog,
-                 struct split_files *split_files, const struct unit *unit)
+                 struct split_files *split_files, const struct unit *unit, struct pool *pool)
 {
     struct decoding decoding = {
         .host = host, .code = code, .own = {.catalog = catalog, .unit = unit}};
     decode_parts(&decoding, split_files);
+    settle_all(&decoding, pool);
+    abbreviations_free(&decoding.private_abbreviations);
     line_header_free(&decoding.line_header);
     id_map_free(&decoding.functions_by_origin);
     vector_free(&decoding.function_ends);
@@ -61,13 +87,5 @@ void unit_decode(struct unit_code *code, const struct dwarf_host *host, struct c
 
 void unit_code_free(struct unit_code *code)
 {
-    vector_free(&code->functions);
-    vector_free(&code->scopes);
-    span_map_free(&code->innermost_scopes);
-    vector_free(&code->rows);
-    vector_free(&code->sequences);
-    span_map_free(&code->sequences_by_address);
-    vector_free(&code->variables);
-    vector_free(&code->paths);
     arena_free(&code->arena);
 }

@@ -5,9 +5,11 @@
 #include "symd/dwarf/split.h"
 #include "symd/dwarf/unit_code.h"
 
-/* Fills in a zeroed `code`. Different units may be decoded at once. */
+#include <base/pool.h>
+
+/* Fills in a zeroed `code`, with arrays from `pool`. Different units may be decoded at once. */
 void unit_decode(struct unit_code *code, const struct dwarf_host *host, struct catalog *catalog,
-                 struct split_files *split_files, const struct unit *unit);
+                 struct split_files *split_files, const struct unit *unit, struct pool *pool);
 void unit_code_free(struct unit_code *code);
 
 /* Each gives NULL if there is none, and lowers `*end` to where that answer stops holding. */

@@ -19,6 +19,7 @@ struct decoding {
     struct unit_code *code;
     struct open_unit own;     /* for split DWARF, the split unit */
     struct open_unit foreign; /* the last other unit that a reference led to */
+    struct abbreviation_table private_abbreviations; /* unless other units have the same */
     struct line_header line_header;
     struct id_map functions_by_origin;
     VECTOR(uint64_t) function_ends;

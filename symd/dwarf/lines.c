@@ -25,6 +25,7 @@ struct table_builder {
     } state;
     size_t first_row; /* of the open sequence */
     uint32_t first_line;
+    uint64_t last_address;
 };
 
 /* Where 0 is real code, a sequence from there is real only if it ends with a real function. */
@@ -77,34 +78,40 @@ static void end_sequence(struct table_builder *builder, uint64_t end)
                                         vector_push(&code->sequences, sequence));
 }
 
+static void begin_sequence(struct table_builder *builder, uint64_t address, uint32_t line)
+{
+    bool is_live = layout_is_code(builder->decoding->host->layout, address);
+    builder->state = is_live ? IN_LIVE_SEQUENCE : IN_DISCARDED_SEQUENCE;
+    builder->first_row = builder->decoding->code->rows.count;
+    builder->first_line = line;
+    builder->last_address = 0;
+}
+
 static ALWAYS_INLINE void emit_row(struct table_builder *builder, struct machine *machine)
 {
     struct decoding *decoding = builder->decoding;
-    struct unit_code *code = decoding->code;
-    if (unlikely(builder->state == BETWEEN_SEQUENCES)) {
-        bool is_live = layout_is_code(decoding->host->layout, machine->address);
-        builder->state = is_live ? IN_LIVE_SEQUENCE : IN_DISCARDED_SEQUENCE;
-        builder->first_row = code->rows.count;
-        builder->first_line = machine->line;
-    }
+    __auto_type rows = &decoding->code->rows;
+    if (unlikely(builder->state == BETWEEN_SEQUENCES))
+        begin_sequence(builder, machine->address, machine->line);
     if (builder->state == IN_LIVE_SEQUENCE) {
-        if (code->rows.count > builder->first_row) {
-            uint64_t previous = vector_last(&code->rows)->address;
-            if (unlikely(previous > machine->address))
-                decoding_check(decoding, "its line program goes backwards");
-            code->rows.count -=
-                previous == machine->address; /* the last row at an address counts */
-        }
-        struct position position = {decoding_use_file(decoding, machine->file), machine->line,
-                                    machine->column, machine->discriminator};
-        decoding_check_memory(
-            decoding, vector_push(&code->rows, (struct line_row){machine->address, position}));
+        if (unlikely(builder->last_address > machine->address))
+            decoding_check(decoding, "its line program goes backwards");
+        /* The last row at an address counts. */
+        rows->count -=
+            (builder->last_address == machine->address) & (rows->count > builder->first_row);
+        builder->last_address = machine->address;
+        uint32_t file = decoding_use_file(decoding, machine->file);
+        if (vector_reserve(rows, 1))
+            rows->items[rows->count++] = (struct line_row){
+                machine->address, {file, machine->line, machine->column, machine->discriminator}};
+        else
+            decoding_check(decoding, elf_out_of_memory);
     }
     machine->discriminator = 0;
 }
 
-static void run_extended(struct table_builder *builder, struct machine *machine,
-                         struct cursor operands)
+static ALWAYS_INLINE void run_extended(struct table_builder *builder, struct machine *machine,
+                                       struct cursor operands)
 {
     struct decoding *decoding = builder->decoding;
     switch (cursor_u8(&operands)) {
@@ -135,12 +142,15 @@ static void run_program(struct table_builder *builder)
     const struct line_header header = builder->decoding->line_header;
     struct cursor cursor = header.program;
     struct machine machine = initial_state;
+    /* Multiplying by this divides any byte exactly, and much sooner. */
+    const int reciprocal = header.line_range ? (1 << 16) / header.line_range + 1 : 0;
     while (cursor_left(&cursor) && !builder->decoding->problem) {
         uint8_t opcode = cursor_u8(&cursor);
         if (opcode >= header.first_special_opcode) {
             uint8_t special = (uint8_t)(opcode - header.first_special_opcode);
-            machine.address += (uint64_t)(special / header.line_range) * header.instruction_size;
-            machine.line += (uint32_t)(header.line_base + special % header.line_range);
+            int advance = special * reciprocal >> 16;
+            machine.address += (uint64_t)advance * header.instruction_size;
+            machine.line += (uint32_t)(header.line_base + special - advance * header.line_range);
             emit_row(builder, &machine);
             continue;
         }

@@ -34,7 +34,7 @@ static bool open_foreign(struct decoding *decoding, struct catalog *catalog, uin
     const struct unit *unit = catalog_unit_containing(catalog, offset);
     const char *problem = catalog->out_of_memory ? elf_out_of_memory : dangling;
     *owner = (struct open_unit){catalog, unit,
-                                unit ? catalog_abbreviations(catalog, unit, &problem) : NULL};
+                                unit ? catalog_abbreviations(catalog, unit, NULL, &problem) : NULL};
     if (owner->abbreviations)
         decoding->foreign = *owner;
     else

@@ -42,7 +42,8 @@ struct dwarf_reader {
     struct catalog supplement;
     struct split_files split_files;
     struct tier tiers[TIER_COUNT];
-    _Atomic uint64_t decoded_bytes;
+    struct pool pool;
+    _Atomic uint64_t bytes_outside_pool;
 
     struct once variables_listed;
     keyed_list variable_order; /* (address, place in `variables`) */
@@ -127,6 +128,7 @@ void dwarf_reader_free(struct dwarf_reader *reader)
     split_files_free(&reader->split_files);
     catalog_free(&reader->catalog);
     catalog_free(&reader->supplement);
+    pool_free(&reader->pool);
     free(reader);
 }
 
@@ -189,24 +191,16 @@ static struct lazy_unit *claimant_unit(struct dwarf_reader *reader, struct tier 
     return lazy;
 }
 
-static uint64_t memory_of(const struct unit_code *code)
-{
-    size_t spans = code->innermost_scopes.count + code->sequences_by_address.count;
-    return sizeof(struct lazy_unit) + vector_bytes(&code->functions) + vector_bytes(&code->scopes) +
-           vector_bytes(&code->rows) + vector_bytes(&code->sequences) +
-           vector_bytes(&code->variables) + vector_bytes(&code->paths) + arena_size(&code->arena) +
-           spans * (sizeof(uint64_t) + sizeof(uint32_t));
-}
-
 static const struct unit_code *decoded(struct dwarf_reader *reader, struct lazy_unit *lazy)
 {
     if (once_begin(&lazy->decoded)) {
-        unit_decode(&lazy->code, &reader->host, &reader->catalog, &reader->split_files, lazy->unit);
+        unit_decode(&lazy->code, &reader->host, &reader->catalog, &reader->split_files, lazy->unit,
+                    &reader->pool);
         if (lazy->code.problem)
             note_problem(reader, lazy->offset, lazy->code.problem);
         if (lazy->code.lacks_file)
             note_missing_file(reader, lazy->unit);
-        reader->decoded_bytes += memory_of(&lazy->code);
+        reader->bytes_outside_pool += sizeof *lazy + arena_size(&lazy->code.arena);
         once_end(&lazy->decoded);
     }
     return &lazy->code;
@@ -371,7 +365,8 @@ bool dwarf_reader_trouble(struct dwarf_reader *reader, struct dwarf_trouble *tro
 
 uint64_t dwarf_reader_memory(struct dwarf_reader *reader)
 {
-    return reader->decoded_bytes + split_files_memory(&reader->split_files);
+    return pool_size(&reader->pool) + reader->bytes_outside_pool +
+           split_files_memory(&reader->split_files);
 }
 
 const struct split_files *dwarf_reader_split_files(const struct dwarf_reader *reader)

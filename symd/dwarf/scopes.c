@@ -162,6 +162,7 @@ static const char *walk_entries(struct walk *walk)
                 visit_variable(walk->decoding, &entry);
             } else if ((distance = distance_to_sibling(unit, &entry, cursor_left(&cursor)))) {
                 cursor_skip(&cursor, distance);
+                cursor_prefetch(&cursor);
                 continue;
             }
             if (unlikely(walk->decoding->problem))

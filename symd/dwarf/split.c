@@ -94,7 +94,8 @@ static bool read_split_unit(struct split_file *file, const struct unit *skeleton
         }
     } else if (find_contributions(&catalog->sections, skeleton->split_id, &shares) &&
                unit_read_header(split, &catalog->sections, shares.info)) {
-        unit_read_root(split, &shares);
+        CLEANUP(root_memo_free) struct root_memo memo = {0};
+        unit_read_root(split, &shares, &memo);
         found = is_wanted(split, skeleton->split_id);
     }
     if (!found)

@@ -39,23 +39,33 @@ bool unit_read_header(struct unit *unit, const struct sections *sections, uint64
 }
 
 /* Compiles one abbreviation only: most units are never read beyond their root. */
-static const char *read_root_entry(struct unit *unit, struct entry *root)
+static const char *compile_root(struct root_memo *memo, const struct unit *unit, uint64_t code)
+{
+    if (abbreviations_find(&memo->table, code) && memo->offset == unit->abbreviations_offset &&
+        memcmp(&memo->format, &unit->format, sizeof memo->format) == 0)
+        return NULL;
+    memo->offset = unit->abbreviations_offset;
+    memo->format = unit->format;
+    memo->table.abbreviations.count = memo->table.steps.count = 0;
+    struct cursor declarations =
+        sections_cursor(unit->sections, SECTION_ABBREVIATIONS, unit->abbreviations_offset);
+    return abbreviations_compile(&memo->table, declarations, unit->format, code);
+}
+
+static const char *read_root_entry(struct unit *unit, struct root_memo *memo, struct entry *root)
 {
     struct cursor cursor = unit_cursor(unit, unit->root_offset);
     uint64_t code = cursor_uleb(&cursor);
     if (code == 0)
         return cursor_left(&cursor) ? "it has no root entry" : NULL;
-    CLEANUP(abbreviations_free) struct abbreviation_table table = {0};
-    struct cursor declarations =
-        sections_cursor(unit->sections, SECTION_ABBREVIATIONS, unit->abbreviations_offset);
-    const char *problem = abbreviations_compile(&table, declarations, unit->format, code);
+    const char *problem = compile_root(memo, unit, code);
     if (problem)
         return problem;
-    const struct abbreviation *abbreviation = abbreviations_find(&table, code);
+    const struct abbreviation *abbreviation = abbreviations_find(&memo->table, code);
     unit->is_shared = abbreviation && abbreviation->role == ROLE_SHARED_UNIT;
     if (!abbreviation || (abbreviation->role != ROLE_UNIT && !unit->is_shared))
         return "it has no root entry";
-    entry_read(root, &cursor, &table, abbreviation, unit->format);
+    entry_read(root, &cursor, &memo->table, abbreviation, unit->format);
     return cursor.overrun ? "its root entry cannot be read" : NULL;
 }
 
@@ -71,14 +81,14 @@ static void set_split_bases(struct unit *unit, const struct contributions *share
     unit->range_lists_base = unit->range_lists_share + length_size + 8;
 }
 
-void unit_read_root(struct unit *unit, const struct contributions *shares)
+void unit_read_root(struct unit *unit, const struct contributions *shares, struct root_memo *memo)
 {
     if (shares)
         unit->abbreviations_offset =
             add_saturating(unit->abbreviations_offset, shares->abbreviations);
     struct entry root;
     root.fields = 0;
-    unit->problem = read_root_entry(unit, &root);
+    unit->problem = read_root_entry(unit, memo, &root);
     if (unit->problem)
         return;
     unit->language = entry_constant(&root, FIELD_LANGUAGE, 0);

@@ -56,8 +56,21 @@ struct unit {
 /* Whether a believable header is at `offset`. Fills in the first group of members. */
 bool unit_read_header(struct unit *unit, const struct sections *sections, uint64_t offset);
 
+/* The abbreviation of the last root read in one file, which the next often shares. Zero it first.
+ */
+struct root_memo {
+    uint64_t offset;
+    struct unit_format format;
+    struct abbreviation_table table;
+};
+
+static inline void root_memo_free(struct root_memo *memo)
+{
+    abbreviations_free(&memo->table);
+}
+
 /* Fills in the rest, or `problem`. `shares` is NULL outside a package. */
-void unit_read_root(struct unit *unit, const struct contributions *shares);
+void unit_read_root(struct unit *unit, const struct contributions *shares, struct root_memo *memo);
 
 /* A cursor that ends with the unit, at an offset in .debug_info. */
 static inline struct cursor unit_cursor(const struct unit *unit, uint64_t offset)

@@ -1,6 +1,7 @@
 /*
  * What decoding one unit yields: its functions, inlined calls, lines and variables, arranged for
- * lookup by address. It owns its arrays and paths; names point into the debug file.
+ * lookup by address. It owns its paths. Its arrays end up in a pool; names point into the debug
+ * file.
  */
 #ifndef DWARF_UNIT_CODE_H
 #define DWARF_UNIT_CODE_H
