@@ -52,10 +52,19 @@ static bool is_ours(const struct draft *draft, const char *path)
     return strcmp(entry + strspn(entry, "0123456789abcdef"), "/debuginfo") == 0;
 }
 
-static bool reflink(int descriptor, const char *source)
+/* By a reflink, or else within the kernel: neither brings a large file into our own memory. */
+static bool copy_from(int descriptor, const char *source, size_t size)
 {
     AUTO_CLOSE int original = source ? file_open_regular(source, NULL) : -1;
-    return original >= 0 && ioctl(descriptor, FICLONE, original) == 0;
+    if (original < 0 || file_stamp_of_descriptor(original).size != size)
+        return false;
+    if (ioctl(descriptor, FICLONE, original) == 0)
+        return true;
+    off_t in = 0, out = 0; /* so that a failed copy leaves the descriptor at its start */
+    while ((size_t)out < size &&
+           copy_file_range(original, &in, descriptor, &out, size - (size_t)out, 0) > 0)
+        continue;
+    return (size_t)out == size;
 }
 
 static bool create(const struct draft *draft, const char *path, struct bytes contents,
@@ -66,7 +75,8 @@ static bool create(const struct draft *draft, const char *path, struct bytes con
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return false;
-    if (reflink(descriptor, source) || file_write_all(descriptor, contents.data, contents.size))
+    if (copy_from(descriptor, source, contents.size) ||
+        file_write_all(descriptor, contents.data, contents.size))
         return close(descriptor) == 0; /* where a network file system reports a full disk */
     close_descriptor(&descriptor);
     return false;
