@@ -1,5 +1,7 @@
 #include <base/hash.h>
 
+#include <base/memory.h>
+
 enum {
     FIRST_CAPACITY = 256
 };
@@ -16,6 +18,13 @@ uint64_t hash_bytes(const void *data, size_t size)
     for (word = 0; size; size--)
         word = word << 8 | *at++;
     return hash_u64(hash ^ word);
+}
+
+/* Slots are touched at random, so small pages would cost a fault and then a TLB miss each. */
+static void *allocate_slots(size_t count, size_t size)
+{
+    void *slots = count <= SIZE_MAX / size ? allocate_large(count * size) : NULL;
+    return slots ? memset(slots, 0, count * size) : NULL;
 }
 
 /* Linear probing stays short while a table is at most half full. */
@@ -36,7 +45,7 @@ static bool id_map_grow(struct id_map *map)
 {
     struct id_map grown = {.capacity = max_u64(map->capacity * 2, FIRST_CAPACITY),
                            .count = map->count};
-    grown.slots = calloc(grown.capacity, sizeof *grown.slots);
+    grown.slots = allocate_slots(grown.capacity, sizeof *grown.slots);
     if (!grown.slots)
         return false;
     for (size_t i = 0; i < map->capacity; i++)
@@ -74,7 +83,7 @@ void id_map_free(struct id_map *map)
 static bool interner_grow(struct interner *interner)
 {
     size_t capacity = max_u64(interner->capacity * 2, FIRST_CAPACITY);
-    struct intern_slot *slots = calloc(capacity, sizeof *slots);
+    struct intern_slot *slots = allocate_slots(capacity, sizeof *slots);
     if (!slots)
         return false;
     for (size_t i = 0; i < interner->capacity; i++) {

@@ -2,10 +2,18 @@
 
 #include <base/memory.h>
 
-/* A size that is asked for at once will be filled. One reached by doubling may well not be. */
-static void *resize(void *items, size_t size)
+/* Copying into huge pages beats faulting in small ones, until holding two copies starts to hurt. */
+static void *resize(void *items, size_t used, size_t size)
 {
-    return items ? realloc(items, size) : allocate_large(size);
+    const size_t largest_copy = 16 << 20;
+    if (items && (size < WORTH_A_HUGE_PAGE || size > largest_copy))
+        return realloc(items, size);
+    void *grown = allocate_large(size);
+    if (grown && items) {
+        memcpy(grown, items, used);
+        free(items);
+    }
+    return grown;
 }
 
 void *vector_grow(void *items, size_t *capacity, size_t count, size_t extra, size_t item_size)
@@ -18,7 +26,9 @@ void *vector_grow(void *items, size_t *capacity, size_t count, size_t extra, siz
     if (wanted < 16)
         wanted = 16;
     size_t size;
-    void *grown = __builtin_mul_overflow(wanted, item_size, &size) ? NULL : resize(items, size);
+    void *grown = __builtin_mul_overflow(wanted, item_size, &size)
+                      ? NULL
+                      : resize(items, *capacity * item_size, size);
     if (grown)
         *capacity = wanted;
     return grown;

@@ -1,6 +1,7 @@
 #include "symd/perf/kernel.h"
 
 #include "symd/perf/evidence.h"
+#include "symd/symbolizer.h"
 
 #include <base/file.h>
 #include <symd/cache.h>
@@ -18,9 +19,11 @@ static enum gap load_list(struct target *target, struct kallsyms *kallsyms, cons
 {
     struct symd_error error;
     symbol_list_free(&kallsyms->list);
-    if (!symbol_text_load(&kallsyms->list.text, path, &error))
-        return GAP_KERNEL_NOT_FOUND;
-    target->session->profile.failed |= !symbol_list_parse_kallsyms(&kallsyms->list);
+    if (!read_ahead_take(&target->session->kallsyms, path, &kallsyms->list)) {
+        if (!symbol_text_load(&kallsyms->list.text, path, &error))
+            return GAP_KERNEL_NOT_FOUND;
+        target->session->profile.failed |= !symbol_list_parse_kallsyms(&kallsyms->list);
+    }
     uint64_t listed =
         symbol_list_find(&kallsyms->list, string_of(target, kallsyms->kernel->symbol));
     kallsyms->slide = listed - kallsyms->kernel->base;
@@ -53,13 +56,27 @@ static bool is_running_build(const struct build_id *id)
     return id->size && is_recorded_build_id(id, &running);
 }
 
+static char *find_stored(const struct perf_session *session, const struct build_id *id)
+{
+    struct symd_error error;
+    return symd_cache_find(session->options.symbolizer, build_id_format(id).hex, SYMD_FILE_KALLSYMS,
+                           &error);
+}
+
+void expect_kernel(struct perf_session *session, const struct build_id *id)
+{
+    if (session->options.symbolizer->options.threads == 1 || session->packs.count)
+        return;
+    AUTO_FREE char *stored = id->size ? find_stored(session, id) : NULL;
+    if (stored || !id->size || is_running_build(id))
+        read_ahead_start(&session->kallsyms, stored ? stored : "/proc/kallsyms");
+}
+
 /* A stored copy comes first, since the kernel takes a tenth of a second to print its own. */
 static enum gap load_identified(struct target *target, struct kallsyms *kallsyms)
 {
     const struct build_id *id = &kallsyms->kernel->build_id;
-    struct symd_error error;
-    AUTO_FREE char *stored = symd_cache_find(target->session->options.symbolizer,
-                                             build_id_format(id).hex, SYMD_FILE_KALLSYMS, &error);
+    AUTO_FREE char *stored = find_stored(target->session, id);
     enum gap gap = stored ? load_list(target, kallsyms, stored) : GAP_KERNEL_NOT_FOUND;
     kallsyms->may_be_stale = !gap && is_running_build(id);
     return gap && is_running_build(id) ? load_list(target, kallsyms, "/proc/kallsyms") : gap;

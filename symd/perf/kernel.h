@@ -13,6 +13,9 @@ struct kallsyms {
     bool may_be_stale; /* it is a stored copy of the running kernel's */
 };
 
+/* Starts to read the kallsyms that a kernel with this build-id, or none, is likely to need. */
+void expect_kernel(struct perf_session *session, const struct build_id *id);
+
 /* Whether the target was recorded under the kernel that runs now, or the user says so. */
 bool is_running_kernel(struct target *target, struct kallsyms *kallsyms);
 

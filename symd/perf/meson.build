@@ -18,6 +18,7 @@ perf = declare_dependency(
     'pack_maker.c',
     'pack_names.c',
     'packed.c',
+    'read_ahead.c',
     'reader.c',
     'repair.c',
     'resolve.c',

@@ -1,6 +1,7 @@
 #include "symd/perf/reader.h"
 
 #include "symd/perf/evidence.h"
+#include "symd/perf/kernel.h"
 #include "symd/perf/observer.h"
 #include "symd/perf/order.h"
 #include "symd/perf/sampler.h"
@@ -35,6 +36,7 @@ struct reader {
     struct record_queue queue;
     VECTOR(struct lane) lanes;
     uint64_t sample_records;
+    bool has_met_kernel;
 
     /* perf sums up at the end what the kernel reported on the way, so only the larger counts. */
     uint64_t lost_on_the_way;
@@ -84,6 +86,14 @@ static bool has_failed(const struct reader *reader)
     return reader->session->profile.failed || reader->header.failed || reader->queue.failed;
 }
 
+static void meet_kernel(struct reader *reader)
+{
+    reader->has_met_kernel = true;
+    /* A pipe may still be recording, and modules may be loaded until it ends. */
+    if (reader->source->form == FORM_FILE)
+        expect_kernel(reader->session, system_kernel_id(&reader->system));
+}
+
 static void consume(void *context, const struct record *record, uint64_t time)
 {
     struct reader *reader = context;
@@ -93,6 +103,8 @@ static void consume(void *context, const struct record *record, uint64_t time)
     if (record->type == PERF_RECORD_SAMPLE) {
         reader->sample_records++;
         sampler_add_sample(&reader->sampler, record);
+        if (unlikely(reader->system.kernel_image && !reader->has_met_kernel))
+            meet_kernel(reader);
     } else if (record->type == RECORD_DEFERRED_CHAIN) {
         sampler_add_deferred_chain(&reader->sampler, record);
     } else if (record->type == PERF_RECORD_LOST) {

@@ -6,7 +6,9 @@
 
 struct repairer {
     struct perf_session *session;
-    struct id_map hidden; /* by a pair of locations: the one between them, or PROFILE_UNKNOWN */
+    struct id_map hidden;  /* by a pair of locations: the one between them, or PROFILE_UNKNOWN */
+    struct id_map callees; /* by a return address's location: a place in `proven` */
+    VECTOR(const struct address_range *) proven;
     VECTOR(uint32_t) stack;
 };
 
@@ -22,15 +24,33 @@ static uint32_t inferred_location(struct perf_session *session, uint32_t module,
     return id ? *id : PROFILE_UNKNOWN;
 }
 
-static uint32_t find_hidden(struct perf_session *session, struct profile_location leaf,
-                            struct profile_location next)
+/* The proof reads all of the callee's code, and many leaves share one return address. */
+static const struct address_range *callee_of(struct repairer *repairer, uint32_t location,
+                                             struct unwind_table *table, uint64_t return_address)
 {
+    uint32_t *place = id_map_slot(&repairer->callees, location + UINT64_C(1));
+    if (!place || (*place == NO_ID &&
+                   !vector_push(&repairer->proven, proven_callee(table, return_address)))) {
+        repairer->session->profile.failed = true;
+        return NULL;
+    }
+    if (*place == NO_ID)
+        *place = (uint32_t)repairer->proven.count - 1;
+    return repairer->proven.items[*place];
+}
+
+static uint32_t find_hidden(struct repairer *repairer, uint32_t leaf_id, uint32_t next_id)
+{
+    struct perf_session *session = repairer->session;
+    struct profile_location leaf = session->profile.locations.items[leaf_id];
+    struct profile_location next = session->profile.locations.items[next_id];
     uint64_t in_leaf, in_call, offset;
     struct unwind_table *leafs = perf_table_at(session, leaf, &in_leaf);
     if (!leafs || !frame_pointer_is_callers(leafs, in_leaf))
         return PROFILE_UNKNOWN;
     struct unwind_table *table = perf_table_at(session, next, &in_call);
-    const struct address_range *hidden = table ? proven_callee(table, in_call + 1) : NULL;
+    const struct address_range *hidden =
+        table ? callee_of(repairer, next_id, table, in_call + 1) : NULL;
     /* If it is the leaf itself, either it recurses or its tables lag behind its prologue. */
     if (!hidden || hidden == unwind_table_function(leafs, in_leaf) ||
         !unwind_table_offset(table, hidden->start, &offset))
@@ -48,7 +68,7 @@ static uint32_t hidden_between(struct repairer *repairer, uint32_t leaf, uint32_
     uint32_t *hidden = id_map_slot(&repairer->hidden, (uint64_t)leaf << 32 | next);
     profile->failed |= !hidden;
     if (hidden && *hidden == NO_ID)
-        *hidden = find_hidden(repairer->session, locations[leaf], locations[next]);
+        *hidden = find_hidden(repairer, leaf, next);
     return hidden ? *hidden : PROFILE_UNKNOWN;
 }
 
@@ -81,5 +101,7 @@ void perf_repair_stacks(struct perf_session *session)
     vector_each(module, &session->modules)
         session->profile.failed |= module->table && module->table->failed;
     id_map_free(&repairer.hidden);
+    id_map_free(&repairer.callees);
+    vector_free(&repairer.proven);
     vector_free(&repairer.stack);
 }

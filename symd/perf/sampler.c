@@ -2,6 +2,17 @@
 
 #include "symd/profile/events.h"
 
+enum {
+    RECENT_ADDRESS_BITS = 12
+};
+
+struct recent_address {
+    uint64_t address;
+    const struct space *space;
+    uint64_t context; /* the system's version, the processor's mode and the kind of address */
+    uint32_t location;
+};
+
 static struct profile *profile_of(const struct sampler *sampler)
 {
     return &sampler->system->session->profile;
@@ -75,7 +86,7 @@ static bool is_wanted(const struct perf_session *session, uint32_t thread_id, ui
 }
 
 /* A broken chain goes on with junk; however much of it there is, it makes one frame. */
-static void push_location(struct sampler *sampler, uint32_t location)
+static ALWAYS_INLINE void push_location(struct sampler *sampler, uint32_t location)
 {
     if (location == PROFILE_UNKNOWN && sampler->stack.count &&
         *vector_last(&sampler->stack) == PROFILE_UNKNOWN)
@@ -99,6 +110,20 @@ static unsigned mode_of_marker(uint64_t marker)
     default:
         return PERF_RECORD_MISC_CPUMODE_UNKNOWN;
     }
+}
+
+/* Nearly every address of a chain was met a moment ago, which spares a search and a hash table. */
+static ALWAYS_INLINE uint32_t locate(struct sampler *sampler, const struct space *space,
+                                     unsigned mode, uint64_t address, bool is_return_address)
+{
+    uint64_t context = (sampler->system->version + 1) << 4 | mode << 1 | is_return_address;
+    struct recent_address *recent =
+        &sampler->recent[(address * 0x9e3779b97f4a7c15) >> (64 - RECENT_ADDRESS_BITS)];
+    if (recent->address != address || recent->space != space || recent->context != context)
+        *recent = (struct recent_address){
+            address, space, context,
+            system_locate(sampler->system, space, mode, address, is_return_address)};
+    return recent->location;
 }
 
 /* Pushes a chain's locations. True if its user part is deferred, under `*cookie`. */
@@ -128,8 +153,7 @@ static bool push_chain(struct sampler *sampler, const struct process *process, s
         const struct space *space = process->space;
         if (unlikely(process->before_exec) && !is_return_address && !space_find(space, entry))
             space = process->before_exec;
-        push_location(sampler,
-                      system_locate(sampler->system, space, mode, entry, is_return_address));
+        push_location(sampler, locate(sampler, space, mode, entry, is_return_address));
         is_return_address = true;
     }
     return false;
@@ -259,7 +283,8 @@ static struct place find_place(struct sampler *sampler, const struct sample *sam
 
     sampler->stack.count = 0;
     place.is_deferred = push_chain(sampler, process, sample->chain, mode, &place.cookie);
-    bool has_user_part = kernel_depth(sampler) < sampler->stack.count && sampler->stack.count > 1;
+    bool has_user_part = sampler->stack.count > 1 &&
+                         !profile_is_in_kernel(profile_of(sampler), *vector_last(&sampler->stack));
     if (!sampler->stack.count && !place.is_deferred)
         push_location(sampler,
                       system_locate(sampler->system, process->space, mode, sample->address, false));
@@ -314,6 +339,11 @@ void sampler_add_sample(struct sampler *sampler, const struct record *record)
 {
     const struct event_table *events = events_of(sampler);
     struct sample sample;
+    if (!sampler->recent &&
+        !(sampler->recent = calloc(1 << RECENT_ADDRESS_BITS, sizeof *sampler->recent))) {
+        profile_of(sampler)->failed = true;
+        return;
+    }
     if (!sample_parse(events, record, &sample)) {
         sampler->unreadable_count++;
         return;
@@ -352,6 +382,7 @@ void sampler_free(struct sampler *sampler)
         vector_free(list);
     vector_free(&sampler->waiting);
     dumps_free(&sampler->dumps);
+    free(sampler->recent);
     vector_free(&sampler->event_ids);
     vector_free(&sampler->stack);
     vector_free(&sampler->counts);

@@ -27,7 +27,8 @@ struct time_span {
 struct sampler {
     struct system *system;
 
-    VECTOR(uint32_t) event_ids; /* in the profile, by index in the recording */
+    VECTOR(uint32_t) event_ids;    /* in the profile, by index in the recording */
+    struct recent_address *recent; /* from the first sample on */
     VECTOR(uint32_t) stack;
     struct interner counter_keys;
     VECTOR(uint64_t) counts; /* the last reading of each counter */

@@ -29,6 +29,7 @@ bool perf_session_init(struct perf_session *session, const struct perf_options *
 void perf_session_free(struct perf_session *session)
 {
     perf_forget_dumps(session);
+    read_ahead_free(&session->kallsyms);
     vector_each(module, &session->modules) {
         for (size_t i = 0; i < COUNT_OF(module->locations); i++)
             id_map_free(&module->locations[i]);

@@ -9,6 +9,7 @@
 
 #include "symd/perf/gap.h"
 #include "symd/perf/header.h"
+#include "symd/perf/read_ahead.h"
 #include "symd/profile/profile.h"
 
 #include <symd/symd.h>
@@ -123,6 +124,7 @@ struct perf_session {
     VECTOR(struct recording) recordings;
     VECTOR(struct given_map) maps;
     VECTOR(struct pack *) packs;
+    struct read_ahead kallsyms;
     struct dumps *dumps; /* a list of the recordings that wait to be unwound */
     int own_vdso;        /* a descriptor plus one; 0 until it is needed */
 

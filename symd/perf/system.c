@@ -276,6 +276,7 @@ static void apply_kernel_symbol(struct system *system, const struct record *reco
 
 void system_apply(struct system *system, const struct record *record, uint64_t time)
 {
+    system->version++;
     if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
         apply_map(system, record, time);
     else if (record->type == PERF_RECORD_COMM)
@@ -397,14 +398,18 @@ uint32_t system_locate(struct system *system, const struct space *space, unsigne
     return is_kernel ? locate_in_kernel(system, address, is_return_address) : PROFILE_UNKNOWN;
 }
 
+const struct build_id *system_kernel_id(const struct system *system)
+{
+    const struct listed_build_id *listed = listed_id(system, &system->kernel);
+    return listed ? &listed->id : &system->kernel.build_id;
+}
+
 void system_finish(struct system *system)
 {
     vector_each(mapped, &system->images)
         finish_module(system, mapped);
     system->is_finished = true;
-    const struct listed_build_id *listed = listed_id(system, &system->kernel);
-    if (listed)
-        system->kernel.build_id = listed->id;
+    system->kernel.build_id = *system_kernel_id(system);
 }
 
 void system_free(struct system *system)

@@ -49,6 +49,7 @@ struct system {
     uint32_t kernel_image; /* one more than its index; 0 until it is needed */
     bool lacks_mappings;   /* perf gave up listing those of a running process */
     bool is_finished;
+    uint64_t version; /* rises whenever an address may have come to mean something else */
 };
 
 /* Applies a record about mappings, names or new tasks, and ignores any other. */
@@ -61,6 +62,9 @@ struct process *system_process(struct system *system, int32_t pid);
 /* The location of an address, where `mode` is a PERF_RECORD_MISC_ processor mode. */
 uint32_t system_locate(struct system *system, const struct space *space, unsigned mode,
                        uint64_t address, bool is_return_address);
+
+/* The kernel's build-id, as far as the recording has told it. */
+const struct build_id *system_kernel_id(const struct system *system);
 
 /* Tells the session's modules what only the whole recording shows, and completes `kernel`.
  * Addresses may still be located afterwards. */

@@ -4,7 +4,7 @@
 bool write_folded(const struct profile *profile, const struct view *view, struct sink *sink)
 {
     AUTO_VECTOR call_tree tree = {0};
-    if (!call_tree_build(&tree, profile, view, 0))
+    if (!call_tree_build_names(&tree, profile, view))
         return false;
 
     AUTO_TEXT struct text path = {0};

@@ -16,14 +16,25 @@ struct edge {
     uint64_t weight;
 };
 
+/* One location under one parent: all its inlined frames in one stride. */
+struct stride {
+    uint32_t parent;
+    uint32_t location;
+    uint32_t branch;
+    uint64_t weight; /* of all but its first use, which its edges get at the end */
+};
+
 struct builder {
     const struct profile *profile;
     uint32_t distinct;
     bool has_threads;
+    bool picks_frames;
     VECTOR(struct branch) branches;
     VECTOR(struct edge) edges;
     struct interner branch_keys; /* of every branch but the root */
     struct id_map edge_ids;
+    VECTOR(struct stride) strides;
+    struct id_map stride_ids;
 };
 
 static void builder_free(struct builder *builder)
@@ -32,6 +43,8 @@ static void builder_free(struct builder *builder)
     vector_free(&builder->edges);
     interner_free(&builder->branch_keys);
     id_map_free(&builder->edge_ids);
+    vector_free(&builder->strides);
+    id_map_free(&builder->stride_ids);
 }
 
 static uint32_t find_branch(struct builder *builder, uint32_t parent, uint32_t name, uint32_t flags)
@@ -52,11 +65,13 @@ static uint32_t find_branch(struct builder *builder, uint32_t parent, uint32_t n
 /* Steps from `parent` to the branch of `frame`. */
 static uint32_t descend(struct builder *builder, uint32_t parent, uint32_t frame, uint64_t weight)
 {
+    const struct profile_frame *called = profile_frame(builder->profile, frame);
+    if (!builder->picks_frames)
+        return find_branch(builder, parent, called->name, called->flags);
     uint32_t *id = id_map_slot(&builder->edge_ids, (uint64_t)parent << 32 | frame);
     if (!id)
         return NO_ID;
     if (*id == NO_ID) {
-        const struct profile_frame *called = profile_frame(builder->profile, frame);
         uint32_t branch = find_branch(builder, parent, called->name, called->flags);
         if (branch == NO_ID || !vector_push(&builder->edges, {.frame = frame, .branch = branch}))
             return NO_ID;
@@ -66,6 +81,30 @@ static uint32_t descend(struct builder *builder, uint32_t parent, uint32_t frame
     return builder->edges.items[*id].branch;
 }
 
+static uint32_t descend_chain(struct builder *builder, uint32_t branch, uint32_t location,
+                              uint64_t weight)
+{
+    struct id_list chain = profile_chain(builder->profile, location);
+    for (uint32_t i = chain.count; i-- && branch != NO_ID;)
+        branch = descend(builder, branch, chain.ids[i], weight);
+    return branch;
+}
+
+static uint32_t take_stride(struct builder *builder, uint32_t parent, uint32_t location,
+                            uint64_t weight)
+{
+    uint32_t *id = id_map_slot(&builder->stride_ids, (uint64_t)parent << 32 | (location + 1));
+    if (!id)
+        return NO_ID;
+    if (*id == NO_ID) {
+        uint32_t branch = descend_chain(builder, parent, location, weight);
+        *id = (uint32_t)builder->strides.count;
+        return vector_push(&builder->strides, {parent, location, branch, 0}) ? branch : NO_ID;
+    }
+    builder->strides.items[*id].weight += weight;
+    return builder->strides.items[*id].branch;
+}
+
 static bool add_sample(struct builder *builder, const struct profile_sample *sample,
                        uint64_t weight)
 {
@@ -73,11 +112,8 @@ static bool add_sample(struct builder *builder, const struct profile_sample *sam
     uint32_t thread = profile_thread(profile, sample->thread)->name;
     uint32_t branch = builder->has_threads ? find_branch(builder, 0, thread, 0) : 0;
     struct id_list stack = profile_stack(profile, sample->stack);
-    for (uint32_t i = stack.count; i--;) {
-        struct id_list chain = profile_chain(profile, stack.ids[i]);
-        for (uint32_t j = chain.count; j-- && branch != NO_ID;)
-            branch = descend(builder, branch, chain.ids[j], weight);
-    }
+    for (uint32_t i = stack.count; i-- && branch != NO_ID;)
+        branch = take_stride(builder, branch, stack.ids[i], weight);
     if (branch != NO_ID)
         builder->branches.items[branch].node.self += weight;
     return branch != NO_ID;
@@ -144,12 +180,14 @@ static bool lay_out(struct builder *builder, call_tree *tree)
     return true;
 }
 
-bool call_tree_build(call_tree *tree, const struct profile *profile, const struct view *view,
-                     uint32_t distinct)
+static bool build(call_tree *tree, const struct profile *profile, const struct view *view,
+                  uint32_t distinct, bool picks_frames)
 {
     CLEANUP(builder_free)
-    struct builder builder = {
-        .profile = profile, .distinct = distinct, .has_threads = !view->is_compared};
+    struct builder builder = {.profile = profile,
+                              .distinct = distinct,
+                              .has_threads = !view->is_compared,
+                              .picks_frames = picks_frames};
     if (!vector_push(&builder.branches, {.node.frame = NO_ID}))
         return false;
     vector_each(sample, &profile->samples) {
@@ -157,6 +195,21 @@ bool call_tree_build(call_tree *tree, const struct profile *profile, const struc
         if (weight && profile_is_selected(profile, sample) && !add_sample(&builder, sample, weight))
             return false;
     }
+    vector_each(stride, &builder.strides)
+        if (stride->weight && picks_frames &&
+            descend_chain(&builder, stride->parent, stride->location, stride->weight) == NO_ID)
+            return false;
     sum_up(&builder);
     return lay_out(&builder, tree);
+}
+
+bool call_tree_build(call_tree *tree, const struct profile *profile, const struct view *view,
+                     uint32_t distinct)
+{
+    return build(tree, profile, view, distinct, true);
+}
+
+bool call_tree_build_names(call_tree *tree, const struct profile *profile, const struct view *view)
+{
+    return build(tree, profile, view, 0, false);
 }

@@ -21,4 +21,7 @@ typedef VECTOR(struct tree_node) call_tree;
 bool call_tree_build(call_tree *tree, const struct profile *profile, const struct view *view,
                      uint32_t distinct);
 
+/* The same in half the time, for whoever needs no `frame` and no `inferred`. */
+bool call_tree_build_names(call_tree *tree, const struct profile *profile, const struct view *view);
+
 #endif
