@@ -20,7 +20,7 @@ static const char usage[] =
     "Output:\n"
     "  --source-map OLD=NEW  Look for the files of folder OLD in NEW; may be repeated\n"
     "  -o, --output FILE Write to FILE\n"
-    "  --weight UNIT     Count samples (the default), or sum each sample's period\n"
+    "  --weight UNIT     samples (the default) or period, which sums their periods\n"
     "  --names STYLE     short (the default), full or raw\n"
     "  --top N           Show N lines of inlined functions (default: 10)\n"
     "\n" PROFILE_HELP "\n"

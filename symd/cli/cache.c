@@ -3,6 +3,7 @@
 #include "symd/cli/commands.h"
 #include "symd/cli/console.h"
 #include "symd/cli/quantity.h"
+#include "symd/cli/suggestion.h"
 #include "symd/symbolizer.h"
 
 static const char help[] =
@@ -29,7 +30,10 @@ static const char help[] =
     "\n"
     "ENTRY is a build-id or its first digits, a name from the list, or the path of a file.\n"
     "SIZE is like 500M or 2GiB, and AGE like 12h, 30d or 8w.\n"
-    "\n" SEARCH_HELP;
+    "\n" SEARCH_HELP "\n"
+    "Examples:\n"
+    "  symd cache add target/release/app\n"
+    "  symd cache gc --max-size 2G --max-age 30d\n";
 
 /* Bits, so that each subcommand can list its own. */
 enum {
@@ -128,11 +132,19 @@ static int parse_and_run(struct cache_request *request, int argc, char **argv)
         return console_usage_error("cache", "say what to do: add, list, find, remove, check or gc");
     request->arguments = argv + optind + 1;
     request->argument_count = (size_t)(argc - optind - 1);
-    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
+    struct suggestion suggestion = {.typed = argv[optind]};
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++) {
         if (strcmp(subcommands[i].name, argv[optind]) == 0)
             return run(&subcommands[i], request, given);
+        suggestion_offer(&suggestion, subcommands[i].name);
+    }
     if (strcmp(argv[optind], "help") == 0)
         return console_print(help);
+    if (suggestion.best) {
+        console_message("'cache %s' is not a command; did you mean 'symd cache %s'?", argv[optind],
+                        suggestion.best);
+        return EXIT_USAGE;
+    }
     return console_usage_error("cache", "'%s' is not one of add, list, find, remove, check and gc",
                                argv[optind]);
 }

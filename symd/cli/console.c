@@ -1,5 +1,7 @@
 #include "symd/cli/console.h"
 
+#include "symd/cli/suggestion.h"
+
 #include <base/file.h>
 #include <base/size.h>
 #include <errno.h>
@@ -16,6 +18,12 @@ enum {
 
 static atomic_bool shows_progress;
 
+static bool is_capable_terminal(int descriptor)
+{
+    const char *terminal = getenv("TERM");
+    return isatty(descriptor) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
 void console_progress(const char *stage, uint64_t done, uint64_t total)
 {
     static _Atomic int64_t due;
@@ -23,7 +31,7 @@ void console_progress(const char *stage, uint64_t done, uint64_t total)
     clock_gettime(CLOCK_MONOTONIC, &time);
     int64_t now = (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
     if (now < due || atomic_exchange(&due, now + MILLISECONDS_BETWEEN_UPDATES) == 0 ||
-        !isatty(STDERR_FILENO))
+        !is_capable_terminal(STDERR_FILENO))
         return;
     shows_progress = true;
     if (!done && !total)
@@ -72,6 +80,16 @@ int console_usage_error(const char *command, const char *format, ...)
     return EXIT_USAGE;
 }
 
+/* The long option that was probably meant by an unknown "--NAME" or "--NAME=VALUE"; or NULL. */
+static const char *suggest_option(const char *argument, const struct option *options)
+{
+    AUTO_FREE char *name = strndup(argument + 2, strcspn(argument + 2, "="));
+    struct suggestion suggestion = {.typed = name};
+    for (; name && options->name; options++)
+        suggestion_offer(&suggestion, options->name);
+    return suggestion.distance ? suggestion.best : NULL;
+}
+
 int console_next_option(const char *command, int argc, char **argv, const char *letters,
                         const struct option *options)
 {
@@ -81,7 +99,11 @@ int console_next_option(const char *command, int argc, char **argv, const char *
     if (option != ':' && option != '?')
         return option;
     const char *problem = option == ':' ? "needs a value" : "is not understood";
-    if (optind > before && starts_with(argv[optind - 1], "--"))
+    bool is_long = optind > before && starts_with(argv[optind - 1], "--");
+    const char *meant = is_long && option == '?' ? suggest_option(argv[optind - 1], options) : NULL;
+    if (meant)
+        console_message("option '%s' %s; did you mean '--%s'?", argv[optind - 1], problem, meant);
+    else if (is_long)
         console_usage_error(command, "option '%s' %s", argv[optind - 1], problem);
     else
         console_usage_error(command, "option '-%c' %s", optopt, problem);
@@ -121,8 +143,5 @@ void console_out_of_memory(void)
 bool console_wants_color(void)
 {
     const char *refusal = getenv("NO_COLOR");
-    const char *terminal = getenv("TERM");
-    if ((refusal && *refusal) || (terminal && strcmp(terminal, "dumb") == 0))
-        return false;
-    return isatty(STDOUT_FILENO);
+    return !(refusal && *refusal) && is_capable_terminal(STDOUT_FILENO);
 }

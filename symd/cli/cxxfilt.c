@@ -19,11 +19,14 @@ static const char help[] =
     "  -t, --types                Also read type encodings, such as PKc\n"
     "  -i, --no-verbose           Leave out implementation details, such as Rust's hashes\n"
     "      --hash                 Keep them (the default)\n"
-    "  -s, --format FORMAT        auto, gnu-v3 and rust each read C++ and Rust; none, neither\n"
+    "  -s, --format FORMAT        auto, gnu-v3, rust or none; all but none read C++ and Rust\n"
     "  -r, --no-recurse-limit     Accepted, as is -R; the limits are fixed\n"
     "  @FILE                      Read more arguments from FILE\n"
     "  -h, --help                 Show this help\n"
-    "  -v, --version              Show the version\n";
+    "  -v, --version              Show the version\n"
+    "\n"
+    "Example:\n"
+    "  nm app | symd c++filt -p\n";
 
 static bool parse_format(const char *format, enum name_search *search)
 {

@@ -17,7 +17,9 @@ static const char help[] =
     "                     clone suffixes) or raw (unchanged)\n"
     "  -h, --help         Show this help\n"
     "\n"
-    "Example: perf script | symd demangle --names short\n";
+    "Examples:\n"
+    "  symd demangle _RNvCs6xxl1lAjzDf_3app4main\n"
+    "  perf script | symd demangle --names short\n";
 
 int command_demangle(int argc, char **argv)
 {

@@ -16,7 +16,7 @@ static const char usage[] =
     "  -f, --format F    table (the default), markdown, json or flamegraph\n"
     "  -o, --output FILE Write to FILE; .md, .json or .svg chooses the format\n"
     "  --by GROUP        function (the default), line, file, crate, module or thread\n"
-    "  --weight UNIT     Sum each sample's period (the default), or count samples\n"
+    "  --weight UNIT     period (the default) or samples, which only counts them\n"
     "  --names STYLE     Match short (the default), full or raw names\n"
     "  --top N           Show the N largest changes\n"
     "  --fail-above PERCENT  Exit with 3 if a row, or the whole, grew beyond noise and by more\n"

@@ -14,7 +14,7 @@ static const char help[] =
     "Runs a command with symd standing in for addr2line, c++filt, llvm-symbolizer, llvm-addr2line\n"
     "and perf_to_profile. Their folder goes first on PATH, and the variables by which the\n"
     "sanitizers and pprof find a symbolizer are set. SYMD_CACHE, SYMD_FETCH and SYMD_THREADS\n"
-    "reach the drop-ins through the environment.\n"
+    "reach the drop-ins through the environment. The exit status is the command's.\n"
     "\n"
     "  --folder   Print the folder, and run nothing\n"
     "\n"

@@ -1,6 +1,7 @@
 /* Picks the command, by the name that the program was started under or by its first argument. */
 #include "symd/cli/commands.h"
 #include "symd/cli/console.h"
+#include "symd/cli/suggestion.h"
 
 #include <base/file.h>
 
@@ -15,7 +16,7 @@ static int command_help(int argc, char **argv);
 
 static const struct command commands[] = {
     {"lookup", command_lookup, false, "Show the inlined calls and source lines at addresses"},
-    {"addr2line", command_addr2line, true, "The same, with the flags and format of GNU addr2line"},
+    {"addr2line", command_addr2line, true, "Stand in for GNU addr2line"},
     {"perf", command_perf, false, "Turn a perf recording into a report, flame graph or profile"},
     {"annotate", command_annotate, false, "Show a function's source with the share of each line"},
     {"diff", command_diff, false, "Show what changed between two recordings"},
@@ -34,6 +35,39 @@ static const struct command commands[] = {
     {"help", command_help, false, "Show this list, or the help of one command"},
 };
 
+/* The man pages and the completions are made from each help text; see symd/install/help.py. */
+static const char help_start[] =
+    "Usage: symd COMMAND [ARGUMENT...]\n"
+    "\n"
+    "An offline, Rust-aware symbolizer and demangler. Every command takes --help.\n"
+    "\n"
+    "Commands:\n";
+
+static const char help_end[] =
+    "\n"
+    "Options:\n"
+    "  -h, --help       Show this help\n"
+    "  -V, --version    Show the version\n"
+    "\n"
+    "Environment:\n"
+    "  SYMD_CACHE       The cache (default: $XDG_CACHE_HOME/symd, else ~/.cache/symd)\n"
+    "  SYMD_FETCH       If 1, download what is missing from $DEBUGINFOD_URLS\n"
+    "  SYMD_THREADS     How many threads to use (default: one per processor)\n"
+    "  NO_COLOR         If set and not empty, no colour unless --color asks for it\n"
+    "  TMPDIR           Where packed recordings are unpacked (default: /tmp)\n"
+    "\n"
+    "Exit status:\n"
+    "  0                Success, even if some addresses or names have no answer\n"
+    "  1                An input or the output failed, or a check found a problem\n"
+    "  2                A bad command line; addr2line and llvm-* give 1, as the originals do\n"
+    "  3                'symd diff --fail-above' found growth\n"
+    "  126, 127         'symd exec' cannot run, or cannot find, its command\n"
+    "\n"
+    "Examples:\n"
+    "  perf record -g target/release/app && symd perf\n"
+    "  symd lookup target/release/app 0x1a2b0\n"
+    "  symd help perf\n";
+
 static const struct command *find_command(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(commands); i++)
@@ -42,20 +76,39 @@ static const struct command *find_command(const char *name)
     return NULL;
 }
 
+static int refuse_command(const char *name)
+{
+    struct suggestion suggestion = {.typed = name + strspn(name, "-")};
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        suggestion_offer(&suggestion, commands[i].name);
+    suggestion_offer(&suggestion, "--version");
+    if (!suggestion.best)
+        return console_usage_error("", "'%s' is not a command", name);
+    console_message("'%s' is not a command; did you mean 'symd %s'?", name, suggestion.best);
+    return EXIT_USAGE;
+}
+
 static int command_help(int argc, char **argv)
 {
-    const struct command *topic = argc > 1 ? find_command(argv[1]) : NULL;
-    if (topic && topic->run != command_help)
-        return topic->run(2, (char *[]){argv[1], "--help", NULL});
-
+    if (argc > 1 && *argv[1] != '-') {
+        const struct command *topic = find_command(argv[1]);
+        if (!topic)
+            return refuse_command(argv[1]);
+        if (topic->run != command_help)
+            return topic->run(2, (char *[]){argv[1], "--help", NULL});
+    }
     AUTO_TEXT struct text help = {0};
-    text_string(&help, "Usage: symd COMMAND [ARGUMENT...]\n\n"
-                       "An offline, Rust-aware symbolizer and demangler.\n\n");
+    text_string(&help, help_start);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         text_format(&help, "  %-17s%s\n", commands[i].name, commands[i].summary);
-    text_string(&help, "\nEvery command takes --help; 'symd --version' prints the version.\n");
+    text_string(&help, help_end);
     console_write(&help);
     return EXIT_SUCCESS;
+}
+
+static int print_version(void)
+{
+    return console_print("symd " SYMD_VERSION "\n");
 }
 
 /* Names come dressed up, as aarch64-linux-gnu-addr2line and llvm-symbolizer-19 do. */
@@ -83,9 +136,12 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
         return command_help(argc - 1, argv + 1);
     if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0)
-        return console_print("symd " SYMD_VERSION "\n");
+        return print_version();
     command = find_command(argv[1]);
     if (!command)
-        return console_usage_error("", "'%s' is not a command", argv[1]);
+        return refuse_command(argv[1]);
+    /* A drop-in words its version as the tool that it replaces does. */
+    if (argc > 2 && !command->is_drop_in && strcmp(argv[2], "--version") == 0)
+        return print_version();
     return command->run(argc - 1, argv + 1);
 }

@@ -49,6 +49,7 @@ symd = executable(
   'sample_filter.c',
   'search_options.c',
   'serve.c',
+  'suggestion.c',
   'verify.c',
   dependencies: [base, demangle, core, importer, verify, perf, doctor, serve],
   c_args: '-DSYMD_DROP_INS_FROM_BINDIR="@0@"'.format(drop_ins_from_bindir),

@@ -21,7 +21,7 @@ static const char usage[] =
     "Output:\n"
     "  -f, --format F    report (the default), folded, pprof, flamegraph or script\n"
     "  -o, --output FILE Write to FILE; .folded, .pb.gz, .svg or .script chooses the format\n"
-    "  --weight UNIT     Count samples (the default), or sum each sample's period\n"
+    "  --weight UNIT     samples (the default) or period, which sums their periods\n"
     "  --names STYLE     full (the default), short or raw\n"
     "  --by GROUP        One table: by function, line, file, crate, module or thread\n"
     "  --top N           Show N rows in each table of the report\n"

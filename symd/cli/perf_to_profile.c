@@ -15,7 +15,10 @@ static const char help[] =
     "  -i INPUT   A recording from 'perf record'\n"
     "  -o OUTPUT  The pprof profile to write\n"
     "  -f         Overwrite OUTPUT if it exists\n"
-    "  -j         Accepted; JIT code is always allowed\n";
+    "  -j         Accepted; JIT code is always allowed\n"
+    "\n"
+    "Example:\n"
+    "  symd perf_to_profile -i perf.data -o app.pb.gz\n";
 
 /*
  * pprof makes an empty file, keeps it open and reads it afterwards, so that one must be filled
@@ -40,13 +43,19 @@ static bool prepare_output(char **path, bool may_overwrite)
 
 int command_perf_to_profile(int argc, char **argv)
 {
-    static const struct option options[] = {{"help", no_argument, NULL, 'h'}, {0}};
+    static const struct option options[] = {
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},
+        {0},
+    };
     char *input = NULL, *output = NULL;
     bool may_overwrite = false;
     for (int option; (option = console_next_option("perf_to_profile", argc, argv,
                                                    ":fhi:jo:", options)) != -1;) {
         if (option == 'h')
             return console_print(help);
+        if (option == 'V')
+            return console_print("symd perf_to_profile " SYMD_VERSION "\n");
         if (option == '?')
             return EXIT_USAGE;
         may_overwrite |= option == 'f';

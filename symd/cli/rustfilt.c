@@ -19,7 +19,10 @@ static const char help[] =
     "  -i, --input FILE   Filter FILE instead of standard input (-)\n"
     "  -o, --output FILE  Write to FILE instead of standard output (-)\n"
     "  -h, --help         Show this help\n"
-    "  -V, --version      Show the version\n";
+    "  -V, --version      Show the version\n"
+    "\n"
+    "Example:\n"
+    "  symd rustfilt -i backtrace.txt\n";
 
 static bool is_standard(const char *path)
 {

@@ -24,7 +24,11 @@ static const char help[] =
     "      or \"module\":{\"build_id\":\"...\"}; also \"names\":\"short\" or \"raw\",\n"
     "      \"file_offsets\":true and \"return_addresses\":true\n"
     "  {\"id\":2,\"op\":\"demangle\",\"symbols\":[\"_ZN3app4mainE\"]}\n"
-    "  {\"id\":3,\"op\":\"stats\"}\n";
+    "  {\"id\":3,\"op\":\"stats\"}\n"
+    "\n"
+    "Examples:\n"
+    "  echo '{\"op\":\"stats\"}' | symd serve --stdio\n"
+    "  symd serve --socket /tmp/symd.sock --http 8002\n";
 
 #define DEFAULT_MAX_MEMORY ((uint64_t)4 << 30)
 
