@@ -2,7 +2,7 @@
 import pytest
 
 from support import BUILD
-from support.process import Symd
+from support.process import Symd, run
 
 
 @pytest.fixture(params=["release", "sanitize"])
@@ -16,6 +16,19 @@ def symd(build_folder, tmp_path):
     home = tmp_path / "home"
     home.mkdir()
     return Symd(build_folder / "symd/cli/symd", home)
+
+
+@pytest.fixture(scope="session")
+def prefix(tmp_path_factory):
+    """The release build, installed somewhere other than where it was configured for."""
+    root = tmp_path_factory.mktemp("installed")
+    run("meson", "install", "-C", BUILD / "release", "--no-rebuild", "--destdir", root)
+    return root / "usr/local"
+
+
+@pytest.fixture
+def installed(prefix, tmp_path):
+    return Symd(prefix / "bin/symd", tmp_path)
 
 
 def pytest_unconfigure(config):

@@ -1,28 +1,15 @@
-"""libsymd and the rest of an installation, used as an outsider would."""
+"""libsymd, installed and used as an outsider would."""
 import csv
 import io
 import os
 import re
-import shutil
 from collections import defaultdict
 
 import pytest
 
-from support import BUILD, ROOT, corpus
-from support.process import Symd, run
+from support import ROOT, corpus
+from support.process import run
 from support.recording import Perf, build_tasks, parse_script
-
-
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    root = tmp_path_factory.mktemp("installed")
-    run("meson", "install", "-C", BUILD / "release", "--no-rebuild", "--destdir", root)
-    return root / "usr/local"
-
-
-@pytest.fixture
-def installed(prefix, tmp_path):
-    return Symd(prefix / "bin/symd", tmp_path)
 
 
 def library(prefix, name):
@@ -91,24 +78,3 @@ def test_the_example_converter(prefix, installed, tmp_path):
     inlined = [row for row in rows if row["function"] == "count_down"]
     assert len(inlined) > 20
     assert all(row["inlined"] == "1" and row["file"].endswith("/tasks.c") for row in inlined)
-
-
-def test_the_drop_ins_shadow_nothing(prefix, installed):
-    assert os.listdir(prefix / "bin") == ["symd"]
-    assert installed("exec", "sh", "-c", "command -v addr2line; addr2line --version").startswith(
-        f"{prefix}/libexec/symd/addr2line\nsymd addr2line")
-
-
-def test_a_lone_copy_says_that_its_drop_ins_are_missing(installed, tmp_path):
-    copy = shutil.copy(installed.program, tmp_path)
-    assert "meson install" in run(copy, "exec", "true", status=126).stderr
-
-
-def test_systemd_accepts_the_units(prefix, tmp_path):
-    if not shutil.which("systemd-analyze"):
-        pytest.skip("systemd is not installed")
-    for name in ("symd.socket", "symd.service"):
-        text = (prefix / "share/systemd/user" / name).read_text()
-        (tmp_path / name).write_text(text.replace("/usr/local", str(prefix)))
-    verdict = run("systemd-analyze", "verify", tmp_path / "symd.socket", tmp_path / "symd.service")
-    assert "symd." not in verdict.stderr
