@@ -1,12 +1,12 @@
-//! Makes up text and counts its words on two threads, for as many seconds as it is told to:
-//! something small to profile, in which most of the time goes to inlined code.
+//! Makes up text and counts its words on two threads, each for as many seconds of processor time as
+//! it is told to: something small to profile, in which most of the time goes to inlined code.
 
 use std::collections::HashMap;
+use std::ffi::{c_int, c_long};
 use std::fs::File;
 use std::hint::black_box;
 use std::io::Read;
 use std::thread;
-use std::time::{Duration, Instant};
 
 struct Dice(u64);
 
@@ -63,9 +63,20 @@ fn seed() -> u64 {
     u64::from_le_bytes(noise[..8].try_into().unwrap()) | 1
 }
 
+/// Unlike the wall clock, this yields as many samples on a busy machine as on an idle one.
+fn thread_seconds() -> f64 {
+    const CLOCK_THREAD_CPUTIME_ID: c_int = 3;
+    extern "C" {
+        fn clock_gettime(clock: c_int, time: *mut [c_long; 2]) -> c_int;
+    }
+    let mut time = [0; 2];
+    assert_eq!(unsafe { clock_gettime(CLOCK_THREAD_CPUTIME_ID, &mut time) }, 0);
+    time[0] as f64 + time[1] as f64 / 1e9
+}
+
 #[inline(never)]
-fn work(deadline: Instant) {
-    while Instant::now() < deadline {
+fn work(seconds: f64) {
+    while thread_seconds() < seconds {
         let text = make_text(&mut Dice(seed()));
         black_box((count_words(&text), checksum(&text)));
     }
@@ -74,12 +85,11 @@ fn work(deadline: Instant) {
 fn main() {
     let seconds = std::env::args().nth(1).map_or(1.0, |text| text.parse().unwrap());
     let threads = std::env::args().nth(2).map_or(2, |text| text.parse().unwrap());
-    let deadline = Instant::now() + Duration::from_secs_f64(seconds);
     thread::scope(|scope| {
         for _ in 1..threads {
             let helper = thread::Builder::new().name("helper".into());
-            helper.spawn_scoped(scope, || work(deadline)).unwrap();
+            helper.spawn_scoped(scope, || work(seconds)).unwrap();
         }
-        work(deadline);
+        work(seconds);
     });
 }
