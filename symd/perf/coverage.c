@@ -185,6 +185,12 @@ static void warn_of_gap(const struct perf_session *session, const struct survey 
                   gap_text(gap)->fix);
 }
 
+static int compare_unresolved(const void *left, const void *right)
+{
+    const struct coverage *a = left, *b = right;
+    return compare_u64(b->unresolved, a->unresolved) ?: compare_coverage(left, right);
+}
+
 bool perf_warn_of_gaps(const struct perf_session *session)
 {
     CLEANUP(survey_free) struct survey survey = {0};
@@ -196,6 +202,7 @@ bool perf_warn_of_gaps(const struct perf_session *session)
                   "perf lost %" PRIu64 " samples and kept %" PRIu64
                   "; record with a lower -F or a larger -m",
                   session->lost_samples, session->sample_records);
+    vector_sort(&survey.modules, compare_unresolved);
     bool is_told[GAP_COUNT] = {[GAP_NONE] = true};
     vector_each(module, &survey.modules) {
         if (!is_told[module->gap] && is_worth_a_word(&survey, module)) {

@@ -210,6 +210,18 @@ def test_the_picture_in_the_docs_names_no_machine():
     assert "tally::count_words" in picture and not re.search(r"/(home|root|tmp|work)/", picture)
 
 
+def test_the_summary_puts_the_largest_gap_first(symd, tmp_path):
+    recording, maps = Recording(), []
+    for pid, named, nameless in (1, 18, 2), (2, 0, 5):
+        (known, unknown), path = named_code(recording, tmp_path, "known", "unknown", pid=pid)
+        path.write_text(path.read_text().splitlines()[0])
+        maps.append(path)
+        for address in [known] * named + [unknown] * nameless:
+            recording.sample(address, pid=pid)
+    summary = symd.run("perf", recording.save(tmp_path / "perf.data"), *maps).stderr
+    assert "perf-2.map (20.0% of samples), perf-1.map (8.0%)" in summary
+
+
 def test_a_failed_run_leaves_the_output_alone(symd, inputs, tmp_path):
     out = tmp_path / "out" / "graph.svg"
     out.parent.mkdir()
