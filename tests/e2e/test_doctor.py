@@ -87,9 +87,7 @@ def test_good_builds_and_recordings(symd, build, record, tmp_path):
     tally = corpus.build("tally").resolve()
     for program in tally, build("callers.c"), build("callers.c", "-static"):
         assert symd("doctor", program) == "No problems found.\n"
-    # It runs by the wall clock, so a busy machine gives it few samples.
-    recordings = (record("-e", "cpu-clock:u", "-g", tally, time) for time in (0.3, 2, 10))
-    good = next(path for path in recordings if sample_count(symd, path) >= 300)
+    good = record("-e", "cpu-clock:u", "-g", tally, 0.3)
     assert examine(symd, good) == ({}, [])
     dumps = record("-e", "cpu-clock:u", "--call-graph", "dwarf", "-m", "8M",
                    build("callers.c", "-fomit-frame-pointer"))
