@@ -1,11 +1,13 @@
 //! A fixed amount of work in known shares: `parse` has three parts to the one of `render`, and all
-//! that `order` does is in the standard library. With `--cfg slow`, `render` has four parts.
+//! that `order` does is in the standard library. With `--cfg slow`, `render` has four parts,
+//! and `stir` is no longer inlined.
 
 use std::hint::black_box;
 
 const PART: u64 = 100_000;
 
-#[inline(always)]
+#[cfg_attr(slow, inline(never))]
+#[cfg_attr(not(slow), inline(always))]
 fn stir(steps: u64) -> u64 {
     let step = |state: u64, n: u64| (state ^ n).wrapping_mul(0x9e37_79b9_7f4a_7c15) % 0xffff_fffb;
     (0..black_box(steps)).fold(1, step)

@@ -174,7 +174,10 @@ int command_perf(int argc, char **argv)
         return EXIT_BAD_INPUT;
     common->allows_no_samples = !request.format;
     common->view.keep_other_events = !common->event;
-    common->perf.wants_folds = request.format == &formats[0];
+    /* Folding moves time between functions, but never to another module or thread. */
+    common->perf.wants_folds = request.format == &formats[0] &&
+                               common->view.grouping != GROUP_MODULE &&
+                               common->view.grouping != GROUP_THREAD;
     common->perf.is_for_script = request.format && request.format->write == write_script;
     if (!profile_options_start(common))
         return EXIT_USAGE;

@@ -65,11 +65,16 @@ bool profile_load(struct perf_session *session, const struct profile_options *op
     return true;
 }
 
+static void warn(const void *session, const char *message)
+{
+    perf_warn(session, "%s", message);
+}
+
 bool profile_apply_view(struct perf_session *session, const struct profile_options *options,
                         struct symd_error *error)
 {
     if (!perf_warn_of_gaps(session))
         return fail_memory(error);
-    return !options->wants_own_code ||
-           profile_keep_own_code(&session->profile, &options->crates, console_warn, error);
+    struct own_code_options own_code = {&options->crates, warn, session};
+    return !options->wants_own_code || profile_keep_own_code(&session->profile, &own_code, error);
 }

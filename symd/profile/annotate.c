@@ -328,6 +328,7 @@ bool write_annotation(const struct profile *profile, const struct view *view,
             add_sample(&annotator, i);
 
     text_printable(out, annotator.function.name.data);
+    text_string(out, annotator.function.has_closures ? " and its closures" : "");
     text_format(out, ": %.1f%% self, %.1f%% total, of ",
                 percent_of(annotator.sum.self, annotator.whole),
                 percent_of(annotator.sum.total, annotator.whole));

@@ -42,9 +42,9 @@ static bool keep_crate(struct reducer *reducer, const char *wanted)
 }
 
 /* False if no frame is kept. */
-static bool choose_frames(struct reducer *reducer, const crate_list *wanted,
-                          void (*warn)(const char *message))
+static bool choose_frames(struct reducer *reducer, const struct own_code_options *options)
 {
+    const crate_list *wanted = options->wanted;
     bool has_any = false;
     for (uint32_t id = 0; id < reducer->frame_count; id++) {
         bool is_own = !wanted->count && reducer->crates.of_frame[id].is_own;
@@ -57,7 +57,7 @@ static bool choose_frames(struct reducer *reducer, const crate_list *wanted,
         if (keep_crate(reducer, *name))
             has_any = true;
         else if (wanted->count > 1)
-            warn(message);
+            options->warn(options->context, message);
     }
     return has_any;
 }
@@ -124,9 +124,21 @@ static void reduce_stacks(struct reducer *reducer)
     }
 }
 
-bool profile_keep_own_code(struct profile *profile, const crate_list *wanted,
-                           void (*warn)(const char *message), struct symd_error *error)
+static bool has_callers(const struct profile *profile)
 {
+    vector_each(sample, &profile->samples)
+        if (profile_is_selected(profile, sample) && profile_stack(profile, sample->stack).count > 1)
+            return true;
+    return false;
+}
+
+bool profile_keep_own_code(struct profile *profile, const struct own_code_options *options,
+                           struct symd_error *error)
+{
+    const crate_list *wanted = options->wanted;
+    if (!has_callers(profile))
+        options->warn(options->context, "the samples have no callers, so only what was inlined "
+                                        "can be charged to your code; record with -g");
     CLEANUP(reducer_free)
     struct reducer reducer = {
         .profile = profile,
@@ -136,7 +148,7 @@ bool profile_keep_own_code(struct profile *profile, const crate_list *wanted,
     };
     if (!reducer.kept || !reducer.has_own_frame || !crates_find(&reducer.crates, profile))
         return fail_memory(error);
-    if (!choose_frames(&reducer, wanted, warn)) {
+    if (!choose_frames(&reducer, options)) {
         if (wanted->count)
             return fail(error, SYMD_ERROR_NOT_FOUND,
                         "no sample is in a crate '%s'; 'symd perf --by crate' lists them",

@@ -8,12 +8,19 @@
 
 typedef VECTOR(const char *) crate_list;
 
+struct own_code_options {
+    const crate_list *wanted; /* if it is empty, the crates are guessed */
+    void (*warn)(const void *context, const char *message);
+    const void *context;
+};
+
 /*
  * Takes all other frames out of the stacks, so that their time falls to the nearest own caller. A
- * stack with none becomes "[outside own code]", so no sample is lost. An empty list means a guess.
- * Fails if there is no own frame at all; `warn` hears of each listed crate that has none.
+ * stack with none becomes "[outside own code]", so no sample is lost.
+ * Fails if there is no own frame at all. Warns of each wanted crate that has none, and of a
+ * recording without callers.
  */
-bool profile_keep_own_code(struct profile *profile, const crate_list *wanted,
-                           void (*warn)(const char *message), struct symd_error *error);
+bool profile_keep_own_code(struct profile *profile, const struct own_code_options *options,
+                           struct symd_error *error);
 
 #endif

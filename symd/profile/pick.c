@@ -13,13 +13,14 @@ struct candidate {
     uint32_t frame;
     uint32_t name; /* short; in `names` */
     enum match match;
+    bool is_closure; /* of the function that has the name */
 };
 
 struct picker {
     const struct profile *profile;
     VECTOR(struct candidate) candidates;
     struct interner names;
-    struct text spelling;
+    struct text full_name, short_name;
     enum match best;
 };
 
@@ -27,7 +28,8 @@ static void picker_free(struct picker *picker)
 {
     vector_free(&picker->candidates);
     interner_free(&picker->names);
-    text_free(&picker->spelling);
+    text_free(&picker->full_name);
+    text_free(&picker->short_name);
 }
 
 void picked_function_free(struct picked_function *picked)
@@ -48,26 +50,51 @@ static enum match match_name(const char *name, const char *wanted)
     return strcasestr(name, wanted) ? MATCH_SOMEWHERE : MATCH_NONE;
 }
 
+/* Cuts a last part such as ::{closure#0} or ::{async_fn#0} off a name. False if it has none. */
+static bool leave_closure(char *name)
+{
+    char *colon = name ? strrchr(name, ':') : NULL;
+    if (!colon || colon == name || colon[1] != '{')
+        return false;
+    const char *word = colon + 1 + strspn(colon + 1, "{");
+    if (!starts_with(word, "closure") && !starts_with(word, "async_"))
+        return false;
+    colon[-1] = '\0';
+    return true;
+}
+
+/* A part of any other spelling is not worth suggesting: its arguments could name anything. */
+static enum match add_match(enum match match, const char *spelling, const char *wanted)
+{
+    enum match other = match_name(spelling, wanted);
+    return other > MATCH_SOMEWHERE && other > match ? other : match;
+}
+
 static bool consider(struct picker *picker, uint32_t id, const char *wanted)
 {
     const struct profile *profile = picker->profile;
     const struct profile_frame *frame = profile_frame(profile, id);
-    enum match full =
-        match_name(frame_spelling(&picker->spelling, profile, frame, 0, NULL), wanted);
-    const char *name = frame_spelling(&picker->spelling, profile, frame, SYMD_DEMANGLE_SHORT, NULL);
-    enum match match = match_name(name, wanted);
-    if (full > MATCH_SOMEWHERE && full > match)
-        match = full;
-    if (strcmp(profile_string(profile, frame->linkage_name), wanted) == 0)
-        match = MATCH_WHOLE;
+    const char *full = frame_spelling(&picker->full_name, profile, frame, 0, NULL);
+    const char *name =
+        frame_spelling(&picker->short_name, profile, frame, SYMD_DEMANGLE_SHORT, NULL);
+    enum match match = add_match(match_name(name, wanted), full, wanted);
+    match = add_match(match, profile_string(profile, frame->name), wanted);
+    match = add_match(match, profile_string(profile, frame->linkage_name), wanted);
     /* Rust's `main` is a stub without source, which should not hide app::main. */
     if (match == MATCH_WHOLE && !frame->file && strcmp(name, "main") == 0)
         match = MATCH_SOMEWHERE;
+    /* A closure is part of its function's source, and the body of an async function is one. */
+    bool is_closure = false;
+    while (match <= MATCH_SOMEWHERE && leave_closure(picker->short_name.data)) {
+        leave_closure(picker->full_name.data);
+        match = add_match(match_name(name, wanted), full, wanted);
+        is_closure = true;
+    }
     if (match == MATCH_NONE)
         return true;
     picker->best = match > picker->best ? match : picker->best;
     uint32_t name_id = intern(&picker->names, name, strlen(name) + 1);
-    return name_id != NO_ID && vector_push(&picker->candidates, {id, name_id, match});
+    return name_id != NO_ID && vector_push(&picker->candidates, {id, name_id, match, is_closure});
 }
 
 static bool find_candidates(struct picker *picker, const char *wanted)
@@ -87,7 +114,33 @@ static bool find_candidates(struct picker *picker, const char *wanted)
             }
         }
     }
-    return !picker->spelling.failed;
+    return !picker->full_name.failed && !picker->short_name.failed;
+}
+
+/* Cuts off what a report or a habit adds to a name: " (inlined)", "()", <T> and closures. */
+static void make_plain(char *name)
+{
+    size_t length = strlen(name);
+    for (int depth = 0; length && (depth || strchr(")> ", name[length - 1])); length--) {
+        char c = name[length - 1];
+        bool is_arrow = c == '>' && length > 1 && name[length - 2] == '-';
+        depth += (c == ')' || (c == '>' && !is_arrow)) - (c == '(' || c == '<');
+    }
+    while (length && name[length - 1] == ':')
+        length--;
+    name[length] = '\0';
+    while (leave_closure(name))
+        continue;
+}
+
+static bool find_best(struct picker *picker, const char *wanted)
+{
+    AUTO_FREE char *plain = strdup(wanted);
+    if (!plain || !find_candidates(picker, wanted))
+        return false;
+    make_plain(plain);
+    return picker->best > MATCH_SOMEWHERE || !*plain || strcmp(plain, wanted) == 0 ||
+           find_candidates(picker, plain);
 }
 
 static int compare_names(const void *left, const void *right)
@@ -121,7 +174,7 @@ bool pick_function(struct picked_function *picked, const struct profile *profile
 {
     CLEANUP(picker_free) struct picker picker = {.profile = profile};
     picked->has_frame = calloc(profile->frames.count, sizeof *picked->has_frame);
-    if (!picked->has_frame || !find_candidates(&picker, wanted))
+    if (!picked->has_frame || !find_best(&picker, wanted))
         return fail_memory(error);
     unsigned count = list_best(&picker, &picked->name);
     const char *list = text_terminated(&picked->name);
@@ -137,7 +190,9 @@ bool pick_function(struct picked_function *picked, const struct profile *profile
     if (count > 1)
         return fail(error, SYMD_ERROR_AMBIGUOUS, "'%s' fits %u functions; choose from: %s", wanted,
                     count, list);
-    vector_each(candidate, &picker.candidates)
-        picked->has_frame[candidate->frame] = candidate->match == picker.best;
+    vector_each(candidate, &picker.candidates) {
+        picked->has_frame[candidate->frame] |= candidate->match == picker.best;
+        picked->has_closures |= candidate->match == picker.best && candidate->is_closure;
+    }
     return true;
 }

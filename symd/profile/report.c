@@ -86,7 +86,7 @@ static void fill_cells(struct report *report, enum grouping grouping, const stru
     struct text *first = &report->cells[0], *second = &report->cells[1];
     first->length = second->length = 0;
     text_printable(first, tally_label(tally, row));
-    if (grouping == GROUP_LINE)
+    if (grouping == GROUP_LINE && frame->file && frame->line) /* or else the label names it */
         text_printable(second, profile_string(profile, frame->name));
     if (grouping != GROUP_FUNCTION)
         return;

@@ -5,9 +5,9 @@ import re
 import pytest
 
 from support import corpus
-from support.perf_data import Recording, parse_folded
+from support.perf_data import parse_folded
 from support.process import run
-from support.recording import code_segment_of, record_shares
+from support.recording import record_shares, recording_of
 
 COMMIT = "0123456789abcdef0123456789abcdef01234567"
 RUST = f"/rustc/{COMMIT}/library"
@@ -29,18 +29,6 @@ PLACES = [
     ("my_app::main", "/ci/checkout/src/main.rs", "/ci/checkout/src/main.rs"),
     ("my_lib::step", "/ci/checkout/registry/src/io/a.rs", "/ci/checkout/registry/src/io/a.rs"),
 ]
-
-
-def recording_of(program, path, stacks):
-    """`stacks` has a count for each tuple of symbols, innermost first."""
-    offset, address, size = code_segment_of(program)
-    recording, symbols = Recording(), corpus.symbols(program)
-    recording.comm("app")
-    recording.mmap(program, address, size, offset)
-    for stack, count in stacks.items():
-        for _ in range(count):
-            recording.sample(*(symbols[name][0] + 1 for name in stack))
-    return [recording.save(path), "--trust-paths"]
 
 
 def mangled(name):
@@ -114,6 +102,11 @@ def test_bad_views(symd, made_up, options, status, message):
     assert message in symd.run("perf", *made_up, *options, status=status).stderr
 
 
+def test_own_code_says_when_callers_are_missing(symd, tmp_path):
+    flat = recording_of(corpus.build("twins"), tmp_path / "flat", {("plain",): 1})
+    assert "record with -g" in symd.run("perf", "--own-code", *flat).stderr
+
+
 def test_work_split_three_to_one(symd, shares):
     rows = table(symd, shares, "--own-code", "--by=function", "--names=short")
     assert rows["shares::parse"][1] / rows["shares::render"][1] == pytest.approx(3, rel=0.25)
@@ -124,7 +117,7 @@ def test_work_split_three_to_one(symd, shares):
 def test_own_code_has_a_line_of_its_own_for_all_time(symd, shares):
     rows = table(symd, shares, "--own-code", "--by=line")
     assert all(re.search(r"shares\.rs:[1-9]|^\[outside own code]", label) for label in rows)
-    sorting, = (row for label, row in rows.items() if label.endswith("shares.rs:35"))
+    sorting, = (row for label, row in rows.items() if label.endswith("shares.rs:37"))
     assert sorting[0] == sorting[1] > 0
 
 
@@ -133,6 +126,7 @@ def test_folded_functions_are_named(symd, tmp_path):
     folded = recording_of(corpus.build("twins-folded-lld"), tmp_path / "folded", stacks)
     assert re.search(r"folded into one\n 75.0%  (first|second)_twin\n +or (?!\1)\w+_twin\n\Z",
                      symd("perf", *folded))
+    assert "folded" not in symd("perf", *folded, "--by=module")
     apart = recording_of(corpus.build("twins"), tmp_path / "apart", stacks)
     assert "folded" not in symd("perf", *apart)
 
@@ -142,8 +136,23 @@ def test_annotation_includes_inlined_callees(symd, shares):
     lines = {code: float(own) for own, code in re.findall(r"([\d.]+)% +[\d.]+% +\d+ +(.*)", text)}
     assert lines["let body = stir(2 * PART);"] / lines["let header = stir(PART);"] == pytest.approx(
         2, rel=0.25)
-    assert "15  fn parse() -> u64 {" in text and "19  }\n" in text and "render" not in text
-    assert re.search(r"shares\.rs:10  shares::stir::\{closure\}\n +let step =", text)
+    assert "17  fn parse() -> u64 {" in text and "21  }\n" in text and "render" not in text
+    assert re.search(r"shares\.rs:12  shares::stir::\{closure\}\n +let step =", text)
+
+
+@pytest.mark.parametrize("name", [
+    "fetch", "fetch()", "app::Job<T>::fetch", "app::Job<T>::fetch<fn() -> u8> (inlined)",
+    "app::Job<T>::fetch::{async_fn#0}<u8>"])
+def test_an_async_function_is_known_by_its_closures(symd, tmp_path, name):
+    body = "app::Job$LT$T$GT$::fetch::_$u7b$$u7b$closure$u7d$$u7d$"
+    symbols = [mangled(x) for x in (body, body + "::_$u7b$$u7b$closure$u7d$$u7d$", "app::prefetch")]
+    run("gcc", "-g", "-shared", "-xc", "-", "-o", tmp_path / "app",
+        stdin="".join(f"int {symbol}(void) {{ return 1; }}\n" for symbol in symbols))
+    inputs = recording_of(tmp_path / "app", tmp_path / "perf.data",
+                          {(symbols[0],): 1, (symbols[1], symbols[0]): 2, (symbols[2],): 1})
+    text = symd.run("annotate", name, *inputs).stdout
+    assert text.startswith("app::Job::fetch and its closures: 75.0% self, 75.0% total")
+    assert text.endswith(" 25.0%   75.0%      1\n 50.0%   50.0%      2\n")
 
 
 def save(path, contents=b"// first\nfn second() {}\n"):

@@ -9,6 +9,7 @@ from collections import namedtuple
 import pytest
 
 from support import BUILD, CORPUS, corpus
+from support.perf_data import Recording
 from support.process import run
 
 Frame = namedtuple("Frame", "address name offset module")
@@ -75,6 +76,19 @@ def code_segment_of(path):
     """File offset, address and size."""
     row = re.search(r"LOAD +(\w+) (\w+) \w+ (\w+) \w+ R E", run("readelf", "-lW", path).stdout)
     return tuple(int(number, 16) for number in row.groups())
+
+
+def recording_of(program, path, stacks):
+    """Arguments for a made-up recording. `stacks` has a count for each tuple of symbols,
+    innermost first."""
+    offset, address, size = code_segment_of(program)
+    recording, symbols = Recording(), corpus.symbols(program)
+    recording.comm("app")
+    recording.mmap(program, address, size, offset)
+    for stack, count in stacks.items():
+        for _ in range(count):
+            recording.sample(*(symbols[name][0] + 1 for name in stack))
+    return [recording.save(path), "--trust-paths"]
 
 
 def build_pprof(tmp_path_factory):
