@@ -6,6 +6,8 @@
 #include "symd/cli/profile_load.h"
 #include "symd/cli/profile_output.h"
 
+#include <base/file.h>
+
 static const char usage[] =
     "Usage: symd diff [OPTION...] BEFORE AFTER\n"
     "\n"
@@ -19,6 +21,7 @@ static const char usage[] =
     "  --weight UNIT     period (the default) or samples, which only counts them\n"
     "  --names STYLE     Match short (the default), full or raw names\n"
     "  --top N           Show the N largest changes\n"
+    "  --shares          Compare only shares, for runs that did different amounts of work\n"
     "  --fail-above PERCENT  Exit with 3 if a row, or the whole, grew beyond noise and by more\n"
     "                    than PERCENT of all of BEFORE\n"
     "\n" PROFILE_HELP "\n"
@@ -28,12 +31,14 @@ static const char usage[] =
 enum {
     EXIT_GREW = 3, /* apart from bad input, so that a script can tell */
     OPTION_FAIL_ABOVE = 256,
+    OPTION_SHARES,
 };
 
 static const struct option long_options[] = {
     {"by", required_argument, NULL, OPTION_BY},
     {"fail-above", required_argument, NULL, OPTION_FAIL_ABOVE},
     {"format", required_argument, NULL, 'f'},
+    {"shares", no_argument, NULL, OPTION_SHARES},
     PROFILE_OPTIONS,
     {0},
 };
@@ -76,6 +81,8 @@ static bool parse_option(struct request *request, int option, char *value)
 {
     if (option == OPTION_FAIL_ABOVE)
         return parse_limit(request, value);
+    if (option == OPTION_SHARES)
+        return request->common.view.compares_shares = true;
     if (option != 'f')
         return profile_options_take(&request->common, option, value);
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
@@ -94,6 +101,9 @@ static void settle_output(struct request *request)
     for (size_t i = 0; i < COUNT_OF(formats) && common->output && !request->write; i++)
         if (path_has_extension(common->output, formats[i].extension))
             request->write = formats[i].write;
+    if (!request->write && common->output && strchr(path_base_name(common->output), '.'))
+        console_message("%s: no format has this extension, so it gets the table; see --format",
+                        common->output);
     if (!request->write)
         request->write = write_diff_table;
     if (request->write == write_diff_json && !common->view.rows)
@@ -101,40 +111,70 @@ static void settle_output(struct request *request)
     profile_options_fit_terminal(common, 1);
 }
 
-static bool load_side(struct perf_session *session, const struct profile_options *common,
-                      enum side side, struct symd_error *error)
+/* Both sides have modules and crates of the same names, so a message says which it means. */
+static void warn_of_before(const struct perf_options *options, const char *message)
 {
-    return profile_load(session, common, &common->inputs.items[side], 1, error) &&
-           profile_apply_view(session, common, error);
+    (void)options;
+    console_message("BEFORE: %s", message);
+}
+
+static void warn_of_after(const struct perf_options *options, const char *message)
+{
+    (void)options;
+    console_message("AFTER: %s", message);
+}
+
+/* False after a message. */
+static bool load_side(struct perf_session *session, const struct profile_options *common,
+                      enum side side)
+{
+    struct profile_options options = *common;
+    options.perf.warn = side == BEFORE ? warn_of_before : warn_of_after;
+    struct symd_error error;
+    if (profile_load(session, &options, &options.inputs.items[side], 1, &error) &&
+        profile_apply_view(session, &options, &error))
+        return true;
+    options.perf.warn(&options.perf, error.message);
+    return false;
 }
 
 static int apply_limit(const struct diff *diff, double limit)
 {
-    const struct diff_row *row = diff_find_above(diff, limit);
-    if (!row)
-        return EXIT_SUCCESS;
-    console_message("%s grew by %.1f%% of all of BEFORE, which is above %g%%",
-                    row->name ?: "the whole", diff_growth(diff, row->change), limit);
-    return EXIT_GREW;
+    const struct diff_row *proven = diff_find_above(diff, limit, false);
+    const struct diff_row *row = proven ?: diff_find_above(diff, limit, true);
+    if (row)
+        console_message("%s grew by %.1f%% of all of BEFORE, which is above %g%%%s",
+                        row->name ?: "the whole", diff_growth(diff, row->change), limit,
+                        proven ? "" : " but within noise, so it passes; record more samples");
+    return proven ? EXIT_GREW : EXIT_SUCCESS;
 }
 
-/* Returns the exit status; for bad input it fills in `error`. */
-static int run(const struct request *request, struct symd_error *error)
+static bool write_result(const struct request *request, struct diff *diff, struct profile *before,
+                         struct profile *after, struct symd_error *error)
 {
-    const struct profile_options *common = &request->common;
+    AUTO_OUTPUT struct profile_output output;
+    if (!profile_output_open(&output, request->common.output, error))
+        return false;
+    bool had_memory = diff_compare(diff, before, after, &request->common.view) &&
+                      request->write(diff, &output.sink);
+    return had_memory ? profile_output_commit(&output, error) : fail_memory(error);
+}
+
+/* Returns the exit status. */
+static int run(const struct request *request)
+{
     CLEANUP(perf_session_free) struct perf_session before = {0};
     CLEANUP(perf_session_free) struct perf_session after = {0};
-    if (!load_side(&before, common, BEFORE, error) || !load_side(&after, common, AFTER, error))
+    if (!load_side(&before, &request->common, BEFORE) ||
+        !load_side(&after, &request->common, AFTER))
         return EXIT_BAD_INPUT;
 
     CLEANUP(diff_free) struct diff diff = {0};
-    AUTO_OUTPUT struct profile_output output;
-    if (!profile_output_open(&output, common->output, error))
+    struct symd_error error;
+    if (!write_result(request, &diff, &before.profile, &after.profile, &error)) {
+        console_message("%s", error.message);
         return EXIT_BAD_INPUT;
-    bool had_memory = diff_compare(&diff, &before.profile, &after.profile, &common->view) &&
-                      request->write(&diff, &output.sink);
-    if (!(had_memory ? profile_output_commit(&output, error) : fail_memory(error)))
-        return EXIT_BAD_INPUT;
+    }
     return request->has_limit ? apply_limit(&diff, request->limit) : EXIT_SUCCESS;
 }
 
@@ -158,10 +198,5 @@ int command_diff(int argc, char **argv)
     settle_output(&request);
     if (!profile_options_add_inputs(common, argv + optind) || !profile_options_start(common))
         return EXIT_USAGE;
-
-    struct symd_error error = {0};
-    int status = run(&request, &error);
-    if (status == EXIT_BAD_INPUT)
-        console_message("%s", error.message);
-    return status;
+    return run(&request);
 }

@@ -54,8 +54,9 @@ static void settle_units(struct diff *diff)
 {
     const struct profile *before = diff->profiles[BEFORE], *after = diff->profiles[AFTER];
     bool are_clocks = counts_nanoseconds(before) && counts_nanoseconds(after);
-    diff->has_one_unit = are_clocks || events_count_alike(profile_selection_name(before),
-                                                          profile_selection_name(after));
+    bool are_alike = are_clocks || events_count_alike(profile_selection_name(before),
+                                                      profile_selection_name(after));
+    diff->has_one_unit = are_alike && !diff->view->compares_shares;
     diff->counts_nanoseconds = are_clocks && diff->view->weigh_by_period;
     diff->scale = diff->has_one_unit ? 1
                                      : (double)max_u64(diff->tallies[AFTER].whole.weight, 1) /
@@ -108,7 +109,8 @@ bool diff_compare(struct diff *diff, struct profile *before, struct profile *aft
                   const struct view *view)
 {
     *diff = (struct diff){.profiles = {before, after}, .view = view};
-    if (!align_profiles(before, after) ||
+    if (!align_modules(before, after) || !align_names(before, after) ||
+        !align_files(before, after) ||
         !tally_count(&diff->tallies[BEFORE], before, view, view->grouping) ||
         !tally_count(&diff->tallies[AFTER], after, view, view->grouping) || !join_rows(diff))
         return false;
@@ -127,11 +129,12 @@ size_t diff_shown_rows(const struct diff *diff)
     return min_u64(diff->rows.count, diff->view->rows);
 }
 
-const struct diff_row *diff_find_above(const struct diff *diff, double percent)
+const struct diff_row *diff_find_above(const struct diff *diff, double percent, bool is_noise)
 {
-    const struct diff_row *worst = diff->whole.change.is_noise ? NULL : &diff->whole;
+    const struct diff_row *worst = diff->whole.change.is_noise == is_noise ? &diff->whole : NULL;
     vector_each(row, &diff->rows)
-        if (!row->change.is_noise && (!worst || row->change.weight > worst->change.weight))
+        if (row->change.is_noise == is_noise &&
+            (!worst || row->change.weight > worst->change.weight))
             worst = row;
     return worst && diff_growth(diff, worst->change) > percent ? worst : NULL;
 }

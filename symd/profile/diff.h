@@ -45,8 +45,11 @@ struct change diff_change(const struct diff *diff, const struct amount amounts[2
 /* In percent of all of BEFORE. */
 double diff_growth(const struct diff *diff, struct change change);
 
-/* The row, or the whole, that grew most, if by more than `percent` and beyond noise; or NULL. */
-const struct diff_row *diff_find_above(const struct diff *diff, double percent);
+/*
+ * Of the rows and the whole that are within noise, or beyond it, the one that grew most, if by more
+ * than `percent`. Otherwise NULL.
+ */
+const struct diff_row *diff_find_above(const struct diff *diff, double percent, bool is_noise);
 
 /* False if memory ran out. The caller flushes the sink and looks at its error. */
 typedef bool diff_writer(const struct diff *diff, struct sink *sink);

@@ -57,7 +57,8 @@ static struct cell format_cell(const struct diff *diff, const struct diff_row *r
     } else if (column == COLUMN_SHARE) {
         snprintf(cell.text, sizeof cell.text, "%.1f%%", after);
     } else {
-        snprintf(cell.text, sizeof cell.text, "%+.1f", after - before);
+        double points = __builtin_fabs(after - before) < 0.05 ? 0 : after - before;
+        snprintf(cell.text, sizeof cell.text, "%+.1f", points);
     }
     return cell;
 }
@@ -79,7 +80,8 @@ void describe_diff(struct text *text, const struct diff *diff)
     if (!diff->has_one_unit) {
         text_string(text, " before, ");
         text_printable(text, profile_selection_name(diff->profiles[AFTER]));
-        text_string(text, " after: only shares compare");
+        text_string(text, diff->view->compares_shares ? " after: by share"
+                                                      : " after: only shares compare");
         return;
     }
     text_format(

@@ -36,7 +36,8 @@ uint32_t *find_home_frames(const struct profile *profile)
         uint32_t *home = id_map_slot(&earliest, function_key(frame));
         if (!home)
             return NULL;
-        if (*home == NO_ID || is_nearer_the_start(frame, profile_frame(profile, *home)))
+        /* On a tie the later one wins, as it may be a view's replacement for the earlier. */
+        if (*home == NO_ID || !is_nearer_the_start(profile_frame(profile, *home), frame))
             *home = id;
     }
     uint32_t *homes = calloc(max_u64(profile->frames.count, 1), sizeof *homes);

@@ -12,7 +12,8 @@ profile = declare_dependency(
   dependencies: profile_needs,
   link_with: static_library(
     'symd-profile',
-    'align.c',
+    'align_names.c',
+    'align_paths.c',
     'annotate.c',
     'crates.c',
     'diff.c',

@@ -37,6 +37,7 @@ struct view {
     enum grouping grouping;
     bool is_grouped;  /* the report has that one table, not its usual three */
     bool is_compared; /* with another run, so thread ids and the names of programs mean nothing */
+    bool compares_shares; /* even where the two runs count the same thing */
     bool has_full_paths;
     bool weigh_by_period;   /* rather than by the number of samples */
     bool keep_other_events; /* in formats that hold several */

@@ -7,7 +7,7 @@ import pytest
 
 from support.perf_data import Recording
 from support.process import run
-from support.recording import record_shares
+from support.recording import record_shares, recording_of
 
 
 @pytest.fixture
@@ -90,6 +90,46 @@ def test_gate_sees_growth_that_is_spread_out(symd, recorded):
     symd("diff", *reversed(pair), "--fail-above=0")
 
 
+def test_gate_says_when_only_noise_lets_a_change_pass(symd, recorded):
+    pair = recorded("base", {"a": 10, "b": 10}), recorded("branch", {"a": 16, "b": 8})
+    assert "a grew by 30.0% of all of BEFORE, which is above 5% but within noise" in symd.run(
+        "diff", *pair, "--fail-above=5").stderr
+
+
+def test_shares_leave_out_the_length_of_a_run(symd, recorded):
+    pair = recorded("base", {"a": 100, "b": 300}), recorded("branch", {"a": 300, "b": 900})
+    symd.run("diff", *pair, "--fail-above=5", status=3)
+    assert symd("diff", *pair, "--shares", "--fail-above=5").endswith(
+        "   25.0%    25.0%    +0.0 ~ a\n   75.0%    75.0%    +0.0 ~ b\n")
+    slowed = recorded("slowed", {"a": 600, "b": 600})
+    assert "a grew by 25.0%" in symd.run("diff", pair[0], slowed, "--shares", "--fail-above=5",
+                                         status=3).stderr
+
+
+def test_other_checkouts_and_versions_line_up(symd, tmp_path):
+    def record(side, version, **others):
+        files = {"parse": f"/{side}/src/parse/mod.rs", "emit": f"/{side}/src/emit/mod.rs",
+                 "find": f"/cargo/registry/regex-{version}/src/dfa.rs", **others}
+        program = tmp_path / f"app-{side}"
+        run("gcc", "-g", "-shared", "-xc", "-", "-o", program, stdin="".join(
+            f'#line 2 "{path}"\nint {name}(void) {{ return 1; }}\n' for name, path in files.items()))
+        return recording_of(program, tmp_path / side, {(name,): 10 for name in files})
+
+    pair = (*record("base", "1.7.1", old="/base/src/old/mod.rs"),
+            *record("branch", "1.8.0", new="/branch/src/new/mod.rs"))
+
+    def samples(grouping):
+        return {name: (row["self"]["before"]["samples"], row["self"]["after"]["samples"])
+                for name, row in compare(symd, *pair, "--by", grouping)[1].items()}
+
+    files = {"/branch/src/parse/mod.rs": (10, 10), "/branch/src/emit/mod.rs": (10, 10),
+             "regex@1.8.0/src/dfa.rs": (10, 10), "/base/src/old/mod.rs": (10, 0),
+             "/branch/src/new/mod.rs": (0, 10)}
+    assert samples("file") == files
+    assert samples("line") == {f"{name}:2": counts for name, counts in files.items()}
+    assert samples("module") == {"app-branch": (40, 40)}
+
+
 def test_chance_is_noise_at_any_frequency(symd, recorded):
     dice = random.Random(7)
 
@@ -113,7 +153,8 @@ def test_other_events_compare_by_share(symd, recorded):
 
 def test_bad_inputs(symd, pair, tmp_path):
     assert "BEFORE and AFTER" in symd.run("diff", pair[0], status=2).stderr
-    assert "absent" in symd.run("diff", pair[0], tmp_path / "absent", status=1).stderr
+    assert f"AFTER: {tmp_path}/absent" in symd.run("diff", pair[0], tmp_path / "absent",
+                                                   status=1).stderr
     assert "is an input" in symd.run("diff", *pair, "-o", pair[1], status=1).stderr
 
 
@@ -139,3 +180,22 @@ def test_a_traits_default_method_lines_up(symd, builds):
     total = rows["core::iter::traits::iterator::Iterator::fold"]["total"]
     assert total["before"]["samples"] > 100 and total["after"]["samples"] > 100
     assert "core::ops::range::Range::fold" not in rows
+
+
+def test_a_function_lines_up_whether_it_is_inlined_or_not(symd, builds):
+    assert ["shares::stir (inlined)" in symd.run("perf", path, "--names=short").stdout
+            for path in builds] == [True, False]
+    total = compare(symd, *builds)[1]["shares::stir"]["total"]
+    assert total["before"]["samples"] > 100 and total["after"]["samples"] > 100
+
+
+def test_code_on_no_line_follows_its_file_to_the_other_checkout(symd, builds):
+    files = [name for name in compare(symd, *builds, "--by=file")[1] if name.endswith("/shares.rs")]
+    assert len(files) == 1 and "shares-slow-v0" in files[0]
+
+
+def test_packs_compare_as_their_recordings_do(symd, builds, tmp_path):
+    packs = [tmp_path / "base", tmp_path / "branch"]
+    for recording, pack in zip(builds, packs):
+        symd.run("pack", recording, "-o", pack)
+    assert compare(symd, *packs, "--own-code") == compare(symd, *builds, "--own-code")

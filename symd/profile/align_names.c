@@ -1,5 +1,5 @@
+/* Giving one function the same name under either of Rust's manglings, and without symbols. */
 #include "symd/profile/align.h"
-
 #include "symd/profile/frames.h"
 
 #include <base/file.h>
@@ -130,7 +130,7 @@ static bool rename_frames(struct aligner *aligner, struct profile *profile)
     return !profile->failed;
 }
 
-bool align_profiles(struct profile *before, struct profile *after)
+bool align_names(struct profile *before, struct profile *after)
 {
     CLEANUP(aligner_free) struct aligner aligner = {0};
     note_legacy_names(&aligner, before);
