@@ -1,3 +1,5 @@
+executable('floor', 'bench/floor.c', dependencies: [base, dependency('libdeflate')])
+
 cmocka = dependency('cmocka', required: get_option('tests'))
 if not cmocka.found()
   subdir_done()

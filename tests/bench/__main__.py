@@ -5,8 +5,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from bench import demangling, lookups, profiles, service
-from bench.measure import Setting
+from bench import demangling, lookups, profiles, service, summary
+from bench.measure import Row, Setting
 from support import BUILD
 
 SUITES = {
@@ -23,7 +23,8 @@ def main() -> None:
     parser.add_argument("--inputs", type=Path, default=BUILD / "bench", metavar="DIR",
                         help="where the inputs are, or are to be made (default: build/bench)")
     parser.add_argument("--large", action="store_true",
-                        help="also download Debian's vmlinux and Ceph debug files")
+                        help="also download Debian's vmlinux and Ceph debug files, and LLVM 22 if "
+                        "micromamba is installed; and make a long recording")
     parser.add_argument("--rounds", type=int, default=7, help="timed runs of each command")
     options = parser.parse_args()
 
@@ -32,9 +33,16 @@ def main() -> None:
     subprocess.run(prepare + ["--large"] * options.large, check=True)
     print(f"{len(os.sched_getaffinity(0))} processors, load {os.getloadavg()[0]:.1f}. Each row has "
           "the median, the range, peak memory, and the ratio to the fastest peer.")
+    rows: list[Row] = []
+    notes: list[str] = []
     for name in options.only or SUITES:
         with tempfile.TemporaryDirectory(dir=BUILD) as scratch:
-            SUITES[name](Setting(BUILD / "symd", inputs, Path(scratch), options.rounds))
+            SUITES[name](Setting(BUILD / "symd", inputs, Path(scratch), options.rounds,
+                                 options.large, rows, notes))
+    if rows:
+        (BUILD / "performance.svg").write_text(summary.chart(rows))
+        print("", summary.table(rows), "", *(f"- {note}." for note in notes), "",
+              "The chart is in build/performance.svg.", sep="\n")
 
 
 main()

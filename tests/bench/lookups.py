@@ -1,18 +1,20 @@
-"""Resolving addresses with `-afiC`, and whether the answers are right."""
+"""Resolving addresses with `-afiC`, building the index, and whether the answers are right."""
 import random
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from bench.measure import Command, Setting, race
+from bench.floors import Span, floor, output_of, section, whole
+from bench.measure import Command, Setting, race, show_growth
 from support.chains import compare, parse_chains
 
-PROGRAMS = ("workload", "vmlinux", "ceph.debug")
+PROGRAMS = ("workload", "ceph.debug", "vmlinux")
 ADDRESS_COUNT = 100_000
+MOST_DIFFERING = ADDRESS_COUNT // 10_000
 
 
-def random_addresses(program: Path) -> list[str]:
+def random_addresses(program: Path, count: int = ADDRESS_COUNT) -> list[str]:
     """Spread evenly over the bytes of the program's functions; the same on every run."""
     listing = subprocess.run(["nm", "-S", "--defined-only", program], capture_output=True,
                              text=True, check=True).stdout
@@ -20,7 +22,7 @@ def random_addresses(program: Path) -> list[str]:
     spans = sorted({(int(row[0], 16), int(row[1], 16)) for row in rows
                     if len(row) >= 4 and row[2] in "tTwW" and int(row[1], 16)})
     generator = random.Random(1)
-    chosen = generator.choices(spans, [size for _, size in spans], k=ADDRESS_COUNT)
+    chosen = generator.choices(spans, [size for _, size in spans], k=count)
     return [f"{start + generator.randrange(size):#x}\n" for start, size in chosen]
 
 
@@ -30,37 +32,46 @@ class Contest:
     def __init__(self, setting: Setting, program: Path) -> None:
         self.setting = setting
         self.program = program
-        self.indexed = setting.scratch / "indexed"
-        self.many, self.one = setting.scratch / "many", setting.scratch / "one"
+        self.scratch = setting.scratch / program.name
+        self.scratch.mkdir()
+        self.indexed = self.scratch / "indexed"
+        self.many, self.one = self.scratch / "many", self.scratch / "one"
         addresses = random_addresses(program)
         self.many.write_text("".join(addresses))
         self.one.write_text(addresses[0])
         self.add(self.indexed).run()
+        [self.index] = self.indexed.glob("*/index")
+        self.dwarf = [section(program, name) for name in (".debug_info", ".debug_line")]
+        self.is_compressed = self.dwarf[0].inflated_size != 0
+        # LLVM reads a .gsym file beside a program unasked, so that must be a second name.
+        self.twin = self.scratch / "program"
+        self.twin.symlink_to(program)
+        self.gsym = self.scratch / "program.gsym"
 
     def add(self, cache: Path) -> Command:
-        return Command("symd cache add", [self.setting.symd, "cache", "add", self.program],
+        return Command("symd, storing it too", [self.setting.symd, "cache", "add", self.program],
                        env={"SYMD_CACHE": str(cache)},
                        before=lambda: shutil.rmtree(cache, ignore_errors=True))
 
-    def ours(self, asked: Path, flags: str, threads: bool = True) -> list[Command]:
+    def ours(self, asked: Path, flags: str = "-afiC") -> list[Command]:
         words = [str(self.setting.symd), "addr2line", flags, "-e", str(self.program)]
-        caches = {"empty cache": self.setting.scratch / "empty", "indexed": self.indexed}
-        modes = [("", words), (", one thread", words + ["--threads=1"])][:1 + threads]
-        return [Command(f"symd, {state}{mode}", line, asked, {"SYMD_CACHE": str(cache)})
-                for state, cache in caches.items() for mode, line in modes]
+        caches = {"empty cache": self.scratch / "empty", "indexed": self.indexed}
+        commands = [Command(f"symd, {state}", words, asked, {"SYMD_CACHE": str(cache)})
+                    for state, cache in caches.items()]
+        return commands + [command.on_one_thread() for command in commands]
 
-    def tool(self, name: str, asked: Path, flags: str) -> Command:
-        return Command(name, [name, flags, "-e", self.program], asked)
+    def tool(self, path: Path, asked: Path, flags: str = "-afiC") -> Command:
+        return Command(path.name, [path, flags, "-e", self.program], asked)
 
     def peers(self, asked: Path) -> list[Command]:
-        names = ["llvm-addr2line-19"]
+        tools = self.setting.llvm("llvm-addr2line")
         # Each of these takes many minutes over 100,000 addresses of some program.
-        if asked == self.one or self.program.name != "ceph.debug":
-            names.append("addr2line")
+        if asked == self.one or not self.is_compressed:
+            tools.append(Path("addr2line"))
         if asked == self.one:
-            names.append("eu-addr2line")
-        commands = [self.tool(name, asked, "-afiC") for name in names]
-        if self.program.name != "ceph.debug":  # the crate's driver reads no compressed sections
+            tools.append(Path("eu-addr2line"))
+        commands = [self.tool(tool, asked) for tool in tools]
+        if not self.is_compressed:  # the crate's driver does not inflate
             crate = [self.setting.inputs / "gimli_lookup", self.program]
             commands.append(Command("addr2line crate", crate, asked))
         return commands
@@ -70,11 +81,72 @@ class Contest:
         if len(outputs) != 1:
             sys.exit(f"bench: {self.program}: answers depend on the index or the thread count")
         ours = parse_chains(outputs.pop())
-        oracles = ["llvm-addr2line-19"] + ["addr2line"] * (self.program.name != "ceph.debug")
-        chains = [parse_chains(self.tool(name, self.many, "-afi").output()) for name in oracles]
+        oracles = ["llvm-addr2line-19"] + ["addr2line"] * (not self.is_compressed)
+        chains = [parse_chains(self.tool(Path(name), self.many, "-afi").output())
+                  for name in oracles]
         agreed, differing = compare(ours, chains[0], chains[-1])
         print(f"\n{self.program.name}: of {agreed:,} chains given by {' and '.join(oracles)}, "
               f"symd differs on {len(differing)}", flush=True)
+        if len(oracles) > 1 and len(differing) > MOST_DIFFERING:
+            sys.exit("bench: the answers differ")
+
+    def race_one(self) -> None:
+        cold, _, cold_single, _ = self.ours(self.one)
+        peers, name = self.peers(self.one), self.program.name
+        least = floor(self.dwarf[0]) if self.is_compressed else floor()
+        race(f"{name}: one address", [cold, cold_single], peers, self.setting.rounds, [least])
+        self.setting.add_row(f"{name}, one address, empty cache", cold, cold_single, peers, least)
+
+        # So short a time wants many more runs, and no large neighbour between them.
+        indexed, empty = self.ours(self.one)[1], floor()
+        race(f"{name}: one address, beside an empty program", [indexed], [], 300, [empty])
+        self.setting.add_note(f"{name}, one address, indexed: {indexed.median * 1000:.2f} ms, or "
+                              f"{(indexed.median - empty.median) * 1000:.2f} ms more than an "
+                              "empty program")
+
+    def race_indexing(self) -> None:
+        stored = Command("symd cache add",
+                         [self.setting.symd, "cache", "add", self.index.with_name("debuginfo")],
+                         env={"SYMD_CACHE": str(self.indexed)}, before=self.index.unlink)
+        single, storing = stored.on_one_thread(), self.add(self.scratch / "fresh")
+        peers = [Command(tool.name, [tool, "--quiet", "--convert", self.program, "-o", self.gsym])
+                 for tool in self.setting.llvm("llvm-gsymutil")]
+        least, name = floor(*self.dwarf, whole(self.index)), self.program.name
+        race(f"{name}: building the index", [stored, single, storing], peers, self.setting.rounds,
+             [least])
+        self.setting.add_row(f"{name}, building the index", stored, single, peers, least)
+        peers[-1].run()  # the newest writes the file that is measured and read
+        ours, theirs = (path.stat().st_size / 1e6 for path in (self.index, self.gsym))
+        self.setting.add_note(f"{name}: the index takes {ours:.1f} MB and GSYM {theirs:.1f} MB "
+                              f"({ours / theirs:.2f}×); with the copy into the cache, `cache add` "
+                              f"takes {storing.median:.2f} s")
+
+    def race_many(self) -> Span:
+        cold, indexed, cold_single, indexed_single = ours = self.ours(self.many)
+        peers, title = self.peers(self.many), f"{self.program.name}, {ADDRESS_COUNT:,} addresses"
+        output = output_of(indexed, self.scratch / "output")
+        floors = [floor(*self.dwarf, output), floor(output)]
+        race(title, ours, peers, self.setting.rounds, floors)
+        self.setting.add_row(f"{title}, empty cache", cold, cold_single, peers, floors[0])
+        self.setting.add_row(f"{title}, indexed", indexed, indexed_single, peers, floors[1])
+        return output
+
+    def race_gsym(self, output: Span) -> None:
+        readers = [tool for tool in self.setting.llvm("llvm-addr2line") if "-19" not in tool.name]
+        title = f"{self.program.name}, the same, against GSYM"
+        if not readers:
+            print(f"\n{title}: left out, as it takes LLVM 22")
+            return
+        peer = Command(readers[0].name, [readers[0], "-afiC", "-e", self.twin], self.many)
+        (_, indexed, _, single), least = self.ours(self.many), floor(output)
+        race(title, [indexed, single], [peer], self.setting.rounds, [least])
+        self.setting.add_row(title, indexed, single, [peer], least)
+
+    def grow(self) -> None:
+        million = self.scratch / "million"
+        million.write_text("".join(random_addresses(self.program, 10 * ADDRESS_COUNT)))
+        for usual, large in zip(self.ours(self.many)[:2], self.ours(million)):
+            show_growth(self.setting, f"{self.program.name}, a million addresses", usual, large)
 
 
 def run(setting: Setting) -> None:
@@ -84,15 +156,10 @@ def run(setting: Setting) -> None:
             continue
         contest = Contest(setting, program)
         contest.check_answers()
-        race(f"{program.name}: {ADDRESS_COUNT:,} addresses", contest.ours(contest.many, "-afiC"),
-             contest.peers(contest.many), setting.rounds)
-        race(f"{program.name}: one address", contest.ours(contest.one, "-afiC", threads=False),
-             contest.peers(contest.one), setting.rounds)
-        gsym = setting.scratch / "gsym"
-        race(f"{program.name}: storing it and building its index",
-             [contest.add(setting.scratch / "fresh")],
-             [Command("llvm-gsymutil-19", ["llvm-gsymutil-19", "--quiet", "--convert", program,
-                                           "-o", gsym])], setting.rounds)
-        [index] = contest.indexed.glob("*/index")
-        ours, theirs = (path.stat().st_size / 2**20 for path in (index, gsym))
-        print(f"  index {ours:.1f} MB, GSYM {theirs:.1f} MB")
+        contest.race_one()
+        output = contest.race_many()
+        contest.race_indexing()
+        contest.race_gsym(output)
+        if program.name == "workload":
+            contest.grow()
+        shutil.rmtree(contest.scratch)

@@ -3,6 +3,7 @@
 #
 #   workload                     a Rust release binary over real crates, debug = true, frame pointers
 #   vmlinux, ceph.debug          with --large: Debian's kernel (C) and Ceph (C++, compressed) debug files
+#   llvm-22                      with --large, if there is micromamba: conda-forge's LLVM tools
 #   v0.txt, legacy.txt, cxx.txt  mangled names from rustc itself, the workload and LLVM
 #   gimli_lookup, rust_demangle  the addr2line and rustc-demangle crates as programs
 set -euo pipefail
@@ -59,4 +60,8 @@ if [[ ${2:-} == --large ]]; then
     kernel=$(apt-cache depends "linux-image-cloud-$(dpkg --print-architecture)-dbg" | awk '/Depends/ { print $2 }')
     produce vmlinux largest_file_of_package "$kernel" './usr/lib/debug/boot/*'
     produce ceph.debug largest_file_of_package librados2-dbg './usr/lib/debug/*'
+    if [[ ! -e llvm-22/bin/llvm-gsymutil-22 ]] && command -v micromamba >/dev/null; then
+        micromamba create -y -q -p "$PWD/llvm-22" -c conda-forge 'llvm-tools=22' ||
+            echo "bench: cannot install LLVM 22; its rows are left out" >&2
+    fi
 fi

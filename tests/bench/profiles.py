@@ -1,33 +1,69 @@
 """From a recording of `workload` to stacks with names, and whether the samples are all there."""
 import subprocess
 import sys
+from pathlib import Path
+from typing import Optional
 
-from bench.measure import Command, Setting, race
+from bench.floors import floor, output_of, whole
+from bench.measure import Command, Setting, race, show_growth
+
+AT_10_KHZ = ["-F", "10000", "-g"]
 
 
-def compare(setting: Setting, title: str, options: list[str], seconds: int,
-            peer_options: list[str]) -> None:
-    recording = setting.scratch / "perf.data"
-    # A home of its own, and no copies in it: neither tool starts with anything stored.
-    env = {"HOME": str(setting.scratch), "SYMD_CACHE": str(setting.scratch / "empty")}
+def record(setting: Setting, name: str, options: list[str], seconds: int) -> Optional[Path]:
+    recording = setting.scratch / name
     attempt = subprocess.run(
         ["perf", "record", "-q", "-N", "-e", "cpu-clock", *options, "-o", recording,
          setting.inputs / "workload", str(seconds)], capture_output=True, text=True)
     if attempt.returncode:
-        print(f"\nperf.data: left out, as perf record failed: {attempt.stderr.strip()[:200]}")
-        return
+        print(f"\n{name}: left out, as perf record failed: {attempt.stderr.strip()[:200]}")
+    return None if attempt.returncode else recording
 
-    ours = Command("symd perf, folded, inlined", [setting.symd, "perf", "-f", "folded", recording],
-                   env=env)
-    peer = Command(" ".join(["perf script", *peer_options]),
-                   ["perf", "script", *peer_options, "-i", recording], env=env)
-    counts = [int(line.rsplit(" ", 1)[1]) for line in ours.output().split("\n") if line]
+
+def folding(setting: Setting, recording: Path, state: str) -> Command:
+    """With a home of its own, and no copies in it: neither tool finds anything stored there."""
+    return Command(f"symd, {state}", [setting.symd, "perf", "-f", "folded", recording],
+                   env={"HOME": str(setting.scratch), "SYMD_CACHE": str(setting.scratch / state)})
+
+
+def index_modules(setting: Setting, recording: Path) -> None:
+    listing = Command("perf buildid-list", ["perf", "buildid-list", "-i", recording]).output()
+    files = [word for word in listing.split() if word.startswith("/")]
+    Command("symd cache add", [setting.symd, "cache", "add", *files],
+            env=folding(setting, recording, "indexed").env).run()
+
+
+def count_samples(ours: Command, recording: Path) -> int:
+    count = sum(int(line.rsplit(" ", 1)[1]) for line in ours.output().split("\n") if line)
     listing = Command("perf script", ["perf", "script", "-G", "-F", "tid", "-i", recording],
-                      env=env)
-    if sum(counts) != len(listing.output().split()):
+                      env=ours.env)
+    if count != len(listing.output().split()):
         sys.exit("bench: symd perf and perf script count different numbers of samples")
-    race(f"workload for {seconds} s {title}: {sum(counts):,} samples, empty cache", [ours], [peer],
-         setting.rounds)
+    return count
+
+
+def compare(setting: Setting, recording: Path, kind: str, peer_options: list[str]) -> None:
+    index_modules(setting, recording)
+    ours = {state: folding(setting, recording, state) for state in ("empty cache", "indexed")}
+    singles = {state: command.on_one_thread() for state, command in ours.items()}
+    peer = Command(" ".join(["perf script", *peer_options]),
+                   ["perf", "script", *peer_options, "-i", recording], env=ours["indexed"].env)
+    title = f"{count_samples(ours['empty cache'], recording):,} {kind}"
+    least = floor(whole(recording), output_of(ours["indexed"], setting.scratch / "output"))
+    race(f"{title} of workload, folded with inlined frames", [*ours.values(), *singles.values()],
+         [peer], setting.rounds, [least])
+    for state in ours:
+        setting.add_row(f"{title}, {state}", ours[state], singles[state], [peer], least)
+
+
+def grow(setting: Setting, usual: Path) -> None:
+    if not setting.is_large:
+        print("\nten times the samples: left out; --large records for 100 s")
+    elif large := record(setting, "long.data", AT_10_KHZ, 100):
+        count = count_samples(folding(setting, large, "indexed"), large)
+        for state in ("empty cache", "indexed"):
+            show_growth(setting, f"{count:,} samples", folding(setting, usual, state),
+                        folding(setting, large, state))
 
 
 def compare_packing(setting: Setting) -> None:
@@ -49,7 +85,9 @@ def compare_packing(setting: Setting) -> None:
 
 
 def run(setting: Setting) -> None:
-    compare(setting, "at 10 kHz", ["-F", "10000", "-g"], 10, [])
-    compare(setting, "with --call-graph dwarf", ["-F", "1000", "--call-graph", "dwarf"], 3,
-            ["--inline"])
+    if recording := record(setting, "perf.data", AT_10_KHZ, 10):
+        compare(setting, recording, "samples", [])
+        grow(setting, recording)
+    if recording := record(setting, "dumps.data", ["-F", "1000", "--call-graph", "dwarf"], 3):
+        compare(setting, recording, "stack dumps", ["--inline"])
     compare_packing(setting)
