@@ -13,6 +13,35 @@ struct arena_block {
     _Alignas(ALIGNMENT) char data[];
 };
 
+/*
+ * Huge blocks are mapped directly. The gaps that aligning them leaves in malloc()'s heap would
+ * double the memory of a program that fills and resets an arena again and again.
+ */
+static struct arena_block *block_new(size_t size)
+{
+    if (size < HUGE_PAGE_SIZE)
+        return malloc(size);
+    char *mapping = mmap(NULL, size + HUGE_PAGE_SIZE, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED)
+        return NULL;
+    size_t lead = -(uintptr_t)mapping % HUGE_PAGE_SIZE;
+    if (lead)
+        munmap(mapping, lead);
+    munmap(mapping + lead + size, HUGE_PAGE_SIZE - lead);
+    madvise(mapping + lead, size, MADV_HUGEPAGE);
+    return (void *)(mapping + lead);
+}
+
+static void block_free(struct arena_block *block)
+{
+    size_t size = sizeof *block + block->capacity;
+    if (size < HUGE_PAGE_SIZE)
+        free(block);
+    else
+        munmap(block, size);
+}
+
 void *arena_allocate(struct arena *arena, size_t size)
 {
     if (size > SIZE_MAX / 2)
@@ -24,7 +53,7 @@ void *arena_allocate(struct arena *arena, size_t size)
                                sizeof *block + size);
         if (total >= WORTH_A_HUGE_PAGE)
             total = (sizeof *block + size + HUGE_PAGE_SIZE - 1) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE;
-        block = allocate_large(total);
+        block = block_new(total);
         if (!block)
             return NULL;
         block->older = arena->newest;
@@ -70,7 +99,7 @@ void arena_free(struct arena *arena)
 {
     while (arena->newest) {
         struct arena_block *older = arena->newest->older;
-        free(arena->newest);
+        block_free(arena->newest);
         arena->newest = older;
     }
 }

@@ -1,6 +1,7 @@
 #include "symd/cli/name_stream.h"
 
 #include "symd/cli/console.h"
+#include "symd/cli/search_options.h"
 
 #include <base/file.h>
 #include <base/parallel.h>
@@ -165,9 +166,12 @@ int name_stream_filter(const struct name_filter *filter, int descriptor, const c
         .writing = PTHREAD_MUTEX_INITIALIZER,
         .block_written = PTHREAD_COND_INITIALIZER,
     };
+    unsigned threads = 0;
+    if (!threads_from_environment(&threads))
+        return EXIT_USAGE;
     filter_until_large(&stream);
     if (!stream.has_ended) {
-        unsigned threads = (unsigned)min_u64(parallel_thread_count(0), MOST_THREADS);
+        threads = (unsigned)min_u64(parallel_thread_count(threads), MOST_THREADS);
         parallel_for(threads, threads, filter_to_end, &stream);
     }
     text_free(&stream.unfinished);

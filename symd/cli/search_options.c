@@ -74,16 +74,21 @@ static void show_notice(void *context, enum symd_notice kind, const char *messag
         console_message("%s", message);
 }
 
+bool threads_from_environment(unsigned *count)
+{
+    const char *threads = getenv("SYMD_THREADS");
+    if (!threads || !*threads || parse_threads(threads, count))
+        return true;
+    console_message("SYMD_THREADS needs a number from 1 up, not '%s'", threads);
+    return false;
+}
+
 /* A drop-in is started by another program, so the environment is its user's only say. */
 static bool apply_environment(struct symd_options *options)
 {
     const char *fetch = getenv("SYMD_FETCH");
-    const char *threads = getenv("SYMD_THREADS");
     options->fetch |= fetch && strcmp(fetch, "1") == 0;
-    if (options->threads || !threads || !*threads || parse_threads(threads, &options->threads))
-        return true;
-    console_message("SYMD_THREADS needs a number from 1 up, not '%s'", threads);
-    return false;
+    return options->threads || threads_from_environment(&options->threads);
 }
 
 struct symd_symbolizer *search_options_start(struct search_options *search)

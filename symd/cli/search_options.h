@@ -70,4 +70,7 @@ struct symd_module *search_options_open(struct search_options *search, const cha
 
 void search_options_free(struct search_options *search);
 
+/* Sets `*count` if SYMD_THREADS is set. False after a message. */
+bool threads_from_environment(unsigned *count);
+
 #endif

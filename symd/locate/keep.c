@@ -51,7 +51,9 @@ bool is_worth_keeping(const struct draft *draft, enum store_kind kind, const str
         return false;
     if (worth_as(kind, file) != worth_as(kind, stored))
         return worth_as(kind, file) > worth_as(kind, stored);
-    return standing == STANDING_PROVEN && strcmp(file->path, path) != 0 &&
+    bool is_stored_file =
+        file->stamp.inode && memcmp(&file->stamp, &stored->stamp, sizeof file->stamp) == 0;
+    return standing == STANDING_PROVEN && !is_stored_file &&
            !draft_entry_has(draft, store_kind_name(kind), file->image);
 }
 

@@ -30,7 +30,9 @@ def run(setting: Setting) -> None:
             peers.append(Command("rustc-demangle", [setting.inputs / "rust_demangle"], names))
         ours = Command("symd demangle", [setting.symd, "demangle"], names)
         single = ours.on_one_thread()
-        check_answers(ours, peers[0 if scheme == "cxx" else -1])
+        # Without -i, c++filt spells out std::string and its kin.
+        check_answers(ours, Command("c++filt", ["c++filt", "-i"], names) if scheme == "cxx"
+                      else peers[-1])
         least = floor(whole(names), output_of(ours, setting.scratch / "output"))
         race(f"{names.name}: {count:,} names", [ours, single], peers, setting.rounds, [least])
         setting.add_row(f"{names.name}, {count:,} names", ours, single, peers, least)
