@@ -78,10 +78,9 @@ static void label_frame(struct counter *counter, uint32_t id)
         view_path(label, counter->view, profile_string(profile, frame->file));
         if (counter->grouping == GROUP_LINE)
             text_format(label, ":%u", frame->line);
-    } else if (counter->grouping == GROUP_LINE && (frame->flags & FRAME_UNRESOLVED)) {
-        text_string(label, profile_string(profile, frame->name));
     } else if (counter->grouping == GROUP_LINE) {
-        text_format(label, "%s (no line)", profile_string(profile, frame->name));
+        text_string(label, profile_string(profile, frame->name));
+        text_string(label, frame->flags & FRAME_UNRESOLVED ? "" : " (no line)");
     } else {
         text_format(label, "%s (no file)", module);
     }

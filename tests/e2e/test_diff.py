@@ -112,7 +112,7 @@ def test_other_checkouts_and_versions_line_up(symd, tmp_path):
                  "find": f"/cargo/registry/regex-{version}/src/dfa.rs", **others}
         program = tmp_path / f"app-{side}"
         run("gcc", "-g", "-shared", "-xc", "-", "-o", program, stdin="".join(
-            f'#line 2 "{path}"\nint {name}(void) {{ return 1; }}\n' for name, path in files.items()))
+            f'#line 2 "{path}"\nint {name}() {{ return 1; }}\n' for name, path in files.items()))
         return recording_of(program, tmp_path / side, {(name,): 10 for name in files})
 
     pair = (*record("base", "1.7.1", old="/base/src/old/mod.rs"),
