@@ -3,13 +3,14 @@ import csv
 import io
 import os
 import re
+import sys
 from collections import defaultdict
 
 import pytest
 
 from support import ROOT, corpus
 from support.process import run
-from support.recording import Perf, build_tasks, parse_script
+from support.recording import Perf, build_tasks, code_segment_of, parse_script
 
 
 def library(prefix, name):
@@ -78,3 +79,14 @@ def test_the_example_converter(prefix, installed, tmp_path):
     inlined = [row for row in rows if row["function"] == "count_down"]
     assert len(inlined) > 20
     assert all(row["inlined"] == "1" and row["file"].endswith("/tasks.c") for row in inlined)
+
+
+def test_the_converter_that_uses_the_service(installed):
+    program = corpus.build("gcc-dwarf5")
+    installed.run("cache", "add", program)
+    offset, address, _ = code_segment_of(program)
+    probe = corpus.symbols(program)["probe"][0] - address + offset
+    folded = installed(ROOT / "examples/offsets_to_folded.py", program=sys.executable,
+                       stdin=f"{corpus.build_id(program)} 7 {probe:#x} {probe + 1:#x} 0x2\n",
+                       env={"PATH": installed.program.parent})
+    assert folded == "0x2;outer;middle;innermost;outer;middle;innermost 7\n"
