@@ -3,6 +3,11 @@
 #include <base/intervals.h>
 #include <base/map.h>
 
+/* Listing all units touches the whole section, but repays that after this many steps in all. */
+enum {
+    MOST_STEPS = 4096
+};
+
 struct known_unit {
     struct unit unit;
     UT_hash_handle hh;
@@ -114,12 +119,36 @@ void catalog_list(struct catalog *catalog)
     }
 }
 
-const struct unit *catalog_unit_containing(struct catalog *catalog, uint64_t entry_offset)
+/* NULL unless a short walk from the nearest landmark gets there. */
+static const struct unit *walk_to_unit(struct catalog *catalog, uint64_t entry_offset)
+{
+    if (once_is_done(&catalog->listed) || !catalog->landmark_count || catalog->steps >= MOST_STEPS)
+        return NULL;
+    uint64_t offset = 0;
+    for (size_t i = 0; i < catalog->landmark_count; i++)
+        if (catalog->landmarks[i] <= entry_offset)
+            offset = max_u64(offset, catalog->landmarks[i]);
+    for (struct unit unit;
+         catalog->steps++ < MOST_STEPS && unit_read_header(&unit, &catalog->sections, offset);
+         offset = unit.end)
+        if (entry_offset < unit.end)
+            return catalog_unit_at(catalog, offset);
+    return NULL;
+}
+
+static const struct unit *search_list(struct catalog *catalog, uint64_t entry_offset)
 {
     catalog_list(catalog);
     const struct listed_unit *units = catalog->units.items;
     size_t passed = count_up_to(units, catalog->units.count, sizeof *units, entry_offset);
-    const struct unit *unit = passed ? units[passed - 1].unit : NULL;
+    return passed ? units[passed - 1].unit : NULL;
+}
+
+const struct unit *catalog_unit_containing(struct catalog *catalog, uint64_t entry_offset)
+{
+    const struct unit *unit = walk_to_unit(catalog, entry_offset);
+    if (!unit)
+        unit = search_list(catalog, entry_offset);
     return unit && !unit->problem && entry_offset >= unit->root_offset && entry_offset < unit->end
                ? unit
                : NULL;

@@ -16,6 +16,11 @@ struct catalog {
     struct known_table *tables_by_offset;
     struct root_memo root_memo;
 
+    /* Where some units start, in any order. Borrowed; only read until all are listed. */
+    const uint64_t *landmarks;
+    size_t landmark_count;
+    atomic_uint steps;
+
     /* Filled in by catalog_list(). */
     struct once listed;
     VECTOR(struct listed_unit {
@@ -24,7 +29,7 @@ struct catalog {
     })
     units;
     uint64_t first_bad_header; /* or NO_OFFSET */
-    bool out_of_memory;
+    atomic_bool out_of_memory;
 };
 
 void catalog_init(struct catalog *catalog, struct elf_file *elf, bool is_split, unsigned threads);

@@ -141,9 +141,11 @@ static void run_program(struct table_builder *builder)
 {
     const struct line_header header = builder->decoding->line_header;
     struct cursor cursor = header.program;
+    if (!cursor_left(&cursor))
+        return;
     struct machine machine = initial_state;
     /* Multiplying by this divides any byte exactly, and much sooner. */
-    const int reciprocal = header.line_range ? (1 << 16) / header.line_range + 1 : 0;
+    const int reciprocal = (1 << 16) / header.line_range + 1;
     while (cursor_left(&cursor) && !builder->decoding->problem) {
         uint8_t opcode = cursor_u8(&cursor);
         if (opcode >= header.first_special_opcode) {

@@ -146,6 +146,10 @@ static void build_tier(struct dwarf_reader *reader, struct tier *tier, enum tier
         tier->claims = (struct claims){0};
         problem = elf_out_of_memory;
     }
+    if (id == TIER_HINTS) {
+        reader->catalog.landmarks = tier->claims.unit_offsets.items;
+        reader->catalog.landmark_count = tier->claims.unit_offsets.count;
+    }
     if (problem)
         note_problem(reader, damaged_offset, problem);
 }
