@@ -6,7 +6,9 @@
 #include "symd/answer.h"
 
 enum {
-    PIECE_SIZE = 1024,
+    SMALLEST_PIECE = 1024,
+    /* Enough to even out the work. With more, threads would meet at the same new names. */
+    PIECES_PER_THREAD = 8,
     LOOK_AHEAD = 4, /* results go back into input order, where each is a cache miss */
     /* From here on, a batch touches so many of an index's pages that testing all is quicker. */
     LARGE_BATCH = 2048,
@@ -15,6 +17,7 @@ enum {
 struct batch {
     struct question question;
     struct symd_results *results;
+    size_t piece_size;
     atomic_bool out_of_memory;
 };
 
@@ -53,10 +56,10 @@ static void answer_piece(void *context, size_t piece, unsigned worker)
 {
     struct batch *batch = context;
     struct symd_results *results = batch->results;
-    size_t end = min_u64((piece + 1) * PIECE_SIZE, results->order.count);
+    size_t end = min_u64((piece + 1) * batch->piece_size, results->order.count);
     struct index_memo memo = {0};
     struct stored_result answer;
-    for (size_t first = piece * PIECE_SIZE, i = first; i < end; i++) {
+    for (size_t first = piece * batch->piece_size, i = first; i < end; i++) {
         const struct keyed *entry = &results->order.items[i];
         if (i + LOOK_AHEAD < end) {
             const struct stored_result *ahead = &results->results.items[entry[LOOK_AHEAD].value];
@@ -87,7 +90,9 @@ static bool answer_all(struct batch *batch, const uint64_t *inputs, size_t count
 
     for (unsigned i = 0; i < threads; i++)
         arena_reset(&batch->results->workspaces[i].arena);
-    parallel_for(threads, (order->count + PIECE_SIZE - 1) / PIECE_SIZE, answer_piece, batch);
+    batch->piece_size = max_u64(SMALLEST_PIECE, order->count / threads / PIECES_PER_THREAD + 1);
+    parallel_for(threads, (order->count + batch->piece_size - 1) / batch->piece_size, answer_piece,
+                 batch);
     return !atomic_load(&batch->out_of_memory);
 }
 
