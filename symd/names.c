@@ -7,23 +7,18 @@
 
 enum {
     FIRST_CAPACITY = 64,
-    GROWTH = 2,
+    GROWTH = 4,
     CHUNK_SIZE = 4 << 10,
     USUAL_LONGEST = 4096
-};
-
-struct name {
-    const char *linkage_name;
-    const char *source_name;
-    char text[];
 };
 
 /* Outgrown tables stay in the pool, since a reader may still be in one. */
 struct name_slots {
     size_t capacity;
     struct name_slot {
-        _Atomic(const struct name *) name;
-        uintptr_t key; /* set before the name; it saves a visit to each name that is passed */
+        _Atomic(const char *) text; /* set last; NULL in a free slot */
+        const char *linkage_name;
+        const char *source_name;
     } slots[];
 };
 
@@ -48,14 +43,12 @@ static ALWAYS_INLINE size_t first_slot_of(uintptr_t key)
 
 /* The slot that has these names, or the free one where they belong. */
 static ALWAYS_INLINE struct name_slot *probe(struct name_slots *table, const char *linkage_name,
-                                             const char *source_name, const struct name **found)
+                                             const char *source_name, const char **found)
 {
-    uintptr_t key = key_of(linkage_name, source_name);
-    for (size_t at = first_slot_of(key);; at++) {
+    for (size_t at = first_slot_of(key_of(linkage_name, source_name));; at++) {
         struct name_slot *slot = &table->slots[at & (table->capacity - 1)];
-        *found = atomic_load_explicit(&slot->name, memory_order_acquire);
-        if (!*found || (slot->key == key && (*found)->linkage_name == linkage_name &&
-                        (*found)->source_name == source_name))
+        *found = atomic_load_explicit(&slot->text, memory_order_acquire);
+        if (!*found || (slot->linkage_name == linkage_name && slot->source_name == source_name))
             return slot;
     }
 }
@@ -88,12 +81,11 @@ static struct name_slots *grow(struct name_shard *shard, struct pool *pool,
     grown->capacity = capacity;
     memset(grown->slots, 0, capacity * sizeof grown->slots[0]);
     for (size_t i = 0; old && i < old->capacity; i++) {
-        if (!old->slots[i].key)
-            continue;
-        size_t at = first_slot_of(old->slots[i].key);
-        while (grown->slots[at & (capacity - 1)].key)
-            at++;
-        memcpy(&grown->slots[at & (capacity - 1)], &old->slots[i], sizeof old->slots[i]);
+        const struct name_slot *slot = &old->slots[i];
+        const char *absent;
+        if (key_of(slot->linkage_name, slot->source_name))
+            memcpy(probe(grown, slot->linkage_name, slot->source_name, &absent), slot,
+                   sizeof *slot);
     }
     atomic_store_explicit(&shard->slots, grown, memory_order_release);
     return grown;
@@ -108,20 +100,19 @@ static const char *remember(struct name_table *table, const char *linkage_name,
     struct name_slots *slots = atomic_load_explicit(&shard->slots, memory_order_relaxed);
     if ((!slots || shard->count * 2 >= slots->capacity) && !(slots = grow(shard, pool, slots)))
         return NULL;
-    const struct name *found;
+    const char *found;
     struct name_slot *slot = probe(slots, linkage_name, source_name, &found);
     if (found)
-        return found->text;
-    struct name *name = allocate(shard, pool, sizeof *name + length + 1);
-    if (!name)
+        return found;
+    char *copy = allocate(shard, pool, length + 1);
+    if (!copy)
         return NULL;
-    name->linkage_name = linkage_name;
-    name->source_name = source_name;
-    memcpy(name->text, text, length + 1);
-    slot->key = key_of(linkage_name, source_name);
-    atomic_store_explicit(&slot->name, name, memory_order_release);
+    memcpy(copy, text, length + 1);
+    slot->linkage_name = linkage_name;
+    slot->source_name = source_name;
+    atomic_store_explicit(&slot->text, copy, memory_order_release);
     shard->count++;
-    return name->text;
+    return copy;
 }
 
 /* Spells the name outside the lock, so that threads demangle side by side. */
@@ -153,11 +144,11 @@ const char *name_table_get(struct name_table *table, enum name_style style,
 {
     struct name_shard *shard = shard_of(table, key_of(linkage_name, source_name));
     struct name_slots *slots = atomic_load_explicit(&shard->slots, memory_order_acquire);
-    const struct name *found = NULL;
+    const char *found = NULL;
     if (slots)
         probe(slots, linkage_name, source_name, &found);
     if (found)
-        return found->text;
+        return found;
     return is_shown_as_it_is(linkage_name, style) ? linkage_name
                                                   : add(table, style, linkage_name, source_name);
 }

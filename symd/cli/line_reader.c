@@ -72,7 +72,8 @@ static void decode(struct line_reader *reader)
 
 static void read_once(struct line_reader *reader)
 {
-    char *room = text_reserve(&reader->undecoded, READ_SIZE);
+    struct text *input = reader->unit_size == 1 ? &reader->decoded : &reader->undecoded;
+    char *room = text_reserve(input, READ_SIZE);
     if (!room)
         console_out_of_memory();
     ptrdiff_t count = file_read_some(reader->descriptor, room, READ_SIZE);
@@ -81,7 +82,7 @@ static void read_once(struct line_reader *reader)
         reader->failed = true;
     }
     reader->at_end = count <= 0;
-    reader->undecoded.length += count > 0 ? (size_t)count : 0;
+    input->length += count > 0 ? (size_t)count : 0;
     decode(reader);
 }
 
