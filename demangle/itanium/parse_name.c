@@ -81,7 +81,7 @@ struct node *itanium_parse_module_name(struct parser *p, struct node *module)
 }
 
 /* <operator-name> ::= <two letters> | cv <type> | li <source-name> | v <digit> <source-name> */
-struct node *itanium_parse_operator_name(struct parser *p)
+static struct node *parse_operator_name(struct parser *p)
 {
     if (take(p, "cv")) {
         /* The type may use template arguments that only come after it: leave those unbound. */
@@ -174,7 +174,7 @@ struct node *itanium_parse_unqualified_name(struct parser *p, struct node *scope
     if (is_digit(peek(p)))
         name = parse_source_name(p);
     else if (is_lower(peek(p)))
-        name = itanium_parse_operator_name(p);
+        name = parse_operator_name(p);
     else if (take(p, "DC"))
         name = MAKE(p, NODE_BINDING, .left = parse_list(p, itanium_parse_source_name, "E"));
     else if (peek(p) == 'C' || peek(p) == 'D')

@@ -10,6 +10,7 @@
 
 #include "tree.h"
 
+#include <base/ascii.h>
 #include <base/cursor.h>
 
 /* Places where compilers write different things alike. A set bit selects the reading described. */
@@ -73,7 +74,6 @@ struct node *itanium_parse_name(struct parser *p, struct entity *entity);
 struct node *itanium_parse_source_name(struct parser *p);
 struct node *itanium_parse_unqualified_name(struct parser *p, struct node *scope,
                                             struct node *module);
-struct node *itanium_parse_operator_name(struct parser *p);
 struct node *itanium_parse_module_name(struct parser *p, struct node *module);
 struct node *itanium_parse_substitution(struct parser *p);
 uint32_t itanium_parse_seq_id(struct parser *p);
@@ -125,21 +125,6 @@ static inline bool reads_as(struct parser *p, enum reading reading)
 }
 
 /* Reading. */
-
-static ALWAYS_INLINE bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-static ALWAYS_INLINE bool is_lower(char c)
-{
-    return c >= 'a' && c <= 'z';
-}
-
-static ALWAYS_INLINE bool is_upper(char c)
-{
-    return c >= 'A' && c <= 'Z';
-}
 
 static ALWAYS_INLINE const char *position(const struct parser *p)
 {

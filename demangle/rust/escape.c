@@ -1,3 +1,4 @@
+/* Which characters of a constant Rust writes as escapes. */
 #include "demangle/rust/unicode.h"
 
 /*

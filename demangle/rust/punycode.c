@@ -1,3 +1,4 @@
+/* Decoding the identifiers of v0 names that are not ASCII. */
 #include "demangle/rust/scan.h"
 #include "demangle/rust/unicode.h"
 

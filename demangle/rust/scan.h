@@ -2,22 +2,8 @@
 #ifndef DEMANGLE_RUST_SCAN_H
 #define DEMANGLE_RUST_SCAN_H
 
+#include <base/ascii.h>
 #include <base/cursor.h>
-
-static ALWAYS_INLINE bool is_digit(uint8_t c)
-{
-    return c >= '0' && c <= '9';
-}
-
-static ALWAYS_INLINE bool is_upper(uint8_t c)
-{
-    return c >= 'A' && c <= 'Z';
-}
-
-static ALWAYS_INLINE bool is_lower(uint8_t c)
-{
-    return c >= 'a' && c <= 'z';
-}
 
 static ALWAYS_INLINE bool is_lower_hex(uint8_t c)
 {

@@ -2,6 +2,7 @@
 
 #include "symd/cli/console.h"
 
+#include <base/ascii.h>
 #include <base/file.h>
 
 #define SPACES " \t\v\f"
@@ -79,7 +80,7 @@ static enum address_kind parse_base(const struct address_rules *rules, const cha
                                     struct symd_error *error)
 {
     bool is_number = parse_number(base, 16, address);
-    bool starts_with_digit = base[0] >= '0' && base[0] <= '9';
+    bool starts_with_digit = is_digit(base[0]);
     enum address_kind number_kind = has_hex_prefix(base) ? ADDRESS_NUMBER : ADDRESS_BARE_NUMBER;
     /* Kernel addresses start with a letter too, and must not each cost a search. */
     if (is_number && (starts_with_digit || strlen(base) >= 8 ||

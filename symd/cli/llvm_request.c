@@ -1,5 +1,6 @@
 #include "symd/cli/llvm_request.h"
 
+#include <base/ascii.h>
 #include <errno.h>
 
 #define SPACES " \t"
@@ -19,11 +20,6 @@ static bool skip(char **at, const char *word)
     *at += strlen(word);
     *at += strspn(*at, SPACES);
     return true;
-}
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
 }
 
 /* Where an unquoted module's name ends: at the first space before a number, else at the first. */

@@ -9,6 +9,7 @@
 #include "symd/cli/search_options.h"
 #include "symd/serve/client.h"
 
+#include <base/ascii.h>
 #include <unistd.h>
 
 static const char help[] =
@@ -129,7 +130,7 @@ static bool has_only_numbers(const char *line)
     size_t length = strspn(line, digits);
     if (!line[length] && length >= shortest && length <= longest)
         return true;
-    for (; *line >= '0' && *line <= '9'; line += length + strspn(line + length, " \t,")) {
+    for (; is_digit(*line); line += length + strspn(line + length, " \t,")) {
         size_t prefix = starts_with(line, "0x") ? 2 : 0;
         length = prefix + strspn(line + prefix, digits);
     }

@@ -2,6 +2,7 @@
 
 #include "symd/cli/console.h"
 
+#include <base/ascii.h>
 #include <base/bytewise.h>
 #include <symd/demangle.h>
 
@@ -13,8 +14,7 @@ enum {
 
 static bool is_word_byte(char c)
 {
-    return (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' ||
-           c == '$' || c == '.';
+    return is_digit(c) || is_lower(c | 0x20) || c == '_' || c == '$' || c == '.';
 }
 
 static bool is_non_ascii(char c)
@@ -196,7 +196,7 @@ static bool mangle_again(const char *at, const char *end, struct text *symbol)
     text_string(symbol, "_ZN");
     for (;;) {
         const char *stop = skip_word(at, end);
-        if (*at >= '0' && *at <= '9')
+        if (is_digit(*at))
             return false;
         size_t length = stop == end && is_hash(at, end) ? HASH_LENGTH : (size_t)(stop - at);
         text_decimal(symbol, length);

@@ -5,6 +5,7 @@
 #include "symd/cli/sample_filter.h"
 #include "symd/profile/tally.h"
 
+#include <base/ascii.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -45,7 +46,7 @@ static bool parse_count(const char *text, unsigned *count)
 {
     char *end;
     *count = (unsigned)min_u64(strtoull(text, &end, 10), UINT32_MAX);
-    return *text >= '0' && *text <= '9' && !*end && *count;
+    return is_digit(*text) && !*end && *count;
 }
 
 static void add_input(struct profile_options *options, const char *path)

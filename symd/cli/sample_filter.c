@@ -2,10 +2,7 @@
 
 #include "symd/cli/console.h"
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
+#include <base/ascii.h>
 
 static bool parse_ids(const char *command, const char *option, char *list, task_list *ids)
 {

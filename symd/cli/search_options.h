@@ -2,7 +2,7 @@
 #ifndef CLI_SEARCH_OPTIONS_H
 #define CLI_SEARCH_OPTIONS_H
 
-#include "symd/auto_module.h"
+#include "symd/cleanup.h"
 
 #include <base/vector.h>
 #include <getopt.h>

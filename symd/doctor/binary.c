@@ -1,6 +1,6 @@
 #include "symd/doctor/binary.h"
 
-#include "symd/auto_module.h"
+#include "symd/cleanup.h"
 #include "symd/module_parts.h"
 #include "symd/profile/origin.h"
 #include "symd/unwind/frame_pointer.h"
@@ -138,11 +138,6 @@ static void count_function(struct census *census, struct unwind_table *table,
     }
 }
 
-static void free_results(struct symd_results **results)
-{
-    symd_results_free(*results);
-}
-
 static bool take_census(struct census *census, const struct binary *binary)
 {
     struct unwind_table *table = binary->table;
@@ -156,7 +151,7 @@ static bool take_census(struct census *census, const struct binary *binary)
     size_t stride = functions->count / MOST_FUNCTIONS + 1;
     size_t count = functions->count / stride;
     AUTO_FREE uint64_t *addresses = calloc(count + 1, sizeof *addresses);
-    CLEANUP(free_results) struct symd_results *results = symd_results_new();
+    AUTO_RESULTS struct symd_results *results = symd_results_new();
     if (!addresses || !results)
         return false;
     for (size_t i = 0; i < count; i++)

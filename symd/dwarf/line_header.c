@@ -1,5 +1,6 @@
 #include "symd/dwarf/line_header.h"
 
+#include <base/ascii.h>
 #include <dwarf.h>
 
 static const char damaged[] = "the header of its line program is damaged";
@@ -123,7 +124,7 @@ static bool is_under(const char *path, const char *directory)
 /* Paths are those of the machine that compiled, and cross compilers run on Windows too. */
 static bool is_absolute(const char *path)
 {
-    bool has_drive = (*path | 0x20) >= 'a' && (*path | 0x20) <= 'z' && path[1] == ':';
+    bool has_drive = (is_lower(*path) || is_upper(*path)) && path[1] == ':';
     return *path == '/' || starts_with(path, "\\\\") ||
            (has_drive && (path[2] == '/' || path[2] == '\\'));
 }

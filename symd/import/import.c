@@ -7,7 +7,7 @@ void arrival_free(struct arrival *arrival)
     free(arrival->name);
 }
 
-void arrival_list_free(arrival_list *list)
+static void arrival_list_free(arrival_list *list)
 {
     vector_each(arrival, list)
         arrival_free(arrival);

@@ -33,7 +33,6 @@ struct import {
 };
 
 void arrival_free(struct arrival *arrival);
-void arrival_list_free(arrival_list *list);
 void import_free(struct import *import);
 
 /* Opened on first use, so that an input with nothing to store needs no cache. NULL on failure. */

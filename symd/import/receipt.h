@@ -18,8 +18,6 @@ struct receipt {
     size_t other_files;
 };
 
-#define AUTO_RECEIPT CLEANUP(receipt_free)
-
 /* Looks for the receipt of an input. */
 struct receipt receipt_find(struct symd_symbolizer *symbolizer, const char *input);
 

@@ -353,7 +353,8 @@ static uint32_t locate_in_image(struct system *system, uint32_t image, uint64_t 
             finish_module(system, mapped);
     }
     struct module *module = &system->session->modules.items[mapped->module];
-    uint32_t *id = id_map_slot(&module->locations[is_return_address], offset + 1);
+    enum location_kind kind = is_return_address ? LOCATION_RETURN_ADDRESS : LOCATION_SAMPLED;
+    uint32_t *id = id_map_slot(&module->locations[kind], offset + 1);
     if (unlikely(!id)) {
         out_of_memory(system);
         return PROFILE_UNKNOWN;

@@ -167,11 +167,6 @@ static enum gap gap_of(enum symd_reason reason)
     }
 }
 
-static void free_results(struct symd_results **results)
-{
-    symd_results_free(*results);
-}
-
 void target_name_from_file(struct target *target, struct symd_module *file,
                            struct placement placement)
 {
@@ -188,7 +183,7 @@ void target_name_from_file(struct target *target, struct symd_module *file,
         .names = session->options.names,
     };
     size_t count = target->unnamed.count;
-    CLEANUP(free_results) struct symd_results *results = symd_results_new();
+    AUTO_RESULTS struct symd_results *results = symd_results_new();
     AUTO_FREE uint64_t *addresses = allocate_zeroed(count, sizeof *addresses);
     for (size_t i = 0; addresses && i < count; i++)
         addresses[i] =

@@ -2,7 +2,7 @@
 #ifndef PERF_TARGET_H
 #define PERF_TARGET_H
 
-#include "symd/auto_module.h"
+#include "symd/cleanup.h"
 #include "symd/perf/session.h"
 #include "symd/perf/symbol_list.h"
 

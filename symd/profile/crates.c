@@ -3,6 +3,7 @@
 #include "symd/profile/frames.h"
 #include "symd/profile/origin.h"
 
+#include <base/ascii.h>
 #include <base/file.h>
 
 /* Boyer and Moore's vote, which finds a majority in one pass. */
@@ -77,7 +78,7 @@ static bool is_type(const char *name, size_t length)
 {
     char word[16];
     snprintf(word, sizeof word, " %.*s ", (int)min_u64(length, 12), name);
-    return (length == 1 && *name >= 'A' && *name <= 'Z') ||
+    return (length == 1 && is_upper(*name)) ||
            strstr(" bool char str usize isize u8 u16 u32 u64 u128 i8 i16 i32 i64 i128 f32 f64 ",
                   word);
 }

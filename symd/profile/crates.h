@@ -20,8 +20,6 @@ struct crates {
     struct frame_crate *of_frame;
 };
 
-#define AUTO_CRATES CLEANUP(crates_free)
-
 /* Fills in zeroed crates. False if out of memory. */
 bool crates_find(struct crates *crates, const struct profile *profile);
 void crates_free(struct crates *crates);

@@ -113,8 +113,6 @@ struct profile {
     bool failed;
 };
 
-#define AUTO_PROFILE CLEANUP(profile_free)
-
 bool profile_init(struct profile *profile);
 void profile_free(struct profile *profile);
 
