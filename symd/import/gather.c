@@ -1,265 +1,19 @@
-/* The first stage of an import: finding the files for the cache in folders and archives. */
-#include "symd/archive/packing.h"
-#include "symd/archive/unpack.h"
-#include "symd/import/import.h"
-#include "symd/import/names.h"
-#include "symd/locate/keep.h"
+/* The first stage of an import: listing the files among its inputs, and having each one read. */
+#include "symd/import/source.h"
 
-#include <base/file.h>
 #include <base/parallel.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <fnmatch.h>
 #include <fts.h>
-#include <stdio.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     SHORTEST_LIKELY_BUILD_ID = 4 /* bytes; fewer digits are more likely a mistyped file name */
-};
-
-/* What one of the caller's inputs turned out to hold. */
-struct input {
-    const char *name;
-    atomic_size_t usable;
-    atomic_size_t without_id;
-    char *example_without_id; /* set by whoever counts the first */
-    atomic_bool has_failed;
-};
-
-struct source {
-    struct input *input;
-    char *path;
-    uint64_t size;
-    bool is_named; /* by the caller; if not, it is in a folder */
 };
 
 struct gathering {
     struct import *import;
     VECTOR(struct source) sources;
 };
-
-struct finding {
-    struct arrival arrival;
-    bool is_kallsyms;
-    size_t member; /* its position in the archive */
-};
-
-/* The work on one source. Its findings are held back until its checksums are known. */
-struct reading {
-    struct import *import;
-    const struct source *source;
-    struct unpacking unpacking;
-    uint64_t progress;
-    VECTOR(struct finding) findings;
-};
-
-static void fail_input(struct import *import, struct input *input, const struct symd_error *error)
-{
-    input->has_failed = true;
-    import_fail(import, error);
-}
-
-static bool is_elf(struct bytes start)
-{
-    return start.size >= SELFMAG && memcmp(start.data, ELFMAG, SELFMAG) == 0;
-}
-
-static void advance_to(struct reading *reading, uint64_t position)
-{
-    if (position > reading->progress) {
-        import_advance(reading->import, position - reading->progress);
-        reading->progress = position;
-    }
-}
-
-/* `place` is the path that the file came under, which for a member is not where it is now. */
-static bool add_finding(struct reading *reading, struct finding finding, const char *path,
-                        const char *origin, const char *place, struct symd_error *error)
-{
-    finding.member = reading->unpacking.visited;
-    finding.arrival.path = strdup(path);
-    finding.arrival.origin = strdup(origin);
-    finding.arrival.name = familiar_name(place, &finding.arrival.id);
-    if (finding.arrival.path && finding.arrival.origin && finding.arrival.name &&
-        vector_push(&reading->findings, finding))
-        return true;
-    arrival_free(&finding.arrival);
-    return fail_memory(error);
-}
-
-/* One bad file in a folder or an archive is a failure of its own, and the others go on. */
-static bool examine_elf(struct reading *reading, const char *path, const char *origin,
-                        const char *place, struct symd_error *error)
-{
-    struct input *input = reading->source->input;
-    bool is_named = reading->source->is_named && strcmp(origin, reading->source->path) == 0;
-    AUTO_CLOSE int descriptor = file_open_regular(path, error);
-    AUTO_ELF struct elf_file *file =
-        descriptor < 0 ? NULL : elf_file_read(origin, descriptor, error);
-    if (!file) {
-        if (is_named || error->status != SYMD_ERROR_FORMAT)
-            fail_input(reading->import, input, error);
-        return true;
-    }
-    struct arrival arrival = {.id = file->build_id,
-                              .size = file->image.size,
-                              .worth = file_worth(file),
-                              .is_package = elf_file_section(file, ".debug_cu_index") != NULL};
-    if (arrival.id.size || elf_file_section(file, ".debug_info.dwo"))
-        return add_finding(reading, (struct finding){.arrival = arrival}, path, origin, place,
-                           error);
-    if (is_named)
-        return fail(error, SYMD_ERROR_FORMAT,
-                    "%s: has no build-id to be stored under; name it by its path in lookups, or "
-                    "link it with -Wl,--build-id",
-                    origin);
-    if (file->type != ET_REL && atomic_fetch_add(&input->without_id, 1) == 0)
-        input->example_without_id = strdup(origin);
-    return true;
-}
-
-static bool extract(struct reading *reading, struct symd_member *member, const char *path,
-                    struct symd_error *error)
-{
-    const char *cache = reading->import->search.store->directory;
-    AUTO_CLOSE int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    AUTO_FREE uint8_t *block = descriptor < 0 ? NULL : malloc(MEMBER_BLOCK_SIZE);
-    while (block) {
-        ptrdiff_t count = symd_member_read(member, block, MEMBER_BLOCK_SIZE, error);
-        if (count <= 0)
-            return count == 0;
-        if (!file_write_all(descriptor, block, (size_t)count))
-            break;
-        advance_to(reading, reading->unpacking.totals[0]);
-    }
-    return fail_errno(error, "write to the cache", cache);
-}
-
-static bool offer_member(struct reading *reading, struct symd_member *member,
-                         struct symd_error *error)
-{
-    const struct symd_cache_add_options *options = &reading->import->options;
-    if (!options->other_file || !reading->source->is_named)
-        return true;
-    reading->source->input->usable++;
-    return options->other_file(options->context, member, error);
-}
-
-static bool visit_member(void *context, struct symd_member *member, struct symd_error *error)
-{
-    struct reading *reading = context;
-    advance_to(reading, reading->unpacking.totals[0]);
-    struct finding kallsyms = {.arrival.id = kallsyms_build_id(member->path), .is_kallsyms = true};
-    bool holds_elf = is_elf(member_start(member));
-    if (!holds_elf && !kallsyms.arrival.id.size)
-        return offer_member(reading, member, error);
-
-    struct workspace *workspace = import_workspace(reading->import, error);
-    if (!workspace)
-        return false;
-    AUTO_FREE char *path = workspace_new_path(workspace);
-    if (!path)
-        return fail_memory(error);
-    size_t found_before = reading->findings.count;
-    bool ok = extract(reading, member, path, error) &&
-              (holds_elf ? examine_elf(reading, path, member->name, member->path, error)
-                         : add_finding(reading, kallsyms, path, member->name, member->path, error));
-    if (reading->findings.count == found_before)
-        unlink(path);
-    return ok;
-}
-
-/* A folder holds all sorts of compressed files, and few are worth unpacking. */
-static bool is_named_like_archive(const char *path)
-{
-    static const char *const patterns[] = {"*.tar",  "*.tar.*", "*.t[bgx]z", "*.tbz2",
-                                           "*.tzst", "*.zip",   "*.deb",     "*.ddeb",
-                                           "*.rpm",  "*.ko.*",  "*.debug.*"};
-    for (size_t i = 0; i < COUNT_OF(patterns); i++)
-        if (fnmatch(patterns[i], path_base_name(path), 0) == 0)
-            return true;
-    return false;
-}
-
-static bool read_stream(struct reading *reading, const char *name, int descriptor,
-                        struct symd_error *error)
-{
-    if (unpack(&reading->unpacking, name, descriptor, error))
-        return true;
-    size_t found = reading->findings.count;
-    while (reading->findings.count &&
-           vector_last(&reading->findings)->member >= reading->unpacking.trusted)
-        arrival_free(&reading->findings.items[--reading->findings.count].arrival);
-    size_t length = strlen(error->message);
-    size_t kept = reading->findings.count;
-    if (found > kept)
-        snprintf(error->message + length, sizeof error->message - length,
-                 " (left out %zu debug file%s that the failed checksum covers)", found - kept,
-                 found - kept == 1 ? "" : "s");
-    else if (kept)
-        snprintf(error->message + length, sizeof error->message - length,
-                 " (kept the %zu debug file%s before that point)", kept, kept == 1 ? "" : "s");
-    return false;
-}
-
-static bool read_source(struct reading *reading, struct symd_error *error)
-{
-    const struct source *source = reading->source;
-    const char *path = source->path;
-    if (source->is_named && strcmp(path, "-") == 0)
-        return read_stream(reading, "standard input", STDIN_FILENO, error);
-    AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (descriptor < 0) /* a build that is running deletes its temporary files */
-        return (errno == ENOENT && !source->is_named) || fail_errno(error, "open", path);
-    uint8_t start[MEMBER_START_SIZE];
-    ssize_t count = pread(descriptor, start, sizeof start, 0); /* fails on a pipe */
-    struct bytes seen = {start, count < 0 ? 0 : (size_t)count};
-    if (is_elf(seen))
-        return examine_elf(reading, path, path, path, error);
-    bool is_archive = packing_of(seen) != PACKING_NONE;
-    if (kallsyms_build_id(path).size || (is_archive && is_named_like_archive(path)))
-        return read_stream(reading, path, descriptor, error);
-    if (!source->is_named)
-        return true;
-    if (is_archive || count < 0 || reading->import->options.other_file)
-        return read_stream(reading, path, descriptor, error);
-    return fail(error, SYMD_ERROR_FORMAT,
-                "%s: %s; name a program, a debug file, a folder, or a tar, zip, deb or rpm file",
-                path, count ? "is neither an ELF file nor an archive" : "is empty");
-}
-
-static bool hand_over(struct reading *reading)
-{
-    struct import *import = reading->import;
-    bool has_room = true;
-    HOLD_LOCK(&import->lock);
-    vector_each(finding, &reading->findings) {
-        arrival_list *list = finding->is_kallsyms ? &import->kallsyms : &import->arrivals;
-        has_room = has_room && vector_push(list, finding->arrival);
-        if (!has_room)
-            arrival_free(&finding->arrival);
-    }
-    reading->source->input->usable += reading->findings.count;
-    vector_free(&reading->findings);
-    return has_room;
-}
-
-static void gather_source(void *context, size_t index, unsigned worker)
-{
-    (void)worker;
-    struct gathering *gathering = context;
-    struct import *import = gathering->import;
-    struct reading reading = {import, &gathering->sources.items[index], .progress = 0};
-    reading.unpacking = (struct unpacking){
-        .visit = visit_member, .context = &reading, .limit = import->options.max_unpacked};
-    struct symd_error error = {SYMD_ERROR_ARGUMENT, "the import was stopped"};
-    bool ok = read_source(&reading, &error);
-    if (!(hand_over(&reading) || fail_memory(&error)) || !ok)
-        fail_input(import, reading.source->input, &error);
-    advance_to(&reading, reading.source->size);
-}
 
 static bool add_source(struct gathering *gathering, struct input *input, const char *path,
                        off_t size, struct symd_error *error)
@@ -291,7 +45,7 @@ static bool list_folder(struct gathering *gathering, struct input *input, struct
             errno = item->fts_errno;
             error_set_from_errno(error, "read", item->fts_path);
             if (error->status != SYMD_ERROR_NOT_FOUND)
-                fail_input(gathering->import, input, error);
+                import_fail_input(gathering->import, input, error);
         } else if (S_ISREG(status->st_mode) && status->st_size) {
             ok = add_source(gathering, input, item->fts_path, status->st_size, error);
         } else if (item->fts_level && status->st_dev == cache.st_dev &&
@@ -337,6 +91,13 @@ static void conclude_input(struct import *import, struct input *input)
         import_fail(import, &error);
 }
 
+static void gather_source(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    struct gathering *gathering = context;
+    import_read_source(gathering->import, &gathering->sources.items[index]);
+}
+
 void import_gather(struct import *import, const char *const *names, size_t count)
 {
     struct gathering gathering = {.import = import};
@@ -350,7 +111,7 @@ void import_gather(struct import *import, const char *const *names, size_t count
     for (size_t i = 0; i < count; i++) {
         inputs[i].name = names[i];
         if (!list_input(&gathering, &inputs[i], &error))
-            fail_input(import, &inputs[i], &error);
+            import_fail_input(import, &inputs[i], &error);
     }
     uint64_t total = 0;
     vector_each(source, &gathering.sources)

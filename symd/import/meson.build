@@ -15,6 +15,7 @@ importer = declare_dependency(
     'kallsyms.c',
     'names.c',
     'receipt.c',
+    'source.c',
     dependencies: import_needs,
   ),
 )

@@ -1,5 +1,6 @@
 #include "symd/perf/dumps.h"
 
+#include "symd/perf/images.h"
 #include "symd/perf/tables.h"
 #include "symd/unwind/step.h"
 

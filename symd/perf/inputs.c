@@ -2,8 +2,8 @@
 
 #include "symd/perf/dumps.h"
 #include "symd/perf/evidence.h"
-#include "symd/perf/packed.h"
 #include "symd/perf/reader.h"
+#include "symd/perf/unpacker.h"
 
 #include <base/file.h>
 #include <sys/stat.h>

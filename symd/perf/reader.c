@@ -1,6 +1,7 @@
 #include "symd/perf/reader.h"
 
 #include "symd/perf/evidence.h"
+#include "symd/perf/images.h"
 #include "symd/perf/kernel.h"
 #include "symd/perf/observer.h"
 #include "symd/perf/order.h"

@@ -1,5 +1,6 @@
 #include "symd/perf/sampler.h"
 
+#include "symd/perf/images.h"
 #include "symd/profile/events.h"
 
 enum {

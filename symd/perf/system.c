@@ -1,19 +1,8 @@
 #include "symd/perf/system.h"
 
-#include "symd/perf/pack.h"
+#include "symd/perf/images.h"
 
 #include <sys/sysmacros.h>
-
-static struct profile *profile_of(const struct system *system)
-{
-    return &system->session->profile;
-}
-
-static void *out_of_memory(const struct system *system)
-{
-    profile_of(system)->failed = true;
-    return NULL;
-}
 
 static uint64_t task_key(int32_t id)
 {
@@ -24,7 +13,7 @@ struct thread *system_thread(struct system *system, int32_t pid, int32_t tid)
 {
     uint32_t *index = id_map_slot(&system->threads_by_tid, task_key(tid));
     if (!index || (*index == NO_ID && !vector_push(&system->threads, {pid, tid, 0, NO_ID})))
-        return out_of_memory(system);
+        return system_out_of_memory(system);
     if (*index == NO_ID)
         *index = (uint32_t)system->threads.count - 1;
     struct thread *thread = &system->threads.items[*index];
@@ -39,7 +28,7 @@ struct process *system_process(struct system *system, int32_t pid)
 {
     uint32_t *index = id_map_slot(&system->processes_by_pid, task_key(pid));
     if (!index || (*index == NO_ID && !vector_push(&system->processes, {0})))
-        return out_of_memory(system);
+        return system_out_of_memory(system);
     if (*index == NO_ID)
         *index = (uint32_t)system->processes.count - 1;
     return &system->processes.items[*index];
@@ -60,7 +49,7 @@ static void apply_name(struct system *system, const struct record *record)
     const char *name = cursor_string(&body);
     if (body.overrun)
         return;
-    rename_thread(system, pid, tid, profile_add_string(profile_of(system), name));
+    rename_thread(system, pid, tid, profile_add_string(&system->session->profile, name));
     struct process *process = system_process(system, pid);
     if (process && (record->misc & PERF_RECORD_MISC_COMM_EXEC)) {
         space_release(&process->before_exec);
@@ -93,44 +82,6 @@ static void apply_fork(struct system *system, const struct record *record)
         space_release(&child->before_exec);
         child->space = space_share(space);
     }
-}
-
-/* Mappings that perf found already in place have no generation. */
-static bool is_same_file(const struct image *a, const struct image *b)
-{
-    return a->inode == b->inode &&
-           (a->generation == b->generation || !a->generation || !b->generation);
-}
-
-/* perf reads build-ids at the end, by path, so they describe only the last file at each path. */
-static void note_path(struct system *system, uint32_t index)
-{
-    struct mapped_image *images = system->images.items;
-    if (!images[index].image.inode)
-        return;
-    uint32_t *latest = id_map_slot(&system->latest_image_by_path, images[index].image.path + 1ULL);
-    if (!latest) {
-        out_of_memory(system);
-        return;
-    }
-    *latest = index;
-}
-
-static uint32_t add_image(struct system *system, const struct image *image, uint64_t base,
-                          uint64_t extent, uint64_t time)
-{
-    uint32_t offset = intern(&system->image_keys, image, sizeof *image);
-    uint32_t index = offset / (uint32_t)sizeof *image;
-    if (offset == NO_ID || index > system->images.count ||
-        (index == system->images.count &&
-         !vector_push(&system->images,
-                      {.image = *image, .base = base, .first_time = time, .module = NO_ID}))) {
-        out_of_memory(system);
-        return NO_ID;
-    }
-    system->images.items[index].extent = max_u64(system->images.items[index].extent, extent);
-    note_path(system, index);
-    return index;
 }
 
 /* An MMAP or MMAP2 record. */
@@ -174,17 +125,9 @@ static void map_range(struct system *system, struct space **space, const struct 
 {
     struct mapping mapping = {map->start, add_saturating(map->start, map->size), base, NO_ID};
     if (map->image.kind != IMAGE_NONE)
-        mapping.image = add_image(system, &map->image, base, mapping.end - base, time);
+        mapping.image = system_add_image(system, &map->image, base, mapping.end - base, time);
     if (!space_map(space, mapping))
-        out_of_memory(system);
-}
-
-static void name_image(struct system *system, struct image *image, enum image_kind kind,
-                       const char *path, const char *symbol)
-{
-    image->kind = kind;
-    image->path = profile_add_string(profile_of(system), path);
-    image->symbol = profile_add_string(profile_of(system), symbol);
+        system_out_of_memory(system);
 }
 
 static void map_into_kernel(struct system *system, struct map_record *map, uint64_t time)
@@ -192,8 +135,8 @@ static void map_into_kernel(struct system *system, struct map_record *map, uint6
     /* The kernel's own record names a symbol, and holds that symbol's address as its offset. */
     if (starts_with(map->path, KERNEL_PATH)) {
         system->kernel = (struct image){.base = map->offset, .build_id = map->image.build_id};
-        name_image(system, &system->kernel, IMAGE_KERNEL, KERNEL_PATH,
-                   map->path + strlen(KERNEL_PATH));
+        system_name_image(system, &system->kernel, IMAGE_KERNEL, KERNEL_PATH,
+                          map->path + strlen(KERNEL_PATH));
         system->kernel_extent = map->start + map->size - map->offset;
         system->kernel_image = 0;
         return;
@@ -202,9 +145,9 @@ static void map_into_kernel(struct system *system, struct map_record *map, uint6
         return;
     map->image.base = map->start;
     if (*map->path == '/' || *map->path == '[')
-        name_image(system, &map->image, IMAGE_KERNEL_MODULE, map->path, NULL);
+        system_name_image(system, &map->image, IMAGE_KERNEL_MODULE, map->path, NULL);
     else
-        name_image(system, &map->image, IMAGE_KERNEL_SYMBOL, KERNEL_PATH, map->path);
+        system_name_image(system, &map->image, IMAGE_KERNEL_SYMBOL, KERNEL_PATH, map->path);
     map_range(system, &system->kernel_space, map, map->start, time);
 }
 
@@ -228,17 +171,17 @@ static void map_into_process(struct system *system, struct map_record *map, bool
         char path[32];
         snprintf(path, sizeof path, "/tmp/perf-%d.map", map->pid);
         map->image = (struct image){0};
-        name_image(system, &map->image, IMAGE_JIT, path, NULL);
+        system_name_image(system, &map->image, IMAGE_JIT, path, NULL);
         base = 0;
     } else if (strcmp(map->path, "[vdso]") == 0) {
         /* A 32-bit process on a 64-bit kernel has another vdso under the same name. */
         bool is_narrow =
             map->start <= UINT32_MAX && (system->kernel.base > UINT32_MAX ||
                                          strstr(system->header->machine.architecture, "64"));
-        name_image(system, &map->image, IMAGE_VDSO, is_narrow ? "[vdso32]" : "[vdso]", NULL);
+        system_name_image(system, &map->image, IMAGE_VDSO, is_narrow ? "[vdso32]" : "[vdso]", NULL);
         base = map->start;
     } else {
-        name_image(system, &map->image, IMAGE_FILE, map->path, NULL);
+        system_name_image(system, &map->image, IMAGE_FILE, map->path, NULL);
     }
     struct process *process = system_process(system, map->pid);
     if (process)
@@ -270,7 +213,8 @@ static void apply_kernel_symbol(struct system *system, const struct record *reco
         return;
     map.image.base = map.start;
     if (!is_gone)
-        name_image(system, &map.image, IMAGE_KERNEL_SYMBOL, is_bpf ? "[bpf]" : KERNEL_PATH, name);
+        system_name_image(system, &map.image, IMAGE_KERNEL_SYMBOL, is_bpf ? "[bpf]" : KERNEL_PATH,
+                          name);
     map_range(system, &system->kernel_space, &map, map.start, time);
 }
 
@@ -285,132 +229,6 @@ void system_apply(struct system *system, const struct record *record, uint64_t t
         apply_fork(system, record);
     else if (record->type == PERF_RECORD_KSYMBOL)
         apply_kernel_symbol(system, record, time);
-}
-
-static const struct listed_build_id *listed_id(const struct system *system,
-                                               const struct image *image)
-{
-    if (image->build_id.size || image->kind == IMAGE_KERNEL_SYMBOL)
-        return NULL;
-    return header_find_build_id(system->header, profile_string(profile_of(system), image->path));
-}
-
-/* Images with a build-id are one module across recordings; others are judged by their own. */
-static uint32_t add_module(struct system *system, const struct mapped_image *mapped)
-{
-    struct perf_session *session = system->session;
-    struct image key = mapped->image;
-    const struct listed_build_id *listed = listed_id(system, &key);
-    if (listed)
-        key.build_id = listed->id;
-    /* What a pack says of a build must not reach the samples of other recordings. */
-    const struct pack *pack = pack_of_recording(session, system->recording);
-    uint32_t circle = pack ? (uint32_t)pack->first_recording + 1 : 0;
-    key.recording = key.build_id.size ? circle : system->recording;
-    uint32_t offset = intern(&session->module_keys, &key, sizeof key);
-    uint32_t id = offset / (uint32_t)sizeof key + 1;
-    if (offset != NO_ID && id < session->modules.count)
-        return id;
-
-    struct module module = {.image = key, .first_time = mapped->first_time};
-    module.image.recording = system->recording;
-    struct profile_module shown = {
-        .path = key.path,
-        .build_id = profile_add_string(&session->profile, build_id_format(&key.build_id).hex),
-        .base = mapped->base,
-        .is_kernel = key.kind >= IMAGE_KERNEL && key.kind <= IMAGE_KERNEL_SYMBOL,
-    };
-    if (offset == NO_ID || profile_add_module(&session->profile, shown) != id ||
-        !vector_push(&session->modules, module)) {
-        out_of_memory(system);
-        return PROFILE_UNKNOWN;
-    }
-    return id;
-}
-
-static void finish_module(struct system *system, const struct mapped_image *mapped)
-{
-    if (mapped->module == NO_ID || mapped->module == PROFILE_UNKNOWN)
-        return;
-    struct module *module = &system->session->modules.items[mapped->module];
-    module->extent = max_u64(module->extent, mapped->extent);
-    const struct listed_build_id *listed = listed_id(system, &mapped->image);
-    uint32_t latest = id_map_find(&system->latest_image_by_path, mapped->image.path + 1ULL);
-    bool was_replaced =
-        latest != NO_ID && !is_same_file(&mapped->image, &system->images.items[latest].image);
-    module->is_ambiguous |= listed && (listed->is_ambiguous || was_replaced);
-}
-
-static uint32_t locate_in_image(struct system *system, uint32_t image, uint64_t offset,
-                                bool is_return_address)
-{
-    if (image == NO_ID || offset == UINT64_MAX)
-        return PROFILE_UNKNOWN;
-    struct mapped_image *mapped = &system->images.items[image];
-    if (unlikely(mapped->module == NO_ID)) {
-        mapped->module = add_module(system, mapped);
-        if (system->is_finished)
-            finish_module(system, mapped);
-    }
-    struct module *module = &system->session->modules.items[mapped->module];
-    enum location_kind kind = is_return_address ? LOCATION_RETURN_ADDRESS : LOCATION_SAMPLED;
-    uint32_t *id = id_map_slot(&module->locations[kind], offset + 1);
-    if (unlikely(!id)) {
-        out_of_memory(system);
-        return PROFILE_UNKNOWN;
-    }
-    if (unlikely(*id == NO_ID))
-        *id = profile_add_location(
-            profile_of(system), (struct profile_location){.offset = offset,
-                                                          .module = mapped->module,
-                                                          .is_return_address = is_return_address});
-    return *id;
-}
-
-/* perf's mapping of the kernel leaves parts out, and in old recordings it is plainly wrong. */
-static uint32_t locate_in_kernel(struct system *system, uint64_t address, bool is_return_address)
-{
-    if (address < max_u64(min_u64(system->kernel.base, 1ULL << 63), 1 << 16))
-        return PROFILE_UNKNOWN;
-    if (!system->kernel_image) {
-        if (!system->kernel.kind)
-            name_image(system, &system->kernel, IMAGE_KERNEL, KERNEL_PATH, NULL);
-        system->kernel_image =
-            add_image(system, &system->kernel, system->kernel.base, system->kernel_extent, 0) + 1;
-    }
-    return locate_in_image(system, system->kernel_image - 1, address - system->kernel.base,
-                           is_return_address);
-}
-
-uint32_t system_locate(struct system *system, const struct space *space, unsigned mode,
-                       uint64_t address, bool is_return_address)
-{
-    if (unlikely(mode > PERF_RECORD_MISC_USER)) {
-        struct image guest = {0};
-        name_image(system, &guest, IMAGE_GUEST,
-                   mode == PERF_RECORD_MISC_HYPERVISOR ? "[hypervisor]" : "[guest]", NULL);
-        return locate_in_image(system, add_image(system, &guest, 0, 0, 0), address, false);
-    }
-    bool is_kernel = mode == PERF_RECORD_MISC_KERNEL;
-    const struct mapping *mapping =
-        space_find(is_kernel ? system->kernel_space : space, address - is_return_address);
-    if (mapping)
-        return locate_in_image(system, mapping->image, address - mapping->base, is_return_address);
-    return is_kernel ? locate_in_kernel(system, address, is_return_address) : PROFILE_UNKNOWN;
-}
-
-const struct build_id *system_kernel_id(const struct system *system)
-{
-    const struct listed_build_id *listed = listed_id(system, &system->kernel);
-    return listed ? &listed->id : &system->kernel.build_id;
-}
-
-void system_finish(struct system *system)
-{
-    vector_each(mapped, &system->images)
-        finish_module(system, mapped);
-    system->is_finished = true;
-    system->kernel.build_id = *system_kernel_id(system);
 }
 
 void system_free(struct system *system)

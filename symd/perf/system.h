@@ -1,7 +1,6 @@
 /*
  * The recorded machine at one moment: its threads, its processes and what each has mapped. Records
- * are applied in time order, and addresses become locations of the session's profile. Running out
- * of memory marks that profile as failed.
+ * are applied in time order. Running out of memory marks the session's profile as failed.
  */
 #ifndef PERF_SYSTEM_H
 #define PERF_SYSTEM_H
@@ -21,13 +20,13 @@ struct process {
     struct space *before_exec; /* kept until the new program is seen running */
 };
 
-/* An image becomes a module of the profile when an address first falls in it. */
+/* See images.h. */
 struct mapped_image {
     struct image image;
     uint64_t base;
     uint64_t extent;
     uint64_t first_time;
-    uint32_t module; /* NO_ID until then */
+    uint32_t module; /* NO_ID until an address falls in it */
 };
 
 /* Set the first three members, and zero the rest. */
@@ -59,16 +58,13 @@ void system_apply(struct system *system, const struct record *record, uint64_t t
 struct thread *system_thread(struct system *system, int32_t pid, int32_t tid);
 struct process *system_process(struct system *system, int32_t pid);
 
-/* The location of an address, where `mode` is a PERF_RECORD_MISC_ processor mode. */
-uint32_t system_locate(struct system *system, const struct space *space, unsigned mode,
-                       uint64_t address, bool is_return_address);
+/* Marks the profile as failed. Returns NULL. */
+static inline void *system_out_of_memory(const struct system *system)
+{
+    system->session->profile.failed = true;
+    return NULL;
+}
 
-/* The kernel's build-id, as far as the recording has told it. */
-const struct build_id *system_kernel_id(const struct system *system);
-
-/* Tells the session's modules what only the whole recording shows, and completes `kernel`.
- * Addresses may still be located afterwards. */
-void system_finish(struct system *system);
 void system_free(struct system *system);
 
 #endif

@@ -16,6 +16,7 @@ serve = declare_dependency(
     'faults.c',
     'handler.c',
     'http.c',
+    'http_routes.c',
     'json.c',
     'json_text.c',
     'modules.c',

@@ -1,4 +1,4 @@
-#include "symd/perf/packed.h"
+#include "symd/perf/unpacker.h"
 
 #include "symd/import/receipt.h"
 #include "symd/perf/observer.h"

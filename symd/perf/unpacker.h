@@ -2,8 +2,8 @@
  * Inputs that are not plain recordings: archives, compressed files, pipes and symbol files. The
  * cache unpacks them and keeps the symbols; recordings and perf maps come back here.
  */
-#ifndef PERF_PACKED_H
-#define PERF_PACKED_H
+#ifndef PERF_UNPACKER_H
+#define PERF_UNPACKER_H
 
 #include "symd/perf/session.h"
 
