@@ -7,6 +7,7 @@
 #include "symd/serve/sockets.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
@@ -19,6 +20,7 @@ enum {
     STACK_SIZE = 1 << 20,
     SEND_BUFFER = 1 << 20, /* several pieces, so that the server and its client work at once */
     TICK = 10,             /* milliseconds */
+    LULL = 1000,           /* the same, without a request */
 };
 
 struct server {
@@ -31,6 +33,8 @@ struct server {
     struct file_stamp path_stamp;
     struct http_server *http;
     struct symd_error stdio_error;
+    uint64_t requests_at_last_look;
+    uint64_t requests_at_last_trim;
 };
 
 struct client {
@@ -154,14 +158,28 @@ static bool start_listening(struct server *server, struct symd_error *error)
     return true;
 }
 
+/* Each of malloc's heaps would otherwise keep the most that any crowd has needed of it. */
+static void trim_in_a_lull(struct server *server)
+{
+    uint64_t requests = atomic_load(&server->service.counters[COUNT_REQUESTS]);
+    if (requests == server->requests_at_last_look && requests != server->requests_at_last_trim) {
+        malloc_trim(0);
+        server->requests_at_last_trim = requests;
+    }
+    server->requests_at_last_look = requests;
+}
+
 static void serve_until_stopped(struct server *server)
 {
     struct pollfd events[] = {{server->signals, POLLIN, 0},
                               {server->service.stop_event, POLLIN, 0},
                               {server->listener, POLLIN, 0}};
-    while (!events[0].revents && !events[1].revents)
-        if (poll(events, COUNT_OF(events), -1) > 0 && events[2].revents)
+    while (!events[0].revents && !events[1].revents) {
+        if (poll(events, COUNT_OF(events), LULL) == 0)
+            trim_in_a_lull(server);
+        else if (events[2].revents)
             accept_client(server);
+    }
     if (events[0].revents)
         file_read_some(server->signals, &(struct signalfd_siginfo){0},
                        sizeof(struct signalfd_siginfo));

@@ -13,6 +13,7 @@ from support.service import Connection, Server, as_line, serving, symbolize
 
 CROWD_STAGES = 4
 STAGE_SECONDS = 15
+LULL_SECONDS = 3  # after which the server has given back its free memory
 
 
 def race_srcline(setting: Setting, program: Path) -> None:
@@ -35,7 +36,7 @@ def race_srcline(setting: Setting, program: Path) -> None:
                        env={**env, "PATH": f"{floor}:{os.environ['PATH']}"})
     race("perf script -F +srcline, beside the floor", [ours, indexed], [constant], setting.rounds)
     print(f"  {ours.median / constant.median:.2f} and {indexed.median / constant.median:.2f} "
-          "times the floor")
+          "times the floor (target: at most 1.3)")
 
 
 def time_requests(connection: Connection, requests: list[bytes]) -> list[float]:
@@ -52,7 +53,8 @@ def time_requests(connection: Connection, requests: list[bytes]) -> list[float]:
 
 
 def time_socket(server: Server, program: Path, addresses: list[int], rounds: int) -> None:
-    print(f"\n{program.name} over the socket, indexed, one client")
+    print(f"\n{program.name} over the socket, indexed, one client (targets: 500,000 addresses a "
+          "second; a median under 100 µs)")
     with server.connect() as connection:
         connection.socket.setblocking(True)  # or Python polls before each call
         for size in (1000, 10_000, 100_000):
@@ -73,10 +75,11 @@ def watch_crowd(server: Server, module: Module) -> None:
     print(f"\n{CLIENT_COUNT} clients, some stalling, leaving or sending rubbish; replies checked")
     for stage in range(CROWD_STAGES):
         visits = run_crowd(server, [module], STAGE_SECONDS, seed=stage)
-        time.sleep(0.2)
-        print(f"  stage {stage + 1}, {STAGE_SECONDS} s: {visits.total():,} visits, then "
-              f"{server.resident_bytes() / 2**20:.0f} MB resident and {server.descriptors()} "
-              "descriptors", flush=True)
+        busy = server.resident_bytes()
+        time.sleep(LULL_SECONDS)
+        print(f"  stage {stage + 1}, {STAGE_SECONDS} s: {visits.total():,} visits; "
+              f"{busy / 2**20:.0f} MB resident, then at rest {server.resident_bytes() / 2**20:.0f} "
+              f"MB and {server.descriptors()} descriptors", flush=True)
 
 
 def run(setting: Setting) -> None:
