@@ -12,7 +12,7 @@ from support.process import run
 from support.recording import Perf, parse_script
 
 DUMPS = ("--call-graph", "dwarf,16384", "-m", "8M")
-# On a busy machine a run has few samples, of which the loader's would be a large share.
+# The loader's samples are not under main, and their number varies with the machine.
 AFTER_LOADING = (*DUMPS, "--delay", "50")
 
 
