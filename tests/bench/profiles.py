@@ -1,4 +1,5 @@
 """From a recording of `workload` to stacks with names, and whether the samples are all there."""
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -75,7 +76,9 @@ def compare_packing(setting: Setting) -> None:
                        recording, setting.inputs / "workload", "3"],
                       capture_output=True).returncode:
         return
-    ours = Command("symd pack", [setting.symd, "pack", recording, "-o", pack],
+    # Under its own name, symd would take up the tarball that perf archive leaves beside it.
+    copy = shutil.copy(recording, setting.scratch / "copy.data")
+    ours = Command("symd pack", [setting.symd, "pack", copy, "-o", pack],
                    env={"HOME": str(setting.scratch), "SYMD_CACHE": str(setting.scratch / "empty")})
     peer = Command("perf archive", ["perf", "archive", recording], env={"HOME": str(home)})
     race("workload for 3 s, made ready to send, empty cache", [ours], [peer], setting.rounds)
