@@ -1,6 +1,7 @@
 /* A diff as a table for the terminal, as Markdown, and as JSON. */
 #include "symd/profile/diff.h"
 #include "symd/profile/events.h"
+#include "symd/profile/typeset.h"
 
 #include <inttypes.h>
 

@@ -4,6 +4,8 @@
  */
 #include "symd/profile/flame_graph.h"
 
+#include "symd/profile/typeset.h"
+
 #include <base/file.h>
 #include <inttypes.h>
 

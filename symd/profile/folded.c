@@ -1,5 +1,6 @@
 /* Folded stacks: "thread;outer;inner COUNT", one line for each distinct stack. */
 #include "symd/profile/tree.h"
+#include "symd/profile/typeset.h"
 
 bool write_folded(const struct profile *profile, const struct view *view, struct sink *sink)
 {

@@ -1,5 +1,7 @@
 #include "symd/profile/folds.h"
 
+#include "symd/profile/typeset.h"
+
 enum {
     MOST_FOLDS = 5,
     MOST_NAMES = 4, /* of each, on a terminal */

@@ -32,10 +32,12 @@ profile = declare_dependency(
     'profile.c',
     'report.c',
     'script.c',
+    'sink.c',
     'source.c',
     'tally.c',
     'tree.c',
-    'writer.c',
+    'typeset.c',
+    'view.c',
     dependencies: profile_needs,
   ),
 )

@@ -1,6 +1,7 @@
 /* The report for a terminal: the hottest functions, by self and by total, and the hottest lines. */
 #include "symd/profile/folds.h"
 #include "symd/profile/tally.h"
+#include "symd/profile/typeset.h"
 
 #include <base/file.h>
 

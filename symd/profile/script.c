@@ -1,5 +1,6 @@
 /* The text of `perf script`: each sample in time order, with one line for each frame. */
 #include "symd/profile/events.h"
+#include "symd/profile/typeset.h"
 #include "symd/profile/writer.h"
 
 #include <errno.h>

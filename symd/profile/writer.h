@@ -2,95 +2,8 @@
 #ifndef PROFILE_WRITER_H
 #define PROFILE_WRITER_H
 
-#include "symd/profile/profile.h"
-
-#include <base/text.h>
-
-/* A buffer in front of a descriptor, which the caller owns. */
-struct sink {
-    struct text text;
-    int descriptor;
-    int error; /* the errno of the first failure, after which nothing more is written */
-};
-
-void sink_flush(struct sink *sink);
-
-/* Flushes if enough has gathered. False once writing has failed. */
-static inline bool sink_pump(struct sink *sink)
-{
-    if (sink->text.length >= 1 << 18)
-        sink_flush(sink);
-    return !sink->error;
-}
-
-enum grouping {
-    GROUP_FUNCTION,
-    GROUP_LINE,
-    GROUP_FILE,
-    GROUP_CRATE,
-    GROUP_MODULE,
-    GROUP_THREAD,
-    GROUPING_COUNT
-};
-
-struct view {
-    enum grouping grouping;
-    bool is_grouped;  /* the report has that one table, not its usual three */
-    bool is_compared; /* with another run, so thread ids and the names of programs mean nothing */
-    bool compares_shares; /* even where the two runs count the same thing */
-    bool has_full_paths;
-    bool weigh_by_period;   /* rather than by the number of samples */
-    bool keep_other_events; /* in formats that hold several */
-    unsigned columns;       /* of the report; 0 for no limit */
-    unsigned rows;          /* of each table of the report */
-};
-
-static inline uint64_t view_weight(const struct view *view, const struct profile_sample *sample)
-{
-    return view->weigh_by_period ? sample->period : sample->count;
-}
-
-/* A sum of samples. */
-struct amount {
-    uint64_t weight;
-    uint64_t samples;
-    double variance; /* of the weight, if samples fall independently */
-};
-
-/* From one amount to another. */
-struct change {
-    double weight;
-    bool is_noise; /* sampling alone could explain it */
-};
-
-static inline struct amount view_amount(const struct view *view,
-                                        const struct profile_sample *sample)
-{
-    uint64_t weight = view_weight(view, sample);
-    return (struct amount){weight, sample->count,
-                           (double)weight * (double)weight / (double)sample->count};
-}
-
-static inline void amount_add(struct amount *sum, struct amount more)
-{
-    sum->weight += more.weight;
-    sum->samples += more.samples;
-    sum->variance += more.variance;
-}
-
-/* The most characters that a line may have. Below 40, tables would not be worth reading. */
-static inline size_t view_width(const struct view *view)
-{
-    return view->columns ? max_u64(view->columns, 40) : SIZE_MAX;
-}
-
-/* Appends a source path, short or full. */
-void view_path(struct text *text, const struct view *view, const char *path);
-
-static inline double percent_of(uint64_t part, uint64_t whole)
-{
-    return whole ? 100.0 * (double)part / (double)whole : 0;
-}
+#include "symd/profile/sink.h"
+#include "symd/profile/view.h"
 
 /* False if memory ran out. The caller flushes the sink and looks at its error. */
 typedef bool profile_writer(const struct profile *profile, const struct view *view,
@@ -101,20 +14,5 @@ profile_writer write_folded;
 profile_writer write_pprof;
 profile_writer write_flame_graph;
 profile_writer write_script; /* needs the profile's timeline */
-
-/* "1,234 samples of cpu-clock in 1.23 s", for a heading. */
-void describe_selection(struct text *text, const struct profile *profile, const struct view *view);
-
-/* A number with commas between its thousands. */
-void text_grouped(struct text *text, uint64_t value);
-
-/*
- * Appends `size` bytes in at most `width` characters, of which `head` go to their start if they are
- * too long. Returns how many it took.
- */
-size_t text_fit(struct text *text, const char *data, size_t size, size_t width, size_t head);
-
-/* Replaces each `from` that was appended since the text was `start` bytes long. */
-void text_replace_since(struct text *text, size_t start, char from, char to);
 
 #endif
