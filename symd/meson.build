@@ -10,6 +10,7 @@ core = declare_dependency(
     'lookup.c',
     'module.c',
     'module_parts.c',
+    'module_places.c',
     'module_upkeep.c',
     'names.c',
     'results.c',

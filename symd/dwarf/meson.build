@@ -7,6 +7,7 @@ dwarf = declare_dependency(
   link_with: static_library(
     'symd-dwarf',
     'abbreviation.c',
+    'batch.c',
     'catalog.c',
     'claims.c',
     'decode.c',
@@ -20,6 +21,7 @@ dwarf = declare_dependency(
     'sections.c',
     'split.c',
     'unit.c',
+    'variables.c',
     dependencies: dwarf_needs,
   ),
 )

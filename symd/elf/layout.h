@@ -20,8 +20,8 @@ struct segment {
 
 struct layout {
     VECTOR(struct region) regions; /* sorted and disjoint */
-    VECTOR(struct segment)
-    segments; /* none for a debug file, whose offsets are not the program's */
+    /* None for a debug file, whose offsets are not the program's. */
+    VECTOR(struct segment) segments;
     uint8_t address_size;
 };
 
