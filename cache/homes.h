@@ -1,5 +1,4 @@
-/* Where the environment says that caches are: ours, and those of other tools, which we only read.
- */
+/* Where the environment says that caches are: ours, and other tools', which we only read. */
 #ifndef CACHE_HOMES_H
 #define CACHE_HOMES_H
 

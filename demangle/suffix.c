@@ -38,8 +38,7 @@ void symd_print_rust_suffix(struct bytes suffix, unsigned flags, struct output *
     symd_output_bytes(out, suffix.data + dropped, suffix.size - dropped);
 }
 
-/* The length of `name` without its last clone mark. Other dots stay: Go's names are full of them.
- */
+/* The length of `name` without its last clone mark. Other dots stay, as Go's names have many. */
 static size_t length_without_clone(struct bytes name)
 {
     static const struct {

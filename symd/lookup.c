@@ -10,8 +10,6 @@ enum {
     /* Enough to even out the work. With more, threads would meet at the same new names. */
     PIECES_PER_THREAD = 8,
     LOOK_AHEAD = 4, /* results go back into input order, where each is a cache miss */
-    /* From here on, a batch touches so many of an index's pages that testing all is quicker. */
-    LARGE_BATCH = 2048,
 };
 
 struct batch {
@@ -83,7 +81,7 @@ static bool answer_all(struct batch *batch, const uint64_t *inputs, size_t count
     const keyed_list *order = &batch->results->order;
     const struct source *source = &batch->question.source;
     unsigned threads = batch->question.module->symbolizer->options.threads;
-    if (source->index && count >= LARGE_BATCH && !index_check_pages(source->index, threads))
+    if (source->index && !index_expect(source->index, count, threads))
         return true; /* to be asked again */
     if (source->decoder && source->decoder->dwarf)
         dwarf_reader_prepare(source->decoder->dwarf, order);

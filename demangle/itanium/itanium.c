@@ -84,8 +84,7 @@ static enum outcome parse_and_print(struct job *job, const struct workspace *roo
     return parser.outcome == OUTCOME_DONE ? print(job, tree) : parser.outcome;
 }
 
-/* Starts with the readings of the tool that we spell like, then varies those that the symbol met.
- */
+/* Starts with the readings of the tool that we spell like, then varies those that were met. */
 static enum outcome try_readings(struct job *job, const struct workspace *room)
 {
     unsigned preferred = job->flags & SYMD_DEMANGLE_LLVM ? 0 : READING_SCOPES_SUBSTITUTE;

@@ -25,8 +25,7 @@ static const char *integer_suffix(uint8_t code)
     }
 }
 
-/* LLVM writes the bits of a float as a hexadecimal literal. False if this machine has no such type.
- */
+/* LLVM writes a float's bits as a hexadecimal literal. False if this machine lacks the type. */
 static __attribute__((noinline)) bool print_hex_float(struct printer *pr, uint8_t code,
                                                       const struct node *digits)
 {

@@ -47,8 +47,7 @@ struct symd_perf_options {
     bool trust_paths;
 };
 
-/* The sample lives until this returns, and its strings until the walk ends. False stops the walk.
- */
+/* The sample lives until this returns, and its strings until the walk ends. False stops it. */
 typedef bool symd_sample_visitor(void *context, const struct symd_sample *sample);
 
 /*

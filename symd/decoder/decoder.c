@@ -126,8 +126,7 @@ static bool add_scopes(struct chain *chain, const struct dwarf_answer *answer)
     }
 }
 
-/* Line-tables-only builds, and gcc for C++ functions with internal linkage, give only a bare name.
- */
+/* Line-tables-only builds, and gcc for C++ functions with internal linkage, give a bare name. */
 static void complete_outer_name(struct decoder *decoder, uint64_t address, struct raw_frame *outer,
                                 uint64_t *end)
 {

@@ -2,15 +2,12 @@
 
 static uint32_t count_at_or_before(const struct symbol_view *view, uint64_t address)
 {
-    uint32_t low = 0;
-    for (uint32_t high = view->count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (view->address_of(view->source, middle) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    if (view->count == 0)
+        return 0;
+    uint32_t first = 0;
+    for (uint32_t count = view->count; count > 1; count -= count / 2)
+        first += view->address_of(view->source, first + count / 2) <= address ? count / 2 : 0;
+    return first + (view->address_of(view->source, first) <= address);
 }
 
 bool symbol_view_find(const struct symbol_view *view, uint64_t address, struct symbol_group *group,

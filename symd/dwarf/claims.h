@@ -15,13 +15,11 @@ struct claims {
     struct span_map favourites;    /* the narrowest claim at each address; among equals the first */
 };
 
-/* From .debug_aranges, which is quick to read but need not list every unit. False if out of memory.
- */
+/* From .debug_aranges, which is quick but need not list every unit. False if out of memory. */
 bool claims_from_hints(struct claims *claims, const struct sections *sections,
                        const struct layout *layout);
 
-/* From the root entry of every unit. Gives the first unit whose root is damaged, with the problem.
- */
+/* From every unit's root entry. Gives the first unit whose root is damaged, with the problem. */
 bool claims_from_roots(struct claims *claims, struct catalog *catalog, const struct layout *layout,
                        uint64_t *damaged_offset, const char **problem);
 

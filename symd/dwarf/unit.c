@@ -69,8 +69,7 @@ static const char *read_root_entry(struct unit *unit, struct root_memo *memo, st
     return cursor.overrun ? "its root entry cannot be read" : NULL;
 }
 
-/* A split unit has no base attributes: its tables start after their headers (DWARF 5, 7.26, 7.28).
- */
+/* A split unit has no base attributes: its tables start after their headers (7.26, 7.28). */
 static void set_split_bases(struct unit *unit, const struct contributions *shares)
 {
     unsigned length_size = unit->format.offset_size == 8 ? 12 : 4;

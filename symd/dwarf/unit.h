@@ -56,8 +56,7 @@ struct unit {
 /* Whether a believable header is at `offset`. Fills in the first group of members. */
 bool unit_read_header(struct unit *unit, const struct sections *sections, uint64_t offset);
 
-/* The abbreviation of the last root read in one file, which the next often shares. Zero it first.
- */
+/* The abbreviation of a file's last root read, which the next often shares. Zero it first. */
 struct root_memo {
     uint64_t offset;
     struct unit_format format;

@@ -55,8 +55,7 @@ struct elf_file {
 
 #define AUTO_ELF CLEANUP(elf_file_close_pointee)
 
-/* Fails with SYMD_ERROR_FORMAT if the file is not ELF, and SYMD_ERROR_DAMAGED if it is cut short.
- */
+/* Fails with SYMD_ERROR_FORMAT if it is not ELF, and SYMD_ERROR_DAMAGED if it is cut short. */
 struct elf_file *elf_file_open(const char *path, struct symd_error *error);
 
 /* The same for a descriptor, which the caller may close afterwards. */

@@ -4,7 +4,9 @@
 #include <base/parallel.h>
 
 enum {
-    PAGES_PER_TASK = 256
+    PAGES_PER_TASK = 256,
+    /* This many touch so many pages that testing all, and then none again, is quicker. */
+    MANY_LOOKUPS = 2048,
 };
 
 static bool check_page(struct index *index, size_t page)
@@ -46,4 +48,11 @@ bool index_check_pages(struct index *index, unsigned threads)
         atomic_store(&index->all_pages_are_sound, !index_is_damaged(index));
     }
     return !index_is_damaged(index);
+}
+
+bool index_expect(struct index *index, size_t count, unsigned threads)
+{
+    return !needs_checks(index) ||
+           atomic_fetch_add(&index->lookup_count, count) + count < MANY_LOOKUPS ||
+           index_check_pages(index, threads);
 }

@@ -128,8 +128,6 @@ static void flatten_symbols(struct flattener *flattener)
     for (uint32_t i = 0; i < view.count && !flattener->failed; i++) {
         struct symbol symbol = view.get(view.source, i);
         struct index_symbol record = {
-            .address_high = (uint32_t)(symbol.address >> 32),
-            .address_low = (uint32_t)symbol.address,
             .size = (uint32_t)symbol.size,
             .name = string_id(flattener, symbol.name),
             .enclosing = symbol.enclosing,
@@ -142,6 +140,7 @@ static void flatten_symbols(struct flattener *flattener)
             record.line = variable ? variable->line : 0;
         }
         packer_add(&flattener->tables->symbols, &record, sizeof record);
+        flattener->failed |= !vector_push(&flattener->tables->symbol_addresses, symbol.address);
     }
 }
 
@@ -173,5 +172,6 @@ void index_tables_free(struct index_tables *tables)
     packer_free(&tables->scopes);
     interner_free(&tables->routines);
     packer_free(&tables->symbols);
+    vector_free(&tables->symbol_addresses);
     interner_free(&tables->strings);
 }

@@ -1,5 +1,4 @@
-/* Asking a decoder about all of a module's code, and merging its answers into the index's tables.
- */
+/* Asking a decoder about all of a module's code, and merging its answers into tables. */
 #ifndef INDEX_FLATTEN_H
 #define INDEX_FLATTEN_H
 
@@ -15,6 +14,7 @@ struct index_tables {
     struct packer scopes;
     struct interner routines;
     struct packer symbols;
+    VECTOR(uint64_t) symbol_addresses;
     struct interner strings;
 };
 

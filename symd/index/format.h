@@ -24,15 +24,16 @@ enum {
 };
 
 enum index_table {
-    TABLE_REGIONS,   /* struct index_region */
-    TABLE_SEGMENTS,  /* struct segment, of symd/elf/layout.h */
-    TABLE_DIRECTORY, /* uint32_t: per block, how many rows start before it; then the total */
-    TABLE_KEYS,      /* uint8_t: per row, its start within its block */
-    TABLE_ROWS,      /* packed struct index_row */
-    TABLE_SCOPES,    /* packed struct index_scope */
-    TABLE_ROUTINES,  /* struct index_routine */
-    TABLE_SYMBOLS,   /* packed struct index_symbol, in the order of symd/elf/symbols.h */
-    TABLE_STRINGS,   /* NUL-terminated; other tables hold offsets here, or NO_ID */
+    TABLE_REGIONS,          /* struct index_region */
+    TABLE_SEGMENTS,         /* struct segment, of symd/elf/layout.h */
+    TABLE_DIRECTORY,        /* uint32_t: per block, how many rows start before it; then the total */
+    TABLE_KEYS,             /* uint8_t: per row, its start within its block */
+    TABLE_ROWS,             /* packed struct index_row */
+    TABLE_SCOPES,           /* packed struct index_scope */
+    TABLE_ROUTINES,         /* struct index_routine */
+    TABLE_SYMBOLS,          /* packed struct index_symbol, in the order of symd/elf/symbols.h */
+    TABLE_SYMBOL_ADDRESSES, /* uint64_t: per symbol; apart and plain, as they are searched */
+    TABLE_STRINGS,          /* NUL-terminated; other tables hold offsets here, or NO_ID */
     TABLE_COUNT,
 };
 
@@ -105,8 +106,6 @@ struct index_routine {
 };
 
 struct index_symbol {
-    uint32_t address_high;
-    uint32_t address_low;
     uint32_t size;
     uint32_t name;
     uint32_t enclosing;

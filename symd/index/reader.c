@@ -114,8 +114,7 @@ static uint32_t keys_up_to(struct bytes keys, uint8_t key)
     return (uint32_t)first + (keys.data[first] <= key);
 }
 
-/* The last row that starts in the address's block and not after it; else the last before the block.
- */
+/* The last row of the address's block that starts no later; else the last row before the block. */
 static bool find_row(struct index *index, const struct region *region, uint64_t address,
                      struct index_row *row)
 {
@@ -186,15 +185,11 @@ static ALWAYS_INLINE struct index_symbol fetch_symbol(struct index *index, uint3
     return record;
 }
 
-static uint64_t address_in(const struct index_symbol *record)
-{
-    return (uint64_t)record->address_high << 32 | record->address_low;
-}
-
 static uint64_t address_of_symbol(void *source, uint32_t number)
 {
-    struct index_symbol record = fetch_symbol(source, number);
-    return address_in(&record);
+    uint64_t address;
+    FETCH(source, TABLE_SYMBOL_ADDRESSES, number, &address);
+    return address;
 }
 
 static struct symbol get_symbol(void *source, uint32_t number)
@@ -202,7 +197,7 @@ static struct symbol get_symbol(void *source, uint32_t number)
     struct index_symbol record = fetch_symbol(source, number);
     const char *name = fetch_string(source, record.name);
     return (struct symbol){
-        .address = address_in(&record),
+        .address = address_of_symbol(source, number),
         .size = record.size,
         .name = name ? name : "",
         .file = fetch_string(source, record.file),

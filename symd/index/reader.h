@@ -27,6 +27,7 @@ struct index {
 
     size_t page_count;
     atomic_bool *page_is_sound;
+    atomic_size_t lookup_count; /* until all pages are tested */
     atomic_bool all_pages_are_sound;
     atomic_bool is_damaged;
 };
@@ -47,8 +48,11 @@ static inline bool index_is_damaged(const struct index *index)
     return atomic_load_explicit(&index->is_damaged, memory_order_relaxed);
 }
 
-/* Tests every page now, which makes a large batch quicker. */
+/* Tests every page now. */
 bool index_check_pages(struct index *index, unsigned threads);
+
+/* Announces some lookups; after enough of them, all pages are tested at once. False if damaged. */
+bool index_expect(struct index *index, size_t count, unsigned threads);
 
 /* The scopes that one thread last read from one index. Neighbouring addresses share most. */
 struct index_memo {

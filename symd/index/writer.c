@@ -82,6 +82,7 @@ bool index_write(struct decoder *decoder, const struct build_id *id, const char 
         [TABLE_SCOPES] = packed_part(&tables.scopes),
         [TABLE_ROUTINES] = {.head = BYTES_OF(tables.routines.bytes)},
         [TABLE_SYMBOLS] = packed_part(&tables.symbols),
+        [TABLE_SYMBOL_ADDRESSES] = {.head = BYTES_OF(tables.symbol_addresses)},
         [TABLE_STRINGS] = {.head = BYTES_OF(tables.strings.bytes)},
     };
     struct index_header header = {

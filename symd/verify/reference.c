@@ -11,8 +11,7 @@ enum {
     DEEPEST_NESTING = 2000
 };
 
-/* In place of a scope: the row describes a copy of a function that the linker kept from elsewhere.
- */
+/* In place of a scope: the row describes a function that the linker kept from elsewhere. */
 #define SHADOWED (NO_ID - 1)
 
 struct reference {
@@ -230,8 +229,7 @@ static bool visit_children(struct reference *reference, Dwarf_Die *parent, uint3
     return status > 0;
 }
 
-/* Drops rows that describe no byte, or none that the unit has; marks those that libdw cannot place.
- */
+/* Drops rows that describe no byte of the unit; marks those that libdw cannot place. */
 static void settle_rows(struct reference *reference, Dwarf_Die *root)
 {
     struct reference_unit *unit = &reference->unit;
