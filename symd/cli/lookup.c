@@ -73,7 +73,7 @@ static void format_view(const struct lookup_command *command, struct text *out, 
                         struct result_view view)
 {
     if (command->json) {
-        result_json(out, command->inputs.items[index], view);
+        result_json(out, command->inputs.items[index], view, true);
         text_char(out, '\n');
     } else {
         format_readable(out, command->inputs.items[index], view, command->color);

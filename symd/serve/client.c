@@ -42,7 +42,7 @@ static void put_path(struct text *out, const char *path)
 static void write_request(struct text *out, struct module_name module, const uint64_t *addresses,
                           size_t count, const struct symd_lookup_options *options)
 {
-    text_string(out, "{\"op\":\"symbolize\",\"module\":{");
+    text_string(out, "{\"op\":\"symbolize\",\"details\":true,\"module\":{");
     if (module.path)
         put_path(out, module.path);
     else

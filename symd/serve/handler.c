@@ -59,7 +59,8 @@ static size_t write_results(const struct handler *handler, struct text *out, siz
         results_prefetch(handler->results, place, true);
         if (index)
             text_char(out, ',');
-        result_json(out, handler->request.addresses.items[index], view_of_result(result));
+        result_json(out, handler->request.addresses.items[index], view_of_result(result),
+                    handler->request.options.flags & SYMD_LOOKUP_SYMBOLS);
         *misses += result->frame_count == 0;
     }
     return index;

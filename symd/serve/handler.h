@@ -10,7 +10,7 @@
 #include "symd/serve/service.h"
 
 enum {
-    PIECE_BYTES = 96 << 10
+    PIECE_BYTES = 192 << 10
 };
 
 /* Set the first group, and zero the rest. One thread uses it at a time. */

@@ -2,6 +2,8 @@
 
 #include "symd/serve/result_json.h"
 
+#include <base/cursor.h>
+
 #define SPACES " \t\r\n"
 
 static bool is_one_of(char c, const char *set)
@@ -43,15 +45,15 @@ static int change_of_depth(char c)
     return is_one_of(c, "{[") - is_one_of(c, "}]");
 }
 
-/* Returns the place after the colon, or `end`. */
-static const char *find_id(const char *at, const char *end)
+/* The start of the outermost object's member, or `end`. The key comes with its quotes. */
+static const char *find_value(const char *at, const char *end, const char *key)
 {
-    static const char key[4] = "\"id\"";
+    size_t length = strlen(key);
     for (ptrdiff_t depth = 0; at < end; at = token_end(at, end)) {
         depth += change_of_depth(*at);
-        if (depth == 1 && (size_t)(end - at) >= sizeof key && memcmp(at, key, sizeof key) == 0 &&
-            is_before_colon(at + sizeof key, end))
-            return skip_spaces(at + sizeof key, end) + 1;
+        if (depth == 1 && (size_t)(end - at) >= length && memcmp(at, key, length) == 0 &&
+            is_before_colon(at + length, end))
+            return skip_spaces(skip_spaces(at + length, end) + 1, end);
     }
     return end;
 }
@@ -59,7 +61,7 @@ static const char *find_id(const char *at, const char *end)
 bool json_text_copy_id(struct text *out, const char *text, size_t length)
 {
     const char *end = text + length;
-    const char *at = skip_spaces(find_id(text, end), end);
+    const char *at = find_value(text, end, "\"id\"");
     for (ptrdiff_t depth = 0; at < end;) {
         if (depth == 0 && is_one_of(*at, ",}"))
             return true;
@@ -92,4 +94,43 @@ void json_text_quote_large_numbers(struct text *out, const char *text, size_t le
         else
             text_append(out, text, (size_t)(next - text));
     }
+}
+
+/* Reads "0x1a2b" with its quotes, after one space at most. */
+static bool read_quoted_address(struct cursor *cursor, uint64_t *address)
+{
+    uint8_t first = cursor_u8(cursor);
+    if ((first == ' ' ? cursor_u8(cursor) : first) != '"' || cursor_u8(cursor) != '0' ||
+        cursor_u8(cursor) != 'x')
+        return false;
+    uint64_t value = 0;
+    for (unsigned count = 0; count <= 16; count++) {
+        char c = (char)cursor_u8(cursor);
+        if (hex_digit_value(c) < 0) {
+            *address = value;
+            return c == '"' && count;
+        }
+        value = value << 4 | (unsigned)hex_digit_value(c);
+    }
+    return false;
+}
+
+bool json_text_take_addresses(struct text *rest, address_vector *addresses, size_t most,
+                              const char *text, size_t length)
+{
+    size_t start = (size_t)(find_value(text, text + length, "\"addresses\"") - text);
+    struct cursor cursor = cursor_at((struct bytes){(const uint8_t *)text, length}, start, false);
+    uint8_t mark = cursor_u8(&cursor) == '[' ? ',' : 0;
+    for (uint64_t address; mark == ',' && addresses->count < most &&
+                           read_quoted_address(&cursor, &address) &&
+                           vector_push(addresses, address);)
+        mark = cursor_u8(&cursor);
+    if (mark == ']') {
+        text_append(rest, text, start);
+        text_string(rest, "[]");
+        text_append(rest, cursor.at, cursor_left(&cursor));
+    }
+    bool is_taken = mark == ']' && !rest->failed;
+    addresses->count = is_taken ? addresses->count : 0;
+    return is_taken;
 }

@@ -1,11 +1,14 @@
 /*
- * The two things for which jansson's tree will not do, and the text of a request is needed. That
+ * The things for which jansson's tree will not do, and the text of a request is needed. That
  * text need not be valid JSON.
  */
 #ifndef SERVE_JSON_TEXT_H
 #define SERVE_JSON_TEXT_H
 
 #include <base/text.h>
+#include <base/vector.h>
+
+typedef VECTOR(uint64_t) address_vector;
 
 /* Appends the value of the outermost object's "id", as it is written but on one line. */
 bool json_text_copy_id(struct text *out, const char *text, size_t length);
@@ -15,5 +18,12 @@ bool json_text_copy_id(struct text *out, const char *text, size_t length);
  * A kernel's addresses lie there, and jansson's integers end before it.
  */
 void json_text_quote_large_numbers(struct text *out, const char *text, size_t length);
+
+/*
+ * If "addresses" is a list of the usual form and no longer than `most`, reads it, and copies the
+ * text without its items to `rest`. jansson takes as long to read an address as we to look it up.
+ */
+bool json_text_take_addresses(struct text *rest, address_vector *addresses, size_t most,
+                              const char *text, size_t length);
 
 #endif

@@ -1,6 +1,5 @@
 #include "symd/serve/request.h"
 
-#include "symd/serve/json_text.h"
 #include "symd/serve/service.h"
 
 #define refuse(error, ...) fail(error, SYMD_ERROR_ARGUMENT, __VA_ARGS__)
@@ -9,8 +8,8 @@ static const struct {
     const char *name;
     const char *members;
 } operations[OPERATION_COUNT] = {
-    [OPERATION_SYMBOLIZE] = {"symbolize",
-                             "id, op, module, addresses, file_offsets, return_addresses, names"},
+    [OPERATION_SYMBOLIZE] =
+        {"symbolize", "id, op, module, addresses, file_offsets, return_addresses, names, details"},
     [OPERATION_DEMANGLE] = {"demangle", "id, op, symbols, names"},
     [OPERATION_STATS] = {"stats", "id, op"},
 };
@@ -122,6 +121,8 @@ static bool read_addresses(struct request *request, struct symd_error *error)
     const json_t *list = member_of(request->document, "addresses");
     if (!check_list(list, "addresses", error))
         return false;
+    if (request->addresses.count) /* they were taken from the text */
+        return true;
     size_t count = jansson.json_array_size(list);
     if (!vector_reserve(&request->addresses, count))
         return fail_memory(error);
@@ -169,12 +170,18 @@ static bool keep_id(struct request *request, const char *text, size_t length)
 bool request_parse(struct request *request, const char *text, size_t length, bool allow_paths,
                    struct symd_error *error)
 {
-    *request = (struct request){
-        .options = {.size = sizeof request->options, .flags = SYMD_LOOKUP_SYMBOLS}};
-    if (length > LONGEST_REQUEST)
+    *request = (struct request){.options.size = sizeof request->options};
+    AUTO_TEXT struct text rest = {0};
+    if (length > LONGEST_REQUEST) {
         (void)fail_too_long(error);
-    else
+    } else if (json_text_take_addresses(&rest, &request->addresses, MOST_ITEMS, text, length) &&
+               (request->document = document_parse(rest.data, rest.length, error))) {
+        text = rest.data;
+        length = rest.length;
+    } else { /* also after a failure above, so that the message has the true position */
+        request->addresses.count = 0;
         request->document = document_parse(text, length, error);
+    }
     if (!keep_id(request, text, min_u64(length, LONGEST_REQUEST)))
         return fail_memory(error);
     if (!request->document)
@@ -183,6 +190,7 @@ bool request_parse(struct request *request, const char *text, size_t length, boo
         return false;
     if (request->operation == OPERATION_SYMBOLIZE)
         return read_module(request, allow_paths, error) && read_addresses(request, error) &&
+               read_flag(request, "details", SYMD_LOOKUP_SYMBOLS, error) &&
                read_flag(request, "file_offsets", SYMD_LOOKUP_FILE_OFFSETS, error) &&
                read_flag(request, "return_addresses", SYMD_LOOKUP_RETURN_ADDRESSES, error);
     return request->operation == OPERATION_STATS || read_symbols(request, error);

@@ -3,9 +3,8 @@
 #define SERVE_REQUEST_H
 
 #include "symd/serve/json.h"
+#include "symd/serve/json_text.h"
 #include "symd/serve/modules.h"
-
-#include <base/vector.h>
 
 enum operation {
     OPERATION_SYMBOLIZE,
@@ -22,7 +21,7 @@ struct request {
     struct symd_lookup_options options;
     struct module_name module;
     char *path_bytes; /* the module's path, if it came as a list */
-    VECTOR(uint64_t) addresses;
+    address_vector addresses;
     const json_t *symbols; /* a list of strings */
 };
 

@@ -1,15 +1,20 @@
 #include "symd/serve/result_json.h"
 
-static void json_frame(struct text *out, const struct symd_frame *frame)
+static void json_frame(struct text *out, const struct symd_frame *frame, bool has_details)
 {
     put_string(out, "{\"function\":", frame->function);
     put_string(out, ",\"linkage_name\":", frame->linkage_name);
     put_string(out, ",\"file\":", frame->file);
     put_number(out, ",\"line\":", frame->line);
     put_number(out, ",\"column\":", frame->column);
-    put_number(out, ",\"discriminator\":", frame->discriminator);
-    put_number(out, ",\"declaration_line\":", frame->declaration_line);
-    text_string(out, frame->inlined ? ",\"inlined\":true}" : ",\"inlined\":false}");
+    if (has_details) {
+        put_number(out, ",\"discriminator\":", frame->discriminator);
+        put_number(out, ",\"declaration_line\":", frame->declaration_line);
+    }
+    if (frame->inlined)
+        text_string(out, ",\"inlined\":true}");
+    else
+        text_string(out, ",\"inlined\":false}");
 }
 
 static void json_symbol(struct text *out, struct result_view view)
@@ -24,7 +29,7 @@ static void json_symbol(struct text *out, struct result_view view)
     text_string(out, "]}");
 }
 
-void result_json(struct text *out, uint64_t input, struct result_view view)
+void result_json(struct text *out, uint64_t input, struct result_view view, bool has_details)
 {
     const struct symd_result *result = view.result;
     put_address(out, "{\"address\":", input);
@@ -32,10 +37,10 @@ void result_json(struct text *out, uint64_t input, struct result_view view)
     for (size_t depth = 0; depth < result->frame_count; depth++) {
         if (depth)
             text_char(out, ',');
-        json_frame(out, view.frame(result, depth));
+        json_frame(out, view.frame(result, depth), has_details);
     }
     text_char(out, ']');
-    if (result->symbol)
+    if (result->symbol && has_details)
         json_symbol(out, view);
     if (result->reason)
         put_string(out, result->frame_count ? ",\"incomplete\":" : ",\"reason\":",

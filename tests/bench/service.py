@@ -58,12 +58,13 @@ def time_socket(server: Server, program: Path, addresses: list[int], rounds: int
     with server.connect() as connection:
         connection.socket.setblocking(True)  # or Python polls before each call
         for size in (1000, 10_000, 100_000):
-            requests = [as_line(symbolize(program, addresses[first:first + size]))
+            requests = [as_line(symbolize(program, addresses[first:first + size], details=False))
                         for first in range(0, len(addresses), size)]
             totals = [sum(time_requests(connection, requests)) for _ in range(rounds + 1)][1:]
             print(f"  batches of {size:<10,}{len(addresses) / statistics.median(totals):12,.0f} "
                   "addresses a second")
-        requests = [as_line(symbolize(program, [address])) for address in addresses[:20_000]]
+        requests = [as_line(symbolize(program, [address], details=False))
+                    for address in addresses[:20_000]]
         cuts = statistics.quantiles(time_requests(connection, requests), n=100)
         print(f"  one address: median {cuts[49] * 1e6:.0f} µs, 99th percentile "
               f"{cuts[98] * 1e6:.0f} µs")

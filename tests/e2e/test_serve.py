@@ -1,6 +1,7 @@
 """The requests of symd serve, over its standard input, against symd lookup."""
 import json
 import random
+import re
 import shutil
 
 import pytest
@@ -186,3 +187,34 @@ def test_bad_usage(symd, arguments, status, words):
 def test_other_commands_load_no_library_of_the_service(symd):
     needed = run("readelf", "-d", symd.program).stdout
     assert "libelf" in needed and "jansson" not in needed and "microhttpd" not in needed
+
+
+def test_details_come_only_when_asked_for(symd, program):
+    address = corpus.symbols(program)["probe"][0]
+    plain = symbolize(program, [address])
+    del plain["details"]
+    [brief], [whole] = (reply["results"]
+                        for reply in talk(symd, plain, symbolize(program, [address])))
+    assert whole.pop("symbol")["name"] == "outer"
+    for frame in whole["frames"]:
+        del frame["discriminator"], frame["declaration_line"]
+    assert brief == whole
+
+
+def test_a_list_of_addresses_means_what_json_says_however_it_is_changed(symd, program):
+    """Usual lists are read without jansson. Python's reading is the oracle."""
+    generator, lines, expected = random.Random(1), [], []
+    for _ in range(1500):
+        text = list('["0x1a", "0xFFFFFFFFFFFFFFFF","0x0"]')
+        place = generator.randrange(len(text))
+        text[place:place + generator.randrange(2)] = generator.choice(["", *'0xf", []\\g'])
+        lines.append(as_line(symbolize(program, [], id=7)).replace(b"[]", "".join(text).encode()))
+        try:
+            items = json.loads(lines[-1])["addresses"]
+            assert all(re.fullmatch("(0x)?0*[0-9a-fA-F]{1,16}", item) for item in items)
+            expected.append([hex(int(item, 16)) for item in items])
+        except (ValueError, AssertionError):
+            expected.append(None)
+    found = [[result["address"] for result in reply["results"]] if "results" in reply else None
+             for reply in talk(symd, *lines)]
+    assert found == expected and 100 < expected.count(None) < 1400

@@ -25,8 +25,11 @@ def wait_until(condition: Callable[[], object]) -> None:
 
 
 def symbolize(module: Word, addresses: Iterable[int], **members: object) -> Json:
-    """A request. A Path is sent as a path, and a string as a build-id."""
-    return {"op": "symbolize", "addresses": [hex(address) for address in addresses],
+    """A request. A Path is sent as a path, and a string as a build-id.
+
+    It asks for details unless told otherwise, so that replies equal those of `symd lookup`.
+    """
+    return {"op": "symbolize", "details": True, "addresses": [hex(address) for address in addresses],
             "module": {"path" if isinstance(module, Path) else "build_id": str(module)}, **members}
 
 
