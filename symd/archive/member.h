@@ -17,6 +17,7 @@ enum {
 struct symd_member {
     const char *name; /* for messages */
     const char *path; /* within the innermost archive */
+    uint64_t size;    /* as announced; 0 if it was not */
 
     /* Like read(2), but a failure is described in the member's `error`. */
     ptrdiff_t (*fill)(struct symd_member *member, void *buffer, size_t size);

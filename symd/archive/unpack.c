@@ -141,7 +141,8 @@ static bool unpack_entry(struct unpacking *unpacking, struct reader *reader, enu
     if (reader->call.archive_entry_is_encrypted(entry))
         return fail(error, SYMD_ERROR_FORMAT, "%s: is encrypted; unpack the archive first",
                     child.name);
-    if (!member_fits(&child, (uint64_t)reader->call.archive_entry_size(entry)))
+    child.size = (uint64_t)reader->call.archive_entry_size(entry);
+    if (!member_fits(&child, child.size))
         return fail(error, child.error.status, "%s", child.error.message);
     return unpack_member(unpacking, &child, depth + 1, error);
 }
@@ -227,6 +228,7 @@ bool unpack(struct unpacking *unpacking, const char *name, int descriptor, struc
 {
     struct symd_member input = {.name = name,
                                 .path = name,
+                                .size = file_stamp_of_descriptor(descriptor).size,
                                 .fill = fill_from_descriptor,
                                 .source = &descriptor,
                                 .total = &unpacking->totals[0],

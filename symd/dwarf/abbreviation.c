@@ -207,6 +207,7 @@ const char *abbreviations_compile(struct abbreviation_table *table, struct curso
                                   struct unit_format format, uint64_t only_code)
 {
     struct declaration declaration;
+    declaration.count = 0;
     bool is_sorted = true;
     if (only_code)
         seek_declaration(&cursor, only_code);
@@ -223,6 +224,8 @@ const char *abbreviations_compile(struct abbreviation_table *table, struct curso
     }
     if (!is_sorted)
         vector_sort(&table->abbreviations, compare_codes);
+    if (declaration.count == MOST_ATTRIBUTES)
+        return "an abbreviation is damaged, or past the limit of 255 attributes";
     return cursor.overrun ? damaged : NULL;
 }
 

@@ -66,9 +66,11 @@ static bool follow(struct decoding *decoding, struct link *link)
     if (abbreviation)
         entry_read(&link->storage, &cursor, link->owner.abbreviations, abbreviation, unit->format);
     link->entry = &link->storage;
-    bool is_sound = abbreviation && !cursor.overrun && ++link->length <= LONGEST_CHAIN;
-    decoding_check(decoding, is_sound ? NULL : dangling);
-    return is_sound;
+    const char *problem = !abbreviation || cursor.overrun ? dangling : NULL;
+    if (++link->length > LONGEST_CHAIN)
+        problem = "the way to a name is circular, or past the limit of 16 references";
+    decoding_check(decoding, problem);
+    return !problem;
 }
 
 static void start_chain(struct link *link, const struct decoding *decoding,

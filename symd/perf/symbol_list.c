@@ -10,23 +10,27 @@ enum {
     LONGEST_KERNEL_FUNCTION = 256 << 10,
 };
 
+bool symbol_text_fits(uint64_t size, const char *name, struct symd_error *error)
+{
+    return size <= LONGEST_TEXT || fail(error, SYMD_ERROR_LIMIT,
+                                        "%s: is over 1 GiB, the limit for a list of symbols", name);
+}
+
 char *symbol_text_reserve(struct text *text, size_t extra, const char *name,
                           struct symd_error *error)
 {
-    char *room = text->length < LONGEST_TEXT ? text_reserve(text, extra) : NULL;
+    char *room = symbol_text_fits(text->length, name, error) ? text_reserve(text, extra) : NULL;
     if (text->failed)
         (void)fail_memory(error);
-    else if (!room)
-        error_set(error, SYMD_ERROR_LIMIT, "%s: is over 1 GiB, the limit for a list of symbols",
-                  name);
     return room;
 }
 
 bool symbol_text_load(struct text *text, const char *path, struct symd_error *error)
 {
     AUTO_CLOSE int descriptor = file_open_regular(path, error);
-    for (char *room;
-         descriptor >= 0 && (room = symbol_text_reserve(text, READ_SIZE, path, error));) {
+    if (descriptor < 0 || !symbol_text_fits(file_stamp_of_descriptor(descriptor).size, path, error))
+        return false;
+    for (char *room; (room = symbol_text_reserve(text, READ_SIZE, path, error));) {
         ptrdiff_t count = file_read_some(descriptor, room, READ_SIZE);
         if (count <= 0)
             return count == 0 || fail_errno(error, "read", path);

@@ -23,7 +23,10 @@ struct symbol_list {
 
 #define AUTO_SYMBOL_LIST CLEANUP(symbol_list_free)
 
-/* text_reserve() for a list that is being read, which may be up to 1 GiB long. */
+/* A list may be 1 GiB long. */
+bool symbol_text_fits(uint64_t size, const char *name, struct symd_error *error);
+
+/* text_reserve() for a list that is being read, whose size may not have been known. */
 char *symbol_text_reserve(struct text *text, size_t extra, const char *name,
                           struct symd_error *error);
 

@@ -1,5 +1,6 @@
 #include "symd/perf/unpacker.h"
 
+#include "symd/archive/member.h"
 #include "symd/import/receipt.h"
 #include "symd/perf/observer.h"
 #include "symd/perf/pack.h"
@@ -94,6 +95,8 @@ static bool keep_map(struct unpacker *unpacker, struct symd_member *member, int 
                      struct symd_error *error)
 {
     const char *name = symd_member_name(member);
+    if (!symbol_text_fits(member->size, name, &unpacker->fatal))
+        return false;
     if (!vector_push(&unpacker->session->maps, {0}))
         return fail_memory(&unpacker->fatal);
     struct given_map *map = vector_last(&unpacker->session->maps);

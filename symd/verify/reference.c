@@ -26,11 +26,16 @@ struct reference {
     struct reference_unit unit;
     Dwarf_Files *files;
     uint64_t discarded_end; /* how far the unit's discarded functions reach from address 0 */
+    bool is_too_deep;
     bool out_of_memory;
 };
 
 static bool fail_libdw(const struct reference *reference, struct symd_error *error)
 {
+    if (reference->is_too_deep)
+        return fail(error, SYMD_ERROR_LIMIT,
+                    "%s: its DWARF nests past the limit of %d levels; lookups work all the same",
+                    reference->path, DEEPEST_NESTING);
     return fail(error, SYMD_ERROR_FORMAT, "%s: libdw cannot read its DWARF: %s", reference->path,
                 dwarf_errmsg(-1));
 }
@@ -212,7 +217,8 @@ static bool visit_children(struct reference *reference, Dwarf_Die *parent, uint3
                            uint32_t function, unsigned depth)
 {
     Dwarf_Die die;
-    int status = depth < DEEPEST_NESTING ? dwarf_child(parent, &die) : -1;
+    reference->is_too_deep = depth > DEEPEST_NESTING;
+    int status = reference->is_too_deep ? -1 : dwarf_child(parent, &die);
     for (; status == 0; status = dwarf_siblingof(&die, &die)) {
         int tag = dwarf_tag(&die);
         uint32_t inner = scope;
