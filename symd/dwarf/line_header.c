@@ -21,6 +21,12 @@ static const char *read_lists(struct line_header *header, struct cursor *cursor)
     return ok ? NULL : elf_out_of_memory;
 }
 
+static bool is_wiped(const struct unit *unit, struct value name)
+{
+    return name.kind == VALUE_LINE_STRING_OFFSET &&
+           section_is_wiped_at(sections_cursor(unit->sections, SECTION_LINE_STRINGS, name.number));
+}
+
 /* DWARF 5: a table that describes its own columns, numbered from 0. */
 static const char *read_table(struct line_header *header, struct cursor *cursor,
                               const struct unit *unit, struct unit_format format, bool of_files)
@@ -41,7 +47,8 @@ static const char *read_table(struct line_header *header, struct cursor *cursor,
         struct source_file row = {0};
         for (unsigned i = 0; i < column_count; i++) {
             struct value value = form_read(cursor, columns[i].form, format, 0);
-            if (columns[i].content == DW_LNCT_path && !unit_string(unit, value, &row.name))
+            if (columns[i].content == DW_LNCT_path &&
+                (!unit_string(unit, value, &row.name) || is_wiped(unit, value)))
                 return damaged;
             if (columns[i].content == DW_LNCT_directory_index)
                 row.directory = value.number;

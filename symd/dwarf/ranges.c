@@ -92,16 +92,6 @@ static bool read_list(struct collector *collector, struct cursor cursor)
     return !cursor.overrun;
 }
 
-/* Zeros read as an empty list, and compilers do write those; but never this many in a row. */
-static bool is_wiped(struct cursor cursor)
-{
-    const unsigned implausible_words = 32;
-    for (unsigned i = 0; i < implausible_words; i++)
-        if (cursor_u64(&cursor) || cursor.overrun)
-            return false;
-    return true;
-}
-
 static bool read_ranges(struct collector *collector, struct value ranges)
 {
     const struct unit *unit = collector->unit;
@@ -124,7 +114,7 @@ static bool read_ranges(struct collector *collector, struct value ranges)
     }
     struct cursor cursor =
         sections_cursor(unit->sections, is_pairs ? SECTION_RANGES : SECTION_RANGE_LISTS, offset);
-    return !is_wiped(cursor) &&
+    return !section_is_wiped_at(cursor) &&
            (is_pairs ? read_pairs(collector, cursor) : read_list(collector, cursor));
 }
 

@@ -43,4 +43,14 @@ static inline struct cursor sections_cursor(const struct sections *sections, enu
     return cursor_at(sections->bytes[id], offset, sections->elf->big_endian);
 }
 
+/* Zeros read as an empty list or name, and compilers do write those; but never this many. */
+static inline bool section_is_wiped_at(struct cursor cursor)
+{
+    const unsigned implausible_words = 32;
+    for (unsigned i = 0; i < implausible_words; i++)
+        if (cursor_u64(&cursor) || cursor.overrun)
+            return false;
+    return true;
+}
+
 #endif

@@ -3,6 +3,7 @@
 #include "symd/elf/links.h"
 
 #include <base/file.h>
+#include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -62,6 +63,8 @@ uint64_t elf_symbol_table_size(const struct elf_file *file)
 
 static bool fail_damaged(const struct elf_file *file, const char *cause, struct symd_error *error)
 {
+    if (errno == ENOMEM) /* libelf's own codes are private */
+        return fail_memory(error);
     return fail(error, SYMD_ERROR_DAMAGED,
                 "%s: damaged or truncated ELF file: %s; copy or build it again", file->path, cause);
 }
@@ -93,6 +96,10 @@ static bool read_sections(struct elf_file *file, const GElf_Ehdr *header, struct
         section->name = names_index ? string_at(names, section->header.sh_name) : "";
         if (!section->name)
             return fail_damaged(file, "a section name cannot be read", error);
+        const char *next = string_at(names, section->header.sh_name + UINT64_C(1));
+        bool needs_name = section->header.sh_name && !(section->header.sh_flags & SHF_ALLOC);
+        if (needs_name && !*section->name && next && !*next)
+            return fail_damaged(file, "its section names have been wiped", error);
     }
     return true;
 }
@@ -248,6 +255,7 @@ struct elf_file *elf_file_read(const char *name, int descriptor, struct symd_err
     if (!file_map_descriptor(descriptor, name, &image, error))
         return NULL;
     elf_version(EV_CURRENT);
+    errno = 0;
     Elf *handle = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
     struct elf_file *file = file_new(name, handle, image, NULL, error);
     /* The descriptor is about to be closed. This costs nothing if libelf did map the file. */
@@ -262,6 +270,7 @@ struct elf_file *elf_file_adopt(const char *name, void *image, size_t size,
                                 struct symd_error *error)
 {
     elf_version(EV_CURRENT);
+    errno = 0;
     return file_new(name, elf_memory(image, size), (struct bytes){image, size}, image, error);
 }
 

@@ -6,6 +6,7 @@
 enum {
     FLAG_INHERIT = 1,
     FLAG_FREQUENCY = 10,
+    FLAG_PRECISE = 15, /* two bits */
     FLAG_SAMPLE_ID_ALL = 18,
 };
 
@@ -33,10 +34,13 @@ void event_table_add(struct event_table *table, struct cursor attribute, struct 
     event.read_format = cursor_u64(&attribute);
     uint64_t flags = cursor_u64(&attribute);
     event.is_inherited = has_flag(flags, FLAG_INHERIT, attribute.big_endian);
+    event.is_precise = has_flag(flags, FLAG_PRECISE, attribute.big_endian) ||
+                       has_flag(flags, FLAG_PRECISE + 1, attribute.big_endian);
     event.has_trailers = has_flag(flags, FLAG_SAMPLE_ID_ALL, attribute.big_endian);
     if (has_flag(flags, FLAG_FREQUENCY, attribute.big_endian))
         event.period = 0;
-    if (attribute.overrun || table->events.count == MOST_EVENTS)
+    table->has_too_many |= table->events.count == MOST_EVENTS;
+    if (attribute.overrun || table->has_too_many)
         return;
     /* Older attributes end before these, which then read as 0. */
     cursor_skip(&attribute, 3 * sizeof(uint64_t));
@@ -219,6 +223,23 @@ bool sample_parse(const struct event_table *table, const struct record *record,
     if (records_calls(event) || event_dumps_stack(event))
         read_other_stacks(&body, event, sample);
     return !body.overrun;
+}
+
+bool sample_is_plausible(const struct event_table *table, const struct sample *sample,
+                         unsigned mode)
+{
+    const uint32_t most_tasks = 1 << 22; /* the kernel's PID_MAX_LIMIT; -1 is a task that ended */
+    if ((uint32_t)sample->pid + 1 > most_tasks || (uint32_t)sample->tid + 1 > most_tasks)
+        return false;
+    struct cursor chain = sample->chain;
+    uint64_t marker = cursor_u64(&chain);
+    if (chain.overrun)
+        return true;
+    const struct event *event = &table->events.items[sample->event];
+    bool repeats_address = mode == PERF_RECORD_MISC_USER && marker == PERF_CONTEXT_USER &&
+                           (event->sample_type & PERF_SAMPLE_IP) && !event->is_precise &&
+                           event->type <= PERF_TYPE_SOFTWARE && cursor_left(&chain);
+    return repeats_address ? cursor_u64(&chain) == sample->address : marker >= PERF_CONTEXT_MAX;
 }
 
 bool sample_next_counter(const struct event_table *table, struct sample *sample, uint64_t *id,

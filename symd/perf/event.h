@@ -20,6 +20,7 @@ struct event {
     uint64_t branch_type;
     uint64_t user_registers; /* a mask */
     bool is_inherited;
+    bool is_precise;   /* the processor gives the address, which the chain may have moved on from */
     bool has_trailers; /* records other than samples end with a time and ids */
     char *name;        /* NULL until the recording gives one */
 };
@@ -28,6 +29,7 @@ struct event {
 struct event_table {
     VECTOR(struct event) events;
     struct id_map by_id;
+    bool has_too_many;
     bool failed; /* out of memory */
 };
 
@@ -77,6 +79,10 @@ struct sample {
 /* False if the record is too short, or belongs to no event. */
 bool sample_parse(const struct event_table *table, const struct record *record,
                   struct sample *sample);
+
+/* Recordings have no checksums, but a sample that no kernel would write gives damage away. */
+bool sample_is_plausible(const struct event_table *table, const struct sample *sample,
+                         unsigned mode);
 
 /* The next running count of the events that were read along with the sample. */
 bool sample_next_counter(const struct event_table *table, struct sample *sample, uint64_t *id,

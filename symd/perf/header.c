@@ -159,15 +159,19 @@ struct file {
     int descriptor;
     uint64_t size;
     uint64_t budget; /* sections do not overlap, so together they are no larger than the file */
+    bool has_vast_section;
 };
 
 /* A part of the file, held in `buffer`. If it is not all there, the cursor has overrun. */
 static struct cursor load(struct file *file, uint64_t offset, uint64_t size, struct text *buffer)
 {
     struct cursor missing = cursor_at((struct bytes){0}, 1, file->header->big_endian);
-    if (offset > file->size || size > file->size - offset || size > LARGEST_SECTION ||
-        size > file->budget)
+    if (offset > file->size || size > file->size - offset || size > file->budget)
         return missing;
+    if (size > LARGEST_SECTION) {
+        file->has_vast_section = true;
+        return missing;
+    }
     file->budget -= size;
     char *room = text_reserve(buffer, size);
     file->header->failed |= !room;
@@ -210,8 +214,11 @@ static void read_features(struct file *file, uint64_t features)
         if (!(features >> feature & 1))
             continue;
         struct cursor entry = cursor_split(&table, SECTION_ENTRY_SIZE);
-        if (!(useful >> feature & 1))
+        if (!(useful >> feature & 1)) {
+            uint64_t offset = cursor_u64(&entry);
+            header->lacks_features |= add_saturating(offset, cursor_u64(&entry)) > file->size;
             continue;
+        }
         struct cursor section = load_section(file, &entry, &buffer);
         header->lacks_features |= section.overrun;
         read_feature(header, feature, section);
@@ -225,7 +232,7 @@ bool header_read_file(struct header *header, int descriptor, const char *name,
     if (fstat(descriptor, &status) != 0)
         return fail_errno(error, "read", name);
     uint64_t size = (uint64_t)status.st_size;
-    struct file file = {header, descriptor, size, size + FILE_HEADER_SIZE};
+    struct file file = {header, descriptor, size, .budget = size + FILE_HEADER_SIZE};
     AUTO_TEXT struct text start_buffer = {0};
     AUTO_TEXT struct text buffer = {0};
     struct cursor start = load(&file, 0, FILE_HEADER_SIZE, &start_buffer);
@@ -248,6 +255,11 @@ bool header_read_file(struct header *header, int descriptor, const char *name,
         read_features(&file, features);
     if (header->failed || header->events.failed)
         return fail_memory(error);
+    if (file.has_vast_section)
+        return fail(error, SYMD_ERROR_LIMIT,
+                    "%s: a section of its header is damaged, or past the limit of 64 MiB; copy or "
+                    "record it again",
+                    name);
     if (!header->events.events.count || header->data_start > size)
         return fail(error, SYMD_ERROR_DAMAGED,
                     "%s: the recording's header is cut short or damaged; copy or record it again",

@@ -37,6 +37,7 @@ struct reader {
     struct record_queue queue;
     VECTOR(struct lane) lanes;
     uint64_t sample_records;
+    uint64_t records_of_no_type;
     bool has_met_kernel;
 
     /* perf sums up at the end what the kernel reported on the way, so only the larger counts. */
@@ -175,6 +176,7 @@ static void read_records(struct reader *reader)
             lane->time = time ? time : lane->time;
             record_queue_add(&reader->queue, &record, time);
         } else if (record.type != RECORD_END_OF_ROUND) {
+            reader->records_of_no_type += record.type > UINT8_MAX; /* perf has not reached 100 */
             header_read_record(&reader->header, &record);
         } else if (reader->lanes.count == 1) {
             reader->queue.capacity = QUEUE_WITH_ROUNDS;
@@ -217,10 +219,11 @@ static void warn_of_flaws(struct reader *reader)
     struct perf_session *session = reader->session;
     const char *name = reader->source->name;
     uint64_t unreadable = reader->sampler.unreadable_count;
+    uint64_t implausible = reader->sampler.implausible_count + reader->records_of_no_type;
     AUTO_TEXT struct text flaw = {0};
     describe_flaw(reader, &flaw);
-    vector_last(&session->recordings)->is_incomplete = flaw.length || unreadable;
-    session->is_incomplete |= flaw.length || unreadable;
+    vector_last(&session->recordings)->is_incomplete = flaw.length || unreadable || implausible;
+    session->is_incomplete |= vector_last(&session->recordings)->is_incomplete;
     if (flaw.length && text_terminated(&flaw))
         perf_warn(session, "%s: the recording %s; using its %" PRIu64 " whole samples", name,
                   flaw.data, reader->sample_records - unreadable);
@@ -232,6 +235,11 @@ static void warn_of_flaws(struct reader *reader)
                   "%s: perf ran out of time while listing a process's mappings, so some frames are "
                   "unknown; record with a larger --proc-map-timeout",
                   name);
+    if (implausible)
+        perf_warn(session,
+                  "%s: %" PRIu64 " record%s unlike any that the kernel writes, so the recording "
+                  "is probably damaged; copy it again",
+                  name, implausible, implausible == 1 ? " is" : "s are");
     if (reader->queue.late_count)
         perf_warn(session,
                   "%s: %" PRIu64 " records were too far out of time order; some frames may be "
@@ -276,6 +284,9 @@ bool read_recording(struct perf_session *session, const struct source *source,
     FILE *timeline = session->profile.timeline;
     if (timeline && (fflush(timeline) != 0 || ferror(timeline)))
         return scratch_file_fail(error);
+    if (reader.header.events.has_too_many)
+        return fail(error, SYMD_ERROR_LIMIT, "%s: is past the limit of %d events; record fewer",
+                    source->name, MOST_EVENTS);
     if (!reader.header.events.events.count)
         return fail(error, SYMD_ERROR_DAMAGED,
                     "%s: the recording ends before it names an event; did 'perf record' fail?",

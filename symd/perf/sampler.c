@@ -353,7 +353,9 @@ void sampler_add_sample(struct sampler *sampler, const struct record *record)
     extend(&sampler->seen, sample.time);
     if (!sampler->system->session->first_time)
         sampler->system->session->first_time = sample.time;
-    struct place place = find_place(sampler, &sample, record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
+    unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    sampler->implausible_count += !sample_is_plausible(events, &sample, mode);
+    struct place place = find_place(sampler, &sample, mode);
     if (place.is_wanted)
         extend(&sampler->kept, sample.time);
 

@@ -38,6 +38,7 @@ struct sampler {
     struct time_span seen;
     struct time_span kept; /* by the filter */
     uint64_t unreadable_count;
+    uint64_t implausible_count;
     bool has_dumps; /* so all its samples wait in `dumps`, and stay in order */
     struct dumps dumps;
 };

@@ -19,7 +19,7 @@ ATTRIBUTE_FLAGS = {"freq": 10, "sample_id_all": 18}
 
 
 def padded(text):
-    data = text if isinstance(text, bytes) else text.encode()
+    data = os.fsencode(text)
     return data + bytes(8 - len(data) % 8)
 
 
