@@ -24,4 +24,6 @@ foreach name, layers : unit_tests
   )
 endforeach
 
+shared_module('scarce_memory', 'support/scarce_memory.c', override_options: ['b_sanitize=none'])
+
 subdir('fuzz')

@@ -1,11 +1,13 @@
 #include <base/library.h>
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <string.h>
 
 bool library_load(const char *file, const char *package, const char *const *names, void *table,
                   struct symd_error *error)
 {
+    errno = 0;
     void *library = dlopen(file, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
     bool is_complete = library != NULL;
     for (size_t i = 0; is_complete && names[i]; i++) {
@@ -13,7 +15,9 @@ bool library_load(const char *file, const char *package, const char *const *name
         memcpy((char *)table + i * sizeof function, &function, sizeof function);
         is_complete = function != NULL;
     }
-    if (!is_complete)
+    if (!is_complete && errno == ENOMEM)
+        (void)fail_memory(error);
+    else if (!is_complete)
         error_set(error, SYMD_ERROR_IO, "%s; install the package %s", dlerror(), package);
     if (library)
         dlclose(library);

@@ -1,5 +1,6 @@
 #include "symd/cli/console.h"
 
+#include "symd/cli/output_file.h"
 #include "symd/cli/suggestion.h"
 
 #include <base/file.h>
@@ -136,7 +137,12 @@ int console_print(const char *string)
 
 void console_out_of_memory(void)
 {
-    console_message("out of memory");
+    static atomic_flag is_ending = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&is_ending))
+        pause(); /* another thread is saying it */
+    output_file_abandon();
+    console_end_progress();
+    fputs("symd: out of memory\n", stderr);
     _exit(EXIT_FAILURE);
 }
 

@@ -12,6 +12,7 @@ symd = executable(
   'addr2line.c',
   'address_list.c',
   'address_syntax.c',
+  'allocation.c',
   'annotate.c',
   'cache.c',
   'cache_add.c',
@@ -52,6 +53,9 @@ symd = executable(
   'suggestion.c',
   'verify.c',
   dependencies: [base, demangle, core, importer, verify, perf, doctor, serve],
-  c_args: '-DSYMD_DROP_INS_FROM_BINDIR="@0@"'.format(drop_ins_from_bindir),
+  c_args: [
+    '-DSYMD_DROP_INS_FROM_BINDIR="@0@"'.format(drop_ins_from_bindir),
+    get_option('b_sanitize') == 'none' ? [] : '-DSYMD_SANITIZED',
+  ],
   install: true,
 )

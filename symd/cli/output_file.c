@@ -11,11 +11,16 @@
 
 static const char *_Atomic unfinished_path;
 
-static void remove_unfinished(int number)
+void output_file_abandon(void)
 {
     const char *path = unfinished_path;
     if (path)
         unlink(path);
+}
+
+static void remove_unfinished(int number)
+{
+    output_file_abandon();
     signal(number, SIG_DFL);
     raise(number);
 }

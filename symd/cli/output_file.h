@@ -21,4 +21,7 @@ bool output_file_commit(struct output_file *file, struct symd_error *error);
 /* Removes what was not committed. */
 void output_file_close(struct output_file *file);
 
+/* The same for whichever is open, in a process that is about to end. */
+void output_file_abandon(void);
+
 #endif

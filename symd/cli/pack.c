@@ -9,6 +9,7 @@
 #include "symd/symbolizer.h"
 
 #include <base/size.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -139,6 +140,7 @@ int command_pack(int argc, char **argv)
     if (profile_load(&session, &options, options.inputs.items, options.inputs.count, &error) &&
         write_pack(&maker, &session, &options, &error))
         return EXIT_SUCCESS;
-    console_message("%s", error.message);
+    if (errno != EPIPE) /* the reader has seen enough */
+        console_message("%s", error.message);
     return EXIT_BAD_INPUT;
 }

@@ -1,4 +1,5 @@
 /* symd serve */
+#include "symd/cli/allocation.h"
 #include "symd/cli/commands.h"
 #include "symd/cli/console.h"
 #include "symd/cli/quantity.h"
@@ -94,6 +95,7 @@ int command_serve(int argc, char **argv)
     if (server.stdio && isatty(STDIN_FILENO))
         console_message("reading requests from the terminal; end with Ctrl-D");
 
+    allocation_let_fail();
     struct symd_error error;
     if (server_run(&server, &error))
         return EXIT_SUCCESS;

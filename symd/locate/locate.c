@@ -95,7 +95,9 @@ static struct elf_file *open_candidate(const struct walk *walk, const char *path
     }
     struct symd_error error;
     struct elf_file *file = elf_file_open(path, &error);
-    if (!file)
+    if (!file && error.status == SYMD_ERROR_MEMORY)
+        ((struct hunt *)walk->context)->out_of_memory = true;
+    else if (!file)
         search_notify(walk->search,
                       notice_for(error.status == SYMD_ERROR_NOT_FOUND ? CLUE_GUESS : clue),
                       "passed over %s", error.message);

@@ -2,6 +2,8 @@
 
 #include "symd/serve/json_text.h"
 
+#include <errno.h>
+
 struct jansson jansson;
 
 bool jansson_load(struct symd_error *error)
@@ -26,6 +28,19 @@ static json_t *load(const char *text, size_t length, json_error_t *problem)
     return document;
 }
 
+static const char *advice_on(const json_error_t *problem)
+{
+    switch (json_error_code(problem)) {
+    case json_error_invalid_utf8:
+        return "; send UTF-8";
+    case json_error_premature_end_of_input:
+    case json_error_end_of_input_expected:
+        return "; send each request whole, on one line that ends with a line feed";
+    default:
+        return "";
+    }
+}
+
 json_t *document_parse(const char *text, size_t length, struct symd_error *error)
 {
     static const char byte_order_mark[3] = "\ufeff";
@@ -40,16 +55,21 @@ json_t *document_parse(const char *text, size_t length, struct symd_error *error
         return NULL;
     }
     json_error_t problem;
+    errno = 0;
     json_t *document = load(text, length, &problem);
-    if (json_is_object(document))
+    /* Short of memory, jansson blames the text, or drops a letter from a string and goes on. */
+    bool had_memory = errno != ENOMEM;
+    if (had_memory && json_is_object(document))
         return document;
-    if (document)
+    if (!had_memory)
+        (void)fail_memory(error);
+    else if (document)
         error_set(error, SYMD_ERROR_ARGUMENT, "expected a JSON object, not a list");
     else if (json_error_code(&problem) == json_error_null_character)
         error_set(error, SYMD_ERROR_ARGUMENT, "a string holds \\u0000, which no name or path can");
     else
-        error_set(error, SYMD_ERROR_ARGUMENT, "not a JSON object: at byte %d, %s", problem.position,
-                  problem.text);
+        error_set(error, SYMD_ERROR_ARGUMENT, "not a JSON object: at byte %d, %s%s",
+                  problem.position, problem.text, advice_on(&problem));
     document_free(&document);
     return NULL;
 }

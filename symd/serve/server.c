@@ -75,13 +75,15 @@ static bool start_client(struct server *server, int socket, struct symd_error *e
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    bool started = atomic_fetch_add(&server->service.clients, 1) < MOST_CONNECTIONS &&
-                   pthread_create(&thread, &attributes, serve_client, client) == 0;
+    bool has_place = atomic_fetch_add(&server->service.clients, 1) < MOST_CONNECTIONS;
+    bool started = has_place && pthread_create(&thread, &attributes, serve_client, client) == 0;
     pthread_attr_destroy(&attributes);
     if (started)
         return true;
     atomic_fetch_sub(&server->service.clients, 1);
     free(client);
+    if (has_place)
+        return fail(error, SYMD_ERROR_MEMORY, "the server is out of memory or threads; try later");
     return fail(error, SYMD_ERROR_LIMIT, "the server has all the clients it can take; try later");
 }
 

@@ -16,7 +16,8 @@ static void check_reply(struct text *reply)
 {
     REQUIRE(memchr(reply->data, '\n', reply->length) == reply->data + reply->length - 1);
     json_error_t problem;
-    AUTO_DOCUMENT json_t *document = jansson.json_loadb(reply->data, reply->length, 0, &problem);
+    AUTO_DOCUMENT json_t *document =
+        jansson.json_loadb(reply->data, reply->length, JSON_DECODE_INT_AS_REAL, &problem);
     REQUIRE(document);
     reply->length = 0;
 }

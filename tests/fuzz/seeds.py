@@ -104,7 +104,7 @@ def request(folder):
     requests = [
         symbolize(build_id, addresses, id=[1, {"a": "é"}], names="short"),
         symbolize(build_id, addresses, id=1.5, file_offsets=True, return_addresses=False),
-        symbolize(program, addresses),
+        symbolize(program, addresses), {"op": "symbolize", "module": {"path": [47, 255]}},
         {"op": "demangle", "symbols": ["_ZN1a1bE", "_RNvC1a1b", "\n"], "names": "raw"},
         {"op": "stats", "id": "\u2028"}, job, {"jobs": [job, job], "version": 5}]
     routes = [f"{build_id}/{what}" for what in ("executable", "debuginfo", "section/.text")]

@@ -1,0 +1,135 @@
+"""Every command with awkward paths, with too little memory, on a full disk, into a closed pipe."""
+import json
+import os
+import random
+import re
+import resource
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from support import BUILD
+from support.everyday import lay_out
+from support.process import TIMEOUT, Symd
+
+AWKWARD = os.fsdecode(b"a b:c \xff\xe9 \xe6\x97\xa5")
+
+
+class Bench:
+    """Runs the everyday uses, each from the same state of the cache and of its output file."""
+
+    def __init__(self, symd, folder, stem="app"):
+        self.symd, self.folder = symd, folder
+        self.uses = lay_out(folder, stem)
+        self.cache, self.scratch = folder / f"{stem} cache", folder / f"{stem} scratch"
+        self.scratch.mkdir()
+        self.filled = folder / "filled"
+        symd("cache", "add", "--cache-dir", self.filled, folder / stem)
+
+    def run(self, use, env=None, stdout=subprocess.PIPE, **options):
+        """The status, all of the output, and the messages."""
+        shutil.rmtree(self.cache, ignore_errors=True)
+        if use.needs_entry:
+            shutil.copytree(self.filled, self.cache)
+        if use.output:
+            use.output.write_bytes(b"old")
+        env = {**self.symd.env, "SYMD_CACHE": self.cache, "TMPDIR": self.scratch, **(env or {})}
+        result = subprocess.run([self.symd.program, *use.arguments], input=os.fsencode(use.stdin),
+                                stdout=stdout, stderr=subprocess.PIPE, env=env, timeout=TIMEOUT,
+                                **options)
+        assert not [*self.folder.glob(".symd-*"), *self.scratch.iterdir()], "files were left"
+        output = (result.stdout or b"") + (use.output.read_bytes() if use.output else b"")
+        without_clock = re.sub(rb"\d{4}-\d\d-\d\d \d\d:\d\d", b"", output)
+        return result.returncode, without_clock, os.fsdecode(result.stderr)
+
+
+@pytest.fixture
+def bench(symd, tmp_path):
+    return Bench(symd, tmp_path / "files")
+
+
+@pytest.fixture
+def release_bench(tmp_path):
+    return Bench(Symd(BUILD / "release/symd/cli/symd", tmp_path), tmp_path / "files")
+
+
+def test_no_command_is_left_out(release_bench):
+    listed = re.findall(r"^  ([a-z]\S+)  +[A-Z]", release_bench.symd("help"), re.M)
+    assert {use.arguments[0] for use in release_bench.uses.values()} == set(listed)
+
+
+def test_awkward_paths(symd, tmp_path):
+    awkward = Bench(symd, tmp_path / AWKWARD, AWKWARD)
+    for name, use in awkward.uses.items():
+        status, output, messages = awkward.run(use)
+        assert (status, "symd:" in messages) == (0, False), (name, messages)
+        assert re.search(use.shows, output), name
+
+
+def test_a_full_device_as_the_output(bench):
+    with open("/dev/full", "wb") as full:
+        for name, use in bench.uses.items():
+            if not use.output:
+                status, _, messages = bench.run(use, stdout=full)
+                assert (status, messages.count("No space left")) == (1, 1), (name, messages)
+
+
+@pytest.mark.parametrize("room", [0, 1000, 12000])
+def test_a_disk_that_fills(release_bench, room):
+    """A limit on the size of files fails a write as a full disk does, and needs no privilege."""
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    bench, failures = release_bench, 0
+    for name, use in bench.uses.items():
+        expected = bench.run(use)
+        status, output, messages = bench.run(use, preexec_fn=limit)
+        if status == 0:
+            assert output == expected[1], (name, messages)
+            continue
+        failures += 1
+        assert status == 1 and "File too large" in messages, (name, messages)
+        if use.output and use.arguments[0] != "rustfilt":  # which writes as it reads
+            assert use.output.read_bytes() == b"old"
+        bench.symd("cache", "check", "--cache-dir", bench.cache)
+    assert failures
+
+
+@pytest.mark.parametrize("ignores_signal", [False, True])
+def test_a_closed_pipe(release_bench, ignores_signal):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as pipe:
+        for name, use in release_bench.uses.items():
+            if not use.output:
+                # Python ignores SIGPIPE, as do systemd and many another parent.
+                status, _, messages = release_bench.run(use, stdout=pipe,
+                                                        restore_signals=not ignores_signal)
+                assert status in (1, -signal.SIGPIPE), (name, messages)
+                # A reader such as head deserves no complaint, but a server's client should stay.
+                assert ("symd:" in messages) == (name == "serve"), (name, messages)
+
+
+def test_any_allocation_may_fail(release_bench):
+    """A seeded choice of them; every one with SYMD_TEST_THOROUGHLY=1."""
+    env = {"LD_PRELOAD": BUILD / "release/tests/libscarce_memory.so", "SYMD_THREADS": "1"}
+    for name, use in release_bench.uses.items():
+        _, expected, messages = release_bench.run(use, env)
+        numbers = range(1, int(messages.split()[-1]) + 1)
+        # A server goes on after a failure, so it has the most ways to go wrong.
+        if name != "serve" and not os.environ.get("SYMD_TEST_THOROUGHLY"):
+            numbers = random.Random(name).sample(numbers, min(len(numbers), 6))
+        refusals = 0
+        for number in numbers:
+            status, output, messages = release_bench.run(use, {**env, "FAIL_AT": str(number)})
+            if (status, output) == (0, expected):
+                continue
+            refusals += 1
+            if name == "serve" and status == 0:
+                assert json.loads(output)["error"]["code"] == "out_of_memory", number
+            else:
+                assert status == 1 and "memory" in messages, (name, number, messages)
+        assert refusals, name
