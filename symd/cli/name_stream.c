@@ -26,7 +26,7 @@ struct stream {
     pthread_mutex_t reading; /* guards the next six */
     struct text unfinished;  /* the end of the last block, which may be half a name */
     bool in_overlong_word;
-    bool is_utf16;
+    const char *wide_encoding;
     bool has_ended;
     int read_error;
     size_t blocks_read;
@@ -73,6 +73,30 @@ static void read_more(struct stream *stream, struct text *input)
         input->length += (size_t)count;
 }
 
+/* By a byte-order mark, or by the zeros among the first letters. NULL for any other text. */
+static const char *wide_encoding_of(const struct text *input)
+{
+    static const struct {
+        char start[8]; /* '?' is any byte but 0 */
+        size_t length;
+        const char *name;
+    } kinds[] = {
+        {"\xff\xfe\0\0", 4, "UTF-32"},     {"\0\0\xfe\xff", 4, "UTF-32"},
+        {"\xff\xfe", 2, "UTF-16"},         {"\xfe\xff", 2, "UTF-16"},
+        {"?\0?\0?\0?\0", 8, "UTF-16LE"},   {"\0?\0?\0?\0?", 8, "UTF-16BE"},
+        {"?\0\0\0?\0\0\0", 8, "UTF-32LE"}, {"\0\0\0?\0\0\0?", 8, "UTF-32BE"},
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        bool matches = input->length >= kinds[i].length;
+        for (size_t at = 0; matches && at < kinds[i].length; at++)
+            matches = kinds[i].start[at] == '?' ? input->data[at] != 0
+                                                : input->data[at] == kinds[i].start[at];
+        if (matches)
+            return kinds[i].name;
+    }
+    return NULL;
+}
+
 static void read_block(struct stream *stream, struct block *block)
 {
     struct text *input = &block->input;
@@ -95,9 +119,8 @@ static void read_block(struct stream *stream, struct block *block)
            !name_filter_may_cut_after(input->data[block->verbatim]))
         block->verbatim++;
     stream->in_overlong_word = is_overlong;
-    if (block->number == 0 && input->length >= 2)
-        stream->is_utf16 =
-            !memcmp(input->data, "\xff\xfe", 2) || !memcmp(input->data, "\xfe\xff", 2);
+    if (block->number == 0)
+        stream->wide_encoding = wide_encoding_of(input);
 
     stream->unfinished.length = 0;
     text_append(&stream->unfinished, input->data + complete, input->length - complete);
@@ -178,9 +201,8 @@ int name_stream_filter(const struct name_filter *filter, int descriptor, const c
 
     if (stream.read_error)
         console_message("%s: cannot read: %s", name, strerror(stream.read_error));
-    else if (stream.is_utf16)
-        console_message("%s is UTF-16 and was left as it is; convert it first: iconv -f UTF-16 "
-                        "-t UTF-8",
-                        name);
-    return stream.read_error || stream.is_utf16 ? EXIT_BAD_INPUT : EXIT_SUCCESS;
+    else if (stream.wide_encoding)
+        console_message("%s is %s and was left as it is; convert it first: iconv -f %s -t UTF-8",
+                        name, stream.wide_encoding, stream.wide_encoding);
+    return stream.read_error || stream.wide_encoding ? EXIT_BAD_INPUT : EXIT_SUCCESS;
 }

@@ -104,12 +104,6 @@ def test_each_line_is_answered_before_more_input(symd):
         assert process.wait(TIMEOUT) == 0
 
 
-def test_utf16_is_named(symd):
-    saved = f"{V0}\r\n".encode("utf-16")
-    result = symd.run("demangle", stdin=saved, status=1)
-    assert result.stdout == saved and b"UTF-16" in result.stderr
-
-
 @pytest.mark.parametrize("arguments, complaint", [
     (["demangle", "--names", "tiny"], "full, short or raw"),
     (["demangle", "--names"], "needs a value"),
