@@ -173,7 +173,8 @@ static void name_from_object(struct target *target)
 /* /lib/modules/.../snd-pcm.ko.xz and [snd_pcm] are both snd_pcm. */
 static void module_name(const char *path, char *name, size_t capacity)
 {
-    const char *base = path_base_name(path) + (*path == '[');
+    const char *base = path_base_name(path);
+    base += *base == '[';
     snprintf(name, capacity, "%.*s", (int)strcspn(base, ".]"), base);
     for (char *dash = name; (dash = strchr(dash, '-'));)
         *dash = '_';

@@ -126,3 +126,10 @@ def test_a_sample_that_no_kernel_would_write(symd, offset):
     image[written.data_start + offset] ^= 0x40
     result = symd.run("perf", "--stats", "-", stdin=bytes(image))
     assert b"1 record is unlike any" in result.stderr and b'"complete": false' in result.stdout
+
+
+def test_a_kernel_module_whose_path_is_odd(symd):
+    written = data.Recording()
+    written.kernel_mmap("[disk/", 2**63, 0x1000)
+    written.sample(2**63 + 4, mode=data.KERNEL)
+    assert symd.run("perf", "-f", "folded", "-", stdin=written.as_file()).stdout.endswith(b" 1\n")
