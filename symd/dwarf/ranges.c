@@ -97,8 +97,10 @@ static bool read_ranges(struct collector *collector, struct value ranges)
     const struct unit *unit = collector->unit;
     uint64_t offset = ranges.number;
     if (ranges.kind == VALUE_LIST_INDEX) {
+        /* The lists follow the table of their offsets, so 0 is a wiped one. */
         if (!read_table_item(unit->sections, SECTION_RANGE_LISTS, unit->range_lists_base,
-                             ranges.number, unit->format.offset_size, &offset))
+                             ranges.number, unit->format.offset_size, &offset) ||
+            offset == 0)
             return false;
         offset = add_saturating(offset, unit->range_lists_base);
     } else if (ranges.kind != VALUE_CONSTANT) {

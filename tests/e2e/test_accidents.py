@@ -98,12 +98,14 @@ def test_accidents_are_reported(symd, tmp_path, make):
         assert not outcomes[changed, False]
 
 
-@pytest.mark.parametrize("section", [".debug_line_str", ".shstrtab"])
-def test_wiped_names_of_files_and_sections(symd, tmp_path, section):
-    program = corpus.build("gxx-dwarf5")
+@pytest.mark.parametrize("variant, section", [
+    ("gxx-dwarf5", ".debug_line_str"), ("gxx-dwarf5", ".shstrtab"),
+    ("clang-dwarf5", ".debug_rnglists")])
+def test_zeros_where_an_empty_name_or_list_would_be_valid(symd, tmp_path, variant, section):
+    program = corpus.build(variant)
     _, start, size = corpus.section(program, section)
     image = bytearray(program.read_bytes())
-    image[start + 20:start + size] = bytes(size - 20)
+    image[start + 12:start + size] = bytes(size - 12)
     (tmp_path / "wiped").write_bytes(image)
     assert "damaged" in symd.run("lookup", tmp_path / "wiped", "probe", status=1).stderr
 
