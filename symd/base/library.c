@@ -9,16 +9,18 @@ bool library_load(const char *file, const char *package, const char *const *name
 {
     errno = 0;
     void *library = dlopen(file, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+    bool is_out_of_memory = errno == ENOMEM;
     bool is_complete = library != NULL;
     for (size_t i = 0; is_complete && names[i]; i++) {
         void *function = dlsym(library, names[i]);
         memcpy((char *)table + i * sizeof function, &function, sizeof function);
         is_complete = function != NULL;
     }
-    if (!is_complete && errno == ENOMEM)
-        (void)fail_memory(error);
-    else if (!is_complete)
-        error_set(error, SYMD_ERROR_IO, "%s; install the package %s", dlerror(), package);
+    const char *cause = is_complete ? NULL : dlerror();
+    if (cause && (is_out_of_memory || strstr(cause, "failed to map")))
+        error_set(error, SYMD_ERROR_MEMORY, "%s; memory may be short", cause);
+    else if (cause)
+        error_set(error, SYMD_ERROR_IO, "%s; install the package %s", cause, package);
     if (library)
         dlclose(library);
     return is_complete;

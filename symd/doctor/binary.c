@@ -241,8 +241,10 @@ bool examine_file(struct findings *findings, struct symd_symbolizer *symbolizer,
     const struct debug_files *files = module_files(module);
     const struct elf_file *code = files ? files->executable : NULL;
     bool is_linked = code && code->type != ET_REL;
+    struct symd_error trouble = {.status = SYMD_OK};
     AUTO_UNWIND_TABLE struct unwind_table *table =
-        is_linked ? unwind_table_open(elf_file_open(code->path, NULL)) : NULL;
+        is_linked ? unwind_table_open(elf_file_open(code->path, &trouble)) : NULL;
+    findings->failed |= trouble.status == SYMD_ERROR_MEMORY;
     if (table && files->dwarf)
         unwind_table_add_debug_frame(table, files->dwarf);
     /* A kernel with these tables walks its own stacks by them. */

@@ -17,10 +17,9 @@ static const char *string_of(const struct target *target, uint32_t id)
  */
 static enum gap load_list(struct target *target, struct kallsyms *kallsyms, const char *path)
 {
-    struct symd_error error;
     symbol_list_free(&kallsyms->list);
     if (!read_ahead_take(&target->session->kallsyms, path, &kallsyms->list)) {
-        if (!symbol_text_load(&kallsyms->list.text, path, &error))
+        if (!target_load_list(target, &kallsyms->list.text, path))
             return GAP_KERNEL_NOT_FOUND;
         target->session->profile.failed |= !symbol_list_parse_kallsyms(&kallsyms->list);
     }

@@ -121,8 +121,7 @@ static enum gap load_perf_map(struct target *target, struct text *text)
                        : judge_perf_map(target->recording, target->module, target->path);
     const char *root = options->trust_paths && options->sysroot ? options->sysroot : "";
     AUTO_FREE char *path = path_format("%s%s", root, target->path);
-    struct symd_error error;
-    return gap || (path && symbol_text_load(text, path, &error)) ? gap : GAP_JIT_NO_MAP;
+    return gap || (path && target_load_list(target, text, path)) ? gap : GAP_JIT_NO_MAP;
 }
 
 static void resolve_generated_code(struct target *target)

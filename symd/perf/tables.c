@@ -4,21 +4,30 @@
 
 #include <symd/cache.h>
 
-static struct elf_file *find_file(const struct perf_session *session, const char *build_id,
-                                  enum symd_file_kind kind)
+static struct elf_file *open_file(struct perf_session *session, const char *path)
 {
     struct symd_error error;
+    struct elf_file *file = elf_file_open(path, &error);
+    session->profile.failed |= !file && error.status == SYMD_ERROR_MEMORY;
+    return file;
+}
+
+static struct elf_file *find_file(struct perf_session *session, const char *build_id,
+                                  enum symd_file_kind kind)
+{
+    struct symd_error error = {.status = SYMD_OK};
     AUTO_FREE char *path =
         build_id ? symd_cache_find(session->options.symbolizer, build_id, kind, &error) : NULL;
-    return path ? elf_file_open(path, &error) : NULL;
+    session->profile.failed |= !path && error.status == SYMD_ERROR_MEMORY;
+    return path ? open_file(session, path) : NULL;
 }
 
 /* A module that was not opened by a path is named by its build-id. */
-static struct elf_file *open_executable(const struct perf_session *session,
+static struct elf_file *open_executable(struct perf_session *session,
                                         const struct symd_module_info *info)
 {
     bool has_path = !info->build_id || !starts_with(info->build_id, info->name);
-    struct elf_file *file = has_path ? elf_file_open(info->name, NULL) : NULL;
+    struct elf_file *file = has_path ? open_file(session, info->name) : NULL;
     if (file && (file->holdings & ELF_HOLDS_CODE))
         return file;
     elf_file_close(file);

@@ -50,7 +50,9 @@ struct symd_module *target_open_build(struct target *target, const char *const *
     }
     struct symd_error error;
     struct build_id_text id = build_id_format(&target->module->image.build_id);
-    return file ? file : symd_module_open_build_id(options->symbolizer, id.hex, &error);
+    if (!file && !(file = symd_module_open_build_id(options->symbolizer, id.hex, &error)))
+        target->session->profile.failed |= error.status == SYMD_ERROR_MEMORY;
+    return file;
 }
 
 struct symd_module *target_open_trusted(struct target *target, const char *path)
@@ -62,6 +64,17 @@ struct symd_module *target_open_trusted(struct target *target, const char *path)
     if (!file)
         target->module->gap = status == SYMD_ERROR_NOT_FOUND ? GAP_NO_ID_MISSING : GAP_UNREADABLE;
     return file;
+}
+
+bool target_load_list(struct target *target, struct text *text, const char *path)
+{
+    struct symd_error error;
+    if (symbol_text_load(text, path, &error))
+        return true;
+    target->session->profile.failed |= error.status == SYMD_ERROR_MEMORY;
+    if (error.status == SYMD_ERROR_LIMIT)
+        perf_warn(target->session, "%s", error.message);
+    return false;
 }
 
 static struct profile_location *location_of(const struct target *target, uint32_t id)

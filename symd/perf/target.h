@@ -23,6 +23,9 @@ struct symd_module *target_open_build(struct target *target, const char *const *
 /* Opens whatever is at a path, under the sysroot if there is one. Failing that, it sets the gap. */
 struct symd_module *target_open_trusted(struct target *target, const char *path);
 
+/* Reads a kallsyms file or a perf map. One that is not there is no news to the user. */
+bool target_load_list(struct target *target, struct text *text, const char *path);
+
 /* How offsets in a module become what a file is asked about. */
 struct placement {
     bool is_file_offset;

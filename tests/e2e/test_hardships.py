@@ -10,7 +10,9 @@ import subprocess
 
 import pytest
 
-from support import BUILD
+from support import BUILD, corpus
+from support import perf_data as data
+from support.arm import Arm
 from support.everyday import lay_out
 from support.process import TIMEOUT, Symd
 
@@ -133,3 +135,19 @@ def test_any_allocation_may_fail(release_bench):
             else:
                 assert status == 1 and "memory" in messages, (name, number, messages)
         assert refusals, name
+
+
+def test_a_file_that_cannot_be_mapped_does_not_pass_for_a_missing_one(tmp_path):
+    size = 256 << 20
+    program = shutil.copy(corpus.build("arm-eh-frame"), tmp_path)
+    os.truncate(program, size)
+    arm = Arm(program=program, fields=data.USUAL | data.REGS_USER | data.STACK_USER)
+    arm.dump_in_leaf()
+    recording = arm.recording.save(tmp_path / "perf.data")
+    symd = Symd(BUILD / "release/symd/cli/symd", tmp_path)
+    outcomes = set()
+    for cap in range(size // 2, 6 * size, size):
+        result = symd.run("perf", "-f", "folded", "--threads=1", recording, status=None,
+                          preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (cap, cap)))
+        outcomes.add((result.returncode, result.stdout, "memory" in result.stderr))
+    assert outcomes == {(1, "", True), (0, "app;start;main;signed;leaf 1\n", False)}
