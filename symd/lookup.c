@@ -88,7 +88,8 @@ static bool answer_all(struct batch *batch, const uint64_t *inputs, size_t count
 
     for (unsigned i = 0; i < threads; i++)
         arena_reset(&batch->results->workspaces[i].arena);
-    batch->piece_size = max_u64(SMALLEST_PIECE, order->count / threads / PIECES_PER_THREAD + 1);
+    size_t piece_count = max_u64(threads, 1) * PIECES_PER_THREAD;
+    batch->piece_size = max_u64(SMALLEST_PIECE, order->count / piece_count + 1);
     parallel_for(threads, (order->count + batch->piece_size - 1) / batch->piece_size, answer_piece,
                  batch);
     return !atomic_load(&batch->out_of_memory);

@@ -10,10 +10,10 @@ static ALWAYS_INLINE void prefetch_lines(const void *start, size_t count)
 {
     const size_t cache_line = 64;
 #pragma GCC unroll 8
-    for (size_t line = 0; line < count; line++)
-        __builtin_prefetch((const void *)((uintptr_t)start +
-                                          line * cache_line)); /* NOLINT(performance-no-int-to-ptr):
-                                                                  it may lie past the object */
+    for (size_t line = 0; line < count; line++) {
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its object */
+        __builtin_prefetch((const void *)((uintptr_t)start + line * cache_line));
+    }
 }
 
 /* Frames and names lie in address order, so in input order each would be a cache miss. */

@@ -80,7 +80,7 @@ def test_a_variable_has_its_declaration(symd, program):
     assert (functions(result), lines(result)) == (["table"], [corpus.mark("c/chain.c", "table")])
 
 
-@pytest.mark.parametrize("variant", ["rust-legacy", "gcc-lld-no-pie"])
+@pytest.mark.parametrize("variant", ["clang-dwarf5", "gcc-lld-no-pie"])
 def test_file_offsets_go_through_the_load_segments(symd, variant):
     program = corpus.build(variant)
     address, offset, _ = corpus.section(program, ".text")
