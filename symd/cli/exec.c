@@ -1,6 +1,6 @@
 /* symd exec: runs a command so that it finds the drop-ins before the tools that they replace. */
 #include "symd/cli/commands.h"
-#include "symd/cli/console.h"
+#include "symd/cli/common/console.h"
 
 #include <base/file.h>
 #include <errno.h>

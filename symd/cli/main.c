@@ -1,7 +1,7 @@
 /* Picks the command, by the name that the program was started under or by its first argument. */
 #include "symd/cli/commands.h"
-#include "symd/cli/console.h"
-#include "symd/cli/suggestion.h"
+#include "symd/cli/common/console.h"
+#include "symd/cli/common/suggestion.h"
 
 #include <base/file.h>
 

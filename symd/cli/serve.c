@@ -1,9 +1,9 @@
 /* symd serve */
-#include "symd/cli/allocation.h"
 #include "symd/cli/commands.h"
-#include "symd/cli/console.h"
-#include "symd/cli/quantity.h"
-#include "symd/cli/search_options.h"
+#include "symd/cli/common/allocation.h"
+#include "symd/cli/common/console.h"
+#include "symd/cli/common/quantity.h"
+#include "symd/cli/common/search_options.h"
 #include "symd/serve/server.h"
 
 #include <unistd.h>

@@ -1,0 +1,80 @@
+#include "symd/cli/profile/profile_load.h"
+
+#include "symd/cli/common/console.h"
+#include "symd/cli/common/output_file.h"
+#include "symd/perf/coverage.h"
+#include "symd/perf/inputs.h"
+#include "symd/profile/events.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static bool check_paths(const struct profile_options *options, struct symd_error *error)
+{
+    vector_each(input, &options->inputs)
+        if (options->output && is_same_file(*input, options->output))
+            return fail(error, SYMD_ERROR_ARGUMENT, "%s: is an input; name another file to write",
+                        options->output);
+    return !options->output || output_file_check(options->output, error);
+}
+
+static bool check_samples(const struct perf_session *session, const struct profile_options *options,
+                          const char *path, struct symd_error *error)
+{
+    const double second = 1e9;
+    uint64_t kept = 0, selected = 0;
+    vector_each(event, &session->profile.events) {
+        kept += event->is_dummy ? 0 : event->samples;
+        selected += event->is_selected ? event->samples : 0;
+    }
+    if (selected)
+        return true;
+    if (kept)
+        return fail(error, SYMD_ERROR_NOT_FOUND,
+                    "there are no samples of '%s'; --stats counts those of each event",
+                    options->event);
+    if (!session->filtered_samples)
+        return fail(error, SYMD_ERROR_NOT_FOUND,
+                    "%s: holds no samples; record for longer, or in a virtual machine with "
+                    "'-e cpu-clock'",
+                    path);
+    return fail(error, SYMD_ERROR_NOT_FOUND,
+                "none of the %" PRIu64 " samples, from %.6f to %.6f s, passes --pid, --tid, --comm "
+                "and --time; '--format script' lists them",
+                session->filtered_samples, (double)session->first_time / second,
+                (double)vector_last(&session->recordings)->last_time / second);
+}
+
+bool profile_load(struct perf_session *session, const struct profile_options *options,
+                  const char *const *paths, size_t count, struct symd_error *error)
+{
+    if (!check_paths(options, error) || !perf_session_init(session, &options->perf, error) ||
+        !perf_read_inputs(session, paths, count, error) ||
+        !profile_select_events(&session->profile, options->event, error) ||
+        (!options->allows_no_samples && !check_samples(session, options, paths[0], error)) ||
+        !perf_resolve(session, error))
+        return false;
+    console_end_progress();
+    return true;
+}
+
+static void warn(const void *session, const char *message)
+{
+    perf_warn(session, "%s", message);
+}
+
+bool profile_apply_view(struct perf_session *session, const struct profile_options *options,
+                        struct symd_error *error)
+{
+    if (!perf_warn_of_gaps(session))
+        return fail_memory(error);
+    struct own_code_options own_code = {&options->crates, warn, session};
+    return !options->wants_own_code || profile_keep_own_code(&session->profile, &own_code, error);
+}

@@ -1,0 +1,187 @@
+#include "symd/cli/profile/profile_options.h"
+
+#include "symd/cli/common/console.h"
+#include "symd/cli/common/name_style.h"
+#include "symd/cli/profile/sample_filter.h"
+#include "symd/profile/tally.h"
+
+#include <base/ascii.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void warn(const struct perf_options *options, const char *message)
+{
+    (void)options;
+    console_message("%s", message);
+}
+
+struct profile_options profile_options_for(const char *command)
+{
+    return (struct profile_options){
+        .command = command,
+        .perf = {.filter.until.time = UINT64_MAX, .warn = warn, .progress = console_progress},
+    };
+}
+
+void profile_options_free(struct profile_options *options)
+{
+    vector_free(&options->perf.filter.pids);
+    vector_free(&options->perf.filter.tids);
+    vector_free(&options->perf.filter.names);
+    vector_free(&options->crates);
+    vector_free(&options->inputs);
+    search_options_free(&options->search);
+}
+
+bool profile_options_refuse(const struct profile_options *options, const char *problem,
+                            const char *value)
+{
+    console_usage_error(options->command, "%s, not '%s'", problem, value);
+    return false;
+}
+
+static bool parse_count(const char *text, unsigned *count)
+{
+    char *end;
+    *count = (unsigned)min_u64(strtoull(text, &end, 10), UINT32_MAX);
+    return is_digit(*text) && !*end && *count;
+}
+
+static void add_input(struct profile_options *options, const char *path)
+{
+    if (!vector_push(&options->inputs, path))
+        console_out_of_memory();
+}
+
+static bool parse_grouping(struct profile_options *options, const char *name)
+{
+    for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
+        if (strcmp(grouping_name(grouping), name) == 0) {
+            options->view.grouping = grouping;
+            return options->view.is_grouped = true;
+        }
+    }
+    return profile_options_refuse(options,
+                                  "--by takes function, line, file, crate, module or thread", name);
+}
+
+static bool parse_crates(struct profile_options *options, char *list)
+{
+    if (!list[strspn(list, ", ")])
+        return profile_options_refuse(options, "--crate takes the names of crates", list);
+    for (const char *name; (name = strsep(&list, ", "));)
+        if (*name && !vector_push(&options->crates, name))
+            console_out_of_memory();
+    return options->wants_own_code = true;
+}
+
+bool profile_options_take(struct profile_options *options, int option, char *value)
+{
+    const char *command = options->command;
+    struct sample_filter *filter = &options->perf.filter;
+    switch (option) {
+    case 'e':
+        options->event = value;
+        return true;
+    case 'i':
+        add_input(options, value);
+        return true;
+    case 'o':
+        options->output = strcmp(value, "-") == 0 ? NULL : value;
+        return *value || profile_options_refuse(options, "--output takes a file's name", value);
+    case OPTION_BY:
+        return parse_grouping(options, value);
+    case OPTION_CRATE:
+        return parse_crates(options, value);
+    case OPTION_FULL_PATHS:
+        return options->view.has_full_paths = true;
+    case OPTION_OWN_CODE:
+        return options->wants_own_code = true;
+    case OPTION_COMM:
+        return filter_parse_names(command, value, filter);
+    case OPTION_NAMES:
+        return name_style_parse(command, value, &options->perf.names);
+    case OPTION_NO_REPAIR:
+        return options->perf.no_repair = true;
+    case OPTION_PID:
+        return filter_parse_pids(command, value, filter);
+    case OPTION_TID:
+        return filter_parse_tids(command, value, filter);
+    case OPTION_TIME:
+        return filter_parse_time(command, value, filter);
+    case OPTION_TOP:
+        return parse_count(value, &options->view.rows) ||
+               profile_options_refuse(options, "--top takes a count", value);
+    case OPTION_TRUST_PATHS:
+        return options->perf.trust_paths = true;
+    case OPTION_WEIGHT:
+        options->view.weigh_by_period = strcmp(value, "period") == 0;
+        return options->view.weigh_by_period || strcmp(value, "samples") == 0 ||
+               profile_options_refuse(options, "--weight takes samples or period", value);
+    default:
+        return search_options_take(&options->search, command, option, value);
+    }
+}
+
+void profile_options_fit_terminal(struct profile_options *options, unsigned tables)
+{
+    const unsigned other_lines = 10, fewest_rows = 5, usual_rows = 20;
+    struct view *view = &options->view;
+    struct winsize size = {0};
+    if (!options->output) {
+        const char *columns = getenv("COLUMNS");
+        ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+        if (!columns || !parse_count(columns, &view->columns))
+            view->columns = size.ws_col ? size.ws_col : isatty(STDOUT_FILENO) ? 80 : 0;
+    }
+    if (!view->rows && size.ws_row)
+        view->rows = (unsigned)max_u64(size.ws_row, other_lines + tables * fewest_rows) / tables -
+                     other_lines / tables;
+    if (!view->rows)
+        view->rows = usual_rows;
+}
+
+/* Scripts leave all sorts on the standard input, so it counts only if something comes through. */
+static bool is_input_piped(bool has_alternative)
+{
+    const int patience = 2000; /* milliseconds */
+    struct stat status;
+    if (fstat(STDIN_FILENO, &status) != 0)
+        return false;
+    if (S_ISREG(status.st_mode))
+        return status.st_size > 0 && lseek(STDIN_FILENO, 0, SEEK_CUR) == 0;
+    if (!S_ISFIFO(status.st_mode))
+        return false;
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+    if (poll(&input, 1, has_alternative ? patience : -1) == 0)
+        console_message("the pipe is silent, so perf.data is read; pass - to wait for the pipe");
+    return input.revents & POLLIN;
+}
+
+static bool add_default_input(struct profile_options *options)
+{
+    bool has_file = access("perf.data", F_OK) == 0;
+    bool is_piped = is_input_piped(has_file);
+    if (is_piped || has_file)
+        add_input(options, is_piped ? "-" : "perf.data");
+    else
+        console_message("there is no perf.data here; name a recording, or make one with 'perf "
+                        "record -g PROGRAM'");
+    return is_piped || has_file;
+}
+
+bool profile_options_add_inputs(struct profile_options *options, char **paths)
+{
+    while (*paths)
+        add_input(options, *paths++);
+    return options->inputs.count || add_default_input(options);
+}
+
+bool profile_options_start(struct profile_options *options)
+{
+    options->perf.sysroot = options->search.options.sysroot;
+    options->perf.symbolizer = search_options_start(&options->search);
+    return options->perf.symbolizer != NULL;
+}
