@@ -25,32 +25,15 @@ bool check_supplement(const struct debug_files *files, struct symd_error *error)
                 files->dwarf->path, files->missing_supplement);
 }
 
-static bool list_split_file(struct index_outcome *outcome, const struct split_file *file)
+static bool list_split_file(void *context, const struct split_file *file)
 {
-    if (!atomic_load(&file->is_used))
-        return true;
+    struct index_outcome *outcome = context;
     char *path = strdup(file->catalog.sections.elf->path);
     if (path && vector_push(&outcome->split_files,
                             (struct used_split_file){path, file->is_package, file->id}))
         return true;
     free(path);
     return false;
-}
-
-static bool decode_all(struct decoder *decoder, struct index_outcome *outcome,
-                       struct symd_error *error)
-{
-    decoder_symbols(decoder);
-    if (!decoder->dwarf)
-        return true;
-    dwarf_reader_prepare_all(decoder->dwarf);
-    const struct split_files *split = dwarf_reader_split_files(decoder->dwarf);
-    bool ok = true;
-    vector_each(package, &split->packages)
-        ok = ok && list_split_file(outcome, *package);
-    vector_each(single, &split->singles)
-        ok = ok && list_split_file(outcome, *single);
-    return ok || fail_memory(error);
 }
 
 static bool is_untroubled(struct decoder *decoder, struct symd_error *error)
@@ -72,8 +55,8 @@ bool index_debug_files(struct debug_files *files, unsigned threads, struct index
     struct build_id_text id = build_id_format(&files->build_id);
     const char *name = inputs.other ? inputs.other->path : id.hex;
     bool ok =
-        decode_all(decoder, outcome, error) && is_untroubled(decoder, error) &&
-        check_supplement(files, error) &&
+        (decoder_each_split_file(decoder, list_split_file, outcome) || fail_memory(error)) &&
+        is_untroubled(decoder, error) && check_supplement(files, error) &&
         index_write(decoder, &files->build_id, name, &outcome->image, &outcome->size, error) &&
         is_untroubled(decoder, error);
     decoder_free(decoder);

@@ -16,20 +16,13 @@ const struct debug_files *module_files(struct symd_module *module)
     return module_locate(module, NULL) ? &module->files : NULL;
 }
 
-static void decode_all(struct decoder *decoder)
-{
-    decoder_symbols(decoder);
-    if (decoder->dwarf)
-        dwarf_reader_prepare_all(decoder->dwarf);
-}
-
 bool module_find_trouble(struct symd_module *module, enum trouble_kind kind,
                          struct symd_error *description)
 {
     struct source source;
     if (!module_source(module, &source, NULL) || !source.decoder)
         return false;
-    decode_all(source.decoder);
+    decoder_decode_all(source.decoder);
     atomic_fetch_or(&module->troubles_told, 1U << kind);
     return decoder_trouble(source.decoder, kind, description) ||
            (kind == TROUBLE_MISSING_SPLIT_FILE && !check_supplement(&module->files, description));
@@ -47,7 +40,7 @@ bool module_index_image(struct symd_module *module, struct bytes *image, void **
         *image = source.index->image;
         return true;
     }
-    decode_all(source.decoder);
+    decoder_decode_all(source.decoder);
     if (!index_write(source.decoder, &module->files.build_id, module->name, made, &image->size,
                      error))
         return false;
@@ -55,20 +48,15 @@ bool module_index_image(struct symd_module *module, struct bytes *image, void **
     return !decoder_trouble(source.decoder, TROUBLE_MEMORY, error);
 }
 
-static bool visit_split_files(struct decoder *decoder,
-                              bool (*visit)(void *context, const struct elf_file *file),
-                              void *context)
+struct visitor {
+    bool (*visit)(void *context, const struct elf_file *file);
+    void *context;
+};
+
+static bool visit_split_file(void *context, const struct split_file *file)
 {
-    if (!decoder->dwarf)
-        return true;
-    dwarf_reader_prepare_all(decoder->dwarf);
-    const struct split_files *split = dwarf_reader_split_files(decoder->dwarf);
-    bool ok = true;
-    vector_each(file, &split->packages)
-        ok = ok && (!(*file)->is_used || visit(context, (*file)->catalog.sections.elf));
-    vector_each(file, &split->singles)
-        ok = ok && (!(*file)->is_used || visit(context, (*file)->catalog.sections.elf));
-    return ok;
+    const struct visitor *visitor = context;
+    return visitor->visit(visitor->context, file->catalog.sections.elf);
 }
 
 bool module_each_file(struct symd_module *module,
@@ -86,12 +74,13 @@ bool module_each_file(struct symd_module *module,
         if (is_new && !visit(context, parts[i]))
             return false;
     }
+    struct visitor visitor = {visit, context};
     if (module->decoder)
-        return visit_split_files(module->decoder, visit, context);
+        return decoder_each_split_file(module->decoder, visit_split_file, &visitor);
     /* An index does not say which split files it was made from. */
     struct decoder_inputs inputs = decoder_inputs_of(files, module->symbolizer->options.threads);
     struct decoder *decoder = decoder_new(&inputs);
-    bool ok = decoder && visit_split_files(decoder, visit, context);
+    bool ok = decoder && decoder_each_split_file(decoder, visit_split_file, &visitor);
     decoder_free(decoder);
     return ok;
 }

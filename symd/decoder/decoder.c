@@ -193,6 +193,29 @@ const struct variable *decoder_variable(struct decoder *decoder, const struct sy
                : NULL;
 }
 
+void decoder_decode_all(struct decoder *decoder)
+{
+    decoder_symbols(decoder);
+    if (decoder->dwarf)
+        dwarf_reader_prepare_all(decoder->dwarf);
+}
+
+bool decoder_each_split_file(struct decoder *decoder,
+                             bool (*visit)(void *context, const struct split_file *file),
+                             void *context)
+{
+    decoder_decode_all(decoder);
+    if (!decoder->dwarf)
+        return true;
+    const struct split_files *split = dwarf_reader_split_files(decoder->dwarf);
+    bool ok = true;
+    vector_each(file, &split->packages)
+        ok = ok && (!(*file)->is_used || visit(context, *file));
+    vector_each(file, &split->singles)
+        ok = ok && (!(*file)->is_used || visit(context, *file));
+    return ok;
+}
+
 unsigned decoder_inputs_holdings(const struct decoder_inputs *inputs)
 {
     unsigned holdings = inputs->dwarf.main ? ELF_HOLDS_DWARF : 0;

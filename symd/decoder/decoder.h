@@ -49,6 +49,14 @@ struct symbol_view decoder_symbols(struct decoder *decoder);
 /* Where the variable that a data symbol names is declared; NULL if DWARF does not say. */
 const struct variable *decoder_variable(struct decoder *decoder, const struct symbol *symbol);
 
+/* Reads the symbol table and decodes every unit, on all threads. */
+void decoder_decode_all(struct decoder *decoder);
+
+/* Decodes all, and visits each split file that this took. False as soon as a visit is. */
+bool decoder_each_split_file(struct decoder *decoder,
+                             bool (*visit)(void *context, const struct split_file *file),
+                             void *context);
+
 /* What the inputs hold between them, as enum elf_holding. */
 unsigned decoder_inputs_holdings(const struct decoder_inputs *inputs);
 
