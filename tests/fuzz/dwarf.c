@@ -2,6 +2,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "symd/elf/file.h"
+#include "symd/module_parts.h"
 
 struct bytes __real_elf_file_stored_bytes(const struct elf_file *file,
                                           const struct elf_section *section);
@@ -36,8 +37,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     bool is_package = memmem(data, size, package_mark, sizeof package_mark);
     fuzz_write_file(is_package ? "split.dwp" : "input", data, size);
     struct symd_module *module = symd_module_open(symbolizer, is_package ? "split" : "input", NULL);
-    if (module)
+    if (module) {
         fuzz_question(module);
+        /* Making an index asks about every address. */
+        struct bytes image;
+        AUTO_FREE void *made = NULL;
+        struct symd_error error;
+        module_index_image(module, &image, &made, &error);
+    }
     symd_module_close(module);
     vector_each(copy, &copies)
         free(*copy);

@@ -6,6 +6,7 @@
 
 #include <base/file.h>
 #include <symd/cache.h>
+#include <unistd.h>
 
 uint32_t __wrap_crc32c(const void *data, size_t size);
 bool __wrap_file_map(const char *path, struct bytes *mapping, struct symd_error *error);
@@ -57,6 +58,10 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     REQUIRE(__real_file_map(path, &seed, NULL));
     fuzz_write_file("seeds/index", seed.data, seed.size);
     __real_file_unmap(&seed);
+    /* Then no time goes to answering from DWARF once the index is found damaged. */
+    AUTO_FREE char *executable = path_format("cache/%s/executable", build_id);
+    AUTO_FREE char *debuginfo = path_format("cache/%s/debuginfo", build_id);
+    REQUIRE(unlink(executable) == 0 && unlink(debuginfo) == 0);
     return 0;
 }
 

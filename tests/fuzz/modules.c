@@ -7,6 +7,7 @@ static const uint64_t code_starts[] = {0, 0x1000, 0x1700, 0x10200, 0x401000};
 enum {
     SPAN = 0x800,
     STEP = 24,
+    LARGE_BATCH = 2048,
     LONGEST_CHANGE = 32,
 };
 
@@ -54,6 +55,11 @@ void fuzz_question(struct symd_module *module)
         many[i] = code_starts[i % COUNT_OF(code_starts)] + i / COUNT_OF(code_starts) * STEP;
     look_up(module, many, COUNT_OF(many), SYMD_LOOKUP_SYMBOLS);
     symd_module_memory(module);
+
+    /* After a large batch an index is read by a quicker path. Repeats cost little. */
+    uint64_t repeated[LARGE_BATCH] = {0};
+    memcpy(repeated, many, sizeof many);
+    look_up(module, repeated, COUNT_OF(repeated), SYMD_LOOKUP_SYMBOLS);
 }
 
 size_t fuzz_mutate_in_place(uint8_t *data, size_t size, unsigned seed)

@@ -1,9 +1,10 @@
 """Each target's first inputs, made from corpus/. A function may also put files in the folder."""
 import json
+import lzma
 import re
 import shutil
 
-from support import BUILD, ROOT, corpus, layouts
+from support import BUILD, CORPUS, ROOT, corpus, layouts
 from support import perf_data as data
 from support.arm import STACK, Arm
 from support.process import run
@@ -36,10 +37,16 @@ def dwarf(folder):
     run("llvm-dwp-19", *(path.with_suffix(".dwo") for path in objects), "-o", folder / "split.dwp")
     files = [folder / "split.dwp", objects[0], *map(corpus.build, (
         "gcc-dwarf2", "gcc-dwarf5", "gcc-dwarf64", "clang-dwarf4", "clang-dwarf5", "clang-i386",
-        "clang-powerpc-big-endian", "clang-riscv64", "clangxx-line-tables", "twins-folded-lld"))]
+        "clang-aarch64", "clang-powerpc-big-endian", "clang-riscv64", "clangxx-line-tables",
+        "twins-folded-lld"))]
     for method in ("zlib", "zstd"):
         files.append(folder / method)
         run("objcopy", f"--compress-debug-sections={method}", corpus.build("gcc-dwarf4"), files[-1])
+    files += [folder / "lto", folder / "mini"]
+    run("gcc", "-O2", "-g", "-flto", *(CORPUS / "c").glob("*.c"), "-o", folder / "lto")
+    (folder / "xz").write_bytes(lzma.compress(corpus.build("twins").read_bytes(), preset=0))
+    run("objcopy", "--strip-all", f"--add-section=.gnu_debugdata={folder / 'xz'}",
+        corpus.build("twins"), folder / "mini")
     seeds = [path.read_bytes() for path in files]
     shutil.rmtree(folder / "units")
     return seeds
