@@ -13,6 +13,11 @@ enum {
     RELEASE_INTERVAL = 16 << 20
 };
 
+/* About a millisecond of work. */
+enum {
+    LARGE_UNIT = 512 << 10
+};
+
 struct batch {
     struct dwarf_reader *reader;
     VECTOR(struct lazy_unit *) units;
@@ -33,10 +38,16 @@ static void batch_add(struct batch *batch, struct lazy_unit *lazy)
         batch->size += size_of(lazy);
 }
 
-static int largest_first(const void *a, const void *b)
+/*
+ * Large units go first, so that no thread is left with one last. The others go in the order of the
+ * file, where neighbours share pages.
+ */
+static int compare_units(const void *first, const void *second)
 {
-    return compare_u64(size_of(*(struct lazy_unit *const *)b),
-                       size_of(*(struct lazy_unit *const *)a));
+    const struct lazy_unit *a = *(struct lazy_unit *const *)first;
+    const struct lazy_unit *b = *(struct lazy_unit *const *)second;
+    int order = compare_u64(size_of(b) / LARGE_UNIT, size_of(a) / LARGE_UNIT);
+    return order ? order : compare_u64(a->offset, b->offset);
 }
 
 static void decode_task(void *context, size_t index, unsigned worker)
@@ -53,7 +64,7 @@ static void decode_task(void *context, size_t index, unsigned worker)
 
 static void batch_run(struct batch *batch)
 {
-    vector_sort(&batch->units, largest_first); /* so that no thread is left with a large one last */
+    vector_sort(&batch->units, compare_units);
     unsigned threads =
         (unsigned)min_u64(batch->reader->host.threads, 1 + batch->size / WORTH_A_THREAD);
     parallel_for(threads, batch->units.count, decode_task, batch);
