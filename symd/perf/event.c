@@ -277,6 +277,12 @@ uint64_t record_time(const struct event_table *table, const struct record *recor
         return 0;
     if (record->type != PERF_RECORD_SAMPLE)
         return record_trailer(table, record).time;
-    struct sample sample;
-    return sample_parse(table, record, &sample) ? sample.time : 0;
+    uint32_t event = event_of(table, record);
+    if (event == NO_ID)
+        return 0;
+    uint64_t type = table->events.items[event].sample_type;
+    struct cursor body = record->body;
+    cursor_skip(&body,
+                size_of_fields(type, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID));
+    return read_if(&body, type, PERF_SAMPLE_TIME);
 }

@@ -171,34 +171,46 @@ static bool list_locations(struct target *target)
     return true;
 }
 
+static void resolve_module(struct perf_session *session, struct module *module,
+                           struct kallsyms *kallsyms)
+{
+    struct profile *profile = &session->profile;
+    /* A copy, since the profile's strings move as names are added. */
+    AUTO_FREE char *path = path_format("%s", profile_string(profile, module->image.path));
+    struct target target = {
+        .session = session,
+        .module = module,
+        .recording = &session->recordings.items[module->image.recording],
+        .path = path,
+    };
+    profile->failed |= !path || !list_locations(&target);
+    if (!profile->failed) {
+        struct packed_module packed = pack_find_module(session, &module->image);
+        if (!name_from_pack(&target, packed))
+            resolve_target(&target, kallsyms);
+        explain_from_pack(&target, packed);
+    }
+    vector_free(&target.unnamed);
+}
+
 bool perf_resolve(struct perf_session *session, struct symd_error *error)
 {
     struct profile *profile = &session->profile;
     struct kallsyms kallsyms = {0};
     if (!session->options.no_repair)
         perf_repair_stacks(session);
-    for (size_t id = 1; id < session->modules.count && !profile->failed; id++) {
-        struct module *module = &session->modules.items[id];
-        /* A copy, since the profile's strings move as names are added. */
-        AUTO_FREE char *path = path_format("%s", profile_string(profile, module->image.path));
-        struct target target = {
-            .session = session,
-            .module = module,
-            .recording = &session->recordings.items[module->image.recording],
-            .path = path,
-        };
-        profile->failed |= !path || !list_locations(&target);
-        if (!profile->failed) {
+    size_t started = 0;
+    /* The kernel comes last, since another thread may still be reading its symbols. */
+    for (int is_kernel = false; is_kernel <= true; is_kernel++) {
+        for (size_t id = 1; id < session->modules.count && !profile->failed; id++) {
+            if (profile->modules.items[id].is_kernel != is_kernel)
+                continue;
             char stage[64];
-            snprintf(stage, sizeof stage, "resolving module %zu of %zu", id,
+            snprintf(stage, sizeof stage, "resolving module %zu of %zu", ++started,
                      session->modules.count - 1);
             session->options.progress(stage, 0, 0);
-            struct packed_module packed = pack_find_module(session, &module->image);
-            if (!name_from_pack(&target, packed))
-                resolve_target(&target, &kallsyms);
-            explain_from_pack(&target, packed);
+            resolve_module(session, &session->modules.items[id], &kallsyms);
         }
-        vector_free(&target.unnamed);
     }
     symbol_list_free(&kallsyms.list);
     profile_name_unresolved(profile);
