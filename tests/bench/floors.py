@@ -41,7 +41,7 @@ def output_of(command: Command, path: Path) -> Span:
 def floor(*spans: Span) -> Command:
     if not spans:
         return Command("floor: an empty program", ["/bin/true"])
-    verb = "inflating" if any(span.inflated_size for span in spans) else "copying"
     megabytes = sum(span.inflated_size or span.size for span in spans) / 2**20
-    return Command(f"floor: {verb} {megabytes:.0f} MB",
+    inflates = any(span.inflated_size for span in spans)
+    return Command(f"floor: {megabytes:.0f} MB{', with inflating' if inflates else ''}",
                    [BUILD / "release/tests/floor", *(str(word) for span in spans for word in span)])

@@ -99,10 +99,11 @@ class Contest:
 
         # So short a time wants many more runs, and no large neighbour between them.
         indexed, empty = self.ours(self.one)[1], floor()
-        race(f"{name}: one address, beside an empty program", [indexed], [], 300, [empty])
-        self.setting.add_note(f"{name}, one address, indexed: {indexed.median * 1000:.2f} ms, or "
-                              f"{(indexed.median - empty.median) * 1000:.2f} ms more than an "
-                              "empty program")
+        loading = Command("floor: symd --version", [self.setting.symd, "--version"])
+        race(f"{name}: one address, beside an empty program", [indexed], [], 300, [empty, loading])
+        self.setting.add_note(f"{name}, one address, indexed: {indexed.median * 1000:.2f} ms. An "
+                              f"empty program takes {empty.median * 1000:.2f} ms, and `symd "
+                              f"--version` {loading.median * 1000:.2f} ms")
 
     def race_indexing(self) -> None:
         stored = Command("symd cache add",
