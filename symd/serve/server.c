@@ -6,6 +6,7 @@
 #include "symd/serve/json.h"
 #include "symd/serve/sockets.h"
 
+#include <base/memory.h>
 #include <errno.h>
 #include <malloc.h>
 #include <poll.h>
@@ -216,6 +217,8 @@ static void drain(struct server *server)
 
 bool server_run(const struct server_options *options, struct symd_error *error)
 {
+    /* Fixed, or large buffers would move into the heaps, where huge pages defeat trimming. */
+    mallopt(M_MMAP_THRESHOLD, WORTH_A_HUGE_PAGE);
     struct server server = {
         .options = options,
         .service.modules = {.symbolizer = options->symbolizer, .max_memory = options->max_memory},

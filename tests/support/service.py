@@ -29,7 +29,7 @@ def symbolize(module: Word, addresses: Iterable[int], **members: object) -> Json
 
     It asks for details unless told otherwise, so that replies equal those of `symd lookup`.
     """
-    return {"op": "symbolize", "details": True, "addresses": [hex(address) for address in addresses],
+    return {"op": "symbolize", "details": True, "addresses": list(map(hex, addresses)),
             "module": {"path" if isinstance(module, Path) else "build_id": str(module)}, **members}
 
 
