@@ -11,6 +11,7 @@ unit_tests = {
   'demangle': [base, demangle],
   'itanium': [base, demangle],
   'import': [importer],
+  'inflate': [elf],
   'packer': [index],
   'perf': [perf],
   'tables': [base],

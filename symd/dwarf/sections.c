@@ -49,6 +49,8 @@ void sections_load(struct sections *sections, struct elf_file *elf, bool is_spli
         large += section && elf_section_is_compressed(section) &&
                  section->header.sh_size > WORTH_A_THREAD;
     }
+    /* The others would gain little, and the strings nothing: their copies never die out. */
+    elf_section_load_early(elf, loading.found[SECTION_INFO], threads);
     parallel_for((unsigned)min_u64(threads, large), SECTION_COUNT, load_one, &loading);
 
     for (size_t id = SECTION_COUNT; id--;) {

@@ -5,7 +5,7 @@
 #include "symd/elf/section.h"
 
 enum section_id {
-    SECTION_INFO, /* the largest first, so that it starts to inflate first */
+    SECTION_INFO, /* the largest first, since they are inflated in this order */
     SECTION_STRINGS,
     SECTION_LINE,
     SECTION_RANGES,

@@ -11,7 +11,9 @@ elf = declare_dependency(
   dependencies: elf_needs,
   link_with: static_library(
     'symd-elf',
+    'deflate_blocks.c',
     'file.c',
+    'inflate.c',
     'layout.c',
     'links.c',
     'plt.c',

@@ -1,5 +1,6 @@
 #include "symd/elf/section.h"
 
+#include "symd/elf/inflate.h"
 #include "symd/elf/relocate.h"
 
 #include <base/memory.h>
@@ -48,8 +49,11 @@ static uint32_t read_compression_header(const struct elf_file *file,
     return method;
 }
 
-static const char *inflate_zlib(struct bytes stream, void *out, size_t size)
+static const char *inflate_zlib(struct bytes stream, void *out, size_t size, unsigned threads)
 {
+    size_t pieces = inflation_piece_count(stream.size, threads);
+    if (pieces > 1 && inflate_in_pieces((struct inflation){stream, out, size}, pieces, threads))
+        return NULL;
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     if (!inflater)
         return elf_out_of_memory;
@@ -59,7 +63,8 @@ static const char *inflate_zlib(struct bytes stream, void *out, size_t size)
     return result == LIBDEFLATE_SUCCESS ? NULL : corrupt;
 }
 
-static const char *inflate_section(const struct elf_file *file, struct elf_section *section)
+static const char *inflate_section(const struct elf_file *file, struct elf_section *section,
+                                   unsigned threads)
 {
     struct cursor cursor = elf_file_cursor(file, section->contents);
     uint64_t size;
@@ -76,7 +81,7 @@ static const char *inflate_section(const struct elf_file *file, struct elf_secti
         return elf_out_of_memory;
     section->contents = (struct bytes){section->owned, (size_t)size};
     if (method == COMPRESSION_ZLIB)
-        return inflate_zlib(stream, section->owned, (size_t)size);
+        return inflate_zlib(stream, section->owned, (size_t)size, threads);
     return ZSTD_decompress(section->owned, (size_t)size, stream.data, stream.size) == size
                ? NULL
                : corrupt;
@@ -94,20 +99,37 @@ static const char *relocate_section(struct elf_file *file, struct elf_section *s
     return elf_relocate(file, section, section->owned, section->contents.size);
 }
 
+static void load_once(struct elf_file *file, struct elf_section *section, unsigned threads)
+{
+    if (!once_begin(&section->loaded))
+        return;
+    struct bytes stored = section->contents = elf_file_stored_bytes(file, section);
+    if (elf_section_is_compressed(section)) {
+        section->problem = inflate_section(file, section, threads);
+        elf_file_release_pages(file, stored);
+    }
+    if (!section->problem && section->contents.size && elf_needs_relocation(file, section))
+        section->problem = relocate_section(file, section);
+    once_end(&section->loaded);
+}
+
+void elf_section_load_early(struct elf_file *file, struct elf_section *section, unsigned threads)
+{
+    if (!section || !elf_section_is_compressed(section))
+        return;
+    struct cursor cursor = elf_file_cursor(file, elf_file_stored_bytes(file, section));
+    if (read_compression_header(file, section, &cursor, &(uint64_t){0}) == COMPRESSION_ZLIB &&
+        inflation_piece_count(cursor_left(&cursor), threads) > 1)
+        load_once(file, section, threads);
+}
+
 const char *elf_section_load(struct elf_file *file, struct elf_section *section,
                              struct bytes *contents)
 {
     *contents = (struct bytes){0};
     if (!section)
         return NULL;
-    if (once_begin(&section->loaded)) {
-        section->contents = elf_file_stored_bytes(file, section);
-        if (elf_section_is_compressed(section))
-            section->problem = inflate_section(file, section);
-        if (!section->problem && section->contents.size && elf_needs_relocation(file, section))
-            section->problem = relocate_section(file, section);
-        once_end(&section->loaded);
-    }
+    load_once(file, section, 1);
     if (!section->problem)
         *contents = section->contents;
     return section->problem;

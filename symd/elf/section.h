@@ -17,6 +17,9 @@ extern const char elf_out_of_memory[];
 const char *elf_section_load(struct elf_file *file, struct elf_section *section,
                              struct bytes *contents);
 
+/* Loads the section now if several threads can share that work: if it is a large zlib stream. */
+void elf_section_load_early(struct elf_file *file, struct elf_section *section, unsigned threads);
+
 bool elf_section_is_compressed(const struct elf_section *section);
 
 /* Opens the small ELF file of symbols that .gnu_debugdata holds (MiniDebugInfo). */
