@@ -61,12 +61,12 @@ uint64_t elf_symbol_table_size(const struct elf_file *file)
     return symbols ? symbols->header.sh_size : 0;
 }
 
-static bool fail_damaged(const struct elf_file *file, const char *cause, struct symd_error *error)
+static bool fail_damaged(const char *path, const char *cause, struct symd_error *error)
 {
     if (errno == ENOMEM) /* libelf's own codes are private */
         return fail_memory(error);
     return fail(error, SYMD_ERROR_DAMAGED,
-                "%s: damaged or truncated ELF file: %s; copy or build it again", file->path, cause);
+                "%s: damaged or truncated ELF file: %s; copy or build it again", path, cause);
 }
 
 static bool read_sections(struct elf_file *file, const GElf_Ehdr *header, struct symd_error *error)
@@ -75,7 +75,7 @@ static bool read_sections(struct elf_file *file, const GElf_Ehdr *header, struct
     size_t names_index;
     /* libelf quietly reports no sections when their table is cut off. */
     if (elf_getshdrnum(file->handle, &count) != 0 || (count == 0 && header->e_shoff != 0))
-        return fail_damaged(file, "its section table lies past its end", error);
+        return fail_damaged(file->path, "its section table lies past its end", error);
     if (count == 0)
         return true;
     if (!vector_reserve(&file->sections, count))
@@ -84,22 +84,22 @@ static bool read_sections(struct elf_file *file, const GElf_Ehdr *header, struct
         struct elf_section *section = &file->sections.items[file->sections.count++];
         *section = (struct elf_section){0};
         if (!gelf_getshdr(elf_getscn(file->handle, i), &section->header))
-            return fail_damaged(file, "a section header cannot be read", error);
+            return fail_damaged(file->path, "a section header cannot be read", error);
         if (i && has_contents(section) && !elf_file_stored_bytes(file, section).size)
-            return fail_damaged(file, "a section lies past its end", error);
+            return fail_damaged(file->path, "a section lies past its end", error);
     }
     if (elf_getshdrstrndx(file->handle, &names_index) != 0)
-        return fail_damaged(file, "its section names cannot be found", error);
+        return fail_damaged(file->path, "its section names cannot be found", error);
     struct bytes names =
         string_table(elf_file_stored_bytes(file, elf_file_section_at(file, names_index)));
     vector_each(section, &file->sections) {
         section->name = names_index ? string_at(names, section->header.sh_name) : "";
         if (!section->name)
-            return fail_damaged(file, "a section name cannot be read", error);
+            return fail_damaged(file->path, "a section name cannot be read", error);
         const char *next = string_at(names, section->header.sh_name + UINT64_C(1));
         bool needs_name = section->header.sh_name && !(section->header.sh_flags & SHF_ALLOC);
         if (needs_name && !*section->name && next && !*next)
-            return fail_damaged(file, "its section names have been wiped", error);
+            return fail_damaged(file->path, "its section names have been wiped", error);
     }
     return true;
 }
@@ -108,11 +108,11 @@ static bool read_program_headers(struct elf_file *file, struct symd_error *error
 {
     size_t count;
     if (elf_getphdrnum(file->handle, &count) != 0)
-        return fail_damaged(file, "its program headers lie past its end", error);
+        return fail_damaged(file->path, "its program headers lie past its end", error);
     for (size_t i = 0; i < count; i++) {
         GElf_Phdr header;
         if (!gelf_getphdr(file->handle, (int)i, &header))
-            return fail_damaged(file, "a program header cannot be read", error);
+            return fail_damaged(file->path, "a program header cannot be read", error);
         if (!vector_push(&file->program_headers, header))
             return fail_memory(error);
     }
@@ -160,7 +160,14 @@ static unsigned survey_holdings(const struct elf_file *file)
     return holdings;
 }
 
-static bool fail_not_elf(const struct elf_file *file, struct symd_error *error)
+static bool has_magic(struct bytes image, const char *magic)
+{
+    struct cursor cursor = cursor_at(image, 0, false);
+    struct bytes start = cursor_bytes(&cursor, strlen(magic));
+    return start.size && memcmp(start.data, magic, start.size) == 0;
+}
+
+static bool fail_header(const char *path, struct bytes image, struct symd_error *error)
 {
     static const struct {
         const char *magic;
@@ -172,24 +179,20 @@ static bool fail_not_elf(const struct elf_file *file, struct symd_error *error)
         {"MZ", "it is a Windows program or a compressed kernel, which symd cannot read"},
         {"\xcf\xfa\xed\xfe", "it is a macOS program, which symd cannot read"},
     };
-    const char *advice =
-        file->image.size ? "name a program, a library or a debug file" : "it is empty";
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        struct cursor cursor = elf_file_cursor(file, file->image);
-        struct bytes start = cursor_bytes(&cursor, strlen(kinds[i].magic));
-        if (start.size && memcmp(start.data, kinds[i].magic, start.size) == 0)
+    if (has_magic(image, ELFMAG))
+        return fail_damaged(path, "its header cannot be read", error);
+    const char *advice = image.size ? "name a program, a library or a debug file" : "it is empty";
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (has_magic(image, kinds[i].magic))
             advice = kinds[i].advice;
-    }
-    return fail(error, SYMD_ERROR_FORMAT, "%s: not an ELF file: %s", file->path, advice);
+    return fail(error, SYMD_ERROR_FORMAT, "%s: not an ELF file: %s", path, advice);
 }
 
 static bool read_headers(struct elf_file *file, struct symd_error *error)
 {
     GElf_Ehdr header;
-    if (file->image.size < SELFMAG || memcmp(file->image.data, ELFMAG, SELFMAG) != 0)
-        return fail_not_elf(file, error);
-    if (!file->handle || !gelf_getehdr(file->handle, &header))
-        return fail_damaged(file, "its header cannot be read", error);
+    if (!gelf_getehdr(file->handle, &header))
+        return fail_header(file->path, file->image, error);
     file->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
     file->address_size = header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
     file->type = header.e_type;
@@ -206,22 +209,14 @@ static bool read_headers(struct elf_file *file, struct symd_error *error)
     return true;
 }
 
-static void release_image(struct bytes image, void *owned_image)
-{
-    if (owned_image)
-        free(owned_image);
-    else
-        file_unmap(&image);
-}
-
-/* Takes over `handle` and the image. */
+/* Takes over `handle` and `owned_image`. */
 static struct elf_file *file_new(const char *path, Elf *handle, struct bytes image,
                                  void *owned_image, struct symd_error *error)
 {
     struct elf_file *file = calloc(1, sizeof *file);
     if (!file) {
         elf_end(handle);
-        release_image(image, owned_image);
+        free(owned_image);
         (void)fail_memory(error);
         return NULL;
     }
@@ -249,20 +244,22 @@ struct elf_file *elf_file_open(const char *path, struct symd_error *error)
 
 struct elf_file *elf_file_read(const char *name, int descriptor, struct symd_error *error)
 {
-    /* libelf maps the file too, but may quietly read it instead, and then pages cannot be released.
-     */
-    struct bytes image;
-    if (!file_map_descriptor(descriptor, name, &image, error))
-        return NULL;
     elf_version(EV_CURRENT);
     errno = 0;
     Elf *handle = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
-    struct elf_file *file = file_new(name, handle, image, NULL, error);
-    /* The descriptor is about to be closed. This costs nothing if libelf did map the file. */
-    if (!file || elf_cntl(file->handle, ELF_C_FDREAD) == 0)
-        return file;
-    elf_file_close(file);
-    (void)fail_memory(error);
+    /* With a descriptor, libelf would read what it cannot map, and pages could not be released. */
+    elf_cntl(handle, ELF_C_FDDONE);
+    struct bytes image = {0};
+    image.data = handle ? (const uint8_t *)elf_rawfile(handle, &image.size) : NULL;
+    if (image.data)
+        return file_new(name, handle, image, NULL, error);
+
+    /* libelf keeps the cause to itself. Mapping the file again shows it, or its first bytes do. */
+    elf_end(handle);
+    if (!file_map_descriptor(descriptor, name, &image, error))
+        return NULL;
+    (void)fail_header(name, image, error);
+    file_unmap(&image);
     return NULL;
 }
 
@@ -294,7 +291,7 @@ void elf_file_close(struct elf_file *file)
     vector_free(&file->sections);
     vector_free(&file->program_headers);
     elf_end(file->handle);
-    release_image(file->image, file->owned_image);
+    free(file->owned_image);
     free(file->path);
     free(file);
 }

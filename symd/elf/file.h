@@ -38,7 +38,7 @@ struct elf_file {
     char *path;
     Elf *handle;
     struct bytes image;
-    void *owned_image;       /* if not NULL, `image` is this memory and not a mapping */
+    void *owned_image;       /* if not NULL, `image` is this memory and not libelf's mapping */
     struct file_stamp stamp; /* zeros unless it was opened by its path */
 
     bool big_endian;

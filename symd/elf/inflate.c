@@ -188,7 +188,7 @@ bool inflate_in_pieces(struct inflation inflation, size_t piece_count, unsigned 
     uint16_t header = cursor_u16(&cursor);
     job.blocks = cursor_bytes(&cursor, cursor_left(&cursor) - CHECKSUM_SIZE);
     job.checksum = libdeflate_adler32(0, NULL, 0);
-    if (!is_usual_header(header) || job.blocks.size < piece_count ||
+    if (!is_usual_header(header) || piece_count < 2 || job.blocks.size < piece_count ||
         !(job.pieces = calloc(piece_count, sizeof *job.pieces)) || !cut(&job, threads))
         return false;
     threads = (unsigned)min_u64(threads, MOST_THREADS);
