@@ -4,6 +4,7 @@
 #include "symd/cli/common/console.h"
 #include "symd/cli/common/quantity.h"
 #include "symd/cli/common/search_options.h"
+#include "symd/cli/deferred/deferred.h"
 #include "symd/serve/server.h"
 
 #include <unistd.h>
@@ -95,6 +96,7 @@ int command_serve(int argc, char **argv)
     if (server.stdio && isatty(STDIN_FILENO))
         console_message("reading requests from the terminal; end with Ctrl-D");
 
+    deferred_load_all();
     allocation_let_fail();
     struct symd_error error;
     if (server_run(&server, &error))

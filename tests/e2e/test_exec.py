@@ -38,7 +38,7 @@ def through_symd(symd, *command, **options):
                       **options)
     started = "".join(log.read_text() for log in symd.home.glob("spy.*"))
     loaded = re.findall(r"file=(\S+) .* needed by \S*(?:addr2line|symbolizer|_to_profile)", started)
-    assert "libdeflate.so.0" in loaded and not re.search("libbfd|libLLVM", " ".join(loaded))
+    assert "libelf.so.1" in loaded and not re.search("libbfd|libLLVM|libdw", " ".join(loaded))
     return result
 
 

@@ -1,4 +1,4 @@
-"""Every command with awkward paths, with too little memory, on a full disk, into a closed pipe."""
+"""Every command with awkward paths, too little memory, a full disk, a closed pipe, no library."""
 import json
 import os
 import random
@@ -135,6 +135,25 @@ def test_any_allocation_may_fail(release_bench):
             else:
                 assert status == 1 and "memory" in messages, (name, number, messages)
         assert refusals, name
+
+
+@pytest.mark.parametrize("library, package, needed_by", [
+    ("libdw.so.1", "libdw1", "verify"), ("libzstd.so.1", "libzstd1", "pack to a file"),
+    ("libdeflate.so.0", "libdeflate0", "serve"), ("liblzma.so.5", "liblzma5", "serve")])
+def test_a_broken_library_stops_only_what_needs_it(release_bench, tmp_path, library, package,
+                                                   needed_by):
+    (tmp_path / library).touch()
+    refusals = {}
+    for name, use in release_bench.uses.items():
+        status, output, messages = release_bench.run(use, {"LD_LIBRARY_PATH": tmp_path})
+        if status == 0:
+            assert re.search(use.shows, output), name
+            continue
+        refusals[name] = messages
+        assert status == 1 and library in messages, (name, messages)
+        assert not use.output or use.output.read_bytes() == b"old"
+    assert f"install the package {package}" in refusals[needed_by]
+    assert not {"lookup", "lookup by index", "addr2line", "demangle"} & set(refusals)
 
 
 def test_a_file_that_cannot_be_mapped_does_not_pass_for_a_missing_one(tmp_path):

@@ -31,7 +31,9 @@ class Symd:
             "PATH": os.environ["PATH"],
             "HOME": str(home),
             "SYMD_CACHE": str(self.cache),
-            "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:allocator_may_return_null=1",
+            # Before LLVM 17, the leak check crashes on the thread-locals of a library loaded late.
+            "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:allocator_may_return_null=1"
+                            ":intercept_tls_get_addr=0",
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
         }
 

@@ -135,15 +135,20 @@ int console_print(const char *string)
     return EXIT_SUCCESS;
 }
 
-void console_out_of_memory(void)
+void console_abandon(const char *message)
 {
     static atomic_flag is_ending = ATOMIC_FLAG_INIT;
     while (atomic_flag_test_and_set(&is_ending))
         pause(); /* another thread is saying it */
     output_file_abandon();
     console_end_progress();
-    fputs("symd: out of memory\n", stderr);
+    fprintf(stderr, "symd: %s\n", message);
     _exit(EXIT_FAILURE);
+}
+
+void console_out_of_memory(void)
+{
+    console_abandon("out of memory");
 }
 
 bool console_wants_color(void)

@@ -40,7 +40,8 @@ int console_print(const char *string);
 void console_progress(const char *stage, uint64_t done, uint64_t total);
 void console_end_progress(void);
 
-/* Says so, and ends the process, without allocating. */
+/* These say why, and end the process from any thread, without allocating. */
+_Noreturn void console_abandon(const char *message);
 _Noreturn void console_out_of_memory(void);
 
 /* Whether stdout is a terminal that wants colour. */
