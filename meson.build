@@ -18,6 +18,12 @@ add_project_arguments(
   language: 'c',
 )
 
+# GCC would clear a small struct with `rep stos`, which takes longer to start than to finish.
+add_project_arguments(
+  meson.get_compiler('c').get_supported_arguments('-mstringop-strategy=libcall'),
+  language: 'c',
+)
+
 # Public and base headers are <symd/...> and <base/...>; a layer's own are named by their path.
 includes = include_directories('include', '.')
 

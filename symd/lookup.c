@@ -90,8 +90,7 @@ static bool answer_all(struct batch *batch, const uint64_t *inputs, size_t count
         arena_reset(&batch->results->workspaces[i].arena);
     size_t piece_count = max_u64(threads, 1) * PIECES_PER_THREAD;
     batch->piece_size = max_u64(SMALLEST_PIECE, order->count / piece_count + 1);
-    parallel_for(threads, (order->count + batch->piece_size - 1) / batch->piece_size, answer_piece,
-                 batch);
+    parallel_for(threads, divide_up(order->count, batch->piece_size), answer_piece, batch);
     return !atomic_load(&batch->out_of_memory);
 }
 

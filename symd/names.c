@@ -56,7 +56,7 @@ static ALWAYS_INLINE struct name_slot *probe(struct name_slots *table, const cha
 /* In chunks, so that shards seldom meet at the pool's lock. */
 static void *allocate(struct name_shard *shard, struct pool *pool, size_t size)
 {
-    size = (size + sizeof(void *) - 1) / sizeof(void *) * sizeof(void *);
+    size = round_up(size, sizeof(void *));
     if (size > CHUNK_SIZE / 4)
         return pool_allocate(pool, size);
     if (shard->room < size) {

@@ -33,6 +33,17 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+/* How many parts of this size it takes to hold `total`. */
+static inline uint64_t divide_up(uint64_t total, uint64_t part)
+{
+    return (total + part - 1) / part;
+}
+
+static inline uint64_t round_up(uint64_t value, uint64_t multiple)
+{
+    return divide_up(value, multiple) * multiple;
+}
+
 static inline uint64_t add_saturating(uint64_t a, uint64_t b)
 {
     return b > UINT64_MAX - a ? UINT64_MAX : a + b;

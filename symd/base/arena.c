@@ -46,13 +46,13 @@ void *arena_allocate(struct arena *arena, size_t size)
 {
     if (size > SIZE_MAX / 2)
         return NULL;
-    size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+    size = round_up(size, ALIGNMENT);
     struct arena_block *block = arena->newest;
     if (!block || block->capacity - arena->used < size) {
         size_t total = max_u64(block ? (sizeof *block + block->capacity) * 2 : SMALLEST_BLOCK,
                                sizeof *block + size);
         if (total >= WORTH_A_HUGE_PAGE)
-            total = (sizeof *block + size + HUGE_PAGE_SIZE - 1) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE;
+            total = round_up(sizeof *block + size, HUGE_PAGE_SIZE);
         block = block_new(total);
         if (!block)
             return NULL;

@@ -26,11 +26,13 @@ void *vector_grow(void *items, size_t *capacity, size_t count, size_t extra, siz
     if (wanted < 16)
         wanted = 16;
     size_t size;
-    void *grown = __builtin_mul_overflow(wanted, item_size, &size)
-                      ? NULL
-                      : resize(items, *capacity * item_size, size);
+    if (__builtin_mul_overflow(wanted, item_size, &size))
+        return NULL;
+    /* Filling a huge page saves clearing another, only to move into its first half. */
+    size = large_size(size);
+    void *grown = resize(items, *capacity * item_size, size);
     if (grown)
-        *capacity = wanted;
+        *capacity = size / item_size;
     return grown;
 }
 

@@ -43,8 +43,7 @@ static void check_task(void *context, size_t task, unsigned worker)
 bool index_check_pages(struct index *index, unsigned threads)
 {
     if (needs_checks(index) && !index_is_damaged(index)) {
-        parallel_for(threads, (index->page_count + PAGES_PER_TASK - 1) / PAGES_PER_TASK, check_task,
-                     index);
+        parallel_for(threads, divide_up(index->page_count, PAGES_PER_TASK), check_task, index);
         atomic_store(&index->all_pages_are_sound, !index_is_damaged(index));
     }
     return !index_is_damaged(index);

@@ -25,11 +25,6 @@ static uint8_t *put(uint8_t *out, struct bytes bytes)
     return bytes.size ? mempcpy(out, bytes.data, bytes.size) : out;
 }
 
-static uint64_t round_up(uint64_t value, uint64_t multiple)
-{
-    return (value + multiple - 1) / multiple * multiple;
-}
-
 static void *assemble(struct index_header *header, const struct part parts[TABLE_COUNT])
 {
     uint64_t end = sizeof *header;
@@ -39,7 +34,7 @@ static void *assemble(struct index_header *header, const struct part parts[TABLE
                                                   parts[i].record_count};
         end = header->tables[i].offset + size;
     }
-    size_t page_count = round_up(end, INDEX_PAGE_SIZE) / INDEX_PAGE_SIZE;
+    size_t page_count = divide_up(end, INDEX_PAGE_SIZE);
     header->file_size = page_count * (INDEX_PAGE_SIZE + sizeof(uint32_t));
     uint8_t *image = calloc(1, header->file_size);
     if (!image)

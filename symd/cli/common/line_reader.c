@@ -103,8 +103,7 @@ bool line_reader_wait(struct line_reader *reader)
     return true;
 }
 
-/* The length of the line at `start`. A NUL in it becomes '?', so that it cannot hide what follows.
- */
+/* The line's length. A NUL in it becomes '?', so that it cannot hide what follows. */
 static size_t measure_line(char *start, size_t available)
 {
     size_t length = strcspn(start, "\r\n");

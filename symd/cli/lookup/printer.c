@@ -46,7 +46,7 @@ bool printer_print(struct printer *printer, const uint64_t *addresses, size_t co
             console_message("%s", error.message);
             return false;
         }
-        parallel_in_order(printer->threads, (job.count + PIECE_SIZE - 1) / PIECE_SIZE, format_piece,
+        parallel_in_order(printer->threads, divide_up(job.count, PIECE_SIZE), format_piece,
                           write_piece, &job);
     }
     return true;
