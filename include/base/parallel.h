@@ -3,6 +3,7 @@
 #define BASE_PARALLEL_H
 
 #include <base/common.h>
+#include <pthread.h>
 
 enum {
     PARALLEL_MAX_THREADS = 64
@@ -13,6 +14,9 @@ typedef void parallel_task(void *context, size_t index, unsigned worker);
 
 /* `requested`, within the maximum; for 0, the number of processors that this process may use. */
 unsigned parallel_thread_count(unsigned requested);
+
+/* A thread to be joined, which gets going at once if another processor is free. */
+bool parallel_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 
 /*
  * Runs task 0 to count - 1, started in that order, and returns when all are done. The calling

@@ -20,6 +20,33 @@ unsigned parallel_thread_count(unsigned requested)
     return (unsigned)min_u64(requested, PARALLEL_MAX_THREADS);
 }
 
+/*
+ * In a virtual machine, Linux can take a sleeping processor for a busy one. A new thread then waits
+ * behind its parent for some milliseconds, which is as long as many a job takes.
+ */
+static bool start_elsewhere(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return false;
+    cpu_set_t others = allowed;
+    CPU_CLR((unsigned)sched_getcpu(), &others);
+    CLEANUP(pthread_attr_destroy) pthread_attr_t placement;
+    pthread_attr_init(&placement);
+    if (!CPU_COUNT(&others) ||
+        pthread_attr_setaffinity_np(&placement, sizeof others, &others) != 0 ||
+        pthread_create(thread, &placement, run, argument) != 0)
+        return false;
+    pthread_setaffinity_np(*thread, sizeof allowed, &allowed); /* from there, it may go anywhere */
+    return true;
+}
+
+bool parallel_start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    return start_elsewhere(thread, run, argument) ||
+           pthread_create(thread, NULL, run, argument) == 0;
+}
+
 static void *work(void *argument)
 {
     struct job *job = argument;
@@ -35,7 +62,7 @@ void parallel_for(unsigned threads, size_t count, parallel_task *task, void *con
     size_t wanted = min_u64(min_u64(threads, PARALLEL_MAX_THREADS), count);
     pthread_t helpers[PARALLEL_MAX_THREADS];
     size_t started = 0;
-    while (started + 1 < wanted && pthread_create(&helpers[started], NULL, work, &job) == 0)
+    while (started + 1 < wanted && parallel_start_thread(&helpers[started], work, &job))
         started++;
     work(&job);
     while (started)

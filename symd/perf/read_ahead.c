@@ -1,5 +1,7 @@
 #include "symd/perf/read_ahead.h"
 
+#include <base/parallel.h>
+
 static void *read_list(void *context)
 {
     struct read_ahead *ahead = context;
@@ -20,7 +22,7 @@ void read_ahead_start(struct read_ahead *ahead, const char *path)
     if (ahead->path)
         return;
     ahead->path = strdup(path);
-    if (ahead->path && pthread_create(&ahead->thread, NULL, read_list, ahead) != 0)
+    if (ahead->path && !parallel_start_thread(&ahead->thread, read_list, ahead))
         forget_path(ahead);
 }
 
