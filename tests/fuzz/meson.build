@@ -11,6 +11,7 @@ fuzz_targets = {
   'rust_v0': {'source': 'demangle.c', 'needs': demangle, 'prefix': '_R'},
   'rust_legacy': {'source': 'demangle.c', 'needs': demangle, 'prefix': '_ZN'},
   'itanium': {'source': 'demangle.c', 'needs': demangle, 'prefix': '_Z'},
+  'inflate': {'needs': elf},
   'dwarf': {'needs': [confined, core], 'wraps': ['elf_file_stored_bytes']},
   'index': {'needs': [confined, importer], 'wraps': ['crc32c', 'file_map', 'file_unmap']},
   'perf_data': {'needs': [confined, perf]},

@@ -1,8 +1,10 @@
 """Each target's first inputs, made from corpus/. A function may also put files in the folder."""
 import json
 import lzma
+import random
 import re
 import shutil
+import zlib
 
 from support import BUILD, CORPUS, ROOT, corpus, layouts
 from support import perf_data as data
@@ -29,6 +31,18 @@ def rust_legacy(_):
 
 def itanium(_):
     return names("gxx-dwarf5", "_Z", "itanium_names.h")
+
+
+def inflate(_):
+    """Many small blocks. After zeros a draft is right at once; after repeats, it never is."""
+    noise = random.Random(1).choices(range(16), k=8000)
+    seeds = []
+    for filler in (bytes(4000), bytes(noise[:40]) * 100):
+        plain = b"".join(bytes(noise[at:at + 100]) + filler for at in range(0, len(noise), 100))
+        deflater = zlib.compressobj(wbits=-15, memLevel=1)
+        stream = deflater.compress(plain) + deflater.flush()
+        seeds += [bytes([pieces]) + stream for pieces in (2, 3, 7)]
+    return seeds
 
 
 def dwarf(folder):
@@ -118,5 +132,5 @@ def request(folder):
     return [text.encode() for text in [*map(json.dumps, requests), *routes]]
 
 
-TARGETS = {make.__name__: make
-           for make in (rust_v0, rust_legacy, itanium, perf_data, request, dwarf, index)}
+TARGETS = {make.__name__: make for make in (
+    rust_v0, rust_legacy, itanium, perf_data, request, inflate, dwarf, index)}
