@@ -29,6 +29,7 @@ void deferred_load_all(void);
                (NAME_EACH(ARGUMENT, __VA_ARGS__)))
 #define FORWARD_BARE(library, type, name) FORWARD_AS(library, type, name, (void), ())
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own */
 #define FORWARD_AS(library, type, name, parameters, arguments) \
     type name parameters                                       \
     {                                                          \
@@ -37,6 +38,7 @@ void deferred_load_all(void);
             real = deferred_find(library, #name);              \
         return (*real)arguments;                               \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define PARAMETER(type, name) __typeof__(type) name
 #define ARGUMENT(type, name) name
