@@ -12,8 +12,8 @@
 #include <zlib.h>
 
 enum {
-    PIECE_SIZE = 5 << 20, /* smaller ones spend more on mending, and larger ones more memory */
-    FEWEST_PIECES = 4,
+    PIECE_SIZE = 7 << 20, /* smaller ones spend more on mending, and larger ones more memory */
+    FEWEST_PIECES = 3,
     MOST_THREADS = 8, /* mending is done in turn, so more would only hold drafts */
     DRAFT_ROOM = 4,   /* times the size that the stream's average ratio would give */
     CHECKSUM_SIZE = 4,
@@ -45,7 +45,10 @@ struct job {
 size_t inflation_piece_count(size_t stream_size, unsigned threads)
 {
     size_t count = stream_size / PIECE_SIZE;
-    return threads > 1 && count >= FEWEST_PIECES ? count : 1;
+    if (threads < 2 || count < FEWEST_PIECES)
+        return 1;
+    /* The same for each thread, so that none is left with the last piece. */
+    return count - count % min_u64(count, min_u64(threads, MOST_THREADS));
 }
 
 static void find_start(void *context, size_t index, unsigned worker)

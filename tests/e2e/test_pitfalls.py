@@ -122,14 +122,14 @@ def test_a_zstd_section_may_have_several_frames(symd, tmp_path):
 
 def test_a_zlib_section_that_threads_share_is_still_checked_to_its_end(symd, tmp_path):
     def pack(plain):
-        noise = random.Random(1).randbytes(24 << 20).translate(bytes(range(128)) * 2)
+        noise = random.Random(1).randbytes(25 << 20).translate(bytes(range(128)) * 2)
         plain += struct.pack("<IHBB4x", 8 + len(noise), 5, 2, 8) + noise  # a unit of DW_UT_type
         deflater = zlib.compressobj(strategy=zlib.Z_RLE)
         return len(plain), deflater.compress(plain) + deflater.flush()
 
     program, packed = corpus.build("gcc-dwarf5"), tmp_path / "packed"
     image = with_compressed_info(program, 1, pack)  # ELFCOMPRESS_ZLIB
-    assert len(image) > 21 << 20, "smaller streams are inflated whole"
+    assert len(image) > 21.5 * 2**20, "smaller streams are inflated whole"
     packed.write_bytes(image)
     assert lookup(symd, "--threads=3", packed, "probe") == lookup(symd, program, "probe")
     image[-1] ^= 1
