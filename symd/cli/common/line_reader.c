@@ -8,6 +8,7 @@
 enum {
     READ_SIZE = 64 << 10,
     BATCH_SIZE = 4 << 20,
+    LONGEST_QUESTION = 512,
     REPLACEMENT_CHARACTER = 0xfffd
 };
 
@@ -70,7 +71,8 @@ static void decode(struct line_reader *reader)
         text_utf8(&reader->decoded, REPLACEMENT_CHARACTER);
 }
 
-static void read_once(struct line_reader *reader)
+/* Whether more is likely to follow at once; a client that waits for its answer sends little. */
+static bool read_once(struct line_reader *reader)
 {
     struct text *input = reader->unit_size == 1 ? &reader->decoded : &reader->undecoded;
     char *room = text_reserve(input, READ_SIZE);
@@ -84,6 +86,7 @@ static void read_once(struct line_reader *reader)
     reader->at_end = count <= 0;
     input->length += count > 0 ? (size_t)count : 0;
     decode(reader);
+    return count > LONGEST_QUESTION;
 }
 
 bool line_reader_wait(struct line_reader *reader)
@@ -95,9 +98,8 @@ bool line_reader_wait(struct line_reader *reader)
     if (text->length)
         memmove(text->data, text->data + reader->consumed, text->length);
     reader->consumed = 0;
-    do
-        read_once(reader);
-    while (!reader->at_end && text->length < BATCH_SIZE && file_is_ready(reader->descriptor));
+    while (read_once(reader) && text->length < BATCH_SIZE && file_is_ready(reader->descriptor))
+        continue;
     if (!text_terminated(text))
         console_out_of_memory();
     return true;

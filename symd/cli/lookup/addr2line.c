@@ -70,13 +70,14 @@ static void warn(struct addr2line *command, const char *unit, size_t number, con
 static enum address_kind read_line(struct addr2line *command, char *line, const char *unit,
                                    size_t number, uint64_t *address)
 {
-    if (address_parse_plain(line, address))
-        return ADDRESS_NUMBER;
+    enum address_kind kind = address_parse_plain(line, address);
+    if (kind != ADDRESS_INVALID)
+        return kind;
     line = address_tidy_line(line);
     if (!*line || strcmp(line, ",") == 0) /* perf and faddr2line mark the end of an answer so */
         return ADDRESS_INVALID;
     struct symd_error error;
-    enum address_kind kind = address_parse(&command->rules, line, address, &error);
+    kind = address_parse(&command->rules, line, address, &error);
     char *rest = line + strcspn(line, " \t,;:");
     if (kind == ADDRESS_INVALID && *rest && rest != line && !starts_with(rest, "::")) {
         bool has_more = rest[strspn(rest, " \t,;:")] != '\0';

@@ -33,9 +33,11 @@ static bool parse_number(const char *text, unsigned base, uint64_t *number)
     return *text != '\0';
 }
 
-bool address_parse_plain(const char *text, uint64_t *address)
+enum address_kind address_parse_plain(const char *text, uint64_t *address)
 {
-    return has_hex_prefix(text) && parse_number(text, 16, address);
+    if (!is_digit(text[0]) || !parse_number(text, 16, address))
+        return ADDRESS_INVALID;
+    return has_hex_prefix(text) ? ADDRESS_NUMBER : ADDRESS_BARE_NUMBER;
 }
 
 static char *trim(char *text)
@@ -121,16 +123,16 @@ static enum address_kind parse_base(const struct address_rules *rules, const cha
 enum address_kind address_parse(const struct address_rules *rules, const char *text,
                                 uint64_t *address, struct symd_error *error)
 {
-    if (address_parse_plain(text, address))
-        return ADDRESS_NUMBER;
+    enum address_kind kind = address_parse_plain(text, address);
+    if (kind != ADDRESS_INVALID)
+        return kind;
     AUTO_FREE char *base = strdup(text);
     if (!base)
         console_out_of_memory();
     uint64_t offset = 0;
     uint64_t size = 0;
     const char *digits = cut_offset(base, &offset, &size);
-    enum address_kind kind =
-        parse_base(rules, digits ? trim(base) : text, digits != NULL, size, address, error);
+    kind = parse_base(rules, digits ? trim(base) : text, digits != NULL, size, address, error);
     if (kind == ADDRESS_INVALID || !digits)
         return kind;
     /* A spreadsheet's 1E+05 ends here too. */

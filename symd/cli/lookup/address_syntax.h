@@ -36,7 +36,7 @@ bool address_names_module(const struct address_rules *rules, const char *name);
  * line. */
 char *address_tidy_line(char *line);
 
-/* The usual case, which needs neither tidying nor rules: 0x, digits, and nothing else. */
-bool address_parse_plain(const char *text, uint64_t *address);
+/* The usual case, which needs neither tidying nor rules: only a number, starting with a digit. */
+enum address_kind address_parse_plain(const char *text, uint64_t *address);
 
 #endif
