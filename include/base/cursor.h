@@ -59,6 +59,12 @@ static inline bool bytes_equal(struct bytes a, struct bytes b)
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+/* `prefix` is not empty. */
+static inline bool bytes_start_with(struct bytes bytes, const char *prefix)
+{
+    return bytes.size >= strlen(prefix) && memcmp(bytes.data, prefix, strlen(prefix)) == 0;
+}
+
 /* A cursor over `bytes`, starting `offset` bytes in. */
 static ALWAYS_INLINE struct cursor cursor_at(struct bytes bytes, uint64_t offset, bool big_endian)
 {

@@ -160,13 +160,6 @@ static unsigned survey_holdings(const struct elf_file *file)
     return holdings;
 }
 
-static bool has_magic(struct bytes image, const char *magic)
-{
-    struct cursor cursor = cursor_at(image, 0, false);
-    struct bytes start = cursor_bytes(&cursor, strlen(magic));
-    return start.size && memcmp(start.data, magic, start.size) == 0;
-}
-
 static bool fail_header(const char *path, struct bytes image, struct symd_error *error)
 {
     static const struct {
@@ -179,11 +172,11 @@ static bool fail_header(const char *path, struct bytes image, struct symd_error 
         {"MZ", "it is a Windows program or a compressed kernel, which symd cannot read"},
         {"\xcf\xfa\xed\xfe", "it is a macOS program, which symd cannot read"},
     };
-    if (has_magic(image, ELFMAG))
+    if (bytes_start_with(image, ELFMAG))
         return fail_damaged(path, "its header cannot be read", error);
     const char *advice = image.size ? "name a program, a library or a debug file" : "it is empty";
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (has_magic(image, kinds[i].magic))
+        if (bytes_start_with(image, kinds[i].magic))
             advice = kinds[i].advice;
     return fail(error, SYMD_ERROR_FORMAT, "%s: not an ELF file: %s", path, advice);
 }

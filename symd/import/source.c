@@ -35,7 +35,7 @@ void import_fail_input(struct import *import, struct input *input, const struct 
 
 static bool is_elf(struct bytes start)
 {
-    return start.size >= SELFMAG && memcmp(start.data, ELFMAG, SELFMAG) == 0;
+    return bytes_start_with(start, ELFMAG);
 }
 
 static void advance_to(struct reading *reading, uint64_t position)

@@ -8,8 +8,7 @@
 
 bool is_manifest(struct bytes start)
 {
-    return start.size > strlen(MANIFEST_MAGIC) &&
-           memcmp(start.data, MANIFEST_MAGIC, strlen(MANIFEST_MAGIC)) == 0;
+    return start.size > strlen(MANIFEST_MAGIC) && bytes_start_with(start, MANIFEST_MAGIC);
 }
 
 /* The last line has the checksum of all before it. Cuts that line off. */

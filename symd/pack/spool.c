@@ -14,9 +14,9 @@ bool map_part(int descriptor, uint64_t offset, uint64_t size, struct bytes *mapp
 
 int64_t spool_next(int descriptor)
 {
-    off_t page_size = sysconf(_SC_PAGESIZE);
+    uint64_t page_size = (uint64_t)sysconf(_SC_PAGESIZE);
     off_t end = lseek(descriptor, 0, SEEK_END);
-    return end < 0 ? -1 : lseek(descriptor, (end + page_size - 1) & -page_size, SEEK_SET);
+    return end < 0 ? -1 : lseek(descriptor, (off_t)round_up((uint64_t)end, page_size), SEEK_SET);
 }
 
 bool spool_add(int descriptor, struct bytes bytes, struct bytes *mapping)

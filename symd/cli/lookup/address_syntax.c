@@ -15,6 +15,11 @@ static bool has_hex_prefix(const char *text)
     return text[0] == '0' && (text[1] | 0x20) == 'x';
 }
 
+static enum address_kind kind_of_number(const char *text)
+{
+    return has_hex_prefix(text) ? ADDRESS_NUMBER : ADDRESS_BARE_NUMBER;
+}
+
 /* The whole of `text` as a number of at most 64 bits. */
 static bool parse_number(const char *text, unsigned base, uint64_t *number)
 {
@@ -37,7 +42,7 @@ enum address_kind address_parse_plain(const char *text, uint64_t *address)
 {
     if (!is_digit(text[0]) || !parse_number(text, 16, address))
         return ADDRESS_INVALID;
-    return has_hex_prefix(text) ? ADDRESS_NUMBER : ADDRESS_BARE_NUMBER;
+    return kind_of_number(text);
 }
 
 static char *trim(char *text)
@@ -83,11 +88,10 @@ static enum address_kind parse_base(const struct address_rules *rules, const cha
 {
     bool is_number = parse_number(base, 16, address);
     bool starts_with_digit = is_digit(base[0]);
-    enum address_kind number_kind = has_hex_prefix(base) ? ADDRESS_NUMBER : ADDRESS_BARE_NUMBER;
     /* Kernel addresses start with a letter too, and must not each cost a search. */
     if (is_number && (starts_with_digit || strlen(base) >= 8 ||
                       ((rules->numbers_win || rules->refuse_symbols) && !has_offset)))
-        return number_kind;
+        return kind_of_number(base);
 
     uint64_t symbol_address;
     if (!starts_with_digit &&
@@ -106,7 +110,7 @@ static enum address_kind parse_base(const struct address_rules *rules, const cha
         return ADDRESS_MODULE_OFFSET;
     }
     if (is_number)
-        return number_kind;
+        return kind_of_number(base);
     if (starts_with_digit)
         error_set(error, SYMD_ERROR_ARGUMENT,
                   QUOTED " is not a hexadecimal address of at most 64 bits", base);
