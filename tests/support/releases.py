@@ -9,14 +9,12 @@ import pytest
 from support import BUILD, ROOT
 from support.process import run
 
-CURRENT = "current"
-
 
 def commits():
-    """Those in $SYMD_TEST_COMMITS, or else in tests/releases.txt, or else only CURRENT."""
+    """Those in $SYMD_TEST_COMMITS, or else in tests/releases.txt."""
     lines = (ROOT / "tests/releases.txt").read_text().splitlines()
     listed = [line.split()[1] for line in lines if line.strip() and not line.startswith("#")]
-    return os.environ.get("SYMD_TEST_COMMITS", "").split() or listed or [CURRENT]
+    return os.environ.get("SYMD_TEST_COMMITS", "").split() or listed
 
 
 def full_id(commit):
@@ -32,15 +30,11 @@ def full_id(commit):
 
 
 def read(commit, path):
-    if commit == CURRENT:
-        return (ROOT / path).read_text()
     return run("git", "-C", ROOT, "show", f"{full_id(commit)}:{path}").stdout
 
 
 def program(commit):
     """That commit's symd, built once. It is unoptimized, which is the quickest to build."""
-    if commit == CURRENT:
-        return BUILD / "release/symd/cli/symd"
     folder = BUILD / "releases" / full_id(commit)
     built = folder / "build/symd/cli/symd"
     folder.parent.mkdir(parents=True, exist_ok=True)
