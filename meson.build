@@ -24,7 +24,7 @@ add_project_arguments(
   language: 'c',
 )
 
-# Public and base headers are <symd/...> and <base/...>; a layer's own are named by their path.
+# Public headers are <symd/...>; all others are named by their path.
 includes = include_directories('include', '.')
 
 # One static library per layer, lowest first. A layer sees only those that it names.
@@ -36,12 +36,15 @@ subdir('symd/dwarf')
 subdir('symd/locate')
 subdir('symd/decoder')
 subdir('symd/index')
-subdir('symd')
+subdir('symd/core')
 subdir('symd/archive')
 subdir('symd/import')
 subdir('symd/verify')
 subdir('symd/unwind')
+subdir('symd/source')
 subdir('symd/profile')
+subdir('symd/view')
+subdir('symd/output')
 subdir('symd/pack')
 subdir('symd/perf')
 subdir('symd/doctor')

@@ -1,6 +1,7 @@
 #include "cache/draft.h"
 
-#include <base/file.h>
+#include "symd/base/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
@@ -87,7 +88,7 @@ char *draft_file(struct draft *draft, const char *name, struct bytes contents, c
 {
     struct store_name listed;
     snprintf(listed.text, sizeof listed.text, "%s", name);
-    char *path = path_format("%s/%s", draft->folder, name);
+    char *path = string_format("%s/%s", draft->folder, name);
     if (path && (draft->names.count || mkdir(draft->folder, 0777) == 0) &&
         create(draft, path, contents, source) && vector_push(&draft->names, listed))
         return path;
@@ -105,7 +106,7 @@ bool draft_put(struct draft *draft, const char *name, struct bytes contents, con
 
 bool draft_has(const struct draft *draft, const char *name)
 {
-    AUTO_FREE char *path = path_format("%s/%s", draft->folder, name);
+    AUTO_FREE char *path = string_format("%s/%s", draft->folder, name);
     return path && access(path, F_OK) == 0;
 }
 
@@ -136,7 +137,7 @@ bool draft_commit(struct draft *draft, struct symd_error *error)
     if (errno != ENOTEMPTY && errno != EEXIST)
         return fail_write(draft, error);
     vector_each(name, &draft->names) {
-        AUTO_FREE char *from = path_format("%s/%s", draft->folder, name->text);
+        AUTO_FREE char *from = string_format("%s/%s", draft->folder, name->text);
         AUTO_FREE char *to = store_file_path(store, &draft->id, name->text);
         if (!from || !to || rename(from, to) != 0)
             return fail_write(draft, error);

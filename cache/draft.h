@@ -10,8 +10,7 @@
 #define CACHE_DRAFT_H
 
 #include "cache/workspace.h"
-
-#include <base/vector.h>
+#include "symd/base/vector.h"
 
 struct draft {
     struct workspace *workspace;

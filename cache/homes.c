@@ -1,6 +1,7 @@
 #include "cache/homes.h"
 
-#include <base/file.h>
+#include "symd/base/file.h"
+
 #include <unistd.h>
 
 const char *environment_value(const char *name)
@@ -15,9 +16,9 @@ bool user_cache_folder(const char *name, char **folder)
     const char *home = environment_value("HOME");
     *folder = NULL;
     if (caches && *caches == '/') /* the XDG specification has relative paths ignored */
-        *folder = path_format("%s/%s", caches, name);
+        *folder = string_format("%s/%s", caches, name);
     else if (home)
-        *folder = path_format("%s/.cache/%s", home, name);
+        *folder = string_format("%s/.cache/%s", home, name);
     else
         return true;
     return *folder != NULL;
@@ -26,7 +27,7 @@ bool user_cache_folder(const char *name, char **folder)
 static char *in_home(const char *name)
 {
     const char *home = environment_value("HOME");
-    return home ? path_format("%s/%s", home, name) : NULL;
+    return home ? string_format("%s/%s", home, name) : NULL;
 }
 
 char *perf_cache_folder(void)

@@ -1,6 +1,7 @@
 #include "cache/inventory.h"
 
-#include <base/file.h>
+#include "symd/base/file.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>

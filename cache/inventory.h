@@ -3,8 +3,8 @@
 #define CACHE_INVENTORY_H
 
 #include "cache/workspace.h"
+#include "symd/base/vector.h"
 
-#include <base/vector.h>
 #include <time.h>
 
 struct store_entry {

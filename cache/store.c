@@ -1,8 +1,8 @@
 #include "cache/store.h"
 
 #include "cache/homes.h"
+#include "symd/base/file.h"
 
-#include <base/file.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -47,7 +47,7 @@ char *store_file_path(const struct store *store, const struct build_id *id, cons
 {
     if (!store->directory || !id->size)
         return NULL;
-    return path_format("%s/%s/%s", store->directory, build_id_format(id).hex, name);
+    return string_format("%s/%s/%s", store->directory, build_id_format(id).hex, name);
 }
 
 char *store_path(const struct store *store, const struct build_id *id, enum store_kind kind)

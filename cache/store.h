@@ -6,7 +6,7 @@
 #ifndef CACHE_STORE_H
 #define CACHE_STORE_H
 
-#include <base/build_id.h>
+#include "symd/base/build_id.h"
 
 struct store {
     char *directory; /* NULL if there is no home to keep it in */

@@ -1,6 +1,7 @@
 #include "cache/workspace.h"
 
-#include <base/file.h>
+#include "symd/base/file.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -33,7 +34,7 @@ void remove_tree(const char *path)
 
 static int lock_byte(const struct store *store, uint64_t key, bool wait, struct symd_error *error)
 {
-    AUTO_FREE char *path = path_format("%s/lock", store->directory);
+    AUTO_FREE char *path = string_format("%s/lock", store->directory);
     int descriptor = path ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666) : -1;
     struct flock range = {.l_type = F_WRLCK, .l_start = (off_t)(key >> 2), .l_len = 1};
     while (descriptor >= 0) {
@@ -66,7 +67,7 @@ int store_lock_entry(const struct store *store, const struct build_id *id, bool 
 
 static char *private_path(const struct store *store, uint64_t key)
 {
-    return path_format("%s/" WORKSPACES "/%016" PRIx64, store->directory, key);
+    return string_format("%s/" WORKSPACES "/%016" PRIx64, store->directory, key);
 }
 
 bool store_check_version(const struct store *store, struct symd_error *error)
@@ -74,7 +75,7 @@ bool store_check_version(const struct store *store, struct symd_error *error)
     if (!store->directory)
         return fail(error, SYMD_ERROR_NOT_FOUND,
                     "there is no place for the cache, since HOME is not set; set SYMD_CACHE");
-    AUTO_FREE char *path = path_format("%s/version", store->directory);
+    AUTO_FREE char *path = string_format("%s/version", store->directory);
     AUTO_CLOSE int descriptor = path ? file_open_regular(path, NULL) : -1;
     char text[64] = {0};
     if (descriptor < 0 || file_read_some(descriptor, text, sizeof text - 1) <= 0 ||
@@ -90,7 +91,7 @@ bool store_check_version(const struct store *store, struct symd_error *error)
 /* Written aside and renamed, so that nobody reads half of it. */
 static bool write_version(struct workspace *workspace)
 {
-    AUTO_FREE char *path = path_format("%s/version", workspace->store->directory);
+    AUTO_FREE char *path = string_format("%s/version", workspace->store->directory);
     AUTO_FREE char *draft = workspace_new_path(workspace);
     if (!path || !draft)
         return false;
@@ -118,7 +119,7 @@ static bool make_private_folders(const char *path)
 /* Removes what is named by a key and not locked. Whatever has another name is not ours. */
 static void clear_folder(const struct store *store, const char *name)
 {
-    AUTO_FREE char *path = path_format("%s/%s", store->directory, name);
+    AUTO_FREE char *path = string_format("%s/%s", store->directory, name);
     DIR *folder = path ? opendir(path) : NULL;
     if (!folder)
         return;
@@ -128,7 +129,7 @@ static void clear_folder(const struct store *store, const char *name)
         if (*end || end != item->d_name + KEY_DIGITS)
             continue;
         AUTO_CLOSE int lock = lock_byte(store, key, false, NULL);
-        AUTO_FREE char *leftover = path_format("%s/%s", path, item->d_name);
+        AUTO_FREE char *leftover = string_format("%s/%s", path, item->d_name);
         if (lock >= 0 && leftover)
             remove_tree(leftover);
     }
@@ -147,7 +148,7 @@ void store_clear_receipts(const struct store *store)
 
 static bool make_workspaces_folder(const struct store *store)
 {
-    AUTO_FREE char *path = path_format("%s/" WORKSPACES, store->directory);
+    AUTO_FREE char *path = string_format("%s/" WORKSPACES, store->directory);
     return path && (mkdir(path, 0777) == 0 || errno == EEXIST);
 }
 
@@ -191,13 +192,13 @@ void workspace_close(struct workspace *workspace)
 
 char *workspace_new_path(struct workspace *workspace)
 {
-    return path_format("%s/%u", workspace->folder, atomic_fetch_add(&workspace->next_name, 1));
+    return string_format("%s/%u", workspace->folder, atomic_fetch_add(&workspace->next_name, 1));
 }
 
 bool store_delete_entry(const struct store *store, const struct build_id *id,
                         struct symd_error *error)
 {
-    AUTO_FREE char *entry = path_format("%s/%s", store->directory, build_id_format(id).hex);
+    AUTO_FREE char *entry = string_format("%s/%s", store->directory, build_id_format(id).hex);
     /* Named by the byte that the caller has locked, this is private without being created. */
     AUTO_FREE char *aside = private_path(store, key_of(id));
     if (!entry || !aside)

@@ -9,8 +9,8 @@
 #define CACHE_WORKSPACE_H
 
 #include "cache/store.h"
+#include "symd/base/error.h"
 
-#include <base/error.h>
 #include <stdatomic.h>
 
 struct workspace {

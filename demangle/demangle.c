@@ -1,12 +1,11 @@
 /* The entry point: tells the manglings apart, and deals with what surrounds a name. */
-#include <symd/demangle.h>
-
 #include "demangle/itanium/itanium.h"
 #include "demangle/rust/rust.h"
 #include "demangle/rust/scan.h"
 #include "demangle/suffix.h"
+#include "symd/base/bytewise.h"
 
-#include <base/bytewise.h>
+#include <symd/demangle.h>
 
 static ALWAYS_INLINE bool has_prefix(struct bytes text, const char *prefix)
 {

@@ -6,7 +6,7 @@
 #ifndef DEMANGLE_OUTPUT_H
 #define DEMANGLE_OUTPUT_H
 
-#include <base/cursor.h>
+#include "symd/base/cursor.h"
 
 struct output {
     char *data;

@@ -37,7 +37,7 @@ struct job {
     enum outcome outcome;
 };
 
-struct workspace {
+struct tree_room {
     struct node *nodes;
     size_t node_count;
     struct node **lists; /* three, each of `list_capacity` */
@@ -64,7 +64,7 @@ static enum outcome print(struct job *job, struct node *tree)
     return printer.outcome;
 }
 
-static enum outcome parse_and_print(struct job *job, const struct workspace *room,
+static enum outcome parse_and_print(struct job *job, const struct tree_room *room,
                                     unsigned readings, unsigned *readings_met)
 {
     size_t list = room->list_capacity;
@@ -85,7 +85,7 @@ static enum outcome parse_and_print(struct job *job, const struct workspace *roo
 }
 
 /* Starts with the readings of the tool that we spell like, then varies those that were met. */
-static enum outcome try_readings(struct job *job, const struct workspace *room)
+static enum outcome try_readings(struct job *job, const struct tree_room *room)
 {
     unsigned preferred = job->flags & SYMD_DEMANGLE_LLVM ? 0 : READING_SCOPES_SUBSTITUTE;
     unsigned met = 0;
@@ -101,13 +101,13 @@ static enum outcome run_in_small_workspace(struct job *job)
 {
     struct node nodes[SMALL_NODES];
     struct node *lists[3 * SMALL_LIST];
-    return try_readings(job, &(struct workspace){nodes, SMALL_NODES, lists, SMALL_LIST});
+    return try_readings(job, &(struct tree_room){nodes, SMALL_NODES, lists, SMALL_LIST});
 }
 
 /* Sized for the worst case. The pages that a symbol does not need are never touched. */
 static enum outcome run_in_large_workspace(struct job *job)
 {
-    struct workspace room = {.node_count = NODES_PER_BYTE * job->length,
+    struct tree_room room = {.node_count = NODES_PER_BYTE * job->length,
                              .list_capacity = (uint32_t)job->length};
     room.nodes = malloc(room.node_count * sizeof *room.nodes);
     room.lists = malloc(3 * job->length * sizeof *room.lists);

@@ -2,7 +2,7 @@
 #ifndef DEMANGLE_ITANIUM_OPERATORS_H
 #define DEMANGLE_ITANIUM_OPERATORS_H
 
-#include <base/common.h>
+#include "symd/base/common.h"
 
 /* What follows the code in an expression, and so the children of its NODE_OPERATION. */
 enum operator_form {

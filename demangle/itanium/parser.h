@@ -8,10 +8,9 @@
 #ifndef DEMANGLE_ITANIUM_PARSER_H
 #define DEMANGLE_ITANIUM_PARSER_H
 
+#include "symd/base/ascii.h"
+#include "symd/base/cursor.h"
 #include "tree.h"
-
-#include <base/ascii.h>
-#include <base/cursor.h>
 
 /* Places where compilers write different things alike. A set bit selects the reading described. */
 enum reading {

@@ -6,7 +6,7 @@
 #ifndef DEMANGLE_ITANIUM_TREE_H
 #define DEMANGLE_ITANIUM_TREE_H
 
-#include <base/common.h>
+#include "symd/base/common.h"
 
 /* Each comment lists the children as left, right, third. Those in brackets may be NULL. */
 enum node_kind {

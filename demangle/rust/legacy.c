@@ -1,6 +1,6 @@
 #include "demangle/rust/legacy.h"
 
-#include <base/bytewise.h>
+#include "symd/base/bytewise.h"
 
 enum {
     HASH_DIGITS = 16

@@ -8,8 +8,7 @@
  *   main::{{closure}}                      main::{closure}
  */
 #include "demangle/rust/legacy.h"
-
-#include <base/bytewise.h>
+#include "symd/base/bytewise.h"
 
 /* An open <Type as Trait> or <impl Trait for Type>. */
 struct qualifier {

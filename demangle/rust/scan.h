@@ -2,8 +2,8 @@
 #ifndef DEMANGLE_RUST_SCAN_H
 #define DEMANGLE_RUST_SCAN_H
 
-#include <base/ascii.h>
-#include <base/cursor.h>
+#include "symd/base/ascii.h"
+#include "symd/base/cursor.h"
 
 static ALWAYS_INLINE bool is_lower_hex(uint8_t c)
 {

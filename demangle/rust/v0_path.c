@@ -1,7 +1,6 @@
 /* v0 paths and identifiers. */
 #include "demangle/rust/v0.h"
-
-#include <base/bytewise.h>
+#include "symd/base/bytewise.h"
 
 /* <undisambiguated-identifier> = [u] <decimal-number> [_] <bytes> */
 NEVER_INLINE void symd_v0_identifier(struct v0 *p, const char *prefix)

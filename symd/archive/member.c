@@ -1,6 +1,6 @@
 #include "symd/archive/member.h"
 
-#include <base/size.h>
+#include "symd/base/size.h"
 
 bool member_fits(struct symd_member *member, uint64_t size)
 {

@@ -5,8 +5,9 @@
 #ifndef ARCHIVE_MEMBER_H
 #define ARCHIVE_MEMBER_H
 
-#include <base/cursor.h>
-#include <base/error.h>
+#include "symd/base/cursor.h"
+#include "symd/base/error.h"
+
 #include <symd/cache.h>
 
 enum {

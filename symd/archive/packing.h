@@ -2,7 +2,7 @@
 #ifndef ARCHIVE_PACKING_H
 #define ARCHIVE_PACKING_H
 
-#include <base/cursor.h>
+#include "symd/base/cursor.h"
 
 enum packing {
     PACKING_NONE,

@@ -2,11 +2,11 @@
 
 #include "symd/archive/gzip.h"
 #include "symd/archive/packing.h"
+#include "symd/base/file.h"
+#include "symd/base/library.h"
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <base/file.h>
-#include <base/library.h>
 #include <locale.h>
 
 #define FUNCTIONS(X)                              \
@@ -134,7 +134,7 @@ static bool unpack_entry(struct unpacking *unpacking, struct reader *reader, enu
     if (packing_has_members(packing)) {
         const char *path = reader->call.archive_entry_pathname(entry);
         child.path = path ? path : "?";
-        child.name = name = path_format("%s(%s)", reader->input->name, child.path);
+        child.name = name = string_format("%s(%s)", reader->input->name, child.path);
         if (!name)
             return fail_memory(error);
     }

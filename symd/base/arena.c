@@ -1,6 +1,6 @@
-#include <base/arena.h>
+#include "symd/base/arena.h"
 
-#include <base/memory.h>
+#include "symd/base/memory.h"
 
 enum {
     ALIGNMENT = 8,

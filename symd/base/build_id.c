@@ -1,4 +1,4 @@
-#include <base/build_id.h>
+#include "symd/base/build_id.h"
 
 struct build_id build_id_from_bytes(struct bytes bytes)
 {

@@ -1,4 +1,4 @@
-#include <base/crc32c.h>
+#include "symd/base/crc32c.h"
 
 #if defined(__x86_64__)
 #include <nmmintrin.h>

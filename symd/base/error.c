@@ -1,4 +1,4 @@
-#include <base/error.h>
+#include "symd/base/error.h"
 
 #include <errno.h>
 #include <stdarg.h>

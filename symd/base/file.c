@@ -1,4 +1,4 @@
-#include <base/file.h>
+#include "symd/base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -140,7 +140,7 @@ const char *path_base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-char *path_format(const char *format, ...)
+char *string_format(const char *format, ...)
 {
     char *path;
     va_list arguments;

@@ -1,6 +1,6 @@
-#include <base/hash.h>
+#include "symd/base/hash.h"
 
-#include <base/memory.h>
+#include "symd/base/memory.h"
 
 enum {
     FIRST_CAPACITY = 256

@@ -1,4 +1,4 @@
-#include <base/intervals.h>
+#include "symd/base/intervals.h"
 
 enum {
     SHORT_RUN = 16

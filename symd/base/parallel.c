@@ -1,6 +1,7 @@
-#include <base/parallel.h>
+#include "symd/base/parallel.h"
 
-#include <base/once.h>
+#include "symd/base/once.h"
+
 #include <sched.h>
 
 struct job {

@@ -1,6 +1,6 @@
-#include <base/sort.h>
+#include "symd/base/sort.h"
 
-#include <base/memory.h>
+#include "symd/base/memory.h"
 
 enum {
     DIGIT_BITS = 11,

@@ -1,7 +1,8 @@
-#include <base/text.h>
+#include "symd/base/text.h"
 
-#include <base/bytewise.h>
-#include <base/vector.h>
+#include "symd/base/bytewise.h"
+#include "symd/base/vector.h"
+
 #include <endian.h>
 #include <stdarg.h>
 #include <stdio.h>

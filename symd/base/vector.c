@@ -1,6 +1,6 @@
-#include <base/vector.h>
+#include "symd/base/vector.h"
 
-#include <base/memory.h>
+#include "symd/base/memory.h"
 
 /* Copying into huge pages beats faulting in small ones, until holding two copies starts to hurt. */
 static void *resize(void *items, size_t used, size_t size)

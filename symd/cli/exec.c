@@ -1,8 +1,8 @@
 /* symd exec: runs a command so that it finds the drop-ins before the tools that they replace. */
+#include "symd/base/file.h"
 #include "symd/cli/commands.h"
 #include "symd/cli/common/console.h"
 
-#include <base/file.h>
 #include <errno.h>
 #include <libgen.h>
 #include <unistd.h>
@@ -35,7 +35,7 @@ static char *find_folder(void)
     AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
     const char *home = program ? dirname(program) : NULL;
     for (size_t i = 0; home && i < COUNT_OF(places); i++) {
-        AUTO_FREE char *link = path_format("%s/%s/addr2line", home, places[i]);
+        AUTO_FREE char *link = string_format("%s/%s/addr2line", home, places[i]);
         if (link && access(link, X_OK) == 0)
             return realpath(dirname(link), NULL);
     }
@@ -54,7 +54,7 @@ static void prepend(const char *name, const char *item, const char *when_unset)
     const char *rest = getenv(name);
     if (!rest || !*rest)
         rest = when_unset;
-    AUTO_FREE char *list = item ? path_format("%s%s%s", item, *rest ? ":" : "", rest) : NULL;
+    AUTO_FREE char *list = item ? string_format("%s%s%s", item, *rest ? ":" : "", rest) : NULL;
     set_variable(name, list);
 }
 
@@ -65,15 +65,15 @@ static void prepare_environment(const char *folder)
         "MSAN_SYMBOLIZER_PATH", "TSAN_SYMBOLIZER_PATH",   "UBSAN_SYMBOLIZER_PATH",
         "LLVM_SYMBOLIZER_PATH",
     };
-    AUTO_FREE char *symbolizer = path_format("%s/llvm-symbolizer", folder);
+    AUTO_FREE char *symbolizer = string_format("%s/llvm-symbolizer", folder);
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         set_variable(variables[i], symbolizer);
     /* Older releases of ThreadSanitizer read no variable of their own. */
-    AUTO_FREE char *option = path_format("external_symbolizer_path=\"%s\"", symbolizer);
+    AUTO_FREE char *option = string_format("external_symbolizer_path=\"%s\"", symbolizer);
     prepend("TSAN_OPTIONS", option, "");
 
-    AUTO_FREE char *tools = path_format("llvm-symbolizer:%s,addr2line:%s,%s", folder, folder,
-                                        getenv("PPROF_TOOLS") ? getenv("PPROF_TOOLS") : "");
+    AUTO_FREE char *tools = string_format("llvm-symbolizer:%s,addr2line:%s,%s", folder, folder,
+                                          getenv("PPROF_TOOLS") ? getenv("PPROF_TOOLS") : "");
     set_variable("PPROF_TOOLS", tools);
     prepend("PATH", folder, "/usr/local/bin:/usr/bin:/bin");
 }

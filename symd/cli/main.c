@@ -1,9 +1,8 @@
 /* Picks the command, by the name that the program was started under or by its first argument. */
+#include "symd/base/file.h"
 #include "symd/cli/commands.h"
 #include "symd/cli/common/console.h"
 #include "symd/cli/common/suggestion.h"
-
-#include <base/file.h>
 
 struct command {
     const char *name;

@@ -2,7 +2,8 @@
 #ifndef DECODER_FRAMES_H
 #define DECODER_FRAMES_H
 
-#include <base/vector.h>
+#include "symd/base/vector.h"
+
 #include <symd/symd.h>
 
 struct raw_frame {

@@ -1,8 +1,8 @@
 #include "symd/doctor/binary.h"
 
-#include "symd/cleanup.h"
-#include "symd/module_parts.h"
-#include "symd/profile/origin.h"
+#include "symd/core/cleanup.h"
+#include "symd/core/provenance.h"
+#include "symd/source/origin.h"
 #include "symd/unwind/frame_pointer.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "symd/doctor/chains.h"
 
-#include <base/file.h>
+#include "symd/base/file.h"
 
 enum {
     KERNEL_LIMIT = 127 /* the default of kernel.perf_event_max_stack */

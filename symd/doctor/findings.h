@@ -2,8 +2,8 @@
 #ifndef DOCTOR_FINDINGS_H
 #define DOCTOR_FINDINGS_H
 
-#include <base/text.h>
-#include <base/vector.h>
+#include "symd/base/text.h"
+#include "symd/base/vector.h"
 
 enum severity {
     SEVERITY_PROBLEM,

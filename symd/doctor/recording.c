@@ -4,7 +4,7 @@
 #include "symd/doctor/chains.h"
 #include "symd/perf/pack.h"
 #include "symd/perf/tables.h"
-#include "symd/profile/writer.h"
+#include "symd/view/view.h"
 
 #include <inttypes.h>
 
@@ -16,7 +16,7 @@ enum {
     NOTABLE_BROKEN_PERCENT = 20,
 };
 
-static void on_recording(void *context, const struct source *source,
+static void on_recording(void *context, const struct input_files *source,
                          const struct recording *recording)
 {
     (void)recording;
@@ -124,8 +124,7 @@ static void on_file(void *context, const struct target *target, struct symd_modu
     examine_binary(examiner->findings, &binary);
 }
 
-void examiner_start(struct examiner *examiner, struct findings *findings,
-                    struct perf_session *session)
+void examiner_start(struct examiner *examiner, struct findings *findings, struct session *session)
 {
     *examiner = (struct examiner){
         .observer = {.recording = on_recording, .file = on_file, .context = examiner},
@@ -201,35 +200,35 @@ static void judge_recording(const struct examiner *examiner, size_t index,
                      "it has no call chains, so there will be no callers, and no total times");
 }
 
-static void judge_gap(struct examiner *examiner, uint32_t id)
+static void judge_cause(struct examiner *examiner, uint32_t id)
 {
-    const struct perf_session *session = examiner->session;
+    const struct session *session = examiner->session;
     const struct module *module = &session->modules.items[id];
     const struct module_weight *weight = &examiner->weights[id];
     const char *path = profile_string(&session->profile, module->image.path);
-    enum gap gap = module->gap;
-    if (gap == GAP_NO_ID_MISSING || gap == GAP_NO_ID_CHANGED || gap == GAP_NO_ID_OTHER_MACHINE ||
-        gap == GAP_KERNEL_NO_ID)
+    enum cause cause = module->cause;
+    if (cause == CAUSE_NO_ID_MISSING || cause == CAUSE_NO_ID_CHANGED ||
+        cause == CAUSE_NO_ID_OTHER_MACHINE || cause == CAUSE_KERNEL_NO_ID)
         note_lack_of_build_id(examiner, id);
 
     bool is_library = module->image.kind <= IMAGE_VDSO && is_system_path(path);
-    bool is_minor =
-        gap == GAP_NO_SYMBOL || gap == GAP_VDSO_STRIPPED || (gap == GAP_STRIPPED && is_library);
+    bool is_minor = cause == CAUSE_NO_SYMBOL || cause == CAUSE_VDSO_STRIPPED ||
+                    (cause == CAUSE_STRIPPED && is_library);
     double share = percent_of(weight->unnamed_total, examiner->samples);
-    bool is_notable = share >= NOTABLE_PERCENT || (share > 0 && gap == GAP_KERNEL_HIDDEN);
+    bool is_notable = share >= NOTABLE_PERCENT || (share > 0 && cause == CAUSE_KERNEL_HIDDEN);
     if (is_minor || is_library)
         is_notable = examiner->samples >= FEWEST_SAMPLES &&
                      percent_of(weight->unnamed_self, examiner->samples) >= NOTABLE_SYSTEM_PERCENT;
-    if (gap && is_notable)
+    if (cause && is_notable)
         findings_add(examiner->findings, is_minor ? SEVERITY_NOTE : SEVERITY_PROBLEM,
-                     gap_text(gap)->code, path, gap_text(gap)->fix,
-                     "%s, so %.1f%% of samples have frames without names", gap_text(gap)->cause,
+                     cause_text(cause)->code, path, cause_text(cause)->fix,
+                     "%s, so %.1f%% of samples have frames without names", cause_text(cause)->cause,
                      share);
 }
 
 static void judge_chains(const struct examiner *examiner, const struct chain_survey *chains)
 {
-    const struct perf_session *session = examiner->session;
+    const struct session *session = examiner->session;
     double share = percent_of(chains->broken, chains->judged);
     bool has_frame_pointers = false;
     vector_each(recording, &session->recordings) {
@@ -266,7 +265,7 @@ void examiner_finish(struct examiner *examiner)
     if (examiner->findings->failed || !weigh_modules(examiner))
         return;
     for (uint32_t id = 1; id < examiner->session->modules.count; id++)
-        judge_gap(examiner, id);
+        judge_cause(examiner, id);
     for (size_t i = 0; i < examiner->recordings.count; i++)
         judge_recording(examiner, i, &chains);
     judge_chains(examiner, &chains);

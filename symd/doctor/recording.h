@@ -28,14 +28,13 @@ struct module_weight {
 struct examiner {
     struct perf_observer observer; /* for the session's options */
     struct findings *findings;
-    struct perf_session *session;
+    struct session *session;
     VECTOR(struct examined_recording) recordings;
     struct module_weight *weights; /* by module */
     uint64_t samples;              /* of the selected event */
 };
 
-void examiner_start(struct examiner *examiner, struct findings *findings,
-                    struct perf_session *session);
+void examiner_start(struct examiner *examiner, struct findings *findings, struct session *session);
 void examiner_finish(struct examiner *examiner);
 void examiner_free(struct examiner *examiner);
 

@@ -1,8 +1,8 @@
 #include "symd/dwarf/abbreviation.h"
 
+#include "symd/base/intervals.h"
 #include "symd/elf/section.h"
 
-#include <base/intervals.h>
 #include <dwarf.h>
 
 /* Real entries have a dozen or so; this bounds the work that one byte of input can cause. */

@@ -8,9 +8,8 @@
 #ifndef DWARF_ABBREVIATION_H
 #define DWARF_ABBREVIATION_H
 
+#include "symd/base/vector.h"
 #include "symd/dwarf/form.h"
-
-#include <base/vector.h>
 
 /* The attributes that we keep. */
 enum field {

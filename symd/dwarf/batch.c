@@ -1,7 +1,6 @@
 /* Decoding ahead, on all threads, the units that a batch of addresses will need. */
+#include "symd/base/parallel.h"
 #include "symd/dwarf/reader_parts.h"
-
-#include <base/parallel.h>
 
 /* Less .debug_info than this decodes sooner than a thread starts. */
 enum {

@@ -1,7 +1,7 @@
 #include "symd/dwarf/catalog.h"
 
-#include <base/intervals.h>
-#include <base/map.h>
+#include "symd/base/intervals.h"
+#include "symd/base/map.h"
 
 /* Listing all units touches the whole section, but repays that after this many steps in all. */
 enum {

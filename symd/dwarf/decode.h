@@ -2,10 +2,9 @@
 #ifndef DWARF_DECODE_H
 #define DWARF_DECODE_H
 
+#include "symd/base/pool.h"
 #include "symd/dwarf/split.h"
 #include "symd/dwarf/unit_code.h"
-
-#include <base/pool.h>
 
 /* Fills in a zeroed `code`, with arrays from `pool`. Different units may be decoded at once. */
 void unit_decode(struct unit_code *code, const struct dwarf_host *host, struct catalog *catalog,

@@ -2,7 +2,7 @@
 #ifndef DWARF_FORM_H
 #define DWARF_FORM_H
 
-#include <base/cursor.h>
+#include "symd/base/cursor.h"
 
 /* What the size of some forms depends on. */
 struct unit_format {

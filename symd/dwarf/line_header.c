@@ -1,6 +1,7 @@
 #include "symd/dwarf/line_header.h"
 
-#include <base/ascii.h>
+#include "symd/base/ascii.h"
+
 #include <dwarf.h>
 
 static const char damaged[] = "the header of its line program is damaged";

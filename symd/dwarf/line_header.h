@@ -2,9 +2,8 @@
 #ifndef DWARF_LINE_HEADER_H
 #define DWARF_LINE_HEADER_H
 
+#include "symd/base/arena.h"
 #include "symd/dwarf/unit.h"
-
-#include <base/arena.h>
 
 struct source_file {
     const char *name; /* NULL for file 0 before DWARF 5, which means no file */

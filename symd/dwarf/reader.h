@@ -5,9 +5,8 @@
 #ifndef DWARF_READER_H
 #define DWARF_READER_H
 
+#include "symd/base/sort.h"
 #include "symd/dwarf/decode.h"
-
-#include <base/sort.h>
 
 struct dwarf_reader;
 

@@ -2,10 +2,9 @@
 #ifndef DWARF_READER_PARTS_H
 #define DWARF_READER_PARTS_H
 
+#include "symd/base/map.h"
 #include "symd/dwarf/claims.h"
 #include "symd/dwarf/reader.h"
-
-#include <base/map.h>
 
 struct lazy_unit {
     struct once decoded;

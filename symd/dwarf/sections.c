@@ -1,6 +1,6 @@
 #include "symd/dwarf/sections.h"
 
-#include <base/parallel.h>
+#include "symd/base/parallel.h"
 
 /* Below this, starting a thread costs more than inflating. */
 enum {

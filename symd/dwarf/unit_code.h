@@ -6,8 +6,8 @@
 #ifndef DWARF_UNIT_CODE_H
 #define DWARF_UNIT_CODE_H
 
-#include <base/arena.h>
-#include <base/intervals.h>
+#include "symd/base/arena.h"
+#include "symd/base/intervals.h"
 
 struct function {
     const char *linkage_name; /* NULL if DWARF leaves it to the symbol table */

@@ -2,7 +2,7 @@
 #ifndef ELF_DEFLATE_BLOCKS_H
 #define ELF_DEFLATE_BLOCKS_H
 
-#include <base/cursor.h>
+#include "symd/base/cursor.h"
 
 /* How far back a match may reach. */
 enum {

@@ -1,8 +1,8 @@
 #include "symd/elf/file.h"
 
+#include "symd/base/file.h"
 #include "symd/elf/links.h"
 
-#include <base/file.h>
 #include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>

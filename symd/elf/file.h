@@ -7,11 +7,12 @@
 #ifndef ELF_FILE_H
 #define ELF_FILE_H
 
-#include <base/build_id.h>
-#include <base/error.h>
-#include <base/file.h>
-#include <base/once.h>
-#include <base/vector.h>
+#include "symd/base/build_id.h"
+#include "symd/base/error.h"
+#include "symd/base/file.h"
+#include "symd/base/once.h"
+#include "symd/base/vector.h"
+
 #include <gelf.h>
 
 struct elf_section {

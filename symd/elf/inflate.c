@@ -1,9 +1,9 @@
 #include "symd/elf/inflate.h"
 
+#include "symd/base/memory.h"
+#include "symd/base/parallel.h"
 #include "symd/elf/deflate_blocks.h"
 
-#include <base/memory.h>
-#include <base/parallel.h>
 #include <libdeflate.h>
 #include <limits.h>
 #include <stdatomic.h>

@@ -12,7 +12,7 @@
 #ifndef ELF_INFLATE_H
 #define ELF_INFLATE_H
 
-#include <base/cursor.h>
+#include "symd/base/cursor.h"
 
 struct inflation {
     struct bytes stream;

@@ -2,9 +2,8 @@
 #ifndef ELF_LAYOUT_H
 #define ELF_LAYOUT_H
 
+#include "symd/base/intervals.h"
 #include "symd/elf/file.h"
-
-#include <base/intervals.h>
 
 struct region {
     uint64_t start;

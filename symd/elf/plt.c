@@ -4,9 +4,9 @@
  */
 #include "symd/elf/plt.h"
 
+#include "symd/base/intervals.h"
 #include "symd/elf/tables.h"
 
-#include <base/intervals.h>
 #include <inttypes.h>
 #include <stdio.h>
 

@@ -1,9 +1,9 @@
 #include "symd/elf/section.h"
 
+#include "symd/base/memory.h"
 #include "symd/elf/inflate.h"
 #include "symd/elf/relocate.h"
 
-#include <base/memory.h>
 #include <libdeflate.h>
 #include <lzma.h>
 #include <zstd.h>

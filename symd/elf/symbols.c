@@ -1,8 +1,7 @@
 #include "symd/elf/symbols.h"
 
+#include "symd/base/sort.h"
 #include "symd/elf/tables.h"
-
-#include <base/sort.h>
 
 /* Assembler temporaries, and the $x, $d, $a and $t with which ARM and RISC-V mark code and data. */
 static bool is_marker(const struct elf_symbol *symbol)

@@ -5,10 +5,9 @@
 #ifndef ELF_SYMBOLS_H
 #define ELF_SYMBOLS_H
 
+#include "symd/base/arena.h"
+#include "symd/base/hash.h"
 #include "symd/elf/file.h"
-
-#include <base/arena.h>
-#include <base/hash.h>
 
 /*
  * Symbols are sorted by address, and larger ones first. Of those that cover the same range, called

@@ -1,9 +1,8 @@
 /* symd_cache_add(): gathering, and then sharing the builds out among the threads. */
 #include "cache/inventory.h"
+#include "symd/base/parallel.h"
+#include "symd/core/symbolizer.h"
 #include "symd/import/import.h"
-#include "symd/symbolizer.h"
-
-#include <base/parallel.h>
 
 struct schedule {
     struct import *import;

@@ -1,11 +1,10 @@
 /* Storing one build: its richest files, the files that they need, and its index. */
 #include "cache/inventory.h"
+#include "symd/base/file.h"
+#include "symd/core/indexing.h"
 #include "symd/elf/links.h"
 #include "symd/import/import.h"
-#include "symd/indexing.h"
 #include "symd/locate/keep.h"
-
-#include <base/file.h>
 
 struct build {
     struct import *import;

@@ -1,10 +1,10 @@
 #include "symd/import/check.h"
 
 #include "cache/draft.h"
-#include "symd/indexing.h"
-#include "symd/symbolizer.h"
+#include "symd/base/file.h"
+#include "symd/core/indexing.h"
+#include "symd/core/symbolizer.h"
 
-#include <base/file.h>
 #include <fcntl.h>
 
 static struct elf_file *open_unnoticed(const char *path)

@@ -1,6 +1,6 @@
 /* symd_cache_complete_build_id(): listing the folders in which the search would look by name. */
 #include "cache/homes.h"
-#include "symd/symbolizer.h"
+#include "symd/core/symbolizer.h"
 
 #include <dirent.h>
 #include <symd/cache.h>
@@ -26,7 +26,7 @@ static void scan(struct completion *completion, const char *folder, const char *
         if (strncasecmp(entry->d_name, rest, strlen(rest)) != 0)
             continue;
         AUTO_FREE char *hex =
-            path_format("%s%.*s", lead, (int)strcspn(entry->d_name, "."), entry->d_name);
+            string_format("%s%.*s", lead, (int)strcspn(entry->d_name, "."), entry->d_name);
         struct build_id id = build_id_parse(hex ? hex : "");
         if (id.size && completion->found.size && !build_id_equal(&id, &completion->found))
             completion->is_ambiguous = true;
@@ -41,7 +41,7 @@ static void scan_tree(struct completion *completion, const char *root, const cha
 {
     const char lead[] = {(char)(completion->prefix[0] | 0x20), (char)(completion->prefix[1] | 0x20),
                          '\0'};
-    AUTO_FREE char *path = root ? path_format("%s%s/.build-id/%s", root, folder, lead) : NULL;
+    AUTO_FREE char *path = root ? string_format("%s%s/.build-id/%s", root, folder, lead) : NULL;
     scan(completion, path, lead);
 }
 

@@ -1,6 +1,6 @@
 /* symd_cache_find(): the search, for callers that want a file rather than answers from it. */
+#include "symd/core/symbolizer.h"
 #include "symd/locate/places.h"
-#include "symd/symbolizer.h"
 
 #include <symd/cache.h>
 #include <unistd.h>

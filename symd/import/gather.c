@@ -1,7 +1,7 @@
 /* The first stage of an import: listing the files among its inputs, and having each one read. */
+#include "symd/base/parallel.h"
 #include "symd/import/source.h"
 
-#include <base/parallel.h>
 #include <errno.h>
 #include <fts.h>
 #include <sys/stat.h>
@@ -12,13 +12,13 @@ enum {
 
 struct gathering {
     struct import *import;
-    VECTOR(struct source) sources;
+    VECTOR(struct import_file) sources;
 };
 
 static bool add_source(struct gathering *gathering, struct input *input, const char *path,
                        off_t size, struct symd_error *error)
 {
-    struct source source = {input, strdup(path), (uint64_t)size, path == input->name};
+    struct import_file source = {input, strdup(path), (uint64_t)size, path == input->name};
     if (source.path && vector_push(&gathering->sources, source))
         return true;
     free(source.path);

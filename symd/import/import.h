@@ -7,10 +7,10 @@
 #define IMPORT_IMPORT_H
 
 #include "cache/workspace.h"
+#include "symd/base/once.h"
+#include "symd/base/vector.h"
 #include "symd/locate/search.h"
 
-#include <base/once.h>
-#include <base/vector.h>
 #include <symd/cache.h>
 
 typedef VECTOR(struct arrival) arrival_list;

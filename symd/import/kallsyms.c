@@ -1,8 +1,8 @@
 /* Storing perf's copy of a kernel's symbol list. */
+#include "symd/base/file.h"
 #include "symd/import/import.h"
 #include "symd/locate/keep.h"
 
-#include <base/file.h>
 #include <unistd.h>
 
 /* Whoever may not see kernel addresses reads a list in which they are all zero. */

@@ -2,7 +2,7 @@
 #ifndef IMPORT_NAMES_H
 #define IMPORT_NAMES_H
 
-#include <base/build_id.h>
+#include "symd/base/build_id.h"
 
 /* The kernel's build-id if this is the path of perf's copy of kallsyms, and otherwise none. */
 struct build_id kallsyms_build_id(const char *path);

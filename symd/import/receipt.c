@@ -3,10 +3,10 @@
 #include "cache/inventory.h"
 #include "symd/archive/member.h"
 #include "symd/archive/packing.h"
-#include "symd/symbolizer.h"
+#include "symd/base/file.h"
+#include "symd/base/hash.h"
+#include "symd/core/symbolizer.h"
 
-#include <base/file.h>
-#include <base/hash.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -30,8 +30,8 @@ static char *receipt_path(const struct store *store, const char *input)
         return NULL;
     const uint64_t identity[] = {status.st_dev, status.st_ino, (uint64_t)status.st_size,
                                  (uint64_t)status.st_ctim.tv_sec, (uint64_t)status.st_ctim.tv_nsec};
-    return path_format("%s/receipts/%016" PRIx64, store->directory,
-                       hash_bytes(identity, sizeof identity));
+    return string_format("%s/receipts/%016" PRIx64, store->directory,
+                         hash_bytes(identity, sizeof identity));
 }
 
 static unsigned stored_kinds(const struct receipt *receipt, const char *build_id)
@@ -79,7 +79,7 @@ void receipt_write(struct receipt *receipt)
 {
     if (!receipt->path || !receipt->builds.length || !text_terminated(&receipt->builds))
         return;
-    AUTO_FREE char *folder = path_format("%s/receipts", receipt->symbolizer->store.directory);
+    AUTO_FREE char *folder = string_format("%s/receipts", receipt->symbolizer->store.directory);
     if (folder)
         mkdir(folder, 0777);
     /* One that is cut short lacks its last line, so it needs no temporary name. */

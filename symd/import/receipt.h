@@ -6,7 +6,8 @@
 #ifndef IMPORT_RECEIPT_H
 #define IMPORT_RECEIPT_H
 
-#include <base/text.h>
+#include "symd/base/text.h"
+
 #include <symd/symd.h>
 
 struct receipt {

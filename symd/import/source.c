@@ -2,10 +2,10 @@
 
 #include "symd/archive/packing.h"
 #include "symd/archive/unpack.h"
+#include "symd/base/file.h"
 #include "symd/import/names.h"
 #include "symd/locate/keep.h"
 
-#include <base/file.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -21,7 +21,7 @@ struct finding {
 /* The work on one source. Its findings are held back until its checksums are known. */
 struct reading {
     struct import *import;
-    const struct source *source;
+    const struct import_file *source;
     struct unpacking unpacking;
     uint64_t progress;
     VECTOR(struct finding) findings;
@@ -178,7 +178,7 @@ static bool read_stream(struct reading *reading, const char *name, int descripto
 
 static bool read_source(struct reading *reading, struct symd_error *error)
 {
-    const struct source *source = reading->source;
+    const struct import_file *source = reading->source;
     const char *path = source->path;
     if (source->is_named && strcmp(path, "-") == 0)
         return read_stream(reading, "standard input", STDIN_FILENO, error);
@@ -218,7 +218,7 @@ static bool hand_over(struct reading *reading)
     return has_room;
 }
 
-void import_read_source(struct import *import, const struct source *source)
+void import_read_source(struct import *import, const struct import_file *source)
 {
     struct reading reading = {import, source, .progress = 0};
     reading.unpacking = (struct unpacking){

@@ -15,7 +15,7 @@ struct input {
     atomic_bool has_failed;
 };
 
-struct source {
+struct import_file {
     struct input *input;
     char *path;
     uint64_t size;
@@ -23,7 +23,7 @@ struct source {
 };
 
 /* Adds what it finds to the import's arrivals. Threads may read different sources at once. */
-void import_read_source(struct import *import, const struct source *source);
+void import_read_source(struct import *import, const struct import_file *source);
 
 void import_fail_input(struct import *import, struct input *input, const struct symd_error *error);
 

@@ -1,8 +1,7 @@
 #include "symd/index/flatten.h"
 
+#include "symd/base/parallel.h"
 #include "symd/index/stretch.h"
-
-#include <base/parallel.h>
 
 /* The bytes of code in a stretch. Its rows and scopes then stay in a core's own cache. */
 enum {

@@ -12,7 +12,7 @@
 #ifndef INDEX_FORMAT_H
 #define INDEX_FORMAT_H
 
-#include <base/build_id.h>
+#include "symd/base/build_id.h"
 
 #define INDEX_MAGIC "symdidx\n"
 

@@ -3,10 +3,10 @@ index = declare_dependency(
   link_with: static_library(
     'symd-index',
     'flatten.c',
-    'fetch.c',
     'packer.c',
-    'stretch.c',
     'reader.c',
+    'records.c',
+    'stretch.c',
     'writer.c',
     dependencies: decoder,
   ),

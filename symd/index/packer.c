@@ -1,6 +1,7 @@
 #include "symd/index/packer.h"
 
-#include <base/cursor.h>
+#include "symd/base/cursor.h"
+
 #include <endian.h>
 
 struct frame_of_reference {

@@ -2,9 +2,8 @@
 #ifndef INDEX_PACKER_H
 #define INDEX_PACKER_H
 
+#include "symd/base/vector.h"
 #include "symd/index/format.h"
-
-#include <base/vector.h>
 
 struct packer {
     VECTOR(uint8_t) groups; /* the table is these two, one after the other */

@@ -1,8 +1,7 @@
 #include "symd/index/reader.h"
 
-#include "symd/index/fetch.h"
-
-#include <base/file.h>
+#include "symd/base/file.h"
+#include "symd/index/records.h"
 
 static bool read_layout(struct index *index)
 {
@@ -126,8 +125,8 @@ static bool find_row(struct index *index, const struct region *region, uint64_t 
     if (!FETCH(index, TABLE_DIRECTORY, block, &first) ||
         !FETCH(index, TABLE_DIRECTORY, block + 1, &end))
         return false;
-    struct bytes keys = fetch_span(index, TABLE_KEYS, first, end - first);
-    return FETCH_PACKED(index, TABLE_ROWS, first + keys_up_to(keys, (uint8_t)offset) - 1, row);
+    struct bytes keys = index_span_at(index, TABLE_KEYS, first, end - first);
+    return INDEX_PACKED_AT(index, TABLE_ROWS, first + keys_up_to(keys, (uint8_t)offset) - 1, row);
 }
 
 /* False for the scope of a chain with no frames, and on damage. */
@@ -135,15 +134,15 @@ static bool unpack_scope(struct index *index, uint32_t number, struct unpacked_s
 {
     struct index_scope scope;
     struct index_routine routine;
-    if (!FETCH_PACKED(index, TABLE_SCOPES, number, &scope) || scope.routine == NO_ID ||
+    if (!INDEX_PACKED_AT(index, TABLE_SCOPES, number, &scope) || scope.routine == NO_ID ||
         !FETCH(index, TABLE_ROUTINES, scope.routine, &routine))
         return false;
     if (unlikely(scope.caller_distance > number))
         return index_mark_damaged(index);
     *unpacked = (struct unpacked_scope){
-        .linkage_name = fetch_string(index, routine.linkage_name),
-        .source_name = fetch_string(index, routine.source_name),
-        .file = fetch_string(index, routine.file),
+        .linkage_name = index_string_at(index, routine.linkage_name),
+        .source_name = index_string_at(index, routine.source_name),
+        .file = index_string_at(index, routine.file),
         .declaration_line = routine.declaration_line,
         .caller_distance = scope.caller_distance,
         .call = scope.call,
@@ -178,10 +177,10 @@ bool index_find(struct index *index, struct index_memo *memo, const struct regio
     return true;
 }
 
-static ALWAYS_INLINE struct index_symbol fetch_symbol(struct index *index, uint32_t number)
+static ALWAYS_INLINE struct index_symbol index_symbol_at(struct index *index, uint32_t number)
 {
     struct index_symbol record;
-    FETCH_PACKED(index, TABLE_SYMBOLS, number, &record);
+    INDEX_PACKED_AT(index, TABLE_SYMBOLS, number, &record);
     return record;
 }
 
@@ -194,13 +193,13 @@ static uint64_t address_of_symbol(void *source, uint32_t number)
 
 static struct symbol get_symbol(void *source, uint32_t number)
 {
-    struct index_symbol record = fetch_symbol(source, number);
-    const char *name = fetch_string(source, record.name);
+    struct index_symbol record = index_symbol_at(source, number);
+    const char *name = index_string_at(source, record.name);
     return (struct symbol){
         .address = address_of_symbol(source, number),
         .size = record.size,
         .name = name ? name : "",
-        .file = fetch_string(source, record.file),
+        .file = index_string_at(source, record.file),
         .enclosing = record.enclosing,
         .is_label = record.is_label,
     };
@@ -214,5 +213,5 @@ struct symbol_view index_symbols(struct index *index)
 
 uint32_t index_symbol_line(struct index *index, uint32_t symbol)
 {
-    return fetch_symbol(index, symbol).line;
+    return index_symbol_at(index, symbol).line;
 }

@@ -1,8 +1,7 @@
 #include "symd/index/writer.h"
 
+#include "symd/base/crc32c.h"
 #include "symd/index/flatten.h"
-
-#include <base/crc32c.h>
 
 #define LARGEST_CODE ((uint64_t)4 << 30)
 #define BYTES_OF(vector) \

@@ -1,7 +1,7 @@
 # libsymd: the layers behind include/symd/, with every other name hidden.
 layers = []
 foreach layer : [base, demangle, cache, elf, dwarf, locate, decoder, index, core, archive, importer,
-                 profile, unwind, pack, perf]
+                 source, profile, view, unwind, pack, perf]
   layers += layer.as_link_whole()
 endforeach
 

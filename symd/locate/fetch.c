@@ -1,9 +1,9 @@
 #include "symd/locate/fetch.h"
 
 #include "cache/homes.h"
+#include "symd/base/library.h"
 #include "symd/locate/keep.h"
 
-#include <base/library.h>
 #include <elfutils/debuginfod.h>
 #include <errno.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 #include "symd/locate/keep.h"
 
+#include "symd/base/file.h"
 #include "symd/elf/layout.h"
 
-#include <base/file.h>
 #include <unistd.h>
 
 enum {

@@ -1,12 +1,12 @@
 #include "symd/locate/locate.h"
 
+#include "symd/base/file.h"
 #include "symd/elf/links.h"
 #include "symd/elf/section.h"
 #include "symd/locate/fetch.h"
 #include "symd/locate/keep.h"
 #include "symd/locate/places.h"
 
-#include <base/file.h>
 #include <sys/stat.h>
 
 struct hunt {

@@ -1,8 +1,8 @@
 #include "symd/locate/places.h"
 
 #include "cache/homes.h"
+#include "symd/base/file.h"
 
-#include <base/file.h>
 #include <dirent.h>
 #include <limits.h>
 #include <stdarg.h>

@@ -1,6 +1,7 @@
 #include "symd/pack/manifest.h"
 
-#include <base/crc32c.h>
+#include "symd/base/crc32c.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 

@@ -6,10 +6,10 @@
 #ifndef PACK_MANIFEST_H
 #define PACK_MANIFEST_H
 
-#include <base/cursor.h>
-#include <base/error.h>
-#include <base/text.h>
-#include <base/vector.h>
+#include "symd/base/cursor.h"
+#include "symd/base/error.h"
+#include "symd/base/text.h"
+#include "symd/base/vector.h"
 
 #define MANIFEST_MAGIC "symd pack "
 

@@ -6,7 +6,6 @@ pack = declare_dependency(
     'symd-pack',
     'manifest.c',
     'skeleton.c',
-    'spool.c',
     'tar.c',
     dependencies: pack_needs,
   ),

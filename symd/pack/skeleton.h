@@ -6,9 +6,8 @@
 #ifndef PACK_SKELETON_H
 #define PACK_SKELETON_H
 
+#include "symd/base/text.h"
 #include "symd/unwind/table.h"
-
-#include <base/text.h>
 
 /* Appends the skeleton of a table's file, with the bytes in `wanted`, which this sorts. */
 void skeleton_write(struct text *out, const struct unwind_table *table, range_list *wanted);

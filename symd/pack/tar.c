@@ -1,6 +1,7 @@
 #include "symd/pack/tar.h"
 
-#include <base/file.h>
+#include "symd/base/file.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 

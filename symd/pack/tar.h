@@ -2,8 +2,9 @@
 #ifndef PACK_TAR_H
 #define PACK_TAR_H
 
-#include <base/cursor.h>
-#include <base/error.h>
+#include "symd/base/cursor.h"
+#include "symd/base/error.h"
+
 #include <zstd.h>
 
 /* Set the first four members, and zero the rest. The descriptor and the name are borrowed. */

@@ -1,6 +1,6 @@
 #include "symd/perf/backlog.h"
 
-#include "symd/perf/scratch.h"
+#include "symd/base/scratch.h"
 
 #include <unistd.h>
 

@@ -5,9 +5,10 @@
 #ifndef PERF_BACKLOG_H
 #define PERF_BACKLOG_H
 
-#include <base/cursor.h>
-#include <base/error.h>
-#include <base/text.h>
+#include "symd/base/cursor.h"
+#include "symd/base/error.h"
+#include "symd/base/text.h"
+
 #include <stdio.h>
 #include <zstd.h>
 

@@ -1,19 +1,19 @@
 #include "symd/perf/coverage.h"
 
-#include "symd/profile/writer.h"
+#include "symd/base/file.h"
+#include "symd/view/view.h"
 
-#include <base/file.h>
 #include <inttypes.h>
 
 enum {
     MOST_MODULES_NAMED = 6
 };
 
-/* Samples of the selected events, for the modules that share a path, a build-id and a gap. */
+/* Samples of the selected events, for the modules that share a path, a build-id and a cause. */
 struct coverage {
     uint32_t path;
     uint32_t build_id;
-    enum gap gap;
+    enum cause cause;
     uint64_t samples;    /* that have any frame here */
     uint64_t self;       /* that were taken here */
     uint64_t unresolved; /* that have a frame here with no name */
@@ -63,7 +63,7 @@ static void count_sample(struct survey *survey, const struct profile *profile, u
     }
 }
 
-static bool survey_take(struct survey *survey, const struct perf_session *session)
+static bool survey_take(struct survey *survey, const struct session *session)
 {
     const struct profile *profile = &session->profile;
     CLEANUP(interner_free) struct interner keys = {0};
@@ -72,14 +72,14 @@ static bool survey_take(struct survey *survey, const struct perf_session *sessio
         return false;
     for (size_t i = 0; i < profile->modules.count; i++) {
         const struct profile_module *module = &profile->modules.items[i];
-        enum gap gap = session->modules.items[i].gap;
-        const uint32_t key[] = {module->path, module->build_id, gap};
+        enum cause cause = session->modules.items[i].cause;
+        const uint32_t key[] = {module->path, module->build_id, cause};
         uint32_t offset = intern(&keys, key, sizeof key);
         if (offset == NO_ID)
             return false;
         groups[i] = offset / (uint32_t)sizeof key;
         survey->modules.items[groups[i]] =
-            (struct coverage){.path = module->path, .build_id = module->build_id, .gap = gap};
+            (struct coverage){.path = module->path, .build_id = module->build_id, .cause = cause};
     }
     survey->modules.count = keys.count;
     for (uint32_t i = 0; i < profile->samples.count; i++)
@@ -128,14 +128,14 @@ static void put_modules(struct text *json, const struct profile *profile,
         put_string(json, "build_id", profile_string(profile, module->build_id));
         text_format(json, "\"samples\": %" PRIu64 ", \"self_samples\": %" PRIu64 ", ",
                     module->samples, module->self);
-        put_string(json, "cause", module->unresolved ? gap_text(module->gap)->code : NULL);
+        put_string(json, "cause", module->unresolved ? cause_text(module->cause)->code : NULL);
         put_share(json, module->samples - module->unresolved, module->samples);
         text_char(json, '}');
     }
     text_string(json, "\n  ]\n");
 }
 
-bool perf_write_stats(const struct perf_session *session, struct text *json)
+bool session_write_stats(const struct session *session, struct text *json)
 {
     CLEANUP(survey_free) struct survey survey = {0};
     if (!survey_take(&survey, session))
@@ -157,20 +157,21 @@ bool perf_write_stats(const struct perf_session *session, struct text *json)
 static bool is_worth_a_word(const struct survey *survey, const struct coverage *module)
 {
     double share = percent_of(module->unresolved, survey->samples);
-    if (module->gap == GAP_NO_MAPPING)
+    if (module->cause == CAUSE_NO_MAPPING)
         return share >= 20;
-    if (module->gap == GAP_NO_SYMBOL || module->gap == GAP_VDSO_STRIPPED)
+    if (module->cause == CAUSE_NO_SYMBOL || module->cause == CAUSE_VDSO_STRIPPED)
         return share >= 1;
     return module->unresolved > 0;
 }
 
-static void warn_of_gap(const struct perf_session *session, const struct survey *survey,
-                        enum gap gap, struct text *names)
+static void warn_of_cause(const struct session *session, const struct survey *survey,
+                          enum cause cause, struct text *names)
 {
     size_t count = 0;
     names->length = 0;
     vector_each(module, &survey->modules) {
-        if (module->gap != gap || !is_worth_a_word(survey, module) || count++ >= MOST_MODULES_NAMED)
+        if (module->cause != cause || !is_worth_a_word(survey, module) ||
+            count++ >= MOST_MODULES_NAMED)
             continue;
         double share = percent_of(module->unresolved, survey->samples);
         text_format(names, "%s%.80s (%s%.1f%%%s)", count > 1 ? ", " : "",
@@ -181,8 +182,8 @@ static void warn_of_gap(const struct perf_session *session, const struct survey 
     if (count > MOST_MODULES_NAMED)
         text_format(names, " and %zu more (see --stats)", count - MOST_MODULES_NAMED);
     if (text_terminated(names))
-        perf_warn(session, "unresolved: %s: %s; %s", names->data, gap_text(gap)->cause,
-                  gap_text(gap)->fix);
+        session_warn(session, "unresolved: %s: %s; %s", names->data, cause_text(cause)->cause,
+                     cause_text(cause)->fix);
 }
 
 static int compare_unresolved(const void *left, const void *right)
@@ -191,23 +192,23 @@ static int compare_unresolved(const void *left, const void *right)
     return compare_u64(b->unresolved, a->unresolved) ?: compare_coverage(left, right);
 }
 
-bool perf_warn_of_gaps(const struct perf_session *session)
+bool session_warn_of_causes(const struct session *session)
 {
     CLEANUP(survey_free) struct survey survey = {0};
     AUTO_TEXT struct text names = {0};
     if (!survey_take(&survey, session))
         return false;
     if (session->lost_samples > session->sample_records / 100)
-        perf_warn(session,
-                  "perf lost %" PRIu64 " samples and kept %" PRIu64
-                  "; record with a lower -F or a larger -m",
-                  session->lost_samples, session->sample_records);
+        session_warn(session,
+                     "perf lost %" PRIu64 " samples and kept %" PRIu64
+                     "; record with a lower -F or a larger -m",
+                     session->lost_samples, session->sample_records);
     vector_sort(&survey.modules, compare_unresolved);
-    bool is_told[GAP_COUNT] = {[GAP_NONE] = true};
+    bool is_told[CAUSE_COUNT] = {[CAUSE_NONE] = true};
     vector_each(module, &survey.modules) {
-        if (!is_told[module->gap] && is_worth_a_word(&survey, module)) {
-            is_told[module->gap] = true;
-            warn_of_gap(session, &survey, module->gap, &names);
+        if (!is_told[module->cause] && is_worth_a_word(&survey, module)) {
+            is_told[module->cause] = true;
+            warn_of_cause(session, &survey, module->cause, &names);
         }
     }
     return !names.failed;

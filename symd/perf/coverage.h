@@ -5,9 +5,9 @@
 #include "symd/perf/session.h"
 
 /* The object that --stats prints. False if out of memory. */
-bool perf_write_stats(const struct perf_session *session, struct text *json);
+bool session_write_stats(const struct session *session, struct text *json);
 
-/* Warns of lost samples, and once for each gap that modules have. False if out of memory. */
-bool perf_warn_of_gaps(const struct perf_session *session);
+/* Warns of lost samples, and once for each cause that modules have. False if out of memory. */
+bool session_warn_of_causes(const struct session *session);
 
 #endif

@@ -1,10 +1,9 @@
 #include "symd/perf/dumps.h"
 
+#include "symd/base/file.h"
 #include "symd/perf/images.h"
 #include "symd/perf/tables.h"
 #include "symd/unwind/step.h"
-
-#include <base/file.h>
 
 enum {
     NO_NUMBER = 0xff,
@@ -154,7 +153,7 @@ void dumps_free(struct dumps *dumps)
 
 struct unwinder {
     struct dumps *dumps;
-    struct perf_session *session;
+    struct session *session;
     VECTOR(uint32_t) stack;
     uint64_t done;
     uint64_t foreign;      /* samples of a machine that we cannot unwind */
@@ -267,10 +266,10 @@ static double notable_share(const struct unwinder *unwinder, uint64_t count)
 static void warn_of_short_stacks(const struct unwinder *unwinder)
 {
     const uint64_t largest_dump = 65528, largest_in_practice = 60000;
-    const struct perf_session *session = unwinder->session;
+    const struct session *session = unwinder->session;
     const char *name = unwinder->dumps->name;
     if (unwinder->foreign)
-        perf_warn(
+        session_warn(
             session,
             "%s: stack dumps are unwound only for 64-bit x86 and Arm programs, so callers are "
             "missing; build with frame pointers and record with -g",
@@ -280,12 +279,12 @@ static void warn_of_short_stacks(const struct unwinder *unwinder)
     snprintf(larger, sizeof larger, "record with --call-graph dwarf,%u",
              (unsigned)min_u64(max_u64(4 * unwinder->dump_size, 8192), largest_dump));
     if (share > 0)
-        perf_warn(session,
-                  "%s: %.1f%% of stacks are deeper than their dump, and lack outer callers; %s",
-                  name, share,
-                  unwinder->dump_size < largest_in_practice
-                      ? larger
-                      : "build with frame pointers and record with -g");
+        session_warn(session,
+                     "%s: %.1f%% of stacks are deeper than their dump, and lack outer callers; %s",
+                     name, share,
+                     unwinder->dump_size < largest_in_practice
+                         ? larger
+                         : "build with frame pointers and record with -g");
     for (uint32_t id = 1; id < session->modules.count; id++) {
         uint32_t count = id_map_find(&unwinder->stopped, id + 1ULL);
         const struct module *module = &session->modules.items[id];
@@ -298,12 +297,13 @@ static void warn_of_short_stacks(const struct unwinder *unwinder)
             cause = "whose unwind tables were not found; add the program or library itself, as it "
                     "was recorded, to the inputs";
         if (share > 0)
-            perf_warn(session, "%s: %.1f%% of stacks end early in %s, %s", name, share,
-                      path_base_name(profile_string(&session->profile, module->image.path)), cause);
+            session_warn(session, "%s: %.1f%% of stacks end early in %s, %s", name, share,
+                         path_base_name(profile_string(&session->profile, module->image.path)),
+                         cause);
     }
 }
 
-bool perf_unwind_dumps(struct perf_session *session, struct symd_error *error)
+bool perf_unwind_dumps(struct session *session, struct symd_error *error)
 {
     bool succeeded = true;
     for (struct dumps *dumps = session->dumps; dumps && succeeded; dumps = dumps->next) {
@@ -319,7 +319,7 @@ bool perf_unwind_dumps(struct perf_session *session, struct symd_error *error)
     return succeeded;
 }
 
-void perf_forget_dumps(struct perf_session *session)
+void perf_forget_dumps(struct session *session)
 {
     while (session->dumps) {
         struct dumps *first = session->dumps;

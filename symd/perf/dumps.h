@@ -41,7 +41,7 @@ bool dumps_hand_over(struct dumps *dumps, struct system *system, struct header *
 void dumps_free(struct dumps *dumps);
 
 /* Unwinds and counts every sample that waits in the session. */
-bool perf_unwind_dumps(struct perf_session *session, struct symd_error *error);
-void perf_forget_dumps(struct perf_session *session);
+bool perf_unwind_dumps(struct session *session, struct symd_error *error);
+void perf_forget_dumps(struct session *session);
 
 #endif

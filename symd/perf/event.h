@@ -2,10 +2,9 @@
 #ifndef PERF_EVENT_H
 #define PERF_EVENT_H
 
+#include "symd/base/hash.h"
+#include "symd/base/text.h"
 #include "symd/perf/format.h"
-
-#include <base/hash.h>
-#include <base/text.h>
 
 enum {
     MOST_EVENTS = 1 << 14

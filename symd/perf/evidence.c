@@ -1,6 +1,7 @@
 #include "symd/perf/evidence.h"
 
-#include <base/file.h>
+#include "symd/base/file.h"
+
 #include <elf.h>
 #include <fcntl.h>
 #include <linux/fs.h>
@@ -105,8 +106,8 @@ static enum agreement compare_generation(int descriptor, uint64_t recorded)
     return generation.actual == (uint32_t)recorded ? AGREEMENT_SAME : AGREEMENT_DIFFERENT;
 }
 
-enum gap judge_file(const struct recording *recording, const struct module *module,
-                    const char *path)
+enum cause judge_file(const struct recording *recording, const struct module *module,
+                      const char *path)
 {
     const uint64_t largest_page = 64 << 10;
     const struct image *image = &module->image;
@@ -114,25 +115,25 @@ enum gap judge_file(const struct recording *recording, const struct module *modu
     struct stat status;
     AUTO_CLOSE int descriptor = file_open_regular(path, &error);
     if (descriptor < 0 && error.status == SYMD_ERROR_NOT_FOUND)
-        return GAP_NO_ID_MISSING;
+        return CAUSE_NO_ID_MISSING;
     if (compare_host(recording) == AGREEMENT_DIFFERENT)
-        return GAP_NO_ID_OTHER_MACHINE;
+        return CAUSE_NO_ID_OTHER_MACHINE;
     if (descriptor < 0 || fstat(descriptor, &status) != 0)
-        return GAP_UNREADABLE;
+        return CAUSE_UNREADABLE;
 
     /* Writing in place keeps the inode, and may restore the mtime, but never the ctime. */
     enum agreement generation = compare_generation(descriptor, image->generation);
     if ((image->inode && image->inode != status.st_ino) || generation == AGREEMENT_DIFFERENT ||
         module->extent >= (uint64_t)status.st_size + largest_page ||
         wall_clock_of(status.st_ctim) > latest_wall_time(recording, module->first_time))
-        return GAP_NO_ID_CHANGED;
+        return CAUSE_NO_ID_CHANGED;
 
     /* Device numbers come last: they change with reboots, and overlays and btrfs have two. */
     enum agreement kernel = compare_kernel(recording);
     bool is_same_device = image->inode && image->device == status.st_dev;
     bool is_proven = generation == AGREEMENT_SAME || kernel == AGREEMENT_SAME ||
                      (kernel == AGREEMENT_UNKNOWN && is_same_device);
-    return is_proven ? GAP_NONE : GAP_NO_ID_OTHER_MACHINE;
+    return is_proven ? CAUSE_NONE : CAUSE_NO_ID_OTHER_MACHINE;
 }
 
 bool was_replaced_while_recording(const struct recording *recording, const struct module *module,
@@ -151,17 +152,17 @@ bool was_replaced_while_recording(const struct recording *recording, const struc
            built < latest_wall_time(recording, recording->last_time);
 }
 
-enum gap judge_perf_map(const struct recording *recording, const struct module *module,
-                        const char *path)
+enum cause judge_perf_map(const struct recording *recording, const struct module *module,
+                          const char *path)
 {
     struct statx status;
     if (statx(AT_FDCWD, path, 0, STATX_BASIC_STATS | STATX_BTIME, &status) != 0)
-        return GAP_JIT_NO_MAP;
+        return CAUSE_JIT_NO_MAP;
     if (compare_host(recording) == AGREEMENT_DIFFERENT)
-        return GAP_JIT_OTHER_PROCESS;
+        return CAUSE_JIT_OTHER_PROCESS;
     /* Anyone can write to /tmp. */
     if (geteuid() != 0 && status.stx_uid != 0 && status.stx_uid != geteuid())
-        return GAP_JIT_OTHER_PROCESS;
+        return CAUSE_JIT_OTHER_PROCESS;
 
     /* Some runtimes write their map only when asked, which is soon after the recording. */
     const int64_t grace = 300 * SECOND;
@@ -169,13 +170,13 @@ enum gap judge_perf_map(const struct recording *recording, const struct module *
     int64_t created = wall_clock_of((struct timespec){.tv_sec = status.stx_btime.tv_sec});
     if ((status.stx_mask & STATX_BTIME) &&
         created > latest_wall_time(recording, recording->last_time) + grace)
-        return GAP_JIT_OTHER_PROCESS;
+        return CAUSE_JIT_OTHER_PROCESS;
     /* Code that was mapped during the recording cannot be in a map that was finished before. */
     int64_t uncertainty = 5 * SECOND + 2 * drift(bounded(module->first_time));
     if (module->first_time &&
         changed < latest_wall_time(recording, module->first_time) - uncertainty)
-        return GAP_JIT_OTHER_PROCESS;
-    return GAP_NONE;
+        return CAUSE_JIT_OTHER_PROCESS;
+    return CAUSE_NONE;
 }
 
 bool is_recorded_build_id(const struct build_id *recorded, const struct build_id *actual)

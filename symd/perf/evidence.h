@@ -1,6 +1,6 @@
 /*
  * Whether something on this machine is what a recording saw, where no build-id can tell. Each
- * judgement returns GAP_NONE, or the reason for doubt.
+ * judgement returns CAUSE_NONE, or the reason for doubt.
  */
 #ifndef PERF_EVIDENCE_H
 #define PERF_EVIDENCE_H
@@ -25,8 +25,8 @@ enum agreement compare_kernel(const struct recording *recording);
 /* Whether the recording was written since this machine last started. */
 bool is_of_this_boot(const struct recording *recording);
 
-enum gap judge_file(const struct recording *recording, const struct module *module,
-                    const char *path);
+enum cause judge_file(const struct recording *recording, const struct module *module,
+                      const char *path);
 
 /*
  * Whether the file at `path` took the place of the mapped one during the recording. perf reads
@@ -36,8 +36,8 @@ bool was_replaced_while_recording(const struct recording *recording, const struc
                                   const char *path);
 
 /* Process ids are reused, so a /tmp/perf-PID.map may be older or newer than the process. */
-enum gap judge_perf_map(const struct recording *recording, const struct module *module,
-                        const char *path);
+enum cause judge_perf_map(const struct recording *recording, const struct module *module,
+                          const char *path);
 
 /* perf keeps only the first 20 bytes of a longer id. */
 bool is_recorded_build_id(const struct build_id *recorded, const struct build_id *actual);

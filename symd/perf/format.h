@@ -5,7 +5,8 @@
 #ifndef PERF_FORMAT_H
 #define PERF_FORMAT_H
 
-#include <base/cursor.h>
+#include "symd/base/cursor.h"
+
 #include <linux/perf_event.h>
 
 enum {

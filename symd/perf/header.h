@@ -5,10 +5,9 @@
 #ifndef PERF_HEADER_H
 #define PERF_HEADER_H
 
+#include "symd/base/build_id.h"
+#include "symd/base/error.h"
 #include "symd/perf/event.h"
-
-#include <base/build_id.h>
-#include <base/error.h>
 
 struct machine {
     char host[72]; /* each is "" if unknown */

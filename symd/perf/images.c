@@ -60,7 +60,7 @@ static const struct listed_build_id *listed_id(const struct system *system,
 /* Images with a build-id are one module across recordings; others are judged by their own. */
 static uint32_t add_module(struct system *system, const struct mapped_image *mapped)
 {
-    struct perf_session *session = system->session;
+    struct session *session = system->session;
     struct image key = mapped->image;
     const struct listed_build_id *listed = listed_id(system, &key);
     if (listed)

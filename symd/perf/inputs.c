@@ -1,11 +1,11 @@
 #include "symd/perf/inputs.h"
 
+#include "symd/base/file.h"
 #include "symd/perf/dumps.h"
 #include "symd/perf/evidence.h"
 #include "symd/perf/reader.h"
 #include "symd/perf/unpacker.h"
 
-#include <base/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,7 +15,7 @@ struct file_identity {
 };
 
 struct intake {
-    struct perf_session *session;
+    struct session *session;
     VECTOR(struct file_identity) seen;
     VECTOR(char *) recordings; /* their paths */
 };
@@ -32,12 +32,12 @@ static bool is_new(struct intake *intake, const struct stat *status)
 }
 
 /* A folder from `perf record --threads` has the header in data, and samples in data.0 and up. */
-static bool read_folder(struct perf_session *session, const char *folder, struct symd_error *error)
+static bool read_folder(struct session *session, const char *folder, struct symd_error *error)
 {
-    AUTO_SOURCE struct source source = {.name = folder};
+    AUTO_SOURCE struct input_files source = {.name = folder};
     for (size_t i = 0;; i++) {
         AUTO_FREE char *path =
-            i ? path_format("%s/data.%zu", folder, i - 1) : path_format("%s/data", folder);
+            i ? string_format("%s/data.%zu", folder, i - 1) : string_format("%s/data", folder);
         if (!path)
             return fail_memory(error);
         int descriptor = file_open_regular(path, error);
@@ -54,7 +54,7 @@ static bool read_folder(struct perf_session *session, const char *folder, struct
     return read_recording(session, &source, error);
 }
 
-static bool read_path(struct perf_session *session, const char *path, const struct stat *status,
+static bool read_path(struct session *session, const char *path, const struct stat *status,
                       struct symd_error *error)
 {
     if (S_ISDIR(status->st_mode))
@@ -66,7 +66,7 @@ static bool read_path(struct perf_session *session, const char *path, const stru
         return fail(error, SYMD_ERROR_FORMAT, "%s: is empty; check the command that wrote it",
                     path);
 
-    AUTO_SOURCE struct source source = {.name = path};
+    AUTO_SOURCE struct input_files source = {.name = path};
     int descriptor = file_open_regular(path, error);
     if (descriptor < 0 || !source_add_file(&source, descriptor, error))
         return false;
@@ -77,12 +77,12 @@ static bool read_path(struct perf_session *session, const char *path, const stru
 static void import_if_present(struct intake *intake, const char *stem, int length,
                               const char *ending)
 {
-    AUTO_FREE char *path = path_format("%.*s%s", length, stem, ending);
+    AUTO_FREE char *path = string_format("%.*s%s", length, stem, ending);
     struct stat status;
     struct symd_error error;
     if (path && stat(path, &status) == 0 && S_ISREG(status.st_mode) && is_new(intake, &status) &&
         !import_symbols(intake->session, path, &error))
-        perf_warn(intake->session, "%s", error.message);
+        session_warn(intake->session, "%s", error.message);
 }
 
 /* perf.data.tar.bz2 belongs to perf.data, and as well to perf.data.gz and to perf.data.0. */
@@ -104,20 +104,20 @@ static void import_neighbours(struct intake *intake, const char *path)
 /* People also name the folder that perf.data is in, or the first file of a --threads folder. */
 static char *path_meant(const char *path)
 {
-    AUTO_FREE char *inside = path_format("%s/perf.data", path);
-    AUTO_FREE char *sibling = path_format("%s.0", path);
+    AUTO_FREE char *inside = string_format("%s/perf.data", path);
+    AUTO_FREE char *sibling = string_format("%s.0", path);
     const char *name = path_base_name(path);
     if (inside && access(inside, F_OK) == 0)
-        return path_format("%s", inside);
+        return strdup(inside);
     if (sibling && strcmp(name, "data") == 0 && access(sibling, F_OK) == 0)
-        return name == path ? path_format(".") : path_format("%.*s", (int)(name - path), path);
-    return path_format("%s", path);
+        return name == path ? strdup(".") : string_format("%.*s", (int)(name - path), path);
+    return strdup(path);
 }
 
 static bool read_input(struct intake *intake, const char *given, struct symd_error *error)
 {
     bool is_stdin = strcmp(given, "-") == 0;
-    AUTO_FREE char *path = is_stdin ? path_format("-") : path_meant(given);
+    AUTO_FREE char *path = is_stdin ? strdup("-") : path_meant(given);
     struct stat status;
     if (!path)
         return fail_memory(error);
@@ -145,8 +145,8 @@ static void intake_free(struct intake *intake)
     vector_free(&intake->seen);
 }
 
-bool perf_read_inputs(struct perf_session *session, const char *const *paths, size_t count,
-                      struct symd_error *error)
+bool session_read_inputs(struct session *session, const char *const *paths, size_t count,
+                         struct symd_error *error)
 {
     CLEANUP(intake_free) struct intake intake = {.session = session};
     for (size_t i = 0; i < count; i++)

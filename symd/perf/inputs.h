@@ -8,7 +8,7 @@
 #include "symd/perf/session.h"
 
 /* "-" is the standard input. Fails unless there is a recording among them. */
-bool perf_read_inputs(struct perf_session *session, const char *const *paths, size_t count,
-                      struct symd_error *error);
+bool session_read_inputs(struct session *session, const char *const *paths, size_t count,
+                         struct symd_error *error);
 
 #endif

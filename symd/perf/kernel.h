@@ -9,12 +9,12 @@ struct kallsyms {
     struct symbol_list list;
     const struct image *kernel;
     uint64_t slide; /* from a recorded address to the list's */
-    enum gap gap;
+    enum cause cause;
     bool may_be_stale; /* it is a stored copy of the running kernel's */
 };
 
 /* Starts to read the kallsyms that a kernel with this build-id, or none, is likely to need. */
-void expect_kernel(struct perf_session *session, const struct build_id *id);
+void expect_kernel(struct session *session, const struct build_id *id);
 
 /* Whether the target was recorded under the kernel that runs now, or the user says so. */
 bool is_running_kernel(struct target *target, struct kallsyms *kallsyms);

@@ -1,15 +1,15 @@
-perf_needs = [profile, unwind, core, importer, pack, dependency('libzstd')]
+perf_needs = [view, unwind, core, importer, pack, dependency('libzstd')]
 
 perf = declare_dependency(
   dependencies: perf_needs,
   link_with: static_library(
     'symd-perf',
     'backlog.c',
+    'cause.c',
     'coverage.c',
     'dumps.c',
     'event.c',
     'evidence.c',
-    'gap.c',
     'header.c',
     'images.c',
     'inputs.c',
@@ -23,7 +23,6 @@ perf = declare_dependency(
     'repair.c',
     'resolve.c',
     'sampler.c',
-    'scratch.c',
     'session.c',
     'space.c',
     'stream.c',

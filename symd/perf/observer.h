@@ -8,7 +8,7 @@
 /* Any of the calls may be NULL. The last two come just before the target is named. */
 struct perf_observer {
     /* After a recording was read. With this set, even a pipe is first copied to a file. */
-    void (*recording)(void *context, const struct source *source,
+    void (*recording)(void *context, const struct input_files *source,
                       const struct recording *recording);
     void (*file)(void *context, const struct target *target, struct symd_module *file,
                  struct placement placement);
@@ -17,7 +17,7 @@ struct perf_observer {
     void *context;
 };
 
-static inline bool observes_recordings(const struct perf_session *session)
+static inline bool observes_recordings(const struct session *session)
 {
     return session->options.observer && session->options.observer->recording;
 }

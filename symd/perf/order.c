@@ -1,6 +1,6 @@
 #include "symd/perf/order.h"
 
-#include <base/intervals.h>
+#include "symd/base/intervals.h"
 
 /* What precedes a record's body in the queue. */
 struct held_record {

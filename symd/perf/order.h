@@ -8,10 +8,9 @@
 #ifndef PERF_ORDER_H
 #define PERF_ORDER_H
 
+#include "symd/base/sort.h"
+#include "symd/base/text.h"
 #include "symd/perf/format.h"
-
-#include <base/sort.h>
-#include <base/text.h>
 
 typedef void record_consumer(void *context, const struct record *record, uint64_t time);
 

@@ -1,12 +1,11 @@
 #include "symd/perf/pack.h"
 
 #include "symd/archive/member.h"
-#include "symd/pack/spool.h"
+#include "symd/base/crc32c.h"
+#include "symd/base/file.h"
+#include "symd/base/scratch.h"
+#include "symd/base/spool.h"
 #include "symd/perf/reader.h"
-#include "symd/perf/scratch.h"
-
-#include <base/crc32c.h>
-#include <base/file.h>
 
 static bool read_manifest(struct pack *pack, struct symd_member *member, struct symd_error *error)
 {
@@ -29,7 +28,7 @@ static bool read_manifest(struct pack *pack, struct symd_member *member, struct 
     return true;
 }
 
-struct pack *pack_begin(struct perf_session *session, struct symd_member *manifest,
+struct pack *pack_begin(struct session *session, struct symd_member *manifest,
                         struct symd_error *error)
 {
     struct pack *pack = calloc(1, sizeof *pack);
@@ -99,10 +98,11 @@ bool pack_take_file(struct pack *pack, struct pack_file *file, struct symd_membe
     return file->is_sound || fail_damaged(pack, name, "fails its checksum", error);
 }
 
-static bool read_one(struct perf_session *session, struct pack *pack,
-                     const struct manifest_line *line, struct symd_error *error)
+static bool read_one(struct session *session, struct pack *pack, const struct manifest_line *line,
+                     struct symd_error *error)
 {
-    AUTO_SOURCE struct source source = {.name = pack->name, .is_cut = manifest_number(line, "cut")};
+    AUTO_SOURCE struct input_files source = {.name = pack->name,
+                                             .is_cut = manifest_number(line, "cut")};
     pack->recording_count++;
     vector_each(file, &pack->files) {
         int descriptor = file->descriptor;
@@ -118,7 +118,7 @@ static bool read_one(struct perf_session *session, struct pack *pack,
     return read_recording(session, &source, error);
 }
 
-bool pack_read_recordings(struct perf_session *session, struct pack *pack, struct symd_error *error)
+bool pack_read_recordings(struct session *session, struct pack *pack, struct symd_error *error)
 {
     vector_each(file, &pack->files)
         if (!file->is_sound)
@@ -144,7 +144,7 @@ void pack_free(struct pack *pack)
     free(pack);
 }
 
-const struct pack *pack_of_recording(const struct perf_session *session, size_t recording)
+const struct pack *pack_of_recording(const struct session *session, size_t recording)
 {
     vector_each(pack, &session->packs)
         if (recording - (*pack)->first_recording < (*pack)->recording_count)
@@ -164,7 +164,7 @@ void pack_put_identity(struct text *lines, const struct profile *profile, const 
     manifest_put_number(lines, "base", image->base);
 }
 
-struct packed_module pack_find_module(const struct perf_session *session, const struct image *image)
+struct packed_module pack_find_module(const struct session *session, const struct image *image)
 {
     const struct pack *pack = pack_of_recording(session, image->recording);
     if (!pack || image->kind == IMAGE_KERNEL_SYMBOL)

@@ -30,7 +30,7 @@ struct pack {
 };
 
 /* Adds to the session the pack that starts with this member. NULL on failure. */
-struct pack *pack_begin(struct perf_session *session, struct symd_member *manifest,
+struct pack *pack_begin(struct session *session, struct symd_member *manifest,
                         struct symd_error *error);
 
 /* The file that a later member is, or NULL. */
@@ -39,12 +39,11 @@ bool pack_take_file(struct pack *pack, struct pack_file *file, struct symd_membe
                     struct symd_error *error);
 
 /* Once the archive has ended. Fails if any file is missing or damaged. */
-bool pack_read_recordings(struct perf_session *session, struct pack *pack,
-                          struct symd_error *error);
+bool pack_read_recordings(struct session *session, struct pack *pack, struct symd_error *error);
 void pack_free(struct pack *pack);
 
 /* The pack that a recording came from, or NULL. */
-const struct pack *pack_of_recording(const struct perf_session *session, size_t recording);
+const struct pack *pack_of_recording(const struct session *session, size_t recording);
 
 /* What a pack says of a module. Both are NULL if there is nothing. */
 struct packed_module {
@@ -52,8 +51,7 @@ struct packed_module {
     const struct manifest_line *line;
 };
 
-struct packed_module pack_find_module(const struct perf_session *session,
-                                      const struct image *image);
+struct packed_module pack_find_module(const struct session *session, const struct image *image);
 
 /* The file that a key of its line names, or NULL. */
 const struct pack_file *packed_module_file(struct packed_module module, const char *key);

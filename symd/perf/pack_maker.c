@@ -1,13 +1,13 @@
 #include "symd/perf/pack_maker.h"
 
-#include "symd/module_parts.h"
+#include "symd/base/crc32c.h"
+#include "symd/base/file.h"
+#include "symd/base/scratch.h"
+#include "symd/base/spool.h"
+#include "symd/core/provenance.h"
 #include "symd/pack/skeleton.h"
-#include "symd/pack/spool.h"
 #include "symd/perf/pack.h"
-#include "symd/perf/scratch.h"
 
-#include <base/crc32c.h>
-#include <base/file.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
@@ -59,7 +59,7 @@ static uint32_t add_text(struct pack_maker *maker, enum member_kind kind, const 
     return add_bytes(maker, kind, origin, (struct bytes){(uint8_t *)text->data, text->length});
 }
 
-static void on_recording(void *context, const struct source *source,
+static void on_recording(void *context, const struct input_files *source,
                          const struct recording *recording)
 {
     struct pack_maker *maker = context;
@@ -114,7 +114,7 @@ static char *warning_of(struct symd_module *file, const struct target *target)
     struct symd_error trouble;
     for (enum trouble_kind kind = TROUBLE_DWARF; kind < TROUBLE_KIND_COUNT; kind++) {
         if (module_find_trouble(file, kind, &trouble)) {
-            perf_warn(target->session, "%s", trouble.message);
+            session_warn(target->session, "%s", trouble.message);
             return strdup(trouble.message);
         }
     }
@@ -198,8 +198,7 @@ void pack_maker_start(struct pack_maker *maker, bool wants_binaries)
 }
 
 /* One skeleton serves all the modules that share an index. */
-static void add_skeleton(struct pack_maker *maker, const struct perf_session *session,
-                         uint32_t index)
+static void add_skeleton(struct pack_maker *maker, const struct session *session, uint32_t index)
 {
     AUTO_VECTOR range_list wanted = {0};
     AUTO_TEXT struct text skeleton = {0};
@@ -220,7 +219,7 @@ static void add_skeleton(struct pack_maker *maker, const struct perf_session *se
 }
 
 static void put_module(struct text *lines, const struct pack_maker *maker,
-                       const struct perf_session *session, size_t id)
+                       const struct session *session, size_t id)
 {
     const struct module *module = &session->modules.items[id];
     struct module_sources sources =
@@ -229,7 +228,7 @@ static void put_module(struct text *lines, const struct pack_maker *maker,
         return;
     manifest_put_line(lines, "module");
     pack_put_identity(lines, &session->profile, &module->image);
-    manifest_put_string(lines, "cause", gap_text(module->gap)->code);
+    manifest_put_string(lines, "cause", cause_text(module->cause)->code);
     if (sources.index) {
         const struct pack_member *index = member_at(maker, sources.index);
         manifest_put_string(lines, "index", index->name);
@@ -247,7 +246,7 @@ static void put_module(struct text *lines, const struct pack_maker *maker,
 }
 
 static void write_manifest(struct text *manifest, const struct pack_maker *maker,
-                           const struct perf_session *session)
+                           const struct session *session)
 {
     AUTO_TEXT struct text lines = {.failed = maker->recordings.failed};
     text_append(&lines, maker->recordings.data, maker->recordings.length);
@@ -263,7 +262,7 @@ static void write_manifest(struct text *manifest, const struct pack_maker *maker
     manifest_seal(manifest, &lines);
 }
 
-bool pack_maker_write(struct pack_maker *maker, const struct perf_session *session,
+bool pack_maker_write(struct pack_maker *maker, const struct session *session,
                       struct tar_writer *tar, struct symd_error *error)
 {
     for (uint32_t i = 1; i <= maker->members.count; i++)

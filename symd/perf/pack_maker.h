@@ -54,7 +54,7 @@ struct pack_maker {
 };
 
 void pack_maker_start(struct pack_maker *maker, bool wants_binaries);
-bool pack_maker_write(struct pack_maker *maker, const struct perf_session *session,
+bool pack_maker_write(struct pack_maker *maker, const struct session *session,
                       struct tar_writer *tar, struct symd_error *error);
 void pack_maker_free(struct pack_maker *maker);
 

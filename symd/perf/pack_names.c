@@ -1,17 +1,17 @@
 #include "symd/perf/pack_names.h"
 
-#include "symd/module_parts.h"
+#include "symd/core/provenance.h"
 #include "symd/pack/skeleton.h"
 
-static enum gap stated_gap(const struct target *target, struct packed_module packed)
+static enum cause stated_cause(const struct target *target, struct packed_module packed)
 {
     const char *code = packed.line ? manifest_string(packed.line, "cause") : "";
-    for (enum gap gap = GAP_NONE + 1; gap < GAP_COUNT; gap++)
-        if (strcmp(gap_text(gap)->code, code) == 0)
-            return gap == GAP_STRIPPED && target->module->image.kind == IMAGE_VDSO
-                       ? GAP_VDSO_STRIPPED
-                       : gap;
-    return GAP_NONE;
+    for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++)
+        if (strcmp(cause_text(cause)->code, code) == 0)
+            return cause == CAUSE_STRIPPED && target->module->image.kind == IMAGE_VDSO
+                       ? CAUSE_VDSO_STRIPPED
+                       : cause;
+    return CAUSE_NONE;
 }
 
 /* The reader may have the debug information that the maker lacked. */
@@ -41,16 +41,16 @@ static bool name_from_index(struct target *target, struct packed_module packed)
     AUTO_MODULE struct symd_module *file =
         module_of_index(target->session->options.symbolizer, target->path, index->contents, &error);
     if (!file) {
-        perf_warn(target->session, "%s: %s; %s", packed.pack->name, error.message,
-                  error.status == SYMD_ERROR_FORMAT
-                      ? "use a newer symd, or ask for a pack made with --binaries"
-                      : "make the pack again");
+        session_warn(target->session, "%s: %s; %s", packed.pack->name, error.message,
+                     error.status == SYMD_ERROR_FORMAT
+                         ? "use a newer symd, or ask for a pack made with --binaries"
+                         : "make the pack again");
         return false;
     }
     AUTO_MODULE struct symd_module *richer = open_richer(target, file);
     const char *warning = manifest_string(packed.line, "warning");
     if (*warning && !richer)
-        perf_warn(target->session, "%s: when it was made: %s", packed.pack->name, warning);
+        session_warn(target->session, "%s: when it was made: %s", packed.pack->name, warning);
     struct placement placement = {
         .is_file_offset = manifest_number(packed.line, "file-offsets"),
         .bias = manifest_number(packed.line, "index-bias"),
@@ -73,10 +73,10 @@ static bool name_from_symbols(struct target *target, struct packed_module packed
 }
 
 /* Only the maker's machine could tell that the recorded build-id is a later file's. */
-static bool is_in_doubt(const struct perf_session *session, struct packed_module packed)
+static bool is_in_doubt(const struct session *session, struct packed_module packed)
 {
     return packed.line && !session->options.trust_paths &&
-           strcmp(manifest_string(packed.line, "cause"), gap_text(GAP_AMBIGUOUS)->code) == 0;
+           strcmp(manifest_string(packed.line, "cause"), cause_text(CAUSE_AMBIGUOUS)->code) == 0;
 }
 
 bool name_from_pack(struct target *target, struct packed_module packed)
@@ -85,21 +85,22 @@ bool name_from_pack(struct target *target, struct packed_module packed)
     bool has_symbols = target->unnamed.count && name_from_symbols(target, packed);
     if (has_index || has_symbols || !is_in_doubt(target->session, packed))
         return has_index || has_symbols;
-    target->module->gap = GAP_AMBIGUOUS;
+    target->module->cause = CAUSE_AMBIGUOUS;
     return true;
 }
 
-bool table_from_pack(struct perf_session *session, struct module *module)
+bool table_from_pack(struct session *session, struct module *module)
 {
     struct packed_module packed = pack_find_module(session, &module->image);
     const struct pack_file *skeleton = packed_module_file(packed, "unwind");
     if (skeleton) {
         struct elf_file *file = skeleton_open(packed.pack->name, skeleton->contents);
         if (!file)
-            perf_warn(session,
-                      "%s: cannot read the unwind tables of %s, so stacks may lack callers; use a "
-                      "newer symd",
-                      packed.pack->name, profile_string(&session->profile, module->image.path));
+            session_warn(
+                session,
+                "%s: cannot read the unwind tables of %s, so stacks may lack callers; use a "
+                "newer symd",
+                packed.pack->name, profile_string(&session->profile, module->image.path));
         module->table = unwind_table_open(file);
         module->has_sought_debug_frame = true;
     }
@@ -108,7 +109,7 @@ bool table_from_pack(struct perf_session *session, struct module *module)
 
 void explain_from_pack(struct target *target, struct packed_module packed)
 {
-    enum gap gap = stated_gap(target, packed);
-    if (gap && target->module->gap)
-        target->module->gap = gap;
+    enum cause cause = stated_cause(target, packed);
+    if (cause && target->module->cause)
+        target->module->cause = cause;
 }

@@ -9,7 +9,7 @@
 bool name_from_pack(struct target *target, struct packed_module packed);
 
 /* The same for a module's unwind table, which stays NULL if the maker needed none. */
-bool table_from_pack(struct perf_session *session, struct module *module);
+bool table_from_pack(struct session *session, struct module *module);
 
 /* Where frames still lack names, gives the reason that the maker found. */
 void explain_from_pack(struct target *target, struct packed_module packed);

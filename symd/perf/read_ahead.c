@@ -1,6 +1,6 @@
 #include "symd/perf/read_ahead.h"
 
-#include <base/parallel.h>
+#include "symd/base/parallel.h"
 
 static void *read_list(void *context)
 {

@@ -1,15 +1,15 @@
 #include "symd/perf/reader.h"
 
+#include "symd/base/file.h"
+#include "symd/base/scratch.h"
 #include "symd/perf/evidence.h"
 #include "symd/perf/images.h"
 #include "symd/perf/kernel.h"
 #include "symd/perf/observer.h"
 #include "symd/perf/order.h"
 #include "symd/perf/sampler.h"
-#include "symd/perf/scratch.h"
 #include "symd/perf/stream.h"
 
-#include <base/file.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -29,8 +29,8 @@ struct lane {
 };
 
 struct reader {
-    struct perf_session *session;
-    const struct source *source;
+    struct session *session;
+    const struct input_files *source;
     struct header header;
     struct system system;
     struct sampler sampler;
@@ -46,7 +46,7 @@ struct reader {
     uint64_t lost_in_hardware;
 };
 
-bool source_add_file(struct source *source, int descriptor, struct symd_error *error)
+bool source_add_file(struct input_files *source, int descriptor, struct symd_error *error)
 {
     if (!vector_push(&source->descriptors, descriptor)) {
         close(descriptor);
@@ -65,7 +65,7 @@ bool source_add_file(struct source *source, int descriptor, struct symd_error *e
     return true;
 }
 
-void source_close(struct source *source)
+void source_close(struct input_files *source)
 {
     vector_each(descriptor, &source->descriptors)
         close(*descriptor);
@@ -122,7 +122,7 @@ static void consume(void *context, const struct record *record, uint64_t time)
 
 static bool open_lanes(struct reader *reader, struct symd_error *error)
 {
-    const struct source *source = reader->source;
+    const struct input_files *source = reader->source;
     struct header *header = &reader->header;
     *header = (struct header){.big_endian = source->big_endian,
                               .data_start = PIPE_HEADER_SIZE,
@@ -216,7 +216,7 @@ static void describe_flaw(const struct reader *reader, struct text *flaw)
 
 static void warn_of_flaws(struct reader *reader)
 {
-    struct perf_session *session = reader->session;
+    struct session *session = reader->session;
     const char *name = reader->source->name;
     uint64_t unreadable = reader->sampler.unreadable_count;
     uint64_t implausible = reader->sampler.implausible_count + reader->records_of_no_type;
@@ -225,29 +225,30 @@ static void warn_of_flaws(struct reader *reader)
     vector_last(&session->recordings)->is_incomplete = flaw.length || unreadable || implausible;
     session->is_incomplete |= vector_last(&session->recordings)->is_incomplete;
     if (flaw.length && text_terminated(&flaw))
-        perf_warn(session, "%s: the recording %s; using its %" PRIu64 " whole samples", name,
-                  flaw.data, reader->sample_records - unreadable);
+        session_warn(session, "%s: the recording %s; using its %" PRIu64 " whole samples", name,
+                     flaw.data, reader->sample_records - unreadable);
     if (unreadable)
-        perf_warn(session, "%s: %" PRIu64 " samples are damaged, and were left out", name,
-                  unreadable);
+        session_warn(session, "%s: %" PRIu64 " samples are damaged, and were left out", name,
+                     unreadable);
     if (reader->system.lacks_mappings)
-        perf_warn(session,
-                  "%s: perf ran out of time while listing a process's mappings, so some frames are "
-                  "unknown; record with a larger --proc-map-timeout",
-                  name);
+        session_warn(
+            session,
+            "%s: perf ran out of time while listing a process's mappings, so some frames are "
+            "unknown; record with a larger --proc-map-timeout",
+            name);
     if (implausible)
-        perf_warn(session,
-                  "%s: %" PRIu64 " record%s unlike any that the kernel writes, so the recording "
-                  "is probably damaged; copy it again",
-                  name, implausible, implausible == 1 ? " is" : "s are");
+        session_warn(session,
+                     "%s: %" PRIu64 " record%s unlike any that the kernel writes, so the recording "
+                     "is probably damaged; copy it again",
+                     name, implausible, implausible == 1 ? " is" : "s are");
     if (reader->queue.late_count)
-        perf_warn(session,
-                  "%s: %" PRIu64 " records were too far out of time order; some frames may be "
-                  "missing or misplaced",
-                  name, reader->queue.late_count);
+        session_warn(session,
+                     "%s: %" PRIu64 " records were too far out of time order; some frames may be "
+                     "missing or misplaced",
+                     name, reader->queue.late_count);
 }
 
-bool read_recording(struct perf_session *session, const struct source *source,
+bool read_recording(struct session *session, const struct input_files *source,
                     struct symd_error *error)
 {
     CLEANUP(reader_free) struct reader reader = {.session = session, .source = source};

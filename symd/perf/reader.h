@@ -7,7 +7,7 @@
 #include <symd/cache.h>
 
 /* An open recording: files, which it owns, or a member that has the pipe form. */
-struct source {
+struct input_files {
     const char *name;
     VECTOR(int) descriptors; /* the file with the header, then those of `perf record --threads` */
     struct symd_member *member;
@@ -21,11 +21,11 @@ struct source {
 #define AUTO_SOURCE CLEANUP(source_close)
 
 /* Takes over the descriptor. The first file decides the form. */
-bool source_add_file(struct source *source, int descriptor, struct symd_error *error);
-void source_close(struct source *source);
+bool source_add_file(struct input_files *source, int descriptor, struct symd_error *error);
+void source_close(struct input_files *source);
 
 /* A recording that is truncated or damaged after its header gives a warning, and no failure. */
-bool read_recording(struct perf_session *session, const struct source *source,
+bool read_recording(struct session *session, const struct input_files *source,
                     struct symd_error *error);
 
 #endif

@@ -5,14 +5,14 @@
 #include "symd/unwind/frame_pointer.h"
 
 struct repairer {
-    struct perf_session *session;
+    struct session *session;
     struct id_map hidden;  /* by a pair of locations: the one between them, or PROFILE_UNKNOWN */
     struct id_map callees; /* by a return address's location: a place in `proven` */
     VECTOR(const struct address_range *) proven;
     VECTOR(uint32_t) stack;
 };
 
-static uint32_t inferred_location(struct perf_session *session, uint32_t module, uint64_t offset)
+static uint32_t inferred_location(struct session *session, uint32_t module, uint64_t offset)
 {
     uint32_t *id =
         id_map_slot(&session->modules.items[module].locations[LOCATION_INFERRED], offset + 1);
@@ -41,7 +41,7 @@ static const struct address_range *callee_of(struct repairer *repairer, uint32_t
 
 static uint32_t find_hidden(struct repairer *repairer, uint32_t leaf_id, uint32_t next_id)
 {
-    struct perf_session *session = repairer->session;
+    struct session *session = repairer->session;
     struct profile_location leaf = session->profile.locations.items[leaf_id];
     struct profile_location next = session->profile.locations.items[next_id];
     uint64_t in_leaf, in_call, offset;
@@ -93,7 +93,7 @@ static uint32_t repaired(struct repairer *repairer, uint32_t id)
                                  profile, (struct id_list){repairer->stack.items, stack.count + 1});
 }
 
-void perf_repair_stacks(struct perf_session *session)
+void perf_repair_stacks(struct session *session)
 {
     struct repairer repairer = {.session = session};
     vector_each(sample, &session->profile.samples)

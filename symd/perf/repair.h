@@ -8,6 +8,6 @@
 #include "symd/perf/session.h"
 
 /* Call it after the last sample, and before resolving. Out of memory, the profile is failed. */
-void perf_repair_stacks(struct perf_session *session);
+void perf_repair_stacks(struct session *session);
 
 #endif

@@ -1,10 +1,10 @@
 /* Deciding, for each module that has locations, which symbols may be used for it. */
+#include "symd/base/file.h"
 #include "symd/perf/evidence.h"
 #include "symd/perf/kernel.h"
 #include "symd/perf/pack_names.h"
 #include "symd/perf/repair.h"
 
-#include <base/file.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -13,14 +13,14 @@ static const struct placement by_file_offset = {.is_file_offset = true};
 
 static struct symd_module *open_unidentified(struct target *target)
 {
-    enum gap gap = GAP_NONE;
+    enum cause cause = CAUSE_NONE;
     if (!target->session->options.trust_paths)
-        gap = judge_file(target->recording, target->module, target->path);
-    struct symd_module *file = gap ? NULL : target_open_trusted(target, target->path);
-    if (gap)
-        target->module->gap = gap;
+        cause = judge_file(target->recording, target->module, target->path);
+    struct symd_module *file = cause ? NULL : target_open_trusted(target, target->path);
+    if (cause)
+        target->module->cause = cause;
     if (!file && target->module->is_ambiguous)
-        target->module->gap = GAP_AMBIGUOUS;
+        target->module->cause = CAUSE_AMBIGUOUS;
     return file;
 }
 
@@ -34,7 +34,7 @@ static struct symd_module *open_file(struct target *target)
     if (!is_at_path || target->session->options.trust_paths ||
         !was_replaced_while_recording(target->recording, module, target->path))
         return file;
-    target->module->gap = GAP_AMBIGUOUS;
+    target->module->cause = CAUSE_AMBIGUOUS;
     symd_module_close(file);
     return NULL;
 }
@@ -53,7 +53,7 @@ static int copy_own_vdso(void)
 
 static struct symd_module *open_vdso(struct target *target)
 {
-    struct perf_session *session = target->session;
+    struct session *session = target->session;
     if (!session->own_vdso)
         session->own_vdso = copy_own_vdso() + 1;
     char path[32];
@@ -61,14 +61,14 @@ static struct symd_module *open_vdso(struct target *target)
     struct symd_module *file = NULL;
     struct kallsyms kallsyms = {0};
     struct symd_error error;
-    target->module->gap = GAP_KERNEL_NO_ID;
+    target->module->cause = CAUSE_KERNEL_NO_ID;
     if (target->module->image.build_id.size)
         file = target_open_build(target, (const char *[]){path, NULL});
     else if (strcmp(target->path, "[vdso]") == 0 && is_running_kernel(target, &kallsyms))
         file = symd_module_open(session->options.symbolizer, path, &error);
     symbol_list_free(&kallsyms.list);
-    if (target->module->gap == GAP_OTHER_BUILD)
-        target->module->gap = GAP_NOT_FOUND;
+    if (target->module->cause == CAUSE_OTHER_BUILD)
+        target->module->cause = CAUSE_NOT_FOUND;
     return file;
 }
 
@@ -81,12 +81,12 @@ static struct symd_module *open_once(struct target *target)
     return module->file;
 }
 
-struct symd_module *perf_open_module(struct perf_session *session, uint32_t id)
+struct symd_module *perf_open_module(struct session *session, uint32_t id)
 {
     struct module *module = &session->modules.items[id];
     if (module->image.kind != IMAGE_FILE && module->image.kind != IMAGE_VDSO)
         return NULL;
-    AUTO_FREE char *path = path_format("%s", profile_string(&session->profile, module->image.path));
+    AUTO_FREE char *path = strdup(profile_string(&session->profile, module->image.path));
     session->profile.failed |= !path;
     struct target target = {.session = session,
                             .module = module,
@@ -104,36 +104,36 @@ static void resolve_file(struct target *target)
         return;
     target_name_from_file(target, file, by_file_offset);
     if (target->module->image.kind == IMAGE_VDSO && target->unnamed.count)
-        target->module->gap = GAP_VDSO_STRIPPED;
+        target->module->cause = CAUSE_VDSO_STRIPPED;
 }
 
-static enum gap load_perf_map(struct target *target, struct text *text)
+static enum cause load_perf_map(struct target *target, struct text *text)
 {
-    const struct perf_options *options = &target->session->options;
+    const struct session_options *options = &target->session->options;
     vector_each(map, &target->session->maps) {
         if (strcmp(map->name, path_base_name(target->path)) == 0) {
             text_append(text, map->contents.data, map->contents.length);
-            return GAP_NONE;
+            return CAUSE_NONE;
         }
     }
-    enum gap gap = options->trust_paths
-                       ? GAP_NONE
-                       : judge_perf_map(target->recording, target->module, target->path);
+    enum cause cause = options->trust_paths
+                           ? CAUSE_NONE
+                           : judge_perf_map(target->recording, target->module, target->path);
     const char *root = options->trust_paths && options->sysroot ? options->sysroot : "";
-    AUTO_FREE char *path = path_format("%s%s", root, target->path);
-    return gap || (path && target_load_list(target, text, path)) ? gap : GAP_JIT_NO_MAP;
+    AUTO_FREE char *path = string_format("%s%s", root, target->path);
+    return cause || (path && target_load_list(target, text, path)) ? cause : CAUSE_JIT_NO_MAP;
 }
 
 static void resolve_generated_code(struct target *target)
 {
     AUTO_SYMBOL_LIST struct symbol_list list = {0};
-    target->module->gap = load_perf_map(target, &list.text);
-    if (target->module->gap)
+    target->module->cause = load_perf_map(target, &list.text);
+    if (target->module->cause)
         return;
     target->session->profile.failed |= list.text.failed || !symbol_list_parse_perf_map(&list);
     target_name_from_list(target, &list, 0, "");
     if (target->unnamed.count)
-        target->module->gap = GAP_JIT_NOT_IN_MAP;
+        target->module->cause = CAUSE_JIT_NOT_IN_MAP;
 }
 
 static void resolve_target(struct target *target, struct kallsyms *kallsyms)
@@ -151,13 +151,13 @@ static void resolve_target(struct target *target, struct kallsyms *kallsyms)
     case IMAGE_KERNEL_MODULE:
         return resolve_kernel_module(target, kallsyms);
     case IMAGE_KERNEL_SYMBOL: {
-        AUTO_FREE char *name = path_format("%s", profile_string(profile, image->symbol));
+        AUTO_FREE char *name = strdup(profile_string(profile, image->symbol));
         profile->failed |= !name;
         return target_name_all(target, name ? name : "");
     }
     case IMAGE_GUEST:
     case IMAGE_NONE:
-        target->module->gap = GAP_GUEST;
+        target->module->cause = CAUSE_GUEST;
     }
 }
 
@@ -171,12 +171,12 @@ static bool list_locations(struct target *target)
     return true;
 }
 
-static void resolve_module(struct perf_session *session, struct module *module,
+static void resolve_module(struct session *session, struct module *module,
                            struct kallsyms *kallsyms)
 {
     struct profile *profile = &session->profile;
     /* A copy, since the profile's strings move as names are added. */
-    AUTO_FREE char *path = path_format("%s", profile_string(profile, module->image.path));
+    AUTO_FREE char *path = strdup(profile_string(profile, module->image.path));
     struct target target = {
         .session = session,
         .module = module,
@@ -193,7 +193,7 @@ static void resolve_module(struct perf_session *session, struct module *module,
     vector_free(&target.unnamed);
 }
 
-bool perf_resolve(struct perf_session *session, struct symd_error *error)
+bool session_resolve(struct session *session, struct symd_error *error)
 {
     struct profile *profile = &session->profile;
     struct kallsyms kallsyms = {0};

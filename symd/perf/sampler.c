@@ -62,12 +62,12 @@ static uint32_t thread_id(struct sampler *sampler, struct thread *thread)
                                   (struct profile_thread){thread->pid, thread->tid, thread->name});
 }
 
-static uint64_t bound_time(const struct perf_session *session, struct time_bound bound)
+static uint64_t bound_time(const struct session *session, struct time_bound bound)
 {
     return add_saturating(bound.time, bound.is_relative ? session->first_time : 0);
 }
 
-static bool is_wanted(const struct perf_session *session, uint32_t thread_id, uint64_t time)
+static bool is_wanted(const struct session *session, uint32_t thread_id, uint64_t time)
 {
     const struct sample_filter *filter = &session->options.filter;
     const struct profile_thread *thread = profile_thread(&session->profile, thread_id);

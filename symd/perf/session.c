@@ -1,21 +1,21 @@
 #include "symd/perf/session.h"
 
+#include "symd/base/scratch.h"
 #include "symd/perf/dumps.h"
 #include "symd/perf/pack.h"
-#include "symd/perf/scratch.h"
 #include "symd/unwind/table.h"
 
 #include <stdarg.h>
 #include <unistd.h>
 
-bool perf_session_init(struct perf_session *session, const struct perf_options *options,
-                       struct symd_error *error)
+bool session_init(struct session *session, const struct session_options *options,
+                  struct symd_error *error)
 {
-    *session = (struct perf_session){.options = *options};
+    *session = (struct session){.options = *options};
     if (!profile_init(&session->profile) ||
-        !vector_push(&session->modules, {.gap = GAP_NO_MAPPING}))
+        !vector_push(&session->modules, {.cause = CAUSE_NO_MAPPING}))
         return fail_memory(error);
-    if (!options->is_for_script)
+    if (!options->wants_timeline)
         return true;
     int descriptor = scratch_file_open(error);
     if (descriptor < 0)
@@ -26,7 +26,7 @@ bool perf_session_init(struct perf_session *session, const struct perf_options *
     return session->profile.timeline || fail_memory(error);
 }
 
-void perf_session_free(struct perf_session *session)
+void session_free(struct session *session)
 {
     perf_forget_dumps(session);
     read_ahead_free(&session->kallsyms);
@@ -52,7 +52,7 @@ void perf_session_free(struct perf_session *session)
     profile_free(&session->profile);
 }
 
-void perf_warn(const struct perf_session *session, const char *format, ...)
+void session_warn(const struct session *session, const char *format, ...)
 {
     char message[sizeof(struct symd_error)];
     va_list arguments;

@@ -7,7 +7,7 @@
 #ifndef PERF_SESSION_H
 #define PERF_SESSION_H
 
-#include "symd/perf/gap.h"
+#include "symd/perf/cause.h"
 #include "symd/perf/header.h"
 #include "symd/perf/read_ahead.h"
 #include "symd/profile/profile.h"
@@ -31,18 +31,18 @@ struct sample_filter {
     struct time_bound until;
 };
 
-struct perf_options {
+struct session_options {
     struct symd_symbolizer *symbolizer;
     const char *sysroot;
     enum symd_names names;
     bool trust_paths;
-    bool no_repair;     /* leave out the callers that functions without a frame hide */
-    bool wants_folds;   /* note the other names of code that several functions share */
-    bool is_for_script; /* keep the time of each sample, and the offset of each address */
+    bool no_repair;            /* leave out the callers that functions without a frame hide */
+    bool wants_identical_code; /* note the other names of code that several functions share */
+    bool wants_timeline;       /* keep the time of each sample, and the offset of each address */
     struct sample_filter filter;
     const struct perf_observer *observer; /* may be NULL */
 
-    void (*warn)(const struct perf_options *options, const char *message);
+    void (*warn)(const struct session_options *options, const char *message);
     /* The counts are bytes, or 0 where they are unknown. */
     void (*progress)(const char *stage, uint64_t done, uint64_t total);
 };
@@ -85,7 +85,7 @@ struct module {
     uint64_t first_time; /* when it was first mapped; 0 if before the recording */
     bool is_ambiguous;   /* its path named several files, so its listed build-id proves nothing */
     struct id_map locations[LOCATION_KINDS]; /* by offset */
-    enum gap gap;
+    enum cause cause;
 
     /* Opened on demand; see perf_open_module() and tables.h. */
     struct symd_module *file;
@@ -116,8 +116,8 @@ struct given_map {
     struct text contents;
 };
 
-struct perf_session {
-    struct perf_options options;
+struct session {
+    struct session_options options;
     struct profile profile;
     VECTOR(struct module) modules;
     struct interner module_keys;
@@ -135,20 +135,20 @@ struct perf_session {
     bool is_incomplete; /* a recording was truncated or damaged */
 };
 
-bool perf_session_init(struct perf_session *session, const struct perf_options *options,
-                       struct symd_error *error);
-void perf_session_free(struct perf_session *session);
+bool session_init(struct session *session, const struct session_options *options,
+                  struct symd_error *error);
+void session_free(struct session *session);
 
 /*
- * The build that a program, library or vdso was recorded from, or NULL with the module's gap set.
+ * The build that a program, library or vdso was recorded from, or NULL with the module's cause set.
  * The module owns it, and closes it when it is resolved.
  */
-struct symd_module *perf_open_module(struct perf_session *session, uint32_t id);
+struct symd_module *perf_open_module(struct session *session, uint32_t id);
 
-/* Gives every location its frames, and every module its gap. */
-bool perf_resolve(struct perf_session *session, struct symd_error *error);
+/* Gives every location its frames, and every module its cause. */
+bool session_resolve(struct session *session, struct symd_error *error);
 
-__attribute__((format(printf, 2, 3))) void perf_warn(const struct perf_session *session,
-                                                     const char *format, ...);
+__attribute__((format(printf, 2, 3))) void session_warn(const struct session *session,
+                                                        const char *format, ...);
 
 #endif

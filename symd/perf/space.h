@@ -5,7 +5,7 @@
 #ifndef PERF_SPACE_H
 #define PERF_SPACE_H
 
-#include <base/intervals.h>
+#include "symd/base/intervals.h"
 
 struct mapping {
     uint64_t start;

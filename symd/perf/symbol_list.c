@@ -1,7 +1,7 @@
 #include "symd/perf/symbol_list.h"
 
-#include <base/file.h>
-#include <base/sort.h>
+#include "symd/base/file.h"
+#include "symd/base/sort.h"
 
 enum {
     LONGEST_TEXT = 1 << 30,

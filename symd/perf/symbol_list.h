@@ -2,9 +2,9 @@
 #ifndef PERF_SYMBOL_LIST_H
 #define PERF_SYMBOL_LIST_H
 
-#include <base/error.h>
-#include <base/intervals.h>
-#include <base/text.h>
+#include "symd/base/error.h"
+#include "symd/base/intervals.h"
+#include "symd/base/text.h"
 
 struct listed_symbol {
     uint64_t address;

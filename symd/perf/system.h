@@ -31,7 +31,7 @@ struct mapped_image {
 
 /* Set the first three members, and zero the rest. */
 struct system {
-    struct perf_session *session;
+    struct session *session;
     const struct header *header;
     uint32_t recording; /* its index in the session */
 

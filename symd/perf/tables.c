@@ -4,7 +4,7 @@
 
 #include <symd/cache.h>
 
-static struct elf_file *open_file(struct perf_session *session, const char *path)
+static struct elf_file *open_file(struct session *session, const char *path)
 {
     struct symd_error error;
     struct elf_file *file = elf_file_open(path, &error);
@@ -12,7 +12,7 @@ static struct elf_file *open_file(struct perf_session *session, const char *path
     return file;
 }
 
-static struct elf_file *find_file(struct perf_session *session, const char *build_id,
+static struct elf_file *find_file(struct session *session, const char *build_id,
                                   enum symd_file_kind kind)
 {
     struct symd_error error = {.status = SYMD_OK};
@@ -23,7 +23,7 @@ static struct elf_file *find_file(struct perf_session *session, const char *buil
 }
 
 /* A module that was not opened by a path is named by its build-id. */
-static struct elf_file *open_executable(struct perf_session *session,
+static struct elf_file *open_executable(struct session *session,
                                         const struct symd_module_info *info)
 {
     bool has_path = !info->build_id || !starts_with(info->build_id, info->name);
@@ -34,7 +34,7 @@ static struct elf_file *open_executable(struct perf_session *session,
     return find_file(session, info->build_id, SYMD_FILE_EXECUTABLE);
 }
 
-struct unwind_table *perf_table(struct perf_session *session, uint32_t id)
+struct unwind_table *perf_table(struct session *session, uint32_t id)
 {
     struct module *module = &session->modules.items[id];
     if (!module->has_sought_table) {
@@ -48,7 +48,7 @@ struct unwind_table *perf_table(struct perf_session *session, uint32_t id)
 }
 
 /* Stripping moves .debug_frame to the debug file, which few modules need for this. */
-static void seek_debug_frame(struct perf_session *session, struct module *module)
+static void seek_debug_frame(struct session *session, struct module *module)
 {
     if (module->has_sought_debug_frame || module->table->debug_frame)
         return;
@@ -60,7 +60,7 @@ static void seek_debug_frame(struct perf_session *session, struct module *module
         unwind_table_add_debug_frame(module->table, file);
 }
 
-struct unwind_table *perf_table_at(struct perf_session *session, struct profile_location location,
+struct unwind_table *perf_table_at(struct session *session, struct profile_location location,
                                    uint64_t *address)
 {
     struct unwind_table *table = perf_table(session, location.module);

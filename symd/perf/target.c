@@ -1,16 +1,15 @@
 #include "symd/perf/target.h"
 
+#include "symd/base/file.h"
 #include "symd/perf/evidence.h"
 #include "symd/perf/observer.h"
-#include "symd/profile/origin.h"
-
-#include <base/file.h>
+#include "symd/source/origin.h"
 
 static struct symd_module *open_path(struct target *target, const char *root, const char *path,
                                      enum symd_status *status)
 {
     struct symd_error error = {.status = SYMD_ERROR_MEMORY};
-    AUTO_FREE char *whole = path_format("%s%s", root, path);
+    AUTO_FREE char *whole = string_format("%s%s", root, path);
     struct symd_module *file =
         whole ? symd_module_open(target->session->options.symbolizer, whole, &error) : NULL;
     *status = file ? SYMD_OK : error.status;
@@ -24,23 +23,23 @@ static struct symd_module *open_if_same(struct target *target, const char *root,
     struct symd_module *file = open_path(target, root, path, &status);
     if (!file) {
         if (status != SYMD_ERROR_NOT_FOUND)
-            target->module->gap = GAP_UNREADABLE;
+            target->module->cause = CAUSE_UNREADABLE;
         return NULL;
     }
     const char *hex = symd_module_info(file)->build_id;
     struct build_id id = build_id_parse(hex ? hex : "");
     if (is_recorded_build_id(&target->module->image.build_id, &id))
         return file;
-    target->module->gap = GAP_OTHER_BUILD;
+    target->module->cause = CAUSE_OTHER_BUILD;
     symd_module_close(file);
     return NULL;
 }
 
 struct symd_module *target_open_build(struct target *target, const char *const *paths)
 {
-    const struct perf_options *options = &target->session->options;
+    const struct session_options *options = &target->session->options;
     struct symd_module *file = NULL;
-    target->module->gap = GAP_NOT_FOUND;
+    target->module->cause = CAUSE_NOT_FOUND;
     /* By path first, since only a path leads to the split DWARF and debug links beside a file. */
     for (; *paths && !file; paths++) {
         if (options->sysroot)
@@ -57,12 +56,13 @@ struct symd_module *target_open_build(struct target *target, const char *const *
 
 struct symd_module *target_open_trusted(struct target *target, const char *path)
 {
-    const struct perf_options *options = &target->session->options;
+    const struct session_options *options = &target->session->options;
     const char *root = options->trust_paths && options->sysroot ? options->sysroot : "";
     enum symd_status status;
     struct symd_module *file = open_path(target, root, path, &status);
     if (!file)
-        target->module->gap = status == SYMD_ERROR_NOT_FOUND ? GAP_NO_ID_MISSING : GAP_UNREADABLE;
+        target->module->cause =
+            status == SYMD_ERROR_NOT_FOUND ? CAUSE_NO_ID_MISSING : CAUSE_UNREADABLE;
     return file;
 }
 
@@ -73,7 +73,7 @@ bool target_load_list(struct target *target, struct text *text, const char *path
         return true;
     target->session->profile.failed |= error.status == SYMD_ERROR_MEMORY;
     if (error.status == SYMD_ERROR_LIMIT)
-        perf_warn(target->session, "%s", error.message);
+        session_warn(target->session, "%s", error.message);
     return false;
 }
 
@@ -96,7 +96,7 @@ static void forget_named(struct target *target)
             target->unnamed.items[kept++] = *id;
     target->unnamed.count = kept;
     if (!kept)
-        target->module->gap = GAP_NONE;
+        target->module->cause = CAUSE_NONE;
 }
 
 /* The library repeats a string by repeating its address, which is quicker to hash. */
@@ -163,29 +163,29 @@ static void note_fold(struct profile *profile, struct profile_location *location
         profile->failed |= names.failed;
     }
     profile->failed |= !id;
-    location->folded_names = id ? *id : 0;
+    location->identical_code = id ? *id : 0;
 }
 
-static enum gap gap_of(enum symd_reason reason)
+static enum cause cause_of(enum symd_reason reason)
 {
     switch (reason) {
     case SYMD_REASON_STRIPPED:
-        return GAP_STRIPPED;
+        return CAUSE_STRIPPED;
     case SYMD_REASON_NO_EXECUTABLE:
-        return GAP_NO_EXECUTABLE;
+        return CAUSE_NO_EXECUTABLE;
     case SYMD_REASON_DAMAGED:
-        return GAP_UNREADABLE;
+        return CAUSE_UNREADABLE;
     default:
-        return GAP_NO_SYMBOL;
+        return CAUSE_NO_SYMBOL;
     }
 }
 
 void target_name_from_file(struct target *target, struct symd_module *file,
                            struct placement placement)
 {
-    struct perf_session *session = target->session;
+    struct session *session = target->session;
     struct profile *profile = &session->profile;
-    bool needs_symbols = session->options.is_for_script || session->options.wants_folds;
+    bool needs_symbols = session->options.wants_timeline || session->options.wants_identical_code;
     const struct perf_observer *observer = session->options.observer;
     if (observer && observer->file)
         observer->file(observer->context, target, file, placement);
@@ -204,13 +204,13 @@ void target_name_from_file(struct target *target, struct symd_module *file,
     struct symd_error error = {.status = SYMD_ERROR_MEMORY};
     if (!results || !addresses || !symd_lookup(file, addresses, count, &options, results, &error)) {
         profile->failed |= error.status == SYMD_ERROR_MEMORY;
-        target->module->gap = GAP_UNREADABLE;
+        target->module->cause = CAUSE_UNREADABLE;
         return;
     }
 
     CLEANUP(id_map_free) struct id_map strings = {0};
     CLEANUP(id_map_free) struct id_map folds = {0};
-    enum gap gap = GAP_NO_SYMBOL;
+    enum cause cause = CAUSE_NO_SYMBOL;
     bool has_nameless_frames = false;
     for (size_t i = 0; i < count; i++) {
         const struct symd_result *result = symd_results_get(results, i);
@@ -220,12 +220,12 @@ void target_name_from_file(struct target *target, struct symd_module *file,
         if (result->alias_count && result->frame_count)
             note_fold(profile, location_of(target, target->unnamed.items[i]), result, &folds);
         has_nameless_frames |= result->frame_count && !symd_result_frame(result, 0)->function;
-        if (!result->frame_count && gap == GAP_NO_SYMBOL)
-            gap = gap_of(result->reason);
+        if (!result->frame_count && cause == CAUSE_NO_SYMBOL)
+            cause = cause_of(result->reason);
     }
     forget_named(target);
     if (target->unnamed.count || has_nameless_frames)
-        target->module->gap = gap;
+        target->module->cause = cause;
     struct profile_module *shown = &profile->modules.items[target->module - session->modules.items];
     shown->build_id = profile_add_string(profile, symd_module_info(file)->build_id);
 }
@@ -257,7 +257,7 @@ void target_name_from_list(struct target *target, const struct symbol_list *list
         if (symbol && strcmp(symbol->module, kernel_module) == 0)
             add_symbol(target, *id, symbol->name, location->offset + bias - symbol->address);
     }
-    target->module->gap = GAP_NO_SYMBOL;
+    target->module->cause = CAUSE_NO_SYMBOL;
     forget_named(target);
 }
 

@@ -2,12 +2,12 @@
 #ifndef PERF_TARGET_H
 #define PERF_TARGET_H
 
-#include "symd/cleanup.h"
+#include "symd/core/cleanup.h"
 #include "symd/perf/session.h"
 #include "symd/perf/symbol_list.h"
 
 struct target {
-    struct perf_session *session;
+    struct session *session;
     struct module *module;
     const struct recording *recording; /* in which it was first seen */
     const char *path;
@@ -16,11 +16,12 @@ struct target {
 
 /*
  * Opens the recorded build: at one of `paths`, a list that ends with NULL, or wherever the
- * symbolizer finds it. Failing that, it sets the module's gap.
+ * symbolizer finds it. Failing that, it sets the module's cause.
  */
 struct symd_module *target_open_build(struct target *target, const char *const *paths);
 
-/* Opens whatever is at a path, under the sysroot if there is one. Failing that, it sets the gap. */
+/* Opens whatever is at a path, under the sysroot if there is one. Failing that, it sets the cause.
+ */
 struct symd_module *target_open_trusted(struct target *target, const char *path);
 
 /* Reads a kallsyms file or a perf map. One that is not there is no news to the user. */
@@ -34,7 +35,7 @@ struct placement {
 };
 
 /*
- * These name what they can, and set the module's gap to the reason for the rest. Running out of
+ * These name what they can, and set the module's cause to the reason for the rest. Running out of
  * memory marks the profile as failed.
  */
 void target_name_from_file(struct target *target, struct symd_module *file,

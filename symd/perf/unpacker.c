@@ -1,13 +1,13 @@
 #include "symd/perf/unpacker.h"
 
 #include "symd/archive/member.h"
+#include "symd/base/file.h"
+#include "symd/base/scratch.h"
 #include "symd/import/receipt.h"
 #include "symd/perf/observer.h"
 #include "symd/perf/pack.h"
-#include "symd/perf/scratch.h"
 #include "symd/perf/symbol_list.h"
 
-#include <base/file.h>
 #include <symd/cache.h>
 
 enum {
@@ -23,7 +23,7 @@ struct copy {
 };
 
 struct unpacker {
-    struct perf_session *session;
+    struct session *session;
     const char *path;
     int64_t written;
     bool wants_recordings;
@@ -117,7 +117,7 @@ static bool keep_map(struct unpacker *unpacker, struct symd_member *member, int 
 /* True if the member was a pack's, in which case any failure is fatal. */
 static bool take_for_pack(struct unpacker *unpacker, struct symd_member *member, struct bytes start)
 {
-    struct perf_session *session = unpacker->session;
+    struct session *session = unpacker->session;
     struct pack *pack =
         session->packs.count > unpacker->first_pack ? *vector_last(&session->packs) : NULL;
     struct pack_file *file = pack ? pack_file_of(pack, member) : NULL;
@@ -141,7 +141,7 @@ static bool take_member(struct unpacker *unpacker, struct symd_member *member,
     start.data = symd_member_start(member, &start.size);
     if (take_for_pack(unpacker, member, start))
         return !unpacker->fatal.status;
-    struct source source = {.name = name, .member = member, .written = unpacker->written};
+    struct input_files source = {.name = name, .member = member, .written = unpacker->written};
     source.form = recording_form(start, &source.big_endian);
 
     const char *after_map = after_numbered(own_name(name), "perf-", ".map");
@@ -189,7 +189,7 @@ static void on_progress(void *context, const char *stage, uint64_t done, uint64_
     unpacker->session->options.progress(stage, done, total);
 }
 
-static bool take_copy(struct source *source, struct copy *copy, struct symd_error *error)
+static bool take_copy(struct input_files *source, struct copy *copy, struct symd_error *error)
 {
     int descriptor = copy->descriptor;
     copy->descriptor = -1;
@@ -199,7 +199,7 @@ static bool take_copy(struct source *source, struct copy *copy, struct symd_erro
 
 static bool read_copy(struct unpacker *unpacker, struct copy *header, struct symd_error *error)
 {
-    AUTO_SOURCE struct source source = {.name = header->name};
+    AUTO_SOURCE struct input_files source = {.name = header->name};
     if (!take_copy(&source, header, error))
         return false;
     size_t folder_length = (size_t)(own_name(header->name) - header->name);
@@ -238,12 +238,12 @@ static bool unpack_input(struct unpacker *unpacker, struct symd_error *error)
     if (unpacker->fatal.status || (!is_whole && !unpacker->useful_count))
         return false;
     if (!is_whole)
-        perf_warn(unpacker->session, "%s", error->message);
+        session_warn(unpacker->session, "%s", error->message);
     if (!unpacker->useful_count)
         return fail(error, SYMD_ERROR_FORMAT,
                     "%s: is not a recording from 'perf record', and holds neither one nor symbols",
                     strcmp(unpacker->path, "-") == 0 ? "standard input" : unpacker->path);
-    struct perf_session *session = unpacker->session;
+    struct session *session = unpacker->session;
     for (size_t i = unpacker->first_pack; i < session->packs.count; i++)
         if (!pack_read_recordings(session, session->packs.items[i], error))
             return false;
@@ -253,7 +253,7 @@ static bool unpack_input(struct unpacker *unpacker, struct symd_error *error)
     return true;
 }
 
-bool read_packed(struct perf_session *session, const char *path, int64_t written,
+bool read_packed(struct session *session, const char *path, int64_t written,
                  struct symd_error *error)
 {
     CLEANUP(unpacker_free)
@@ -261,7 +261,7 @@ bool read_packed(struct perf_session *session, const char *path, int64_t written
     return unpack_input(&unpacker, error);
 }
 
-bool import_symbols(struct perf_session *session, const char *path, struct symd_error *error)
+bool import_symbols(struct session *session, const char *path, struct symd_error *error)
 {
     CLEANUP(unpacker_free) struct unpacker unpacker = {.session = session, .path = path};
     return unpack_input(&unpacker, error);

@@ -11,10 +11,10 @@
  * Fails if there is nothing of use in it. Damage after something of use gives a warning. `written`
  * is when the file last changed, or 0.
  */
-bool read_packed(struct perf_session *session, const char *path, int64_t written,
+bool read_packed(struct session *session, const char *path, int64_t written,
                  struct symd_error *error);
 
 /* The same, but it leaves any recordings alone. */
-bool import_symbols(struct perf_session *session, const char *path, struct symd_error *error);
+bool import_symbols(struct session *session, const char *path, struct symd_error *error);
 
 #endif

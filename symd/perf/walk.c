@@ -1,8 +1,8 @@
 /* symd_perf_walk(): a session's profile, replayed sample by sample for a caller outside. */
+#include "symd/core/symbolizer.h"
 #include "symd/perf/coverage.h"
 #include "symd/perf/inputs.h"
 #include "symd/profile/events.h"
-#include "symd/symbolizer.h"
 
 #include <symd/perf.h>
 
@@ -109,7 +109,7 @@ static bool replay(const struct profile *profile, symd_sample_visitor *visit, vo
            fail(error, SYMD_ERROR_IO, "cannot use a temporary file; free some space in $TMPDIR");
 }
 
-static void pass_warning(const struct perf_options *options, const char *message)
+static void pass_warning(const struct session_options *options, const char *message)
 {
     symbolizer_notify(options->symbolizer, SYMD_NOTICE_WARNING, "%s", message);
 }
@@ -130,20 +130,21 @@ bool symd_perf_walk(struct symd_symbolizer *symbolizer, const char *const *input
         return fail(error, SYMD_ERROR_ARGUMENT, "no recording was named");
     struct symd_perf_options chosen;
     copy_options(&chosen, sizeof chosen, options);
-    struct perf_options settings = {
+    struct session_options settings = {
         .symbolizer = symbolizer,
         .sysroot = symbolizer->options.sysroot,
         .names = chosen.names,
         .trust_paths = chosen.trust_paths,
-        .is_for_script = true,
+        .wants_timeline = true,
         .filter.until.time = UINT64_MAX,
         .warn = pass_warning,
         .progress = ignore_progress,
     };
-    CLEANUP(perf_session_free) struct perf_session session = {0};
-    return perf_session_init(&session, &settings, error) &&
-           perf_read_inputs(&session, inputs, count, error) &&
+    CLEANUP(session_free) struct session session = {0};
+    return session_init(&session, &settings, error) &&
+           session_read_inputs(&session, inputs, count, error) &&
            profile_select_events(&session.profile, chosen.event, error) &&
-           perf_resolve(&session, error) && (perf_warn_of_gaps(&session) || fail_memory(error)) &&
+           session_resolve(&session, error) &&
+           (session_warn_of_causes(&session) || fail_memory(error)) &&
            replay(&session.profile, visit, context, error);
 }

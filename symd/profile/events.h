@@ -2,10 +2,9 @@
 #ifndef PROFILE_EVENTS_H
 #define PROFILE_EVENTS_H
 
+#include "symd/base/error.h"
+#include "symd/base/text.h"
 #include "symd/profile/profile.h"
-
-#include <base/error.h>
-#include <base/text.h>
 
 /* Appends the name that an event has on every kind of core: cpu_atom/cycles/P is cycles:P. */
 void event_family(struct text *family, const char *name);

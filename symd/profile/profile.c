@@ -1,9 +1,8 @@
 #include "symd/profile/profile.h"
 
-#include "symd/profile/origin.h"
-
-#include <base/file.h>
-#include <base/text.h>
+#include "symd/base/file.h"
+#include "symd/base/text.h"
+#include "symd/source/origin.h"
 
 /* Interns `size` bytes, and returns their offset in units of `unit` bytes. */
 static uint32_t add_record(struct profile *profile, struct interner *records, const void *record,

@@ -12,7 +12,8 @@
 #ifndef PROFILE_PROFILE_H
 #define PROFILE_PROFILE_H
 
-#include <base/hash.h>
+#include "symd/base/hash.h"
+
 #include <stdio.h>
 
 /* Module 0 and location 0 stand for addresses that belong to nothing. String 0 is "". */
@@ -52,7 +53,7 @@ struct profile_location {
     uint32_t symbol_offset; /* from the start of the function */
     uint32_t first_frame;   /* in `chains` */
     uint32_t frame_count;
-    uint32_t folded_names; /* string: a line for each function that shares this code, or 0 */
+    uint32_t identical_code; /* string: a line for each function that shares this code, or 0 */
     bool is_return_address;
     bool is_inferred; /* it stands for a whole function, and its offset is where that starts */
 };

@@ -153,9 +153,9 @@ static void parsed_result_free(struct parsed_result *parsed)
 static char *absolute_path(const char *path)
 {
     if (*path == '/')
-        return path_format("%s", path);
+        return strdup(path);
     AUTO_FREE char *folder = get_current_dir_name();
-    return folder ? path_format("%s/%s", folder, path) : NULL;
+    return folder ? string_format("%s/%s", folder, path) : NULL;
 }
 
 bool service_client_lookup(struct service_client *client, struct module_name module,

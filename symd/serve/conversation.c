@@ -1,8 +1,8 @@
 #include "symd/serve/conversation.h"
 
+#include "symd/base/file.h"
 #include "symd/serve/handler.h"
 
-#include <base/file.h>
 #include <errno.h>
 #include <poll.h>
 #include <sys/ioctl.h>

@@ -1,6 +1,7 @@
 #include "symd/serve/debuginfod.h"
 
-#include <base/file.h>
+#include "symd/base/file.h"
+
 #include <stdio.h>
 #include <symd/cache.h>
 
@@ -27,7 +28,7 @@ bool debuginfod_open(struct service *service, const char *route, struct download
 {
     service_count(service, COUNT_REQUESTS, 1);
     *download = (struct download){.size = UINT64_MAX};
-    AUTO_FREE char *id = path_format("%.*s", (int)strcspn(route, "/"), route);
+    AUTO_FREE char *id = string_format("%.*s", (int)strcspn(route, "/"), route);
     if (!id)
         return fail_memory(error);
     AUTO_FREE char *path =

@@ -2,8 +2,9 @@
 #ifndef SERVE_JSON_H
 #define SERVE_JSON_H
 
-#include <base/common.h>
-#include <base/library.h>
+#include "symd/base/common.h"
+#include "symd/base/library.h"
+
 #include <jansson.h>
 
 #define JANSSON_FUNCTIONS(X) \

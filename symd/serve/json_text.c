@@ -1,8 +1,7 @@
 #include "symd/serve/json_text.h"
 
+#include "symd/base/cursor.h"
 #include "symd/serve/result_json.h"
-
-#include <base/cursor.h>
 
 #define SPACES " \t\r\n"
 

@@ -5,8 +5,8 @@
 #ifndef SERVE_JSON_TEXT_H
 #define SERVE_JSON_TEXT_H
 
-#include <base/text.h>
-#include <base/vector.h>
+#include "symd/base/text.h"
+#include "symd/base/vector.h"
 
 typedef VECTOR(uint64_t) address_vector;
 

@@ -1,9 +1,9 @@
 #include "symd/serve/modules.h"
 
+#include "symd/base/file.h"
+#include "symd/base/hash.h"
 #include "symd/serve/faults.h"
 
-#include <base/file.h>
-#include <base/hash.h>
 #include <ctype.h>
 #include <malloc.h>
 #include <utlist.h>

@@ -6,9 +6,10 @@
 #ifndef SERVE_MODULES_H
 #define SERVE_MODULES_H
 
-#include <base/error.h>
-#include <base/map.h>
-#include <base/once.h>
+#include "symd/base/error.h"
+#include "symd/base/map.h"
+#include "symd/base/once.h"
+
 #include <symd/symd.h>
 
 enum {

@@ -1,10 +1,10 @@
 #include "symd/serve/mozilla.h"
 
+#include "symd/base/file.h"
+#include "symd/base/vector.h"
 #include "symd/serve/json.h"
 #include "symd/serve/result_json.h"
 
-#include <base/file.h>
-#include <base/vector.h>
 #include <limits.h>
 #include <symd/cache.h>
 
@@ -132,7 +132,7 @@ static char *build_id_of(struct symd_symbolizer *symbolizer, const char *debug_i
     if (strspn(prefix + GUID_DIGITS / 2, "0") == GUID_DIGITS / 2)
         prefix[GUID_DIGITS / 2] = '\0'; /* lld's build-ids have 8 bytes */
     char *id = symd_cache_complete_build_id(symbolizer, prefix, NULL);
-    return id ? id : path_format("%s", prefix);
+    return id ? id : strdup(prefix);
 }
 
 static void write_place(struct text *out, const struct symd_frame *frame)
@@ -236,7 +236,7 @@ static void write_job(struct text *out, const struct job *job)
     }
     text_string(out, "],\"found_modules\":{");
     vector_each(library, &job->libraries) {
-        AUTO_FREE char *key = path_format("%s/%s", library->name, library->debug_id);
+        AUTO_FREE char *key = string_format("%s/%s", library->name, library->debug_id);
         out->failed |= !key;
         put_string(out, library == job->libraries.items ? "" : ",", key);
         /* null: no frame is in it, so it was not looked for. */

@@ -2,7 +2,8 @@
 #ifndef SERVE_PREFETCH_H
 #define SERVE_PREFETCH_H
 
-#include <base/common.h>
+#include "symd/base/common.h"
+
 #include <symd/symd.h>
 
 /* A fixed number of lines, since a loop over the true size would end unpredictably. */

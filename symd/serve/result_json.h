@@ -2,7 +2,8 @@
 #ifndef SERVE_RESULT_JSON_H
 #define SERVE_RESULT_JSON_H
 
-#include <base/text.h>
+#include "symd/base/text.h"
+
 #include <symd/symd.h>
 
 /* A result and the way to its parts: the library's, or one that was read from a server's reply. */

@@ -1,12 +1,12 @@
 #include "symd/serve/server.h"
 
+#include "symd/base/memory.h"
 #include "symd/serve/conversation.h"
 #include "symd/serve/faults.h"
 #include "symd/serve/http.h"
 #include "symd/serve/json.h"
 #include "symd/serve/sockets.h"
 
-#include <base/memory.h>
 #include <errno.h>
 #include <malloc.h>
 #include <poll.h>

@@ -2,7 +2,8 @@
 #ifndef SERVE_SERVER_H
 #define SERVE_SERVER_H
 
-#include <base/error.h>
+#include "symd/base/error.h"
+
 #include <symd/symd.h>
 
 struct server_options {

@@ -2,9 +2,8 @@
 #ifndef SERVE_SERVICE_H
 #define SERVE_SERVICE_H
 
+#include "symd/base/text.h"
 #include "symd/serve/modules.h"
-
-#include <base/text.h>
 
 /* docs/service.md states these. */
 enum {

@@ -111,7 +111,7 @@ static struct addrinfo *parse_place(const char *place)
     const char *port = colon ? colon + 1 : place;
     size_t length = colon ? (size_t)(colon - place) : 0;
     size_t brackets = length >= 2 && place[0] == '[' && place[length - 1] == ']';
-    AUTO_FREE char *host = path_format("%.*s", (int)(length - 2 * brackets), place + brackets);
+    AUTO_FREE char *host = string_format("%.*s", (int)(length - 2 * brackets), place + brackets);
     if (!host || !*port || port[strspn(port, "0123456789")] ||
         strtoul(port, NULL, 10) > LARGEST_PORT)
         return NULL;
@@ -158,7 +158,7 @@ char *socket_describe(int socket)
     if (getnameinfo(&address.any, size, host, sizeof host, port, sizeof port,
                     NI_NUMERICHOST | NI_NUMERICSERV) != 0)
         return NULL;
-    return path_format(strchr(host, ':') ? "http://[%s]:%s" : "http://%s:%s", host, port);
+    return string_format(strchr(host, ':') ? "http://[%s]:%s" : "http://%s:%s", host, port);
 }
 
 static int socket_option(int socket, int name)

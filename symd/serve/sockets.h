@@ -2,8 +2,8 @@
 #ifndef SERVE_SOCKETS_H
 #define SERVE_SOCKETS_H
 
-#include <base/error.h>
-#include <base/file.h>
+#include "symd/base/error.h"
+#include "symd/base/file.h"
 
 /* A Unix socket of mode 0600. It replaces one that nobody listens on, and nothing else. */
 int socket_listen_at_path(const char *path, struct symd_error *error);

@@ -1,8 +1,7 @@
 #include "symd/unwind/call.h"
 
+#include "symd/base/intervals.h"
 #include "symd/unwind/frame_pointer.h"
-
-#include <base/intervals.h>
 
 /* Instructions are little-endian everywhere. The cursor has overrun if the file lacks the bytes. */
 static struct cursor consult(struct unwind_table *table, uint64_t address, uint64_t size)

@@ -1,9 +1,8 @@
 #include "symd/unwind/table.h"
 
+#include "symd/base/intervals.h"
 #include "symd/elf/section.h"
 #include "symd/unwind/functions.h"
-
-#include <base/intervals.h>
 
 enum {
     EH_FRAME,

@@ -16,10 +16,10 @@
 #ifndef UNWIND_TABLE_H
 #define UNWIND_TABLE_H
 
+#include "symd/base/hash.h"
+#include "symd/base/sort.h"
 #include "symd/elf/file.h"
 
-#include <base/hash.h>
-#include <base/sort.h>
 #include <elfutils/libdw.h>
 
 enum {

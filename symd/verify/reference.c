@@ -1,7 +1,8 @@
 #include "symd/verify/reference.h"
 
-#include <base/file.h>
-#include <base/intervals.h>
+#include "symd/base/file.h"
+#include "symd/base/intervals.h"
+
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <gelf.h>

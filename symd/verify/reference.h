@@ -5,8 +5,8 @@
 #ifndef VERIFY_REFERENCE_H
 #define VERIFY_REFERENCE_H
 
-#include <base/error.h>
-#include <base/hash.h>
+#include "symd/base/error.h"
+#include "symd/base/hash.h"
 
 struct reference_position {
     const char *file; /* as libdw gives it: relative to the unit's folder, or whole */

@@ -2,7 +2,8 @@
 #ifndef VERIFY_VERIFY_H
 #define VERIFY_VERIFY_H
 
-#include <base/text.h>
+#include "symd/base/text.h"
+
 #include <symd/symd.h>
 
 struct verification {

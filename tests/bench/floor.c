@@ -4,8 +4,9 @@
  * The least that a job could cost on one thread: copying the bytes that it must read or write,
  * once. Where INFLATED is not 0, the bytes are a zlib stream of that size, and are inflated.
  */
-#include <base/file.h>
-#include <base/memory.h>
+#include "symd/base/file.h"
+#include "symd/base/memory.h"
+
 #include <libdeflate.h>
 #include <stdio.h>
 #include <unistd.h>

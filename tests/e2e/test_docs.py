@@ -12,14 +12,15 @@ def test_the_table_of_layers_has_every_folder_and_includes_point_up_it():
             for folder in re.findall(r"`(\S+)/`", line.partition(" | ")[0])}
     folders = {str(path.relative_to(ROOT)) for top in ("include", "symd")
                for path in (ROOT / top).iterdir() if path.is_dir()}
-    assert set(rank) == folders | {"cache", "demangle", "symd"}
+    assert set(rank) == folders | {"cache", "demangle"}
+    assert [path.name for path in (ROOT / "symd").iterdir() if not path.is_dir()] == []
 
     def rank_of(path):
         return rank[max((folder for folder in rank if path.startswith(folder + "/")), key=len)]
 
     uses = [(str(path.relative_to(ROOT)), quoted or f"include/{bracketed}")
             for top in LAYER_ROOTS for path in (ROOT / top).rglob("*.[ch]")
-            for quoted, bracketed in re.findall(r'#include (?:"(.*/.*)"|<((?:base|symd)/.*)>)',
+            for quoted, bracketed in re.findall(r'#include (?:"(.*/.*)"|<(symd/.*)>)',
                                                 path.read_text())]
     assert len(uses) > 100
     assert [(user, used) for user, used in uses if rank_of(used) > rank_of(user)] == []

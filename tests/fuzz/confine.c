@@ -4,7 +4,8 @@
  */
 #include "tests/fuzz/fuzz.h"
 
-#include <base/file.h>
+#include "symd/base/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -39,7 +40,7 @@ struct symd_symbolizer *fuzz_symbolizer(bool ignore_index)
 {
     AUTO_FREE char *here = getcwd(NULL, 0);
     if (!folder)
-        folder = path_format("%s/", here);
+        folder = string_format("%s/", here);
     struct symd_options options = {
         .size = sizeof options,
         .cache_dir = "cache",

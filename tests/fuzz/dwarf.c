@@ -1,8 +1,8 @@
 /* An input is an ELF file, or the package of split units that goes with the program "split". */
 #include "tests/fuzz/fuzz.h"
 
+#include "symd/core/provenance.h"
 #include "symd/elf/file.h"
-#include "symd/module_parts.h"
 
 struct bytes __real_elf_file_stored_bytes(const struct elf_file *file,
                                           const struct elf_section *section);

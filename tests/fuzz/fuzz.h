@@ -2,7 +2,8 @@
 #ifndef FUZZ_FUZZ_H
 #define FUZZ_FUZZ_H
 
-#include <base/common.h>
+#include "symd/base/common.h"
+
 #include <stdio.h>
 #include <symd/symd.h>
 

@@ -4,7 +4,8 @@
  */
 #include "tests/fuzz/fuzz.h"
 
-#include <base/file.h>
+#include "symd/base/file.h"
+
 #include <symd/cache.h>
 #include <unistd.h>
 
@@ -53,14 +54,14 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     symbolizer = fuzz_symbolizer(false);
     struct symd_cache_add_options options = {.size = sizeof options, .added = note_build_id};
     REQUIRE(symd_cache_add(symbolizer, (const char *[]){"program"}, 1, &options, NULL));
-    AUTO_FREE char *path = path_format("cache/%s/index", build_id);
+    AUTO_FREE char *path = string_format("cache/%s/index", build_id);
     struct bytes seed;
     REQUIRE(__real_file_map(path, &seed, NULL));
     fuzz_write_file("seeds/index", seed.data, seed.size);
     __real_file_unmap(&seed);
     /* Then no time goes to answering from DWARF once the index is found damaged. */
-    AUTO_FREE char *executable = path_format("cache/%s/executable", build_id);
-    AUTO_FREE char *debuginfo = path_format("cache/%s/debuginfo", build_id);
+    AUTO_FREE char *executable = string_format("cache/%s/executable", build_id);
+    AUTO_FREE char *debuginfo = string_format("cache/%s/debuginfo", build_id);
     REQUIRE(unlink(executable) == 0 && unlink(debuginfo) == 0);
     return 0;
 }

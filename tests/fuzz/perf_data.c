@@ -1,14 +1,14 @@
 /* An input is a recording. It is read, unwound, resolved, and written in every format. */
 #include "tests/fuzz/fuzz.h"
 
+#include "symd/output/writer.h"
 #include "symd/perf/coverage.h"
 #include "symd/perf/inputs.h"
 #include "symd/profile/events.h"
-#include "symd/profile/writer.h"
 
 static struct symd_symbolizer *symbolizer;
 
-static void read_warning(const struct perf_options *options, const char *message)
+static void read_warning(const struct session_options *options, const char *message)
 {
     (void)options;
     REQUIRE(strlen(message) > 0);
@@ -19,19 +19,19 @@ static void ignore_progress(const char *stage, uint64_t done, uint64_t total)
     (void)stage, (void)done, (void)total;
 }
 
-static void write_all_formats(const struct perf_session *session, bool weigh_by_period)
+static void write_all_formats(const struct session *session, bool weigh_by_period)
 {
     profile_writer *const writers[] = {write_report, write_folded, write_pprof, write_flame_graph,
                                        write_script};
     struct view view = {.weigh_by_period = weigh_by_period, .columns = 80, .rows = 10};
     for (size_t i = 0; i < COUNT_OF(writers); i++) {
         struct sink sink = {.descriptor = -1};
-        if (writers[i] != write_script || session->options.is_for_script)
+        if (writers[i] != write_script || session->options.wants_timeline)
             REQUIRE(writers[i](&session->profile, &view, &sink));
         text_free(&sink.text);
     }
     AUTO_TEXT struct text stats = {0};
-    REQUIRE(perf_write_stats(session, &stats) && perf_warn_of_gaps(session));
+    REQUIRE(session_write_stats(session, &stats) && session_warn_of_causes(session));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -42,18 +42,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!symbolizer)
         symbolizer = fuzz_symbolizer(false);
     fuzz_write_file("input", data, size);
-    struct perf_options options = {
+    struct session_options options = {
         .symbolizer = symbolizer,
-        .is_for_script = size % 2,
+        .wants_timeline = size % 2,
         .filter.until.time = UINT64_MAX,
         .warn = read_warning,
         .progress = ignore_progress,
     };
     struct symd_error error;
-    CLEANUP(perf_session_free) struct perf_session session = {0};
-    if (perf_session_init(&session, &options, &error) &&
-        perf_read_inputs(&session, (const char *[]){"input", "perf-1.map"}, 2, &error) &&
-        profile_select_events(&session.profile, NULL, &error) && perf_resolve(&session, &error))
+    CLEANUP(session_free) struct session session = {0};
+    if (session_init(&session, &options, &error) &&
+        session_read_inputs(&session, (const char *[]){"input", "perf-1.map"}, 2, &error) &&
+        profile_select_events(&session.profile, NULL, &error) && session_resolve(&session, &error))
         write_all_formats(&session, size % 3);
     else
         REQUIRE(error.status != SYMD_ERROR_MEMORY);

@@ -1,6 +1,6 @@
-#include "unit.h"
+#include "symd/base/cursor.h"
 
-#include <base/cursor.h>
+#include "unit.h"
 
 #define OVER(literal, big_endian) \
     cursor_at((struct bytes){(const uint8_t *)(literal), sizeof(literal) - 1}, 0, big_endian)

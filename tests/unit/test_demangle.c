@@ -1,9 +1,10 @@
 /* symd_demangle() on Rust names: the grammar's corners, the buffer's contract and the limits. */
-#include "unit.h"
+#include "symd/base/text.h"
 
-#include <base/text.h>
 #include <pthread.h>
 #include <symd/demangle.h>
+
+#include "unit.h"
 
 #define HASH "17h0123456789abcdefE"
 

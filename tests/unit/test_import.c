@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "cache/inventory.h"
-#include "symd/symbolizer.h"
+#include "symd/core/symbolizer.h"
 
 #include <symd/cache.h>
 

@@ -1,11 +1,11 @@
-#include "unit.h"
-
 #include "demangle/itanium/itanium.h"
-#include "itanium_names.h"
+#include "symd/base/text.h"
 
-#include <base/text.h>
 #include <pthread.h>
 #include <symd/demangle.h>
+
+#include "itanium_names.h"
+#include "unit.h"
 
 enum {
     GNU = 0,

@@ -1,13 +1,14 @@
 /* The containers that lookups rest on, each against a slow and obvious model. */
-#include "unit.h"
+#include "symd/base/arena.h"
+#include "symd/base/build_id.h"
+#include "symd/base/crc32c.h"
+#include "symd/base/intervals.h"
+#include "symd/base/parallel.h"
+#include "symd/base/sort.h"
 
-#include <base/arena.h>
-#include <base/build_id.h>
-#include <base/crc32c.h>
-#include <base/intervals.h>
-#include <base/parallel.h>
-#include <base/sort.h>
 #include <sched.h>
+
+#include "unit.h"
 
 enum {
     SPACE = 120

@@ -1,7 +1,8 @@
-#include "unit.h"
+#include "symd/base/text.h"
 
-#include <base/text.h>
 #include <inttypes.h>
+
+#include "unit.h"
 
 TEST(numbers_match_printf)
 {

@@ -4,7 +4,7 @@
 #include "symd/cli/common/console.h"
 #include "symd/cli/common/quantity.h"
 #include "symd/cli/common/suggestion.h"
-#include "symd/symbolizer.h"
+#include "symd/core/symbolizer.h"
 
 static const char help[] =
     "Usage: symd cache add [--max-unpacked SIZE] PATH...\n"

@@ -1,9 +1,9 @@
 /* symd cache list */
+#include "symd/base/size.h"
 #include "symd/cli/cache/subcommands.h"
 #include "symd/cli/common/console.h"
 #include "symd/import/check.h"
 
-#include <base/size.h>
 #include <inttypes.h>
 
 enum {

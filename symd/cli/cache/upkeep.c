@@ -1,9 +1,8 @@
 /* symd cache remove, check and gc */
+#include "symd/base/size.h"
 #include "symd/cli/cache/subcommands.h"
 #include "symd/cli/common/console.h"
 #include "symd/import/check.h"
-
-#include <base/size.h>
 
 static int report_error(const struct symd_error *error)
 {

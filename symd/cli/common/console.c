@@ -1,10 +1,10 @@
 #include "symd/cli/common/console.h"
 
+#include "symd/base/file.h"
+#include "symd/base/size.h"
 #include "symd/cli/common/output_file.h"
 #include "symd/cli/common/suggestion.h"
 
-#include <base/file.h>
-#include <base/size.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdatomic.h>

@@ -2,7 +2,8 @@
 #ifndef CLI_CONSOLE_H
 #define CLI_CONSOLE_H
 
-#include <base/text.h>
+#include "symd/base/text.h"
+
 #include <getopt.h>
 
 enum {

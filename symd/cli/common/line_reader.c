@@ -1,8 +1,8 @@
 #include "symd/cli/common/line_reader.h"
 
+#include "symd/base/file.h"
 #include "symd/cli/common/console.h"
 
-#include <base/file.h>
 #include <errno.h>
 
 enum {

@@ -8,7 +8,7 @@
 #ifndef CLI_LINE_READER_H
 #define CLI_LINE_READER_H
 
-#include <base/text.h>
+#include "symd/base/text.h"
 
 enum {
     LONGEST_LINE = 1 << 20

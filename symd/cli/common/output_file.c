@@ -1,6 +1,7 @@
 #include "symd/cli/common/output_file.h"
 
-#include <base/file.h>
+#include "symd/base/file.h"
+
 #include <fcntl.h>
 #include <libgen.h>
 #include <signal.h>
@@ -40,7 +41,7 @@ bool output_file_check(const char *path, struct symd_error *error)
     bool exists = stat(path, &status) == 0;
     if (exists && S_ISDIR(status.st_mode))
         return fail(error, SYMD_ERROR_ARGUMENT, "%s: is a folder; name a file to write", path);
-    AUTO_FREE char *copy = path_format("%s", path);
+    AUTO_FREE char *copy = strdup(path);
     if (!copy)
         return fail_memory(error);
     return access(exists ? path : dirname(copy), W_OK) == 0 || fail_errno(error, "write", path);
@@ -62,7 +63,7 @@ bool output_file_open(struct output_file *file, const char *path, struct symd_er
     }
 
     int folder_length = (int)(path_base_name(file->path) - file->path);
-    file->temporary = path_format("%.*s.symd-XXXXXX", folder_length, file->path);
+    file->temporary = string_format("%.*s.symd-XXXXXX", folder_length, file->path);
     file->descriptor = file->temporary ? mkostemp(file->temporary, O_CLOEXEC) : -1;
     if (file->descriptor < 0)
         return fail_errno(error, "write", path);

@@ -2,7 +2,7 @@
 #ifndef CLI_OUTPUT_FILE_H
 #define CLI_OUTPUT_FILE_H
 
-#include <base/error.h>
+#include "symd/base/error.h"
 
 struct output_file {
     int descriptor;

@@ -2,7 +2,7 @@
 #ifndef CLI_QUANTITY_H
 #define CLI_QUANTITY_H
 
-#include <base/common.h>
+#include "symd/base/common.h"
 
 /* Bytes, from such as "4096", "500M", "1.5 GB" and "2GiB". Every unit is a power of 1024. */
 bool parse_size(const char *text, uint64_t *bytes);

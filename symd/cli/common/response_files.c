@@ -1,8 +1,8 @@
 #include "symd/cli/common/response_files.h"
 
+#include "symd/base/file.h"
 #include "symd/cli/common/console.h"
 
-#include <base/file.h>
 #include <ctype.h>
 #include <fcntl.h>
 

@@ -2,8 +2,8 @@
 #ifndef CLI_RESPONSE_FILES_H
 #define CLI_RESPONSE_FILES_H
 
-#include <base/arena.h>
-#include <base/vector.h>
+#include "symd/base/arena.h"
+#include "symd/base/vector.h"
 
 /* A zeroed one is empty. */
 struct arguments {

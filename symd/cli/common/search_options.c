@@ -1,8 +1,8 @@
 #include "symd/cli/common/search_options.h"
 
+#include "symd/base/parallel.h"
 #include "symd/cli/common/console.h"
 
-#include <base/parallel.h>
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>

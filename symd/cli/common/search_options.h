@@ -2,9 +2,9 @@
 #ifndef CLI_SEARCH_OPTIONS_H
 #define CLI_SEARCH_OPTIONS_H
 
-#include "symd/cleanup.h"
+#include "symd/base/vector.h"
+#include "symd/core/cleanup.h"
 
-#include <base/vector.h>
 #include <getopt.h>
 #include <stdatomic.h>
 #include <symd/symd.h>

@@ -1,6 +1,7 @@
 #include "symd/cli/common/suggestion.h"
 
-#include <base/common.h>
+#include "symd/base/common.h"
+
 #include <ctype.h>
 #include <string.h>
 

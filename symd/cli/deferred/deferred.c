@@ -1,8 +1,8 @@
 #include "symd/cli/deferred/deferred.h"
 
+#include "symd/base/library.h"
 #include "symd/cli/common/console.h"
 
-#include <base/library.h>
 #include <errno.h>
 
 static const struct {

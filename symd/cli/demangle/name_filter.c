@@ -1,9 +1,9 @@
 #include "symd/cli/demangle/name_filter.h"
 
+#include "symd/base/ascii.h"
+#include "symd/base/bytewise.h"
 #include "symd/cli/common/console.h"
 
-#include <base/ascii.h>
-#include <base/bytewise.h>
 #include <symd/demangle.h>
 
 enum {

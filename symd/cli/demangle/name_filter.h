@@ -2,7 +2,7 @@
 #ifndef CLI_NAME_FILTER_H
 #define CLI_NAME_FILTER_H
 
-#include <base/text.h>
+#include "symd/base/text.h"
 
 enum name_search {
     SEARCH_NOTHING,

@@ -1,10 +1,10 @@
 #include "symd/cli/demangle/name_stream.h"
 
+#include "symd/base/file.h"
+#include "symd/base/parallel.h"
 #include "symd/cli/common/console.h"
 #include "symd/cli/common/search_options.h"
 
-#include <base/file.h>
-#include <base/parallel.h>
 #include <errno.h>
 #include <pthread.h>
 #include <symd/demangle.h>

@@ -1,9 +1,9 @@
 /* symd rustfilt: the command line of rustfilt. */
+#include "symd/base/file.h"
 #include "symd/cli/commands.h"
 #include "symd/cli/common/console.h"
 #include "symd/cli/demangle/name_stream.h"
 
-#include <base/file.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <symd/demangle.h>

@@ -3,9 +3,8 @@
 #ifndef CLI_ADDRESS_LIST_H
 #define CLI_ADDRESS_LIST_H
 
+#include "symd/base/vector.h"
 #include "symd/cli/lookup/address_syntax.h"
-
-#include <base/vector.h>
 
 typedef VECTOR(uint64_t) address_list;
 

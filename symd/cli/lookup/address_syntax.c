@@ -1,9 +1,8 @@
 #include "symd/cli/lookup/address_syntax.h"
 
+#include "symd/base/ascii.h"
+#include "symd/base/file.h"
 #include "symd/cli/common/console.h"
-
-#include <base/ascii.h>
-#include <base/file.h>
 
 #define SPACES " \t\v\f"
 

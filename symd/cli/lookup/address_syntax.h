@@ -6,8 +6,9 @@
 #ifndef CLI_ADDRESS_SYNTAX_H
 #define CLI_ADDRESS_SYNTAX_H
 
-#include <base/common.h>
-#include <base/error.h>
+#include "symd/base/common.h"
+#include "symd/base/error.h"
+
 #include <symd/symd.h>
 
 enum address_kind {

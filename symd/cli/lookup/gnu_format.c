@@ -1,6 +1,6 @@
 #include "symd/cli/lookup/gnu_format.h"
 
-#include <base/file.h>
+#include "symd/base/file.h"
 
 /* An unknown line is "?", never "0": clients take "??:0" for the end of an answer. */
 static void write_place(struct text *out, const struct gnu_style *style,

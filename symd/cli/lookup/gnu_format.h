@@ -2,7 +2,8 @@
 #ifndef CLI_GNU_FORMAT_H
 #define CLI_GNU_FORMAT_H
 
-#include <base/text.h>
+#include "symd/base/text.h"
+
 #include <symd/symd.h>
 
 struct gnu_style {

@@ -1,8 +1,8 @@
 #include "symd/cli/lookup/llvm_format.h"
 
+#include "symd/base/file.h"
 #include "symd/serve/result_json.h"
 
-#include <base/file.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -216,7 +216,7 @@ void format_llvm_rubbish(struct text *out, const struct llvm_style *style, const
         text_char(out, '\n');
         return;
     }
-    AUTO_FREE char *message = path_format("unable to parse arguments: %s", line);
+    AUTO_FREE char *message = string_format("unable to parse arguments: %s", line);
     put_string(out, "{\"Error\":{\"Message\":", message);
     text_string(out, "},\"ModuleName\":\"\"}");
 }

@@ -2,9 +2,9 @@
 #ifndef CLI_LLVM_FORMAT_H
 #define CLI_LLVM_FORMAT_H
 
+#include "symd/base/text.h"
 #include "symd/cli/lookup/llvm_request.h"
 
-#include <base/text.h>
 #include <symd/symd.h>
 
 enum llvm_output {

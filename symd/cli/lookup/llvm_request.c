@@ -1,6 +1,7 @@
 #include "symd/cli/lookup/llvm_request.h"
 
-#include <base/ascii.h>
+#include "symd/base/ascii.h"
+
 #include <errno.h>
 
 #define SPACES " \t"

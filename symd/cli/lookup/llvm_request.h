@@ -2,7 +2,7 @@
 #ifndef CLI_LLVM_REQUEST_H
 #define CLI_LLVM_REQUEST_H
 
-#include <base/common.h>
+#include "symd/base/common.h"
 
 enum llvm_question {
     LLVM_CODE,

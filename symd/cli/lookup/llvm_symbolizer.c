@@ -2,6 +2,7 @@
  * symd llvm-symbolizer and llvm-addr2line. Each line gets exactly one answer, even if its module
  * cannot be read. A run of lines that ask the same of one module is looked up as one batch.
  */
+#include "symd/base/map.h"
 #include "symd/cli/commands.h"
 #include "symd/cli/common/console.h"
 #include "symd/cli/common/line_reader.h"
@@ -9,7 +10,6 @@
 #include "symd/cli/lookup/llvm_options.h"
 #include "symd/cli/lookup/printer.h"
 
-#include <base/map.h>
 #include <unistd.h>
 
 enum {

@@ -1,4 +1,5 @@
 /* symd lookup */
+#include "symd/base/ascii.h"
 #include "symd/cli/commands.h"
 #include "symd/cli/common/console.h"
 #include "symd/cli/common/line_reader.h"
@@ -9,7 +10,6 @@
 #include "symd/cli/lookup/result_format.h"
 #include "symd/serve/client.h"
 
-#include <base/ascii.h>
 #include <unistd.h>
 
 static const char help[] =

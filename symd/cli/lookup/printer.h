@@ -5,8 +5,9 @@
 #ifndef CLI_PRINTER_H
 #define CLI_PRINTER_H
 
-#include <base/parallel.h>
-#include <base/text.h>
+#include "symd/base/parallel.h"
+#include "symd/base/text.h"
+
 #include <symd/symd.h>
 
 /* Appends the answer to input number `index` of the batch. Called on several threads at once. */

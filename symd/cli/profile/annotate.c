@@ -1,12 +1,10 @@
 /* symd annotate: the source of a function, with the share of each line. */
-#include "symd/profile/annotate.h"
-
+#include "symd/output/annotate.h"
+#include "symd/base/file.h"
 #include "symd/cli/commands.h"
 #include "symd/cli/common/console.h"
 #include "symd/cli/profile/profile_load.h"
 #include "symd/cli/profile/profile_output.h"
-
-#include <base/file.h>
 
 static const char usage[] =
     "Usage: symd annotate [OPTION...] FUNCTION [INPUT...]\n"
@@ -65,14 +63,14 @@ static char *tool_home(const char *variable, const char *usual)
 {
     const char *chosen = getenv(variable), *home = getenv("HOME");
     if (chosen && *chosen)
-        return path_format("%s", chosen);
-    return home && *home ? path_format("%s/%s", home, usual) : NULL;
+        return strdup(chosen);
+    return home && *home ? string_format("%s/%s", home, usual) : NULL;
 }
 
 static bool run(struct request *request, struct symd_error *error)
 {
     const struct profile_options *common = &request->common;
-    CLEANUP(perf_session_free) struct perf_session session = {0};
+    CLEANUP(session_free) struct session session = {0};
     if (!profile_load(&session, common, common->inputs.items, common->inputs.count, error) ||
         !profile_apply_view(&session, common, error))
         return false;
@@ -94,7 +92,7 @@ int command_annotate(int argc, char **argv)
 {
     CLEANUP(request_free) struct request request = {.common = profile_options_for("annotate")};
     struct profile_options *common = &request.common;
-    common->perf.names = SYMD_NAMES_SHORT;
+    common->session.names = SYMD_NAMES_SHORT;
     common->view.rows = 10;
     for (int option;
          (option = console_next_option("annotate", argc, argv, ":e:hi:o:", long_options)) != -1;) {

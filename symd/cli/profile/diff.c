@@ -1,12 +1,10 @@
 /* symd diff: what changed between two recordings. */
-#include "symd/profile/diff.h"
-
+#include "symd/base/file.h"
 #include "symd/cli/commands.h"
 #include "symd/cli/common/console.h"
 #include "symd/cli/profile/profile_load.h"
 #include "symd/cli/profile/profile_output.h"
-
-#include <base/file.h>
+#include "symd/output/diff_writer.h"
 
 static const char usage[] =
     "Usage: symd diff [OPTION...] BEFORE AFTER\n"
@@ -112,29 +110,28 @@ static void settle_output(struct request *request)
 }
 
 /* Both sides have modules and crates of the same names, so a message says which it means. */
-static void warn_of_before(const struct perf_options *options, const char *message)
+static void warn_of_before(const struct session_options *options, const char *message)
 {
     (void)options;
     console_message("BEFORE: %s", message);
 }
 
-static void warn_of_after(const struct perf_options *options, const char *message)
+static void warn_of_after(const struct session_options *options, const char *message)
 {
     (void)options;
     console_message("AFTER: %s", message);
 }
 
 /* False after a message. */
-static bool load_side(struct perf_session *session, const struct profile_options *common,
-                      enum side side)
+static bool load_side(struct session *session, const struct profile_options *common, enum side side)
 {
     struct profile_options options = *common;
-    options.perf.warn = side == BEFORE ? warn_of_before : warn_of_after;
+    options.session.warn = side == BEFORE ? warn_of_before : warn_of_after;
     struct symd_error error;
     if (profile_load(session, &options, &options.inputs.items[side], 1, &error) &&
         profile_apply_view(session, &options, &error))
         return true;
-    options.perf.warn(&options.perf, error.message);
+    options.session.warn(&options.session, error.message);
     return false;
 }
 
@@ -163,8 +160,8 @@ static bool write_result(const struct request *request, struct diff *diff, struc
 /* Returns the exit status. */
 static int run(const struct request *request)
 {
-    CLEANUP(perf_session_free) struct perf_session before = {0};
-    CLEANUP(perf_session_free) struct perf_session after = {0};
+    CLEANUP(session_free) struct session before = {0};
+    CLEANUP(session_free) struct session after = {0};
     if (!load_side(&before, &request->common, BEFORE) ||
         !load_side(&after, &request->common, AFTER))
         return EXIT_BAD_INPUT;
@@ -182,7 +179,7 @@ int command_diff(int argc, char **argv)
 {
     CLEANUP(request_free) struct request request = {.common = profile_options_for("diff")};
     struct profile_options *common = &request.common;
-    common->perf.names = SYMD_NAMES_SHORT;
+    common->session.names = SYMD_NAMES_SHORT;
     common->view = (struct view){.is_compared = true, .weigh_by_period = true};
     for (int option;
          (option = console_next_option("diff", argc, argv, ":e:f:ho:", long_options)) != -1;) {

@@ -57,17 +57,17 @@ static void add_failure(struct findings *findings, const struct profile_options 
 
 static void examine_recordings(struct findings *findings, struct profile_options *options)
 {
-    CLEANUP(perf_session_free) struct perf_session session = {0};
+    CLEANUP(session_free) struct session session = {0};
     CLEANUP(examiner_free) struct examiner examiner;
     examiner_start(&examiner, findings, &session);
-    options->perf.observer = &examiner.observer;
+    options->session.observer = &examiner.observer;
     options->allows_no_samples = true;
     struct symd_error error;
     if (profile_load(&session, options, options->inputs.items, options->inputs.count, &error))
         examiner_finish(&examiner);
     else
         add_failure(findings, options, &error);
-    options->perf.observer = NULL;
+    options->session.observer = NULL;
 }
 
 /* Binaries are examined by themselves, and also explain any recordings that come with them. */
@@ -83,7 +83,8 @@ static void examine_inputs(struct findings *findings, struct profile_options *op
             strcmp(*path, "-") != 0 && (stat(*path, &status) != 0 || S_ISREG(status.st_mode));
         AUTO_ELF struct elf_file *file = may_be_elf ? elf_file_open(*path, &error) : NULL;
         bool is_other = !file && error.status == SYMD_ERROR_FORMAT;
-        if (!is_other && !(file && examine_file(findings, options->perf.symbolizer, *path, &error)))
+        if (!is_other &&
+            !(file && examine_file(findings, options->session.symbolizer, *path, &error)))
             add_failure(findings, options, &error);
         else if (is_other || file->build_id.size)
             options->inputs.items[kept++] = *path;

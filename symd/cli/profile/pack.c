@@ -1,14 +1,14 @@
 /* symd pack: a recording and all that explains it, in one file. */
+#include "symd/base/size.h"
 #include "symd/cli/commands.h"
 #include "symd/cli/common/console.h"
 #include "symd/cli/common/output_file.h"
 #include "symd/cli/profile/profile_load.h"
+#include "symd/core/symbolizer.h"
 #include "symd/elf/file.h"
 #include "symd/perf/coverage.h"
 #include "symd/perf/pack_maker.h"
-#include "symd/symbolizer.h"
 
-#include <base/size.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -58,7 +58,7 @@ static const char *describe_member(const struct pack_member *member)
 }
 
 static void list_contents(struct text *list, const struct pack_maker *maker,
-                          const struct perf_session *session, const struct tar_writer *tar)
+                          const struct session *session, const struct tar_writer *tar)
 {
     for (enum member_kind kind = MEMBER_RECORDING; kind <= MEMBER_BINARY; kind++) {
         vector_each(member, &maker->members) {
@@ -82,7 +82,7 @@ static bool is_standard_output(int descriptor)
            ours.st_dev == standard.st_dev && ours.st_ino == standard.st_ino;
 }
 
-static bool write_pack(struct pack_maker *maker, const struct perf_session *session,
+static bool write_pack(struct pack_maker *maker, const struct session *session,
                        const struct profile_options *options, struct symd_error *error)
 {
     const int64_t second = 1000000000;
@@ -95,7 +95,7 @@ static bool write_pack(struct pack_maker *maker, const struct perf_session *sess
         .descriptor = path ? file.descriptor : STDOUT_FILENO,
         .name = path ? path : "the standard output",
         .time = (uint32_t)(session->recordings.items[0].written / second),
-        .threads = options->perf.symbolizer->options.threads,
+        .threads = options->session.symbolizer->options.threads,
     };
     if (!pack_maker_write(maker, session, &tar, error) ||
         (path && !output_file_commit(&file, error)))
@@ -107,7 +107,7 @@ static bool write_pack(struct pack_maker *maker, const struct perf_session *sess
         fwrite(list.data, 1, list.length, stderr);
     else
         console_write(&list);
-    return perf_warn_of_gaps(session) || fail_memory(error);
+    return session_warn_of_causes(session) || fail_memory(error);
 }
 
 int command_pack(int argc, char **argv)
@@ -133,9 +133,9 @@ int command_pack(int argc, char **argv)
 
     CLEANUP(pack_maker_free) struct pack_maker maker;
     pack_maker_start(&maker, wants_binaries);
-    options.perf.observer = &maker.observer;
+    options.session.observer = &maker.observer;
     options.allows_no_samples = true; /* an empty profile is worth a bug report too */
-    CLEANUP(perf_session_free) struct perf_session session = {0};
+    CLEANUP(session_free) struct session session = {0};
     struct symd_error error;
     if (profile_load(&session, &options, options.inputs.items, options.inputs.count, &error) &&
         write_pack(&maker, &session, &options, &error))

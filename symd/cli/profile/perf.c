@@ -1,11 +1,11 @@
 /* symd perf: from recordings to a report, a flame graph or another profiler's format. */
+#include "symd/base/file.h"
 #include "symd/cli/commands.h"
 #include "symd/cli/common/console.h"
 #include "symd/cli/profile/profile_load.h"
 #include "symd/cli/profile/profile_output.h"
 #include "symd/perf/coverage.h"
 
-#include <base/file.h>
 #include <unistd.h>
 
 static const char usage[] =
@@ -129,19 +129,18 @@ static bool settle_output(struct request *request)
     return !problem;
 }
 
-static bool write_result(const struct perf_session *session, const struct request *request,
+static bool write_result(const struct session *session, const struct request *request,
                          const struct format *format, const char *path, struct symd_error *error)
 {
     AUTO_OUTPUT struct profile_output output;
     if (!profile_output_open(&output, path, error))
         return false;
     bool had_memory = format ? format->write(&session->profile, &request->common.view, &output.sink)
-                             : perf_write_stats(session, &output.sink.text);
+                             : session_write_stats(session, &output.sink.text);
     return had_memory ? profile_output_commit(&output, error) : fail_memory(error);
 }
 
-static bool run(struct perf_session *session, const struct request *request,
-                struct symd_error *error)
+static bool run(struct session *session, const struct request *request, struct symd_error *error)
 {
     const struct profile_options *common = &request->common;
     if (!profile_load(session, common, common->inputs.items, common->inputs.count, error))
@@ -153,7 +152,7 @@ static bool run(struct perf_session *session, const struct request *request,
     const char *stats_path = request->format ? NULL : common->output;
     if (request->wants_stats && !write_result(session, request, NULL, stats_path, error))
         return false;
-    return common->wants_own_code || perf_warn_of_gaps(session) || fail_memory(error);
+    return common->wants_own_code || session_warn_of_causes(session) || fail_memory(error);
 }
 
 int command_perf(int argc, char **argv)
@@ -175,14 +174,14 @@ int command_perf(int argc, char **argv)
     common->allows_no_samples = !request.format;
     common->view.keep_other_events = !common->event;
     /* Folding moves time between functions, but never to another module or thread. */
-    common->perf.wants_folds = request.format == &formats[0] &&
-                               common->view.grouping != GROUP_MODULE &&
-                               common->view.grouping != GROUP_THREAD;
-    common->perf.is_for_script = request.format && request.format->write == write_script;
+    common->session.wants_identical_code = request.format == &formats[0] &&
+                                           common->view.grouping != GROUP_MODULE &&
+                                           common->view.grouping != GROUP_THREAD;
+    common->session.wants_timeline = request.format && request.format->write == write_script;
     if (!profile_options_start(common))
         return EXIT_USAGE;
 
-    CLEANUP(perf_session_free) struct perf_session session = {0};
+    CLEANUP(session_free) struct session session = {0};
     struct symd_error error;
     bool succeeded = run(&session, &request, &error);
     if (!succeeded)

@@ -25,7 +25,7 @@ static bool check_paths(const struct profile_options *options, struct symd_error
     return !options->output || output_file_check(options->output, error);
 }
 
-static bool check_samples(const struct perf_session *session, const struct profile_options *options,
+static bool check_samples(const struct session *session, const struct profile_options *options,
                           const char *path, struct symd_error *error)
 {
     const double second = 1e9;
@@ -52,14 +52,14 @@ static bool check_samples(const struct perf_session *session, const struct profi
                 (double)vector_last(&session->recordings)->last_time / second);
 }
 
-bool profile_load(struct perf_session *session, const struct profile_options *options,
+bool profile_load(struct session *session, const struct profile_options *options,
                   const char *const *paths, size_t count, struct symd_error *error)
 {
-    if (!check_paths(options, error) || !perf_session_init(session, &options->perf, error) ||
-        !perf_read_inputs(session, paths, count, error) ||
+    if (!check_paths(options, error) || !session_init(session, &options->session, error) ||
+        !session_read_inputs(session, paths, count, error) ||
         !profile_select_events(&session->profile, options->event, error) ||
         (!options->allows_no_samples && !check_samples(session, options, paths[0], error)) ||
-        !perf_resolve(session, error))
+        !session_resolve(session, error))
         return false;
     console_end_progress();
     return true;
@@ -67,13 +67,13 @@ bool profile_load(struct perf_session *session, const struct profile_options *op
 
 static void warn(const void *session, const char *message)
 {
-    perf_warn(session, "%s", message);
+    session_warn(session, "%s", message);
 }
 
-bool profile_apply_view(struct perf_session *session, const struct profile_options *options,
+bool profile_apply_view(struct session *session, const struct profile_options *options,
                         struct symd_error *error)
 {
-    if (!perf_warn_of_gaps(session))
+    if (!session_warn_of_causes(session))
         return fail_memory(error);
     struct own_code_options own_code = {&options->crates, warn, session};
     return !options->wants_own_code || profile_keep_own_code(&session->profile, &own_code, error);

@@ -1,17 +1,17 @@
 #include "symd/cli/profile/profile_options.h"
 
+#include "symd/base/ascii.h"
 #include "symd/cli/common/console.h"
 #include "symd/cli/common/name_style.h"
 #include "symd/cli/profile/sample_filter.h"
-#include "symd/profile/tally.h"
+#include "symd/view/tally.h"
 
-#include <base/ascii.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void warn(const struct perf_options *options, const char *message)
+static void warn(const struct session_options *options, const char *message)
 {
     (void)options;
     console_message("%s", message);
@@ -21,15 +21,15 @@ struct profile_options profile_options_for(const char *command)
 {
     return (struct profile_options){
         .command = command,
-        .perf = {.filter.until.time = UINT64_MAX, .warn = warn, .progress = console_progress},
+        .session = {.filter.until.time = UINT64_MAX, .warn = warn, .progress = console_progress},
     };
 }
 
 void profile_options_free(struct profile_options *options)
 {
-    vector_free(&options->perf.filter.pids);
-    vector_free(&options->perf.filter.tids);
-    vector_free(&options->perf.filter.names);
+    vector_free(&options->session.filter.pids);
+    vector_free(&options->session.filter.tids);
+    vector_free(&options->session.filter.names);
     vector_free(&options->crates);
     vector_free(&options->inputs);
     search_options_free(&options->search);
@@ -80,7 +80,7 @@ static bool parse_crates(struct profile_options *options, char *list)
 bool profile_options_take(struct profile_options *options, int option, char *value)
 {
     const char *command = options->command;
-    struct sample_filter *filter = &options->perf.filter;
+    struct sample_filter *filter = &options->session.filter;
     switch (option) {
     case 'e':
         options->event = value;
@@ -102,9 +102,9 @@ bool profile_options_take(struct profile_options *options, int option, char *val
     case OPTION_COMM:
         return filter_parse_names(command, value, filter);
     case OPTION_NAMES:
-        return name_style_parse(command, value, &options->perf.names);
+        return name_style_parse(command, value, &options->session.names);
     case OPTION_NO_REPAIR:
-        return options->perf.no_repair = true;
+        return options->session.no_repair = true;
     case OPTION_PID:
         return filter_parse_pids(command, value, filter);
     case OPTION_TID:
@@ -115,7 +115,7 @@ bool profile_options_take(struct profile_options *options, int option, char *val
         return parse_count(value, &options->view.rows) ||
                profile_options_refuse(options, "--top takes a count", value);
     case OPTION_TRUST_PATHS:
-        return options->perf.trust_paths = true;
+        return options->session.trust_paths = true;
     case OPTION_WEIGHT:
         options->view.weigh_by_period = strcmp(value, "period") == 0;
         return options->view.weigh_by_period || strcmp(value, "samples") == 0 ||
@@ -181,7 +181,7 @@ bool profile_options_add_inputs(struct profile_options *options, char **paths)
 
 bool profile_options_start(struct profile_options *options)
 {
-    options->perf.sysroot = options->search.options.sysroot;
-    options->perf.symbolizer = search_options_start(&options->search);
-    return options->perf.symbolizer != NULL;
+    options->session.sysroot = options->search.options.sysroot;
+    options->session.symbolizer = search_options_start(&options->search);
+    return options->session.symbolizer != NULL;
 }

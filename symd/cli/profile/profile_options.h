@@ -3,9 +3,9 @@
 #define CLI_PROFILE_OPTIONS_H
 
 #include "symd/cli/common/search_options.h"
+#include "symd/output/writer.h"
 #include "symd/perf/session.h"
-#include "symd/profile/own_code.h"
-#include "symd/profile/writer.h"
+#include "symd/view/own_code.h"
 
 enum profile_option {
     OPTION_COMM = 0x800, /* clear of the commands' own, and of the search options */
@@ -63,7 +63,7 @@ enum profile_option {
 struct profile_options {
     const char *command;
     struct search_options search;
-    struct perf_options perf;
+    struct session_options session;
     struct view view;
     const char *output; /* NULL: the standard output */
     const char *event;

@@ -3,7 +3,7 @@
 #define CLI_PROFILE_OUTPUT_H
 
 #include "symd/cli/common/output_file.h"
-#include "symd/profile/writer.h"
+#include "symd/output/writer.h"
 
 struct profile_output {
     const char *path; /* NULL: the standard output */

@@ -1,8 +1,7 @@
 #include "symd/cli/profile/sample_filter.h"
 
+#include "symd/base/ascii.h"
 #include "symd/cli/common/console.h"
-
-#include <base/ascii.h>
 
 static bool parse_ids(const char *command, const char *option, char *list, task_list *ids)
 {

@@ -1,0 +1,22 @@
+/*
+ * Shared libraries that are loaded on first use, because linking them would slow every start.
+ * A table of function pointers is declared and filled from one list of names:
+ *
+ *     #define FUNCTIONS(X) X(first) X(second)
+ *     struct table { FUNCTIONS(LIBRARY_FIELD) };
+ *     static const char *const names[] = {FUNCTIONS(LIBRARY_NAME) NULL};
+ */
+#ifndef BASE_LIBRARY_H
+#define BASE_LIBRARY_H
+
+#include "symd/base/error.h"
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declared name cannot be parenthesised */
+#define LIBRARY_FIELD(function) __typeof__(function) *function;
+#define LIBRARY_NAME(function) #function,
+
+/* Fills in `table`. The library then stays loaded. `package` is what to install if it is absent. */
+bool library_load(const char *file, const char *package, const char *const *names, void *table,
+                  struct symd_error *error);
+
+#endif

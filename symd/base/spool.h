@@ -1,0 +1,19 @@
+/*
+ * Any number of byte strings in one scratch file, each mapped on its own. They cost neither memory
+ * nor a descriptor each, and a recording of a whole machine has hundreds of modules.
+ */
+#ifndef BASE_SPOOL_H
+#define BASE_SPOOL_H
+
+#include "symd/base/cursor.h"
+
+/* Maps `size` bytes from a page boundary; file_unmap() undoes it. Sets errno on failure. */
+bool map_part(int descriptor, uint64_t offset, uint64_t size, struct bytes *mapping);
+
+/* Moves to where the next string may be written, and gives that offset; or -1 with errno set. */
+int64_t spool_next(int descriptor);
+
+/* Both of these, with the writing between them. */
+bool spool_add(int descriptor, struct bytes bytes, struct bytes *mapping);
+
+#endif

@@ -1,0 +1,131 @@
+#include "symd/core/answer.h"
+
+/* An address in data gets one frame: its variable, and where that is declared. */
+static bool find_data(const struct answerer *answerer, uint64_t address, struct chain *chain)
+{
+    struct symbol_view view = answerer_symbols(answerer);
+    struct symbol_group group;
+    if (!symbol_view_find(&view, address, &group, &(uint64_t){0})) {
+        chain->reason = SYMD_REASON_NOT_CODE;
+        return true;
+    }
+    struct raw_frame frame = {.linkage_name = group.symbol.name, .file = group.symbol.file};
+    const struct variable *variable =
+        answerer->decoder ? decoder_variable(answerer->decoder, &group.symbol) : NULL;
+    if (variable) {
+        frame.file = variable->file;
+        frame.line = variable->line;
+    } else if (answerer->index) {
+        frame.line = index_symbol_line(answerer->index, group.last);
+    }
+    chain->reason = frame.line ? SYMD_REASON_NONE : SYMD_REASON_NO_DEBUG_INFO;
+    return vector_push(&chain->frames, frame);
+}
+
+static bool find_chain(const struct answerer *answerer, struct index_memo *memo, uint64_t address,
+                       struct chain *chain)
+{
+    chain->frames.count = 0;
+    chain->reason = SYMD_REASON_OUTSIDE;
+    const struct region *region = layout_region_at(answerer->layout, address);
+    if (!region)
+        return true;
+    if (!region->is_code)
+        return find_data(answerer, address, chain);
+    if (answerer->index)
+        return index_find(answerer->index, memo, region, address, chain);
+    return decoder_find(answerer->decoder, address, chain, &(uint64_t){0});
+}
+
+/* NULL if out of memory. */
+static ALWAYS_INLINE const char *readable_name(const struct question *question,
+                                               const char *linkage_name, const char *source_name)
+{
+    if (question->options.names == SYMD_NAMES_RAW)
+        return linkage_name ? linkage_name : source_name;
+    if (linkage_name && (question->options.flags & SYMD_LOOKUP_CLASSIC))
+        source_name = NULL;
+    return name_table_get(&question->module->names[question->style], question->style, linkage_name,
+                          source_name);
+}
+
+static bool add_frames(const struct question *question, struct worker_memory *memory,
+                       struct stored_result *stored)
+{
+    const struct chain *chain = &memory->chain;
+    stored->frames = arena_allocate(&memory->arena, chain->frames.count * sizeof *stored->frames);
+    if (!stored->frames)
+        return false;
+    /* What a symbol table calls a file has no folder, and in Rust is no file at all. */
+    bool is_from_symbol =
+        chain->reason == SYMD_REASON_NO_DEBUG_INFO || chain->reason == SYMD_REASON_DAMAGED;
+    bool hide_file = is_from_symbol && !(question->options.flags & SYMD_LOOKUP_CLASSIC);
+    vector_each(raw, &chain->frames) {
+        const char *function = NULL;
+        if ((raw->linkage_name || raw->source_name) &&
+            !(function = readable_name(question, raw->linkage_name, raw->source_name)))
+            return false;
+        stored->frames[stored->result.frame_count++] = (struct symd_frame){
+            .function = function,
+            .linkage_name = raw->linkage_name,
+            .file = hide_file ? NULL : raw->file,
+            .line = raw->line,
+            .column = raw->column,
+            .discriminator = raw->discriminator,
+            .declaration_line = raw->declaration_line,
+            .inlined = raw != vector_last(&chain->frames),
+        };
+    }
+    return true;
+}
+
+static bool add_aliases(const struct question *question, const struct symbol_view *view,
+                        const struct symbol_group *group, struct arena *arena,
+                        struct stored_result *stored)
+{
+    const char *own_name = readable_name(question, stored->result.symbol, NULL);
+    stored->aliases =
+        arena_allocate(arena, (group->last - group->first + (size_t)1) * sizeof *stored->aliases);
+    if (!own_name || !stored->aliases)
+        return false;
+    const char *previous = own_name;
+    for (uint32_t i = group->last + 1; i-- > group->first;) {
+        const char *alias = readable_name(question, view->get(view->source, i).name, NULL);
+        if (!alias)
+            return false;
+        /* Names that read the same, as those of a C++ constructor's variants do, are no news. */
+        if (strcmp(alias, own_name) != 0 && strcmp(alias, previous) != 0)
+            stored->aliases[stored->result.alias_count++] = previous = alias;
+    }
+    return true;
+}
+
+static bool add_symbol(const struct question *question, struct worker_memory *memory,
+                       struct stored_result *stored)
+{
+    struct symd_result *result = &stored->result;
+    struct symbol_view view = answerer_symbols(&question->answerer);
+    struct symbol_group group;
+    if (!symbol_view_find(&view, result->address, &group, &(uint64_t){0}))
+        return true;
+    const char *outer_name = vector_last(&memory->chain.frames)->linkage_name;
+    result->symbol = view.get(view.source, symbol_view_pick(&view, &group, outer_name)).name;
+    result->symbol_address = group.symbol.address;
+    result->symbol_size = group.symbol.is_label ? 0 : group.symbol.size;
+    return group.first == group.last ||
+           add_aliases(question, &view, &group, &memory->arena, stored);
+}
+
+bool answer_address(const struct question *question, struct index_memo *memo, uint64_t address,
+                    struct worker_memory *memory, struct stored_result *stored)
+{
+    if (!find_chain(&question->answerer, memo, address, &memory->chain))
+        return false;
+    *stored =
+        (struct stored_result){.result = {.address = address, .reason = memory->chain.reason}};
+    if (memory->chain.frames.count == 0)
+        return true;
+    return add_frames(question, memory, stored) &&
+           (!(question->options.flags & SYMD_LOOKUP_SYMBOLS) ||
+            add_symbol(question, memory, stored));
+}

@@ -1,0 +1,123 @@
+/*
+ * symd_lookup(): a batch is answered in address order, whatever order it came in. Neighbours share
+ * their tables and names, so nearly every read hits the processor's cache; in input order, waiting
+ * for memory took longer than all the decoding.
+ */
+#include "symd/core/answer.h"
+
+enum {
+    SMALLEST_PIECE = 1024,
+    /* Enough to even out the work. With more, threads would meet at the same new names. */
+    PIECES_PER_THREAD = 8,
+    LOOK_AHEAD = 4, /* results go back into input order, where each is a cache miss */
+};
+
+struct batch {
+    struct question question;
+    struct symd_results *results;
+    size_t piece_size;
+    atomic_bool out_of_memory;
+};
+
+static enum symd_reason to_address(const struct question *question, uint64_t input,
+                                   uint64_t *address)
+{
+    const struct layout *layout = question->answerer.layout;
+    /* A return address may be the first byte of the next line, inlined call or function. */
+    *address = input - (input && (question->options.flags & SYMD_LOOKUP_RETURN_ADDRESSES));
+    if (!(question->options.flags & SYMD_LOOKUP_FILE_OFFSETS) ||
+        layout_address_of_offset(layout, *address, address))
+        return SYMD_REASON_NONE;
+    return layout->segments.count ? SYMD_REASON_NOT_LOADED : SYMD_REASON_NO_EXECUTABLE;
+}
+
+/* Inputs that name no address get their result here, and stay out of the order. */
+static bool put_in_order(struct batch *batch, const uint64_t *inputs, size_t count)
+{
+    struct symd_results *results = batch->results;
+    results->results.count = results->order.count = 0;
+    if (!vector_reserve(&results->results, count) || !vector_reserve(&results->order, count))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t address;
+        enum symd_reason reason = to_address(&batch->question, inputs[i], &address);
+        if (reason)
+            results->results.items[i] =
+                (struct stored_result){.result = {.address = address, .reason = reason}};
+        else
+            results->order.items[results->order.count++] = (struct keyed){address, i};
+    }
+    return keyed_sort(&results->order);
+}
+
+static void answer_piece(void *context, size_t piece, unsigned worker)
+{
+    struct batch *batch = context;
+    struct symd_results *results = batch->results;
+    size_t end = min_u64((piece + 1) * batch->piece_size, results->order.count);
+    struct index_memo memo = {0};
+    struct stored_result answer;
+    for (size_t first = piece * batch->piece_size, i = first; i < end; i++) {
+        const struct keyed *entry = &results->order.items[i];
+        if (i + LOOK_AHEAD < end) {
+            const struct stored_result *ahead = &results->results.items[entry[LOOK_AHEAD].value];
+            __builtin_prefetch(ahead, true);
+            __builtin_prefetch(&ahead->aliases, true);
+        }
+        bool is_repeat = i > first && entry[-1].key == entry->key;
+        if (!is_repeat && !answer_address(&batch->question, &memo, entry->key,
+                                          &results->memories[worker], &answer)) {
+            atomic_store(&batch->out_of_memory, true);
+            return;
+        }
+        results->results.items[entry->value] = answer;
+    }
+}
+
+static bool answer_all(struct batch *batch, const uint64_t *inputs, size_t count)
+{
+    if (!put_in_order(batch, inputs, count))
+        return false;
+    const keyed_list *order = &batch->results->order;
+    const struct answerer *answerer = &batch->question.answerer;
+    unsigned threads = batch->question.module->symbolizer->options.threads;
+    if (answerer->index && !index_expect(answerer->index, count, threads))
+        return true; /* to be asked again */
+    if (answerer->decoder && answerer->decoder->dwarf)
+        dwarf_reader_prepare(answerer->decoder->dwarf, order);
+
+    for (unsigned i = 0; i < threads; i++)
+        arena_reset(&batch->results->memories[i].arena);
+    size_t piece_count = max_u64(threads, 1) * PIECES_PER_THREAD;
+    batch->piece_size = max_u64(SMALLEST_PIECE, order->count / piece_count + 1);
+    parallel_for(threads, divide_up(order->count, batch->piece_size), answer_piece, batch);
+    return !atomic_load(&batch->out_of_memory);
+}
+
+static enum name_style style_of(const struct symd_lookup_options *options)
+{
+    if (options->names == SYMD_NAMES_SHORT)
+        return STYLE_SHORT;
+    return options->flags & SYMD_LOOKUP_LLVM_NAMES ? STYLE_LLVM : STYLE_FULL;
+}
+
+bool symd_lookup(struct symd_module *module, const uint64_t *addresses, size_t count,
+                 const struct symd_lookup_options *options, struct symd_results *results,
+                 struct symd_error *error)
+{
+    struct batch batch = {.question.module = module, .results = results};
+    struct answerer *answerer = &batch.question.answerer;
+    copy_options(&batch.question.options, sizeof batch.question.options, options);
+    batch.question.style = style_of(&batch.question.options);
+    results->results.count = 0;
+    do {
+        if (!module_answerer(module, answerer, error))
+            return false;
+        if (!answer_all(&batch, addresses, count))
+            return fail_memory(error);
+    } while (answerer_went_bad(answerer));
+    if (!module_tell_trouble(module, answerer, error))
+        return false;
+    results->results.count = count;
+    return true;
+}

@@ -1,0 +1,22 @@
+# The library's core, behind include/symd/symd.h.
+core_needs = [index, locate, cache, demangle]
+
+core = declare_dependency(
+  dependencies: core_needs,
+  link_with: static_library(
+    'symd-core',
+    'answer.c',
+    'find_by_name.c',
+    'freshness.c',
+    'indexing.c',
+    'lookup.c',
+    'module.c',
+    'names.c',
+    'provenance.c',
+    'results.c',
+    'spelling.c',
+    'symbol_names.c',
+    'symbolizer.c',
+    dependencies: core_needs,
+  ),
+)

@@ -1,0 +1,63 @@
+/*
+ * A module answers from its index if the cache has one that is good enough, else from a decoder.
+ * An index that turns out to be damaged is set aside, and the decoder opened then.
+ */
+#ifndef CORE_MODULE_H
+#define CORE_MODULE_H
+
+#include "symd/core/indexing.h"
+#include "symd/core/names.h"
+#include "symd/core/symbol_names.h"
+#include "symd/core/symbolizer.h"
+
+struct symd_module {
+    struct symd_symbolizer *symbolizer;
+    struct symd_module_info info;
+    char *name;
+    struct build_id_text build_id_text;
+
+    char *cache_entry; /* the build's folder in the cache, there or not; NULL without a build-id */
+    struct file_stamp cache_entry_stamp;
+    struct index *index;
+    struct debug_files files;
+    struct once located;
+    struct symd_error locate_error;
+    struct once decoder_opened;
+    struct decoder *decoder;
+    struct symd_error decoder_error;
+
+    struct name_table names[STYLE_COUNT];
+    struct symbol_names symbol_names[2]; /* from the index, and from the decoder */
+    atomic_uint troubles_told;           /* one bit per enum trouble_kind */
+};
+
+/* Searches for `files`, once. */
+bool module_locate(struct symd_module *module, struct symd_error *error);
+
+/* Where answers come from: exactly one of the first two. */
+struct answerer {
+    struct index *index;
+    struct decoder *decoder;
+    const struct layout *layout;
+};
+
+/* False if the index is damaged and the files that it was made from are gone. */
+bool module_answerer(struct symd_module *module, struct answerer *answerer,
+                     struct symd_error *error);
+
+static inline struct symbol_view answerer_symbols(const struct answerer *answerer)
+{
+    return answerer->index ? index_symbols(answerer->index) : decoder_symbols(answerer->decoder);
+}
+
+/* Whether what was just read from the answerer must be read again, from the next one. */
+static inline bool answerer_went_bad(const struct answerer *answerer)
+{
+    return answerer->index && index_is_damaged(answerer->index);
+}
+
+/* Tells of each kind of trouble once. False if the answerer ran out of memory. */
+bool module_tell_trouble(struct symd_module *module, const struct answerer *answerer,
+                         struct symd_error *error);
+
+#endif

@@ -1,0 +1,159 @@
+#include "symd/core/names.h"
+
+#include "symd/base/hash.h"
+#include "symd/core/spelling.h"
+
+#include <symd/demangle.h>
+
+enum {
+    FIRST_CAPACITY = 64,
+    GROWTH = 4,
+    CHUNK_SIZE = 4 << 10,
+    USUAL_LONGEST = 4096
+};
+
+/* Outgrown tables stay in the pool, since a reader may still be in one. */
+struct name_slots {
+    size_t capacity;
+    struct name_slot {
+        _Atomic(const char *) text; /* set last; NULL in a free slot */
+        const char *linkage_name;
+        const char *source_name;
+    } slots[];
+};
+
+static ALWAYS_INLINE uintptr_t key_of(const char *linkage_name, const char *source_name)
+{
+    return (uintptr_t)(linkage_name ? linkage_name : source_name);
+}
+
+/*
+ * Names that lie together are mostly asked for together, and by one thread. So they share a shard,
+ * and the nearest of them a cache line.
+ */
+static ALWAYS_INLINE struct name_shard *shard_of(struct name_table *table, uintptr_t key)
+{
+    return &table->shards[hash_u64(key >> 16) % NAME_SHARD_COUNT];
+}
+
+static ALWAYS_INLINE size_t first_slot_of(uintptr_t key)
+{
+    return (size_t)hash_u64(key >> 10) + (key >> 6);
+}
+
+/* The slot that has these names, or the free one where they belong. */
+static ALWAYS_INLINE struct name_slot *probe(struct name_slots *table, const char *linkage_name,
+                                             const char *source_name, const char **found)
+{
+    for (size_t at = first_slot_of(key_of(linkage_name, source_name));; at++) {
+        struct name_slot *slot = &table->slots[at & (table->capacity - 1)];
+        *found = atomic_load_explicit(&slot->text, memory_order_acquire);
+        if (!*found || (slot->linkage_name == linkage_name && slot->source_name == source_name))
+            return slot;
+    }
+}
+
+/* In chunks, so that shards seldom meet at the pool's lock. */
+static void *allocate(struct name_shard *shard, struct pool *pool, size_t size)
+{
+    size = round_up(size, sizeof(void *));
+    if (size > CHUNK_SIZE / 4)
+        return pool_allocate(pool, size);
+    if (shard->room < size) {
+        char *chunk = pool_allocate(pool, CHUNK_SIZE);
+        if (!chunk)
+            return NULL;
+        shard->chunk = chunk;
+        shard->room = CHUNK_SIZE;
+    }
+    shard->room -= size;
+    return shard->chunk + (CHUNK_SIZE - shard->room - size);
+}
+
+static struct name_slots *grow(struct name_shard *shard, struct pool *pool,
+                               const struct name_slots *old)
+{
+    size_t capacity = old ? old->capacity * GROWTH : FIRST_CAPACITY;
+    struct name_slots *grown =
+        allocate(shard, pool, sizeof *grown + capacity * sizeof grown->slots[0]);
+    if (!grown)
+        return NULL;
+    grown->capacity = capacity;
+    memset(grown->slots, 0, capacity * sizeof grown->slots[0]);
+    for (size_t i = 0; old && i < old->capacity; i++) {
+        const struct name_slot *slot = &old->slots[i];
+        const char *absent;
+        if (key_of(slot->linkage_name, slot->source_name))
+            memcpy(probe(grown, slot->linkage_name, slot->source_name, &absent), slot,
+                   sizeof *slot);
+    }
+    atomic_store_explicit(&shard->slots, grown, memory_order_release);
+    return grown;
+}
+
+static const char *remember(struct name_table *table, const char *linkage_name,
+                            const char *source_name, const char *text, size_t length)
+{
+    struct name_shard *shard = shard_of(table, key_of(linkage_name, source_name));
+    struct pool *pool = &table->pool;
+    HOLD_LOCK(&shard->lock);
+    struct name_slots *slots = atomic_load_explicit(&shard->slots, memory_order_relaxed);
+    if ((!slots || shard->count * 2 >= slots->capacity) && !(slots = grow(shard, pool, slots)))
+        return NULL;
+    const char *found;
+    struct name_slot *slot = probe(slots, linkage_name, source_name, &found);
+    if (found)
+        return found;
+    char *copy = allocate(shard, pool, length + 1);
+    if (!copy)
+        return NULL;
+    memcpy(copy, text, length + 1);
+    slot->linkage_name = linkage_name;
+    slot->source_name = source_name;
+    atomic_store_explicit(&slot->text, copy, memory_order_release);
+    shard->count++;
+    return copy;
+}
+
+/* Spells the name outside the lock, so that threads demangle side by side. */
+static const char *add(struct name_table *table, enum name_style style, const char *linkage_name,
+                       const char *source_name)
+{
+    char usual[USUAL_LONGEST];
+    unsigned flags = style == STYLE_SHORT  ? SYMD_DEMANGLE_SHORT
+                     : style == STYLE_LLVM ? SYMD_DEMANGLE_LLVM
+                                           : 0;
+    size_t length = spell_function(linkage_name, source_name, flags, usual, sizeof usual);
+    if (length < sizeof usual)
+        return remember(table, linkage_name, source_name, usual, length);
+    AUTO_FREE char *large = malloc(length + 1);
+    if (!large)
+        return NULL;
+    length = spell_function(linkage_name, source_name, flags, large, length + 1);
+    return remember(table, linkage_name, source_name, large, length);
+}
+
+/* Every mangling starts with an underscore, or with a dot and one. */
+static bool is_shown_as_it_is(const char *linkage_name, enum name_style style)
+{
+    return linkage_name && style != STYLE_SHORT && linkage_name[0] != '_' && linkage_name[0] != '.';
+}
+
+const char *name_table_get(struct name_table *table, enum name_style style,
+                           const char *linkage_name, const char *source_name)
+{
+    struct name_shard *shard = shard_of(table, key_of(linkage_name, source_name));
+    struct name_slots *slots = atomic_load_explicit(&shard->slots, memory_order_acquire);
+    const char *found = NULL;
+    if (slots)
+        probe(slots, linkage_name, source_name, &found);
+    if (found)
+        return found;
+    return is_shown_as_it_is(linkage_name, style) ? linkage_name
+                                                  : add(table, style, linkage_name, source_name);
+}
+
+void name_table_free(struct name_table *table)
+{
+    pool_free(&table->pool);
+}

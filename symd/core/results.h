@@ -1,0 +1,29 @@
+/* The answers to one batch. Their memory is reused for the next. */
+#ifndef CORE_RESULTS_H
+#define CORE_RESULTS_H
+
+#include "symd/base/arena.h"
+#include "symd/base/parallel.h"
+#include "symd/base/sort.h"
+#include "symd/decoder/frames.h"
+
+struct stored_result {
+    struct symd_result result; /* first, so that a pointer to it finds the rest */
+    struct symd_frame *frames;
+    const char **aliases;
+};
+
+/* What one thread writes to, on cache lines of its own. */
+struct worker_memory {
+    char padding[128];
+    struct arena arena; /* for frames and aliases */
+    struct chain chain;
+};
+
+struct symd_results {
+    VECTOR(struct stored_result) results;
+    keyed_list order; /* (address, place in the input) */
+    struct worker_memory memories[PARALLEL_MAX_THREADS];
+};
+
+#endif

@@ -1,0 +1,57 @@
+#include "symd/index/records.h"
+
+#include "symd/base/crc32c.h"
+#include "symd/base/parallel.h"
+
+enum {
+    PAGES_PER_TASK = 256,
+    /* This many touch so many pages that testing all, and then none again, is quicker. */
+    MANY_LOOKUPS = 2048,
+};
+
+static bool check_page(struct index *index, size_t page)
+{
+    if (atomic_load_explicit(&index->page_is_sound[page], memory_order_relaxed))
+        return true;
+    size_t place = index->page_count * INDEX_PAGE_SIZE + page * sizeof(uint32_t);
+    struct cursor checksum = cursor_at(index->image, place, HOST_IS_BIG_ENDIAN);
+    if (cursor_u32(&checksum) !=
+        crc32c(index->image.data + page * INDEX_PAGE_SIZE, INDEX_PAGE_SIZE))
+        return index_mark_damaged(index);
+    atomic_store_explicit(&index->page_is_sound[page], true, memory_order_relaxed);
+    return true;
+}
+
+bool index_check_span(struct index *index, struct bytes span)
+{
+    size_t start = (size_t)(span.data - index->image.data);
+    for (size_t page = start / INDEX_PAGE_SIZE; page * INDEX_PAGE_SIZE < start + span.size; page++)
+        if (!check_page(index, page))
+            return false;
+    return true;
+}
+
+static void check_task(void *context, size_t task, unsigned worker)
+{
+    (void)worker;
+    struct index *index = context;
+    size_t end = min_u64((task + 1) * PAGES_PER_TASK, index->page_count);
+    for (size_t page = task * PAGES_PER_TASK; page < end; page++)
+        check_page(index, page);
+}
+
+bool index_check_pages(struct index *index, unsigned threads)
+{
+    if (needs_checks(index) && !index_is_damaged(index)) {
+        parallel_for(threads, divide_up(index->page_count, PAGES_PER_TASK), check_task, index);
+        atomic_store(&index->all_pages_are_sound, !index_is_damaged(index));
+    }
+    return !index_is_damaged(index);
+}
+
+bool index_expect(struct index *index, size_t count, unsigned threads)
+{
+    return !needs_checks(index) ||
+           atomic_fetch_add(&index->lookup_count, count) + count < MANY_LOOKUPS ||
+           index_check_pages(index, threads);
+}

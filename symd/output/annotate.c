@@ -1,0 +1,340 @@
+#include "symd/output/annotate.h"
+
+#include "symd/base/file.h"
+#include "symd/view/pick.h"
+
+#include <sys/stat.h>
+
+enum {
+    CONTEXT = 3,      /* lines around each sampled one */
+    LONGEST_GAP = 12, /* of unsampled lines, before they are left out */
+    LONGEST_LINE = 400,
+};
+
+/* A line of the function, or of something inlined into it. */
+struct line {
+    uint32_t file;
+    uint32_t number;
+    uint32_t frame;
+    uint32_t last_sample;
+    uint64_t self;
+    uint64_t total;
+};
+
+struct line_table {
+    VECTOR(struct line) lines;
+    struct id_map ids;
+};
+
+struct source_file {
+    uint32_t path; /* string */
+    bool is_found;
+    struct bytes contents;
+    VECTOR(size_t) starts; /* of each line, and then the end */
+};
+
+struct annotator {
+    const struct profile *profile;
+    const struct view *view;
+    const struct annotate_options *options;
+    struct text *out;
+    struct picked_function function;
+    struct line_table own, inlined;
+    struct line sum; /* of the function */
+    uint64_t whole;
+    VECTOR(struct source_file) files;
+    struct text scratch;
+    bool failed;
+};
+
+static void annotator_free(struct annotator *annotator)
+{
+    picked_function_free(&annotator->function);
+    vector_free(&annotator->own.lines);
+    id_map_free(&annotator->own.ids);
+    vector_free(&annotator->inlined.lines);
+    id_map_free(&annotator->inlined.ids);
+    vector_each(file, &annotator->files) {
+        file_unmap(&file->contents);
+        vector_free(&file->starts);
+    }
+    vector_free(&annotator->files);
+    text_free(&annotator->scratch);
+}
+
+/* All that has no line is one line, 0, of file 0. NULL if out of memory. */
+static struct line *find_line(struct annotator *annotator, struct line_table *table, uint32_t id)
+{
+    const struct profile_frame *frame = profile_frame(annotator->profile, id);
+    bool is_known = frame->file && frame->line;
+    struct line line = {is_known ? frame->file : 0, is_known ? frame->line : 0, id,
+                        .last_sample = NO_ID};
+    uint32_t *index = id_map_slot(&table->ids, ((uint64_t)line.file << 32 | line.number) + 1);
+    if (index && *index == NO_ID && vector_push(&table->lines, line))
+        *index = (uint32_t)table->lines.count - 1;
+    if (index && *index != NO_ID)
+        return &table->lines.items[*index];
+    annotator->failed = true;
+    return NULL;
+}
+
+static void charge(struct line *line, uint32_t sample, uint64_t weight, bool is_self)
+{
+    if (!line)
+        return;
+    line->self += is_self ? weight : 0;
+    line->total += line->last_sample == sample ? 0 : weight;
+    line->last_sample = sample;
+}
+
+static void add_sample(struct annotator *annotator, uint32_t index)
+{
+    const struct profile *profile = annotator->profile;
+    const struct profile_sample *sample = &profile->samples.items[index];
+    uint64_t weight = view_weight(annotator->view, sample);
+    struct id_list stack = profile_stack(profile, sample->stack);
+    annotator->whole += weight;
+    for (uint32_t i = 0; i < stack.count; i++) {
+        struct id_list chain = profile_chain(profile, stack.ids[i]);
+        bool is_self = i == 0; /* for the innermost, if it was inlined into itself */
+        for (uint32_t j = 0; j < chain.count; j++) {
+            if (!annotator->function.has_frame[chain.ids[j]])
+                continue;
+            charge(&annotator->sum, index, weight, is_self);
+            charge(find_line(annotator, &annotator->own, chain.ids[j]), index, weight, is_self);
+            if (is_self && j > 0)
+                charge(find_line(annotator, &annotator->inlined, chain.ids[0]), index, weight,
+                       true);
+            is_self = false;
+        }
+    }
+}
+
+static void warn_of_source(const struct annotator *annotator, const char *path, const char *problem,
+                           const char *advice)
+{
+    AUTO_FREE char *message = string_format("%s: %s; %s", path, problem, advice);
+    annotator->options->warn(message ?: problem);
+}
+
+static void split_lines(struct annotator *annotator, struct source_file *file)
+{
+    const char *text = (const char *)file->contents.data;
+    size_t size = file->contents.size;
+    for (size_t at = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0; at < size;) {
+        annotator->failed |= !vector_push(&file->starts, at);
+        const char *end = memchr(text + at, '\n', size - at);
+        at = end ? (size_t)(end - text) + 1 : size;
+    }
+    annotator->failed |= !vector_push(&file->starts, size);
+}
+
+/* Never NULL unless memory ran out; valid until the next call. Warns once, if asked to. */
+static const struct source_file *open_source(struct annotator *annotator, uint32_t path, bool warns)
+{
+    vector_each(file, &annotator->files)
+        if (file->path == path)
+            return file;
+    if (!vector_push(&annotator->files, {.path = path})) {
+        annotator->failed = true;
+        return NULL;
+    }
+    struct source_file *file = vector_last(&annotator->files);
+    const char *recorded = profile_string(annotator->profile, path);
+    AUTO_FREE char *found = source_find(&annotator->options->places, recorded);
+    struct symd_error error;
+    struct stat status;
+    file->is_found = found && file_map(found, &file->contents, &error);
+    if (found && !file->is_found)
+        annotator->options->warn(error.message);
+    else if (!found && warns)
+        warn_of_source(annotator, recorded, "the source was not found", source_advice(recorded));
+    /* A copy elsewhere has the time of its checkout, which says nothing. */
+    else if (found && strcmp(found, recorded) == 0 && annotator->options->recorded_at &&
+             stat(found, &status) == 0 && status.st_mtime > annotator->options->recorded_at)
+        warn_of_source(annotator, found, "changed after the recording", "its lines may have moved");
+    split_lines(annotator, file);
+    return annotator->failed ? NULL : file;
+}
+
+/* One line of a file, with tabs expanded and nothing that a terminal would act on. */
+static const char *line_text(struct annotator *annotator, const struct source_file *file,
+                             size_t number)
+{
+    struct text *text = &annotator->scratch;
+    text->length = 0;
+    if (number && number < file->starts.count) {
+        const uint8_t *at = file->contents.data + file->starts.items[number - 1];
+        const uint8_t *end = file->contents.data + file->starts.items[number];
+        while (end > at && end[-1] <= ' ')
+            end--;
+        for (; at < end && text->length < LONGEST_LINE; at++) {
+            if (*at == '\t')
+                text_format(text, "%*s", (int)(4 - text->length % 4), "");
+            else
+                text_char(text, (char)(*at < ' ' || *at == 0x7f ? '?' : *at));
+        }
+        text_string(text, at < end ? "..." : "");
+    }
+    return text_terminated(text) ?: "";
+}
+
+static void put_share(struct annotator *annotator, uint64_t weight)
+{
+    if (weight)
+        text_format(annotator->out, "%5.1f%%  ", percent_of(weight, annotator->whole));
+    else
+        text_string(annotator->out, "        ");
+}
+
+static void put_path(struct annotator *annotator, uint32_t path)
+{
+    annotator->scratch.length = 0;
+    view_path(&annotator->scratch, annotator->view, profile_string(annotator->profile, path));
+    text_printable(annotator->out, text_terminated(&annotator->scratch) ?: "");
+}
+
+static void put_line(struct annotator *annotator, const struct source_file *file, uint64_t number,
+                     const struct line *sampled)
+{
+    const char *text = line_text(annotator, file, number);
+    put_share(annotator, sampled ? sampled->self : 0);
+    put_share(annotator, sampled ? sampled->total : 0);
+    text_format(annotator->out, "%5ju%s%s\n", (uintmax_t)number, *text ? "  " : "", text);
+}
+
+/* Shows the lines after `shown` and before `next`, or their two ends if there are many. */
+static void put_gap(struct annotator *annotator, const struct source_file *file, uint64_t shown,
+                    uint64_t next)
+{
+    bool is_long = next - shown - 1 > LONGEST_GAP;
+    for (uint64_t number = shown + 1; number < next && number < file->starts.count; number++) {
+        if (is_long && number == shown + CONTEXT + 1) {
+            text_string(annotator->out, "                  ...\n");
+            number = next - CONTEXT;
+        }
+        put_line(annotator, file, number, NULL);
+    }
+}
+
+/* The line that closes a function: the next with a brace as far out as its first line. */
+static uint64_t find_end(struct annotator *annotator, const struct source_file *file,
+                         uint64_t first, uint64_t last)
+{
+    size_t indent = strspn(line_text(annotator, file, first), " ");
+    for (uint64_t number = last; number <= last + LONGEST_GAP; number++) {
+        const char *text = line_text(annotator, file, number);
+        size_t depth = strspn(text, " ");
+        if (text[depth] == '}' && depth <= indent)
+            return number;
+        if (text[depth] && depth <= indent && number > last && depth > 0)
+            return number - 1;
+    }
+    return last + CONTEXT;
+}
+
+static void put_file(struct annotator *annotator, const struct line *first, const struct line *end)
+{
+    const struct source_file *file = open_source(annotator, first->file, true);
+    if (!file)
+        return;
+    text_string(annotator->out, "\n  Self   Total   Line  ");
+    put_path(annotator, first->file);
+    text_string(annotator->out, file->is_found ? "\n" : " (source not found)\n");
+    if (file->is_found && end[-1].number >= file->starts.count)
+        warn_of_source(annotator, profile_string(annotator->profile, first->file),
+                       "has fewer lines than when it was compiled", "this is another version");
+
+    uint32_t declared = profile_frame(annotator->profile, first->frame)->declaration_line;
+    uint64_t start = declared && declared <= first->number
+                         ? declared
+                         : max_u64(first->number, CONTEXT + 1) - CONTEXT;
+    uint64_t shown = start - 1;
+    for (const struct line *line = first; line < end; shown = line++->number) {
+        put_gap(annotator, file, shown, line->number);
+        put_line(annotator, file, line->number, line);
+    }
+    put_gap(annotator, file, shown, find_end(annotator, file, start, shown) + 1);
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct line *a = left, *b = right;
+    return compare_u64(a->file - 1, b->file - 1) ?: compare_u64(a->number, b->number); /* 0 last */
+}
+
+static int compare_heat(const void *left, const void *right)
+{
+    const struct line *a = left, *b = right;
+    return compare_u64(b->self, a->self) ?: compare_places(left, right);
+}
+
+static void put_own_lines(struct annotator *annotator)
+{
+    vector_sort(&annotator->own.lines, compare_places);
+    const struct line *lines = annotator->own.lines.items;
+    for (size_t first = 0, end = 0; first < annotator->own.lines.count; first = end) {
+        while (end < annotator->own.lines.count && lines[end].file == lines[first].file)
+            end++;
+        if (lines[first].file) {
+            put_file(annotator, lines + first, lines + end);
+            continue;
+        }
+        text_string(annotator->out, first ? "" : "\n  Self   Total   Line\n");
+        put_share(annotator, lines[first].self);
+        put_share(annotator, lines[first].total);
+        text_string(annotator->out, "    -  (on no line)\n");
+        if (!first)
+            annotator->options->warn(
+                "no sample of this function has a source line; build it with debug information");
+    }
+}
+
+static void put_inlined_lines(struct annotator *annotator)
+{
+    struct text *out = annotator->out;
+    unsigned count = 0;
+    vector_sort(&annotator->inlined.lines, compare_heat);
+    vector_each(line, &annotator->inlined.lines) {
+        if (!line->file || count == annotator->view->rows)
+            continue;
+        const struct source_file *file = open_source(annotator, line->file, false);
+        if (!file)
+            return;
+        text_string(out, count++ ? "" : "\n  Self  Hottest lines of what was inlined into it\n");
+        put_share(annotator, line->self);
+        put_path(annotator, line->file);
+        text_format(out, ":%u  ", line->number);
+        text_printable(out, profile_string(annotator->profile,
+                                           profile_frame(annotator->profile, line->frame)->name));
+        const char *text = line_text(annotator, file, line->number);
+        if (file->is_found)
+            text_format(out, "\n            %s\n", text + strspn(text, " "));
+        else
+            text_string(out, "  (source not found)\n");
+    }
+}
+
+bool write_annotation(const struct profile *profile, const struct view *view,
+                      const struct annotate_options *options, struct text *out,
+                      struct symd_error *error)
+{
+    CLEANUP(annotator_free)
+    struct annotator annotator = {profile, view, options, out, .sum.last_sample = NO_ID};
+    if (!pick_function(&annotator.function, profile, options->function, error))
+        return false;
+    for (uint32_t i = 0; i < profile->samples.count; i++)
+        if (profile_is_selected(profile, &profile->samples.items[i]))
+            add_sample(&annotator, i);
+
+    text_printable(out, annotator.function.name.data);
+    text_string(out, annotator.function.has_closures ? " and its closures" : "");
+    text_format(out, ": %.1f%% self, %.1f%% total, of ",
+                percent_of(annotator.sum.self, annotator.whole),
+                percent_of(annotator.sum.total, annotator.whole));
+    describe_selection(out, profile, view);
+    text_char(out, '\n');
+    put_own_lines(&annotator);
+    put_inlined_lines(&annotator);
+    return (!annotator.failed && !annotator.scratch.failed) || fail_memory(error);
+}

@@ -1,0 +1,27 @@
+output_needs = [view, dependency('zlib')]
+
+# The script's bytes as a C initializer.
+flame_graph_script = custom_target(
+  input: 'flame_graph.js',
+  output: 'flame_graph.js.inc',
+  command: ['sh', '-c', 'od -An -v -td1 "$0" | sed "s/[0-9][0-9]*/&,/g"', '@INPUT@'],
+  capture: true,
+)
+
+output = declare_dependency(
+  dependencies: output_needs,
+  link_with: static_library(
+    'symd-output',
+    'annotate.c',
+    'diff_flame_graph.c',
+    'diff_text.c',
+    'flame_graph.c',
+    'folded.c',
+    'identical_code.c',
+    'pprof.c',
+    'report.c',
+    'script.c',
+    flame_graph_script,
+    dependencies: output_needs,
+  ),
+)

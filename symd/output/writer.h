@@ -1,0 +1,18 @@
+/* The output formats. Each writer shows the selected events of a resolved profile. */
+#ifndef OUTPUT_WRITER_H
+#define OUTPUT_WRITER_H
+
+#include "symd/base/sink.h"
+#include "symd/view/view.h"
+
+/* False if memory ran out. The caller flushes the sink and looks at its error. */
+typedef bool profile_writer(const struct profile *profile, const struct view *view,
+                            struct sink *sink);
+
+profile_writer write_report;
+profile_writer write_folded;
+profile_writer write_pprof;
+profile_writer write_flame_graph;
+profile_writer write_script; /* needs the profile's timeline */
+
+#endif

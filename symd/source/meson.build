@@ -1,0 +1,11 @@
+source_needs = [base]
+
+source = declare_dependency(
+  dependencies: source_needs,
+  link_with: static_library(
+    'symd-source',
+    'find.c',
+    'origin.c',
+    dependencies: source_needs,
+  ),
+)

@@ -1,0 +1,19 @@
+view_needs = [profile, demangle]
+
+view = declare_dependency(
+  dependencies: view_needs,
+  link_with: static_library(
+    'symd-view',
+    'align_names.c',
+    'align_paths.c',
+    'crates.c',
+    'diff.c',
+    'frames.c',
+    'own_code.c',
+    'pick.c',
+    'tally.c',
+    'tree.c',
+    'view.c',
+    dependencies: view_needs,
+  ),
+)
