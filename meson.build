@@ -1,7 +1,10 @@
 project(
   'symd',
   'c',
-  version: '0.1.0',
+  version: '.'.join(
+    run_command('sed', '-nE', 's/^#define SYMD_VERSION_[A-Z]+ ([0-9]+)$/\\1/p',
+                'include/symd/version.h', check: true).stdout().split(),
+  ),
   meson_version: '>= 1.0',
   default_options: ['c_std=gnu17', 'buildtype=debugoptimized', 'warning_level=2'],
 )

@@ -12,11 +12,13 @@ core = declare_dependency(
     'lookup.c',
     'module.c',
     'names.c',
+    'options.c',
     'provenance.c',
     'results.c',
     'spelling.c',
     'symbol_names.c',
     'symbolizer.c',
+    'version.c',
     dependencies: core_needs,
   ),
 )

@@ -29,6 +29,7 @@ install_headers(
   '../../include/symd/error.h',
   '../../include/symd/perf.h',
   '../../include/symd/symd.h',
+  '../../include/symd/version.h',
   subdir: 'symd',
 )
 
