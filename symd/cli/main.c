@@ -15,6 +15,7 @@ static int command_help(int argc, char **argv);
 
 static const struct command commands[] = {
     {"lookup", command_lookup, false, "Show the inlined calls and source lines at addresses"},
+    {"where", command_where, false, "Show the code that a function or a source line became"},
     {"addr2line", command_addr2line, true, "Stand in for GNU addr2line"},
     {"perf", command_perf, false, "Turn a perf recording into a report, flame graph or profile"},
     {"annotate", command_annotate, false, "Show a function's source with the share of each line"},

@@ -47,6 +47,7 @@ symd = executable(
   'lookup/printer.c',
   'lookup/result_format.c',
   'lookup/verify.c',
+  'lookup/where.c',
   'profile/annotate.c',
   'profile/diff.c',
   'profile/doctor.c',

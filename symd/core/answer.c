@@ -1,5 +1,17 @@
 #include "symd/core/answer.h"
 
+static enum name_style style_of(const struct symd_lookup_options *options)
+{
+    if (options->names == SYMD_NAMES_SHORT)
+        return STYLE_SHORT;
+    return options->flags & SYMD_LOOKUP_LLVM_NAMES ? STYLE_LLVM : STYLE_FULL;
+}
+
+struct question question_new(struct symd_module *module, struct symd_lookup_options options)
+{
+    return (struct question){.module = module, .options = options, .style = style_of(&options)};
+}
+
 /* An address in data gets one frame: its variable, and where that is declared. */
 static bool find_data(const struct answerer *answerer, uint64_t address, struct chain *chain)
 {
@@ -35,18 +47,6 @@ static bool find_chain(const struct answerer *answerer, struct index_memo *memo,
     if (answerer->index)
         return index_find(answerer->index, memo, region, address, chain);
     return decoder_find(answerer->decoder, address, chain, &(uint64_t){0});
-}
-
-/* NULL if out of memory. */
-static ALWAYS_INLINE const char *readable_name(const struct question *question,
-                                               const char *linkage_name, const char *source_name)
-{
-    if (question->options.names == SYMD_NAMES_RAW)
-        return linkage_name ? linkage_name : source_name;
-    if (linkage_name && (question->options.flags & SYMD_LOOKUP_CLASSIC))
-        source_name = NULL;
-    return name_table_get(&question->module->names[question->style], question->style, linkage_name,
-                          source_name);
 }
 
 static bool add_frames(const struct question *question, struct worker_memory *memory,

@@ -13,6 +13,21 @@ struct question {
     struct answerer answerer;
 };
 
+/* All of it but the answerer. */
+struct question question_new(struct symd_module *module, struct symd_lookup_options options);
+
+/* NULL if out of memory. */
+static ALWAYS_INLINE const char *readable_name(const struct question *question,
+                                               const char *linkage_name, const char *source_name)
+{
+    if (question->options.names == SYMD_NAMES_RAW)
+        return linkage_name ? linkage_name : source_name;
+    if (linkage_name && (question->options.flags & SYMD_LOOKUP_CLASSIC))
+        source_name = NULL;
+    return name_table_get(&question->module->names[question->style], question->style, linkage_name,
+                          source_name);
+}
+
 /* False if out of memory. */
 bool answer_address(const struct question *question, struct index_memo *memo, uint64_t address,
                     struct worker_memory *memory, struct stored_result *stored);

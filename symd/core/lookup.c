@@ -94,21 +94,14 @@ static bool answer_all(struct batch *batch, const uint64_t *inputs, size_t count
     return !atomic_load(&batch->out_of_memory);
 }
 
-static enum name_style style_of(const struct symd_lookup_options *options)
-{
-    if (options->names == SYMD_NAMES_SHORT)
-        return STYLE_SHORT;
-    return options->flags & SYMD_LOOKUP_LLVM_NAMES ? STYLE_LLVM : STYLE_FULL;
-}
-
 bool symd_lookup(struct symd_module *module, const uint64_t *addresses, size_t count,
                  const struct symd_lookup_options *options, struct symd_results *results,
                  struct symd_error *error)
 {
-    struct batch batch = {.question.module = module, .results = results};
+    struct symd_lookup_options chosen;
+    copy_options(&chosen, sizeof chosen, options);
+    struct batch batch = {.question = question_new(module, chosen), .results = results};
     struct answerer *answerer = &batch.question.answerer;
-    copy_options(&batch.question.options, sizeof batch.question.options, options);
-    batch.question.style = style_of(&batch.question.options);
     results->results.count = 0;
     do {
         if (!module_answerer(module, answerer, error))

@@ -6,9 +6,11 @@ core = declare_dependency(
   link_with: static_library(
     'symd-core',
     'answer.c',
+    'contents.c',
     'find_by_name.c',
     'freshness.c',
     'indexing.c',
+    'likeness.c',
     'lookup.c',
     'module.c',
     'names.c',
@@ -16,9 +18,11 @@ core = declare_dependency(
     'provenance.c',
     'results.c',
     'spelling.c',
+    'survey.c',
     'symbol_names.c',
     'symbolizer.c',
     'version.c',
+    'where.c',
     dependencies: core_needs,
   ),
 )

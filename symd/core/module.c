@@ -3,6 +3,9 @@
 #include "cache/inventory.h"
 #include "symd/core/provenance.h"
 
+#include <symd/module.h>
+#include <sys/stat.h>
+
 /* An index made from these cannot be bettered, so nothing need be searched for. */
 enum {
     EVERYTHING = ELF_HOLDS_DWARF | ELF_HOLDS_SYMTAB | ELF_HOLDS_CODE
@@ -66,6 +69,14 @@ bool module_answerer(struct symd_module *module, struct answerer *answerer,
     }
     *answerer = (struct answerer){.decoder = module->decoder, .layout = &module->decoder->layout};
     return true;
+}
+
+bool module_checked_answerer(struct symd_module *module, struct answerer *answerer,
+                             struct symd_error *error)
+{
+    if (module->index)
+        index_check_pages(module->index, module->symbolizer->options.threads);
+    return module_answerer(module, answerer, error);
 }
 
 bool module_tell_trouble(struct symd_module *module, const struct answerer *answerer,
@@ -177,6 +188,21 @@ struct symd_module *symd_module_open(struct symd_symbolizer *symbolizer, const c
 {
     struct elf_file *file = elf_file_open(path, error);
     return file ? module_new(symbolizer, path, file, &file->build_id, error) : NULL;
+}
+
+struct symd_module *symd_module_open_descriptor(struct symd_symbolizer *symbolizer, int descriptor,
+                                                const char *name, struct symd_error *error)
+{
+    struct stat status;
+    struct elf_file *file = NULL;
+    if (fstat(descriptor, &status) != 0)
+        error_set_from_errno(error, "read", name);
+    else if (!S_ISREG(status.st_mode))
+        error_set(error, SYMD_ERROR_ARGUMENT,
+                  "%s: is not a regular file; copy it to one, or to a memfd", name);
+    else
+        file = elf_file_read(name, descriptor, error);
+    return file ? module_new(symbolizer, name, file, &file->build_id, error) : NULL;
 }
 
 struct symd_module *module_of_index(struct symd_symbolizer *symbolizer, const char *name,

@@ -45,6 +45,17 @@ struct answerer {
 bool module_answerer(struct symd_module *module, struct answerer *answerer,
                      struct symd_error *error);
 
+/* For reading much of it: an index is tested whole, so that it cannot go bad on the way. */
+bool module_checked_answerer(struct symd_module *module, struct answerer *answerer,
+                             struct symd_error *error);
+
+/* What the answers are made from, as enum elf_holding. */
+static inline unsigned answerer_holdings(const struct answerer *answerer)
+{
+    return answerer->index ? answerer->index->holdings
+                           : decoder_inputs_holdings(&answerer->decoder->inputs);
+}
+
 static inline struct symbol_view answerer_symbols(const struct answerer *answerer)
 {
     return answerer->index ? index_symbols(answerer->index) : decoder_symbols(answerer->decoder);

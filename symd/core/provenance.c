@@ -6,10 +6,7 @@
 unsigned module_holdings(struct symd_module *module)
 {
     struct answerer answerer;
-    if (!module_answerer(module, &answerer, NULL))
-        return 0;
-    return answerer.index ? answerer.index->holdings
-                          : decoder_inputs_holdings(&answerer.decoder->inputs);
+    return module_answerer(module, &answerer, NULL) ? answerer_holdings(&answerer) : 0;
 }
 
 const struct debug_files *module_files(struct symd_module *module)
@@ -33,9 +30,7 @@ bool module_index_image(struct symd_module *module, struct bytes *image, void **
                         struct symd_error *error)
 {
     struct answerer answerer;
-    if (module->index)
-        index_check_pages(module->index, module->symbolizer->options.threads);
-    if (!module_answerer(module, &answerer, error))
+    if (!module_checked_answerer(module, &answerer, error))
         return false;
     if (answerer.index) {
         *image = answerer.index->image;

@@ -33,6 +33,7 @@ enum elf_holding {
     ELF_HOLDS_MINI_DEBUG_INFO = 1 << 2,
     ELF_HOLDS_SYMTAB = 1 << 3,
     ELF_HOLDS_DWARF = 1 << 4,
+    ELF_HOLDS_GO_TABLES = 1 << 5, /* names and lines; every copy of the code has them, or none */
 };
 
 struct elf_file {

@@ -113,20 +113,39 @@ static uint32_t keys_up_to(struct bytes keys, uint8_t key)
     return (uint32_t)first + (keys.data[first] <= key);
 }
 
+/* The keys of the rows that start in a block, and the number of the first. */
+static ALWAYS_INLINE struct bytes keys_of_block(struct index *index, const struct region *region,
+                                                uint64_t offset, uint32_t *first)
+{
+    uint64_t block = index->first_blocks.items[region - index->layout.regions.items] +
+                     (offset >> INDEX_BLOCK_BITS);
+    uint32_t end;
+    if (!FETCH(index, TABLE_DIRECTORY, block, first) ||
+        !FETCH(index, TABLE_DIRECTORY, block + 1, &end))
+        return (struct bytes){0};
+    return index_span_at(index, TABLE_KEYS, *first, end - *first);
+}
+
 /* The last row of the address's block that starts no later; else the last row before the block. */
 static bool find_row(struct index *index, const struct region *region, uint64_t address,
                      struct index_row *row)
 {
     uint64_t offset = address - region->start;
-    uint64_t block = index->first_blocks.items[region - index->layout.regions.items] +
-                     (offset >> INDEX_BLOCK_BITS);
     uint32_t first;
-    uint32_t end;
-    if (!FETCH(index, TABLE_DIRECTORY, block, &first) ||
-        !FETCH(index, TABLE_DIRECTORY, block + 1, &end))
-        return false;
-    struct bytes keys = index_span_at(index, TABLE_KEYS, first, end - first);
+    struct bytes keys = keys_of_block(index, region, offset, &first);
     return INDEX_PACKED_AT(index, TABLE_ROWS, first + keys_up_to(keys, (uint8_t)offset) - 1, row);
+}
+
+void index_lower_end(struct index *index, const struct region *region, uint64_t address,
+                     uint64_t *end)
+{
+    uint64_t offset = address - region->start;
+    struct bytes keys = keys_of_block(index, region, offset, &(uint32_t){0});
+    uint32_t passed = keys_up_to(keys, (uint8_t)offset);
+    uint64_t next_key = passed < keys.size ? keys.data[passed] : 1 << INDEX_BLOCK_BITS;
+    /* Keys out of order must not keep a caller from moving on. */
+    next_key = max_u64(next_key, (uint8_t)offset + UINT64_C(1));
+    *end = min_u64(*end, add_saturating(address, next_key - (uint8_t)offset));
 }
 
 /* False for the scope of a chain with no frames, and on damage. */

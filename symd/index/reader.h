@@ -71,6 +71,10 @@ struct index_memo {
 bool index_find(struct index *index, struct index_memo *memo, const struct region *region,
                 uint64_t address, struct chain *chain);
 
+/* Lowers `*end` to an address up to which that chain holds. */
+void index_lower_end(struct index *index, const struct region *region, uint64_t address,
+                     uint64_t *end);
+
 struct symbol_view index_symbols(struct index *index);
 
 /* The line at which a data symbol is declared, in the file that the symbol gives; or 0. */

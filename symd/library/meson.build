@@ -27,6 +27,7 @@ custom_target(
 install_headers(
   '../../include/symd/cache.h',
   '../../include/symd/error.h',
+  '../../include/symd/module.h',
   '../../include/symd/perf.h',
   '../../include/symd/symd.h',
   '../../include/symd/version.h',

@@ -1,6 +1,6 @@
 #include "symd/serve/result_json.h"
 
-static void json_frame(struct text *out, const struct symd_frame *frame, bool has_details)
+void frame_json(struct text *out, const struct symd_frame *frame, bool has_details)
 {
     put_string(out, "{\"function\":", frame->function);
     put_string(out, ",\"linkage_name\":", frame->linkage_name);
@@ -37,7 +37,7 @@ void result_json(struct text *out, uint64_t input, struct result_view view, bool
     for (size_t depth = 0; depth < result->frame_count; depth++) {
         if (depth)
             text_char(out, ',');
-        json_frame(out, view.frame(result, depth), has_details);
+        frame_json(out, view.frame(result, depth), has_details);
     }
     text_char(out, ']');
     if (result->symbol && has_details)

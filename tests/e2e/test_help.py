@@ -147,6 +147,7 @@ def test_exit_statuses(installed, tmp_path):
         "pack": ["-o", "-", data], "rustfilt": ["-i", data], "cache": ["add", program],
         "verify": [program], "llvm-symbolizer": ["0", "-e", program],
         "llvm-addr2line": ["0", "-e", program], "perf_to_profile": ["-o", "-", "-i", data],
+        "where": ["--", program, "main"],
         "demangle": [], "c++filt": [], "serve": ["--stdio"], "exec": ["--folder"]}
     assert set(uses) == set(help_texts(installed))
     found = {}
