@@ -1,7 +1,7 @@
 #include "symd/serve/handler.h"
 
-#include "symd/serve/prefetch.h"
-#include "symd/serve/result_json.h"
+#include "symd/protocol/prefetch.h"
+#include "symd/protocol/result_json.h"
 
 /* Addresses per lookup: enough to gain from sorting and from threads, in a few megabytes. */
 enum {

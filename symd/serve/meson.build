@@ -1,8 +1,8 @@
-# Only the headers of jansson and libmicrohttpd: both are loaded on first use.
+# Only the headers of libmicrohttpd, which is loaded on first use.
 serve_needs = [
   core,
   importer,
-  dependency('jansson').partial_dependency(compile_args: true, includes: true),
+  protocol,
   dependency('libmicrohttpd').partial_dependency(compile_args: true, includes: true),
 ]
 
@@ -10,22 +10,17 @@ serve = declare_dependency(
   dependencies: serve_needs,
   link_with: static_library(
     'symd-serve',
-    'client.c',
     'conversation.c',
     'debuginfod.c',
     'faults.c',
     'handler.c',
     'http.c',
     'http_routes.c',
-    'json.c',
-    'json_text.c',
     'modules.c',
     'mozilla.c',
     'request.c',
-    'result_json.c',
     'server.c',
     'service.c',
-    'sockets.c',
     dependencies: serve_needs,
   ),
 )

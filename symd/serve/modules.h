@@ -9,18 +9,13 @@
 #include "symd/base/error.h"
 #include "symd/base/map.h"
 #include "symd/base/once.h"
+#include "symd/protocol/words.h"
 
 #include <symd/symd.h>
 
 enum {
     MOST_MODULES = 4096, /* each takes a few of the 65,530 mappings that Linux allows */
     MOST_ATTEMPTS = 4,   /* at a module whose files keep changing */
-};
-
-/* A path, a build-id in hexadecimal, or both: the file at the path if it has that build-id. */
-struct module_name {
-    const char *path;
-    const char *build_id;
 };
 
 struct open_module {

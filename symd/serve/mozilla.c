@@ -2,8 +2,8 @@
 
 #include "symd/base/file.h"
 #include "symd/base/vector.h"
-#include "symd/serve/json.h"
-#include "symd/serve/result_json.h"
+#include "symd/protocol/document.h"
+#include "symd/protocol/result_json.h"
 
 #include <limits.h>
 #include <symd/cache.h>

@@ -49,11 +49,6 @@ static bool read_operation(struct request *request, struct symd_error *error)
     return refuse(error, "'op' must be \"symbolize\", \"demangle\" or \"stats\"");
 }
 
-const char *names_word(enum symd_names names)
-{
-    return names == SYMD_NAMES_RAW ? "raw" : names == SYMD_NAMES_SHORT ? "short" : "full";
-}
-
 static bool read_names(struct request *request, struct symd_error *error)
 {
     const json_t *value = member_of(request->document, "names");

@@ -2,8 +2,8 @@
 #ifndef SERVE_REQUEST_H
 #define SERVE_REQUEST_H
 
-#include "symd/serve/json.h"
-#include "symd/serve/json_text.h"
+#include "symd/protocol/document.h"
+#include "symd/protocol/json_text.h"
 #include "symd/serve/modules.h"
 
 enum operation {
@@ -29,8 +29,5 @@ struct request {
 bool request_parse(struct request *request, const char *text, size_t length, bool allow_paths,
                    struct symd_error *error);
 void request_free(struct request *request);
-
-/* "full", "short" or "raw". */
-const char *names_word(enum symd_names names);
 
 #endif

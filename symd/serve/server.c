@@ -1,11 +1,11 @@
 #include "symd/serve/server.h"
 
 #include "symd/base/memory.h"
+#include "symd/protocol/document.h"
+#include "symd/protocol/sockets.h"
 #include "symd/serve/conversation.h"
 #include "symd/serve/faults.h"
 #include "symd/serve/http.h"
-#include "symd/serve/json.h"
-#include "symd/serve/sockets.h"
 
 #include <errno.h>
 #include <malloc.h>

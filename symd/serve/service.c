@@ -1,6 +1,6 @@
 #include "symd/serve/service.h"
 
-#include "symd/serve/result_json.h"
+#include "symd/protocol/result_json.h"
 
 #include <inttypes.h>
 

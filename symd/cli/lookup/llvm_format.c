@@ -1,7 +1,7 @@
 #include "symd/cli/lookup/llvm_format.h"
 
 #include "symd/base/file.h"
-#include "symd/serve/result_json.h"
+#include "symd/protocol/result_json.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -8,7 +8,7 @@
 #include "symd/cli/lookup/address_list.h"
 #include "symd/cli/lookup/printer.h"
 #include "symd/cli/lookup/result_format.h"
-#include "symd/serve/client.h"
+#include "symd/protocol/client.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 #include "symd/cli/lookup/printer.h"
 
 #include "symd/cli/common/console.h"
-#include "symd/serve/prefetch.h"
+#include "symd/protocol/prefetch.h"
 
 enum {
     LARGEST_BATCH = 1 << 17, /* bounds the memory that results take */

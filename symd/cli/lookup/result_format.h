@@ -2,7 +2,7 @@
 #ifndef CLI_RESULT_FORMAT_H
 #define CLI_RESULT_FORMAT_H
 
-#include "symd/serve/result_json.h"
+#include "symd/protocol/result_json.h"
 
 /* `input` is the address or offset as it was asked. */
 void format_readable(struct text *out, uint64_t input, struct result_view view, bool color);

@@ -4,7 +4,7 @@
 #include "symd/cli/common/console.h"
 #include "symd/cli/common/name_style.h"
 #include "symd/cli/common/search_options.h"
-#include "symd/serve/result_json.h"
+#include "symd/protocol/result_json.h"
 
 #include <inttypes.h>
 #include <symd/module.h>

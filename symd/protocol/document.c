@@ -1,6 +1,6 @@
-#include "symd/serve/json.h"
+#include "symd/protocol/document.h"
 
-#include "symd/serve/json_text.h"
+#include "symd/protocol/json_text.h"
 
 #include <errno.h>
 

@@ -2,8 +2,8 @@
  * The things for which jansson's tree will not do, and the text of a request is needed. That
  * text need not be valid JSON.
  */
-#ifndef SERVE_JSON_TEXT_H
-#define SERVE_JSON_TEXT_H
+#ifndef PROTOCOL_JSON_TEXT_H
+#define PROTOCOL_JSON_TEXT_H
 
 #include "symd/base/text.h"
 #include "symd/base/vector.h"

@@ -1,9 +1,10 @@
 /* The other end of a server's socket, for `symd lookup --socket`. */
-#ifndef SERVE_CLIENT_H
-#define SERVE_CLIENT_H
+#ifndef PROTOCOL_CLIENT_H
+#define PROTOCOL_CLIENT_H
 
-#include "symd/serve/modules.h"
-#include "symd/serve/result_json.h"
+#include "symd/base/error.h"
+#include "symd/protocol/result_json.h"
+#include "symd/protocol/words.h"
 
 /* Set `socket` to -1, and zero the rest. */
 struct service_client {

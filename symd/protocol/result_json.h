@@ -1,6 +1,6 @@
 /* One result as a JSON object, the same from `symd lookup --json` and from the service. */
-#ifndef SERVE_RESULT_JSON_H
-#define SERVE_RESULT_JSON_H
+#ifndef PROTOCOL_RESULT_JSON_H
+#define PROTOCOL_RESULT_JSON_H
 
 #include "symd/base/text.h"
 

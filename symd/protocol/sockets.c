@@ -1,4 +1,4 @@
-#include "symd/serve/sockets.h"
+#include "symd/protocol/sockets.h"
 
 #include <errno.h>
 #include <fcntl.h>

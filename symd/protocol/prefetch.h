@@ -1,6 +1,6 @@
 /* For whoever formats a batch. */
-#ifndef SERVE_PREFETCH_H
-#define SERVE_PREFETCH_H
+#ifndef PROTOCOL_PREFETCH_H
+#define PROTOCOL_PREFETCH_H
 
 #include "symd/base/common.h"
 

@@ -1,7 +1,7 @@
-#include "symd/serve/json_text.h"
+#include "symd/protocol/json_text.h"
 
 #include "symd/base/cursor.h"
-#include "symd/serve/result_json.h"
+#include "symd/protocol/result_json.h"
 
 #define SPACES " \t\r\n"
 

@@ -1,6 +1,6 @@
 /* Reading JSON, with jansson. It is loaded on first use, so that other commands start sooner. */
-#ifndef SERVE_JSON_H
-#define SERVE_JSON_H
+#ifndef PROTOCOL_DOCUMENT_H
+#define PROTOCOL_DOCUMENT_H
 
 #include "symd/base/common.h"
 #include "symd/base/library.h"

@@ -1,6 +1,6 @@
 /* Opening sockets. Each call returns a descriptor, or -1 with `error` filled in. */
-#ifndef SERVE_SOCKETS_H
-#define SERVE_SOCKETS_H
+#ifndef PROTOCOL_SOCKETS_H
+#define PROTOCOL_SOCKETS_H
 
 #include "symd/base/error.h"
 #include "symd/base/file.h"

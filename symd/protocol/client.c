@@ -1,7 +1,8 @@
-#include "symd/serve/client.h"
+#include "symd/protocol/client.h"
 
-#include "symd/serve/request.h"
-#include "symd/serve/sockets.h"
+#include "symd/base/vector.h"
+#include "symd/protocol/document.h"
+#include "symd/protocol/sockets.h"
 
 #include <sys/socket.h>
 #include <unistd.h>

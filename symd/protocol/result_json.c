@@ -1,4 +1,4 @@
-#include "symd/serve/result_json.h"
+#include "symd/protocol/result_json.h"
 
 void frame_json(struct text *out, const struct symd_frame *frame, bool has_details)
 {
