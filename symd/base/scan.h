@@ -1,0 +1,87 @@
+/*
+ * Reading untrusted text through a cursor. Each function takes what it names and returns true, or
+ * takes nothing and returns false, so a grammar is a chain of &&. To try one of several, scan a copy.
+ */
+#ifndef BASE_SCAN_H
+#define BASE_SCAN_H
+
+#include "symd/base/cursor.h"
+
+/* The next byte, or -1 at the end. */
+static inline int scan_peek(const struct cursor *text)
+{
+    return cursor_left(text) ? *text->at : -1;
+}
+
+static inline struct bytes scan_rest(const struct cursor *text)
+{
+    return (struct bytes){text->at, cursor_left(text)};
+}
+
+static inline bool scan_char(struct cursor *text, char wanted)
+{
+    return scan_peek(text) == (uint8_t)wanted && cursor_skip(text, 1);
+}
+
+static inline bool scan_literal(struct cursor *text, const char *wanted)
+{
+    return bytes_start_with(scan_rest(text), wanted) && cursor_skip(text, strlen(wanted));
+}
+
+/* One or more spaces or tabs. */
+static inline bool scan_blanks(struct cursor *text)
+{
+    const uint8_t *start = text->at;
+    while (scan_char(text, ' ') || scan_char(text, '\t'))
+        continue;
+    return text->at != start;
+}
+
+/* One or more digits of a base up to 16, whose value fits in 64 bits. */
+static inline bool scan_number(struct cursor *text, unsigned base, uint64_t *number)
+{
+    struct cursor ahead = *text;
+    uint64_t value = 0;
+    for (unsigned digit; (digit = (unsigned)hex_digit_value((char)scan_peek(&ahead))) < base;
+         cursor_skip(&ahead, 1))
+        if (__builtin_mul_overflow(value, base, &value) ||
+            __builtin_add_overflow(value, digit, &value))
+            return false;
+    if (ahead.at == text->at)
+        return false;
+    *text = ahead;
+    *number = value;
+    return true;
+}
+
+/* A number with "0x" in front. */
+static inline bool scan_hex(struct cursor *text, uint64_t *number)
+{
+    struct cursor ahead = *text;
+    if (!scan_literal(&ahead, "0x") || !scan_number(&ahead, 16, number))
+        return false;
+    *text = ahead;
+    return true;
+}
+
+/* Takes the bytes before the first of `stops` or a NUL, or all. There may be none. */
+static inline struct bytes scan_until(struct cursor *text, const char *stops)
+{
+    size_t length = 0;
+    while (length < cursor_left(text) && !strchr(stops, text->at[length]))
+        length++;
+    return cursor_bytes(text, length);
+}
+
+/* Takes a line with its LF or CRLF, and returns it without. */
+static inline struct cursor scan_line(struct cursor *text)
+{
+    const uint8_t *feed = memchr(text->at, '\n', cursor_left(text));
+    struct cursor line = cursor_split(text, feed ? (size_t)(feed - text->at) : cursor_left(text));
+    scan_char(text, '\n');
+    if (cursor_left(&line) && line.end[-1] == '\r')
+        line.end--;
+    return line;
+}
+
+#endif
