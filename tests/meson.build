@@ -9,6 +9,7 @@ endif
 unit_tests = {
   'cursor': [base],
   'demangle': [base, demangle],
+  'encodings': [base],
   'itanium': [base, demangle],
   'import': [importer],
   'inflate': [elf],

@@ -1,0 +1,53 @@
+#include "symd/base/json.h"
+
+#include <math.h>
+
+/* json_begin_value() with white space. */
+void json_lay_out(struct json_writer *json, const char *key)
+{
+    struct text *out = json->out;
+    if (json->needs_comma)
+        text_string(out, json->is_spaced && !json->pending_break ? ", " : ",");
+    for (unsigned i = 0; i < json->pending_break; i++)
+        text_char(out, i ? ' ' : '\n');
+    if (key) {
+        text_json_string(out, key);
+        text_string(out, json->is_spaced ? ": " : ":");
+    }
+    json->pending_break = 0;
+    json->needs_comma = true;
+}
+
+void json_end_line(struct json_writer *json)
+{
+    text_char(json->out, '\n');
+    json->needs_comma = false;
+}
+
+void json_put_key(struct json_writer *json, const char *key)
+{
+    json_lay_out(json, key);
+    json->needs_comma = false;
+}
+
+void json_put_signed(struct json_writer *json, const char *key, int64_t value)
+{
+    struct text *out = json_begin_value(json, key);
+    if (value < 0)
+        text_char(out, '-');
+    text_decimal(out, value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
+void json_put_real(struct json_writer *json, const char *key, double value, int decimals)
+{
+    if (isfinite(value))
+        text_format(json_begin_value(json, key), "%.*f", decimals, value);
+    else
+        json_put_null(json, key);
+}
+
+void json_put_raw(struct json_writer *json, const char *key, const char *text, size_t length)
+{
+    if (length)
+        text_append(json_begin_value(json, key), text, length);
+}
