@@ -6,11 +6,11 @@ SANITIZER_STATUS = 99
 TIMEOUT = 120
 
 
-def run(*command, stdin="", status=0, **options):
+def run(*command, stdin="", status=0, timeout=TIMEOUT, **options):
     """Runs a command and checks its exit status, unless that is None. Bytes in give bytes out."""
     as_text = {} if isinstance(stdin, bytes) else {"encoding": "utf-8", "errors": "surrogateescape"}
     result = subprocess.run([str(word) for word in command], input=stdin, capture_output=True,
-                            timeout=TIMEOUT, **as_text, **options)
+                            timeout=timeout, **as_text, **options)
     assert status in (None, result.returncode), f"{command}: {result.returncode}\n{result.stderr}"
     return result
 
