@@ -1,9 +1,4 @@
-# Only libarchive's headers: the library is loaded on first use.
-archive_needs = [
-  base,
-  dependency('zlib'),
-  dependency('libarchive').partial_dependency(compile_args: true, includes: true),
-]
+archive_needs = [base, dependency('zlib'), headers_of['libarchive']]
 
 archive = declare_dependency(
   dependencies: archive_needs,

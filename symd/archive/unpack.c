@@ -155,7 +155,7 @@ static bool unpack_with_libarchive(struct unpacking *unpacking, struct symd_memb
     struct symd_error cause;
     if (!reader)
         return fail_memory(error);
-    if (!library_load("libarchive.so.13", "libarchive13", names, &reader->call, &cause))
+    if (!library_load(LIBRARY_ARCHIVE, names, &reader->call, &cause))
         return fail(error, cause.status, "%s: cannot be unpacked: %s", member->name, cause.message);
     reader->input = member;
     reader->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);

@@ -2,7 +2,6 @@
 # debian.sh BUILD OUTPUT: packages a finished meson build for /usr, and prints the package's path.
 set -euo pipefail
 umask 022
-sources=$(dirname "$(dirname "$(readlink -f "$0")")")
 build=$(readlink -f "$1")
 output=$(readlink -f "$2")
 work=$(mktemp -d)
@@ -37,15 +36,15 @@ link_stub() {
     "${CC:-cc}" -shared -xc - -Wl,--no-as-needed "${@/#/-l:}" -o "stubs/$stub" <<<'int stub;'
 }
 
-# Prints the Depends and Recommends fields. Only downloads are optional.
+# Prints the Depends and Recommends fields. Downloads and disassembly are optional.
 dependencies() {
     local library needed=() optional=()
     while read -r library; do
         case $library in
-        libdebuginfod.*) optional+=("$library") ;;
+        libdebuginfod.* | libcurl* | libcapstone.*) optional+=("$library") ;;
         *) needed+=("$library") ;;
         esac
-    done < <(grep -rhoP --include='*.c' 'library_load\("\K[^"]+' "$sources")
+    done < <(grep -oP '^#define LIBRARY_\w+ "\K[^"]+' "$build/symd/base/sonames.h")
     mkdir -p debian stubs/DEBIAN
     touch debian/control
     link_stub needed.so "${needed[@]}"

@@ -34,7 +34,7 @@ static char *download(struct search *search, const struct build_id *id, enum sto
         FUNCTIONS(LIBRARY_FIELD)
     } call;
     struct symd_error error;
-    if (!library_load("libdebuginfod.so.1", "libdebuginfod1", names, &call, &error)) {
+    if (!library_load(LIBRARY_DEBUGINFOD, names, &call, &error)) {
         give_up(search, error.message);
         return NULL;
     }

@@ -1,9 +1,4 @@
-# Only libdebuginfod's header: the library is loaded on first use.
-locate_needs = [
-  cache,
-  elf,
-  dependency('libdebuginfod').partial_dependency(compile_args: true, includes: true),
-]
+locate_needs = [cache, elf, headers_of['libdebuginfod']]
 
 locate = declare_dependency(
   dependencies: locate_needs,

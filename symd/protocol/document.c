@@ -9,7 +9,7 @@ struct jansson jansson;
 bool jansson_load(struct symd_error *error)
 {
     static const char *const names[] = {JANSSON_FUNCTIONS(LIBRARY_NAME) NULL};
-    if (!library_load("libjansson.so.4", "libjansson4", names, &jansson, error))
+    if (!library_load(LIBRARY_JANSSON, names, &jansson, error))
         return false;
     /* The first object seeds jansson's hash function, which threads must not race to do. */
     AUTO_DOCUMENT json_t *first = document_parse("{}", 2, error);

@@ -1,5 +1,4 @@
-# Only the headers of jansson, which is loaded on first use.
-protocol_needs = [core, dependency('jansson').partial_dependency(compile_args: true, includes: true)]
+protocol_needs = [core, headers_of['jansson']]
 
 protocol = declare_dependency(
   dependencies: protocol_needs,

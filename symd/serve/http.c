@@ -70,7 +70,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 static bool start_daemon(struct http_server *server, int listener, struct symd_error *error)
 {
     static const char *const names[] = {MICROHTTPD_FUNCTIONS(LIBRARY_NAME) NULL};
-    if (!library_load("libmicrohttpd.so.12", "libmicrohttpd12", names, &server->call, error))
+    if (!library_load(LIBRARY_MICROHTTPD, names, &server->call, error))
         return false;
     /* clang-format off */
     server->daemon = server->call.MHD_start_daemon(

@@ -1,10 +1,4 @@
-# Only the headers of libmicrohttpd, which is loaded on first use.
-serve_needs = [
-  core,
-  importer,
-  protocol,
-  dependency('libmicrohttpd').partial_dependency(compile_args: true, includes: true),
-]
+serve_needs = [core, importer, protocol, headers_of['libmicrohttpd']]
 
 serve = declare_dependency(
   dependencies: serve_needs,

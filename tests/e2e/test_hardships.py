@@ -137,11 +137,10 @@ def test_any_allocation_may_fail(release_bench):
         assert refusals, name
 
 
-@pytest.mark.parametrize("library, package, needed_by", [
-    ("libdw.so.1", "libdw1", "verify"), ("libzstd.so.1", "libzstd1", "pack to a file"),
-    ("libdeflate.so.0", "libdeflate0", "serve"), ("liblzma.so.5", "liblzma5", "serve")])
-def test_a_broken_library_stops_only_what_needs_it(release_bench, tmp_path, library, package,
-                                                   needed_by):
+@pytest.mark.parametrize("library, needed_by", [
+    ("libdw.so.1", "verify"), ("libzstd.so.1", "pack to a file"),
+    ("libdeflate.so.0", "serve"), ("liblzma.so.5", "serve")])
+def test_a_broken_library_stops_only_what_needs_it(release_bench, tmp_path, library, needed_by):
     (tmp_path / library).touch()
     refusals = {}
     for name, use in release_bench.uses.items():
@@ -152,7 +151,7 @@ def test_a_broken_library_stops_only_what_needs_it(release_bench, tmp_path, libr
         refusals[name] = messages
         assert status == 1 and library in messages, (name, messages)
         assert not use.output or use.output.read_bytes() == b"old"
-    assert f"install the package {package}" in refusals[needed_by]
+    assert f"install the package that has {library}" in refusals[needed_by]
     assert not {"lookup", "lookup by index", "addr2line", "demangle"} & set(refusals)
 
 

@@ -92,7 +92,7 @@ def test_the_debian_package(tmp_path):
 
     # Every library that the program names, be it linked or loaded on first use.
     program = root / "usr/bin/symd"
-    libraries = set(re.findall(rb"lib[a-z]+\.so\.\d+", program.read_bytes()))
+    libraries = set(re.findall(rb"lib[a-z-]+\.so\.\d+", program.read_bytes()))
     assert {b"libarchive.so.13", b"libelf.so.1"} <= libraries
     owners = run("dpkg-query", "--search", *(f"*/{name.decode()}" for name in libraries)).stdout
     relations = run("dpkg-deb", "--field", package, "Depends", "Recommends").stdout

@@ -7,18 +7,10 @@
 #ifndef CLI_DEFERRED_H
 #define CLI_DEFERRED_H
 
-#include <stddef.h>
-
-enum deferred_library {
-    LIB_DEFLATE,
-    LIB_LZMA,
-    LIB_ZSTD,
-    LIB_DW, /* last, since it needs others, and would be blamed if one were missing */
-    LIB_COUNT
-};
+#include "symd/base/library.h"
 
 /* Ends the process if the library or the function is missing, as the dynamic linker would have. */
-void *deferred_find(enum deferred_library library, const char *name);
+void *deferred_find(const char *soname, const char *name);
 
 /* For a server, which must not find that out in the middle of a request. */
 void deferred_load_all(void);
