@@ -1,5 +1,7 @@
 #include "symd/archive/gzip.h"
 
+#include "symd/base/size.h"
+
 #include <zlib.h>
 
 enum {
@@ -67,4 +69,36 @@ ptrdiff_t gzip_fill(struct symd_member *member, void *buffer, size_t size)
         gzip->status = inflate(stream, Z_NO_FLUSH);
     }
     return stream->next_out - (uint8_t *)buffer;
+}
+
+static ptrdiff_t fill_from_cursor(struct symd_member *member, void *buffer, size_t size)
+{
+    size = min_u64(size, cursor_left(member->source));
+    cursor_copy(member->source, buffer, size);
+    return (ptrdiff_t)size;
+}
+
+bool gzip_inflate_all(const char *name, struct bytes compressed, size_t limit, struct text *out,
+                      struct symd_error *error)
+{
+    struct cursor cursor = cursor_at(compressed, 0, false);
+    uint64_t total = 0;
+    struct symd_member input = {.name = name,
+                                .fill = fill_from_cursor,
+                                .source = &cursor,
+                                .total = &total,
+                                .limit = UINT64_MAX};
+    struct symd_member content = {.source = gzip_new(), .parent = &input};
+    ptrdiff_t count = 1;
+    for (char *room; content.source && count > 0 && out->length <= limit &&
+                     (room = text_reserve(out, MEMBER_BLOCK_SIZE));)
+        if ((count = gzip_fill(&content, room, MEMBER_BLOCK_SIZE)) > 0)
+            out->length += (size_t)count;
+    gzip_free(content.source);
+    if (count < 0)
+        *error = content.error;
+    else if (out->length > limit)
+        return fail(error, SYMD_ERROR_LIMIT, "%s: unpacks to more than the limit of %s", name,
+                    size_format(limit).text);
+    return count <= 0 ? count == 0 : fail_memory(error);
 }

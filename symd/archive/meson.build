@@ -5,6 +5,7 @@ archive = declare_dependency(
   link_with: static_library(
     'symd-archive',
     'gzip.c',
+    'gzip_writer.c',
     'member.c',
     'packing.c',
     'unpack.c',
