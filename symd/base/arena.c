@@ -14,8 +14,9 @@ struct arena_block {
 };
 
 /*
- * Huge blocks are mapped directly. The gaps that aligning them leaves in malloc()'s heap would
- * double the memory of a program that fills and resets an arena again and again.
+ * Huge blocks do not come from allocate_large(). The gaps that aligning them leaves in malloc()'s
+ * heap cost a program that fills and resets an arena half as much memory again, and 20 times the
+ * page faults.
  */
 static struct arena_block *block_new(size_t size)
 {

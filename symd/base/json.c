@@ -2,20 +2,16 @@
 
 #include <math.h>
 
-/* json_begin_value() with white space. */
-void json_lay_out(struct json_writer *json, const char *key)
+void json_lay_out(struct json_writer json, const char *key)
 {
-    struct text *out = json->out;
-    if (json->needs_comma)
-        text_string(out, json->is_spaced && !json->pending_break ? ", " : ",");
-    for (unsigned i = 0; i < json->pending_break; i++)
-        text_char(out, i ? ' ' : '\n');
+    if (json.needs_comma)
+        text_string(json.out, json.is_spaced && !json.pending_break ? ", " : ",");
+    for (unsigned i = 0; i < json.pending_break; i++)
+        text_char(json.out, i ? ' ' : '\n');
     if (key) {
-        text_json_string(out, key);
-        text_string(out, json->is_spaced ? ": " : ":");
+        text_json_string(json.out, key);
+        text_string(json.out, json.is_spaced ? ": " : ":");
     }
-    json->pending_break = 0;
-    json->needs_comma = true;
 }
 
 void json_end_line(struct json_writer *json)
@@ -26,7 +22,8 @@ void json_end_line(struct json_writer *json)
 
 void json_put_key(struct json_writer *json, const char *key)
 {
-    json_lay_out(json, key);
+    json_lay_out(*json, key);
+    json->pending_break = 0;
     json->needs_comma = false;
 }
 

@@ -34,14 +34,17 @@ void json_end_line(struct json_writer *json);
 /* A key that comes from an input. */
 void json_put_key(struct json_writer *json, const char *key);
 
-void json_lay_out(struct json_writer *json, const char *key);
+/* The comma, white space and key. It takes a copy, so that a writer can live in registers. */
+void json_lay_out(struct json_writer json, const char *key);
 
 /* What goes before a value. The caller then appends exactly one to `out`. */
 static ALWAYS_INLINE struct text *json_begin_value(struct json_writer *json, const char *key)
 {
     struct text *out = json->out;
     if (unlikely(json->is_spaced | json->pending_break)) {
-        json_lay_out(json, key);
+        json_lay_out(*json, key);
+        json->pending_break = 0;
+        json->needs_comma = true;
         return out;
     }
     size_t comma = json->needs_comma, length = key ? strlen(key) : 0;
@@ -70,7 +73,8 @@ static ALWAYS_INLINE void json_end(struct json_writer *json, char bracket)
 {
     if (unlikely(json->pending_break)) {
         json->needs_comma = false;
-        json_lay_out(json, NULL);
+        json_lay_out(*json, NULL);
+        json->pending_break = 0;
     }
     json->needs_comma = true;
     text_char(json->out, bracket);

@@ -1,11 +1,17 @@
 /*
  * Reading untrusted text through a cursor. Each function takes what it names and returns true, or
- * takes nothing and returns false, so a grammar is a chain of &&. To try one of several, scan a copy.
+ * takes nothing and returns false, so a grammar is a chain of &&. To try one of several, scan a
+ * copy.
  */
 #ifndef BASE_SCAN_H
 #define BASE_SCAN_H
 
 #include "symd/base/cursor.h"
+
+static inline struct cursor scan_string(const char *string)
+{
+    return cursor_at((struct bytes){(const uint8_t *)string, strlen(string)}, 0, false);
+}
 
 /* The next byte, or -1 at the end. */
 static inline int scan_peek(const struct cursor *text)
@@ -62,6 +68,14 @@ static inline bool scan_hex(struct cursor *text, uint64_t *number)
         return false;
     *text = ahead;
     return true;
+}
+
+/* The whole of a string as a number, which is hexadecimal whatever `base` is if it has "0x". */
+static inline bool parse_number(const char *string, unsigned base, uint64_t *number)
+{
+    struct cursor text = scan_string(string);
+    bool has_prefix = scan_literal(&text, "0x") || scan_literal(&text, "0X");
+    return scan_number(&text, has_prefix ? 16 : base, number) && !cursor_left(&text);
 }
 
 /* Takes the bytes before the first of `stops` or a NUL, or all. There may be none. */

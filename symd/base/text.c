@@ -78,15 +78,6 @@ void text_hex(struct text *text, uint64_t value, unsigned digits)
     memcpy(room + 2 + sizeof halves[0], &halves[1], sizeof halves[1]);
 }
 
-void text_utf8(struct text *text, uint32_t code_point)
-{
-    static const uint8_t lead[] = {0x00, 0xc0, 0xe0, 0xf0};
-    unsigned more = code_point < 0x80 ? 0 : code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
-    text_char(text, (char)(lead[more] | code_point >> 6 * more));
-    while (more--)
-        text_char(text, (char)(0x80 | (code_point >> 6 * more & 0x3f)));
-}
-
 static bool is_control(uint8_t byte)
 {
     return byte < 0x20 || byte == 0x7f;
@@ -175,7 +166,7 @@ void text_valid_utf8(struct text *text, const char *string)
             length = *at < 0x80 ? 1 : utf8_sequence_length(at);
         text_append(text, valid, (size_t)(at - valid));
         if (*at) {
-            text_utf8(text, 0xfffd);
+            text_string(text, "\uFFFD");
             at++;
         }
     }

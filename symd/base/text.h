@@ -51,9 +51,6 @@ void text_decimal(struct text *text, uint64_t value);
 /* "0x" and at least `digits` lower-case digits, up to 16. */
 void text_hex(struct text *text, uint64_t value, unsigned digits);
 
-/* A code point as UTF-8. */
-void text_utf8(struct text *text, uint32_t code_point);
-
 /* `string` with each control character as '?', so that it stays on its line and moves no cursor. */
 void text_printable(struct text *text, const char *string);
 

@@ -2,6 +2,7 @@
 #include "symd/base/file.h"
 #include "symd/cli/commands.h"
 #include "symd/cli/common/console.h"
+#include "symd/cli/common/overwriting.h"
 #include "symd/cli/common/suggestion.h"
 
 struct command {
@@ -128,6 +129,7 @@ static const struct command *find_drop_in(const char *program)
 
 int main(int argc, char **argv)
 {
+    overwriting_catch_faults();
     const struct command *command = argc > 0 ? find_drop_in(argv[0]) : NULL;
     if (command)
         return command->run(argc, argv);

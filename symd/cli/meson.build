@@ -23,6 +23,7 @@ symd = executable(
   'common/line_reader.c',
   'common/name_style.c',
   'common/output_file.c',
+  'common/overwriting.c',
   'common/quantity.c',
   'common/response_files.c',
   'common/search_options.c',
@@ -58,7 +59,7 @@ symd = executable(
   'profile/profile_options.c',
   'profile/profile_output.c',
   'profile/sample_filter.c',
-  dependencies: [base, demangle, core, importer, verify, output, perf, doctor, serve],
+  dependencies: [base, demangle, core, maps, importer, verify, output, perf, doctor, serve],
   c_args: [
     '-DSYMD_DROP_INS_FROM_BINDIR="@0@"'.format(drop_ins_from_bindir),
     get_option('b_sanitize') == 'none' ? [] : '-DSYMD_SANITIZED',

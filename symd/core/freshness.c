@@ -1,4 +1,6 @@
 /* What a program that keeps modules open for long needs to know: when to close one. */
+#include "symd/core/freshness.h"
+
 #include "symd/core/module.h"
 
 static bool is_unchanged(const struct elf_file *file)
@@ -16,6 +18,26 @@ bool symd_module_is_current(const struct symd_module *module)
         vector_each(file, &module->files.owned)
             is_current = is_current && is_unchanged(*file);
     return is_current;
+}
+
+static bool is_overwritten(const struct elf_file *file)
+{
+    if (!file || !file->stamp.inode)
+        return false;
+    struct file_stamp then = file->stamp, now = file_stamp_of_path(file->path);
+    return now.device == then.device && now.inode == then.inode &&
+           (now.size != then.size || now.modified != then.modified);
+}
+
+const char *module_overwritten_file(const struct symd_module *module)
+{
+    if (is_overwritten(module->files.named))
+        return module->files.named->path;
+    if (once_is_done(&module->located))
+        vector_each(file, &module->files.owned)
+            if (is_overwritten(*file))
+                return (*file)->path;
+    return NULL;
 }
 
 static uint64_t decoder_memory(struct decoder *decoder)

@@ -1,8 +1,7 @@
 #include "symd/core/symbol_names.h"
 
+#include "symd/base/demangled.h"
 #include "symd/base/map.h"
-
-#include <symd/demangle.h>
 
 struct named_symbol {
     uint32_t index;
@@ -16,28 +15,28 @@ static const unsigned demangle_flags[SPELLING_COUNT] = {
 };
 
 /* Readable spellings leave out a symbol version, as in memcpy@@GLIBC_2.14, but not @plt. */
-static const char *spell(struct arena *arena, const char *raw, enum symbol_spelling spelling)
+static const char *spell(struct arena *arena, struct text *buffer, const char *raw,
+                         enum symbol_spelling spelling)
 {
     if (spelling == SPELLING_RAW)
         return raw;
     size_t raw_length = strcspn(raw, "@");
     if (strcmp(raw + raw_length, "@plt") == 0)
         raw_length = strlen(raw);
-    size_t length = symd_demangle(raw, raw_length, demangle_flags[spelling], NULL, 0, NULL);
-    char *text = arena_allocate(arena, length + 1);
-    if (text)
-        symd_demangle(raw, raw_length, demangle_flags[spelling], text, length + 1, NULL);
-    return text;
+    buffer->length = 0;
+    text_demangled(buffer, raw, raw_length, demangle_flags[spelling]);
+    return buffer->failed ? NULL : arena_join(arena, (const char *[]){buffer->data, NULL});
 }
 
 static bool build_map(struct symbol_names *names, const struct symbol_view *view,
                       enum symbol_spelling spelling)
 {
+    AUTO_TEXT struct text buffer = {0};
     for (uint32_t i = 0; i < view->count; i++) {
         const char *raw = view->get(view->source, i).name;
         if (spelling == SPELLING_SHORT && strstr(raw, ".cold"))
             continue; /* it would rival the function that it is a part of */
-        const char *key = spell(&names->arena, raw, spelling);
+        const char *key = spell(&names->arena, &buffer, raw, spelling);
         struct named_symbol *entry = key ? arena_allocate(&names->arena, sizeof *entry) : NULL;
         if (!entry)
             return false;

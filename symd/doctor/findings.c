@@ -1,5 +1,6 @@
 #include "symd/doctor/findings.h"
 
+#include "symd/base/json.h"
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -104,32 +105,34 @@ void findings_write_text(const struct findings *findings, unsigned columns, stru
     text_string(out, " found.\n");
 }
 
-static void put_field(struct text *out, const char *before, const char *key, const char *value)
-{
-    text_format(out, "%s\"%s\": ", before, key);
-    text_json_string(out, value);
-}
-
 void findings_write_json(const struct findings *findings, struct text *out)
 {
-    const char *separator = "";
-    text_format(out, "{\n  \"problems\": %zu,\n  \"findings\": [",
-                findings_count(findings, SEVERITY_PROBLEM));
+    struct json_writer json = {.out = out, .is_spaced = true};
+    json_begin_object(&json, NULL);
+    json_break_line(&json, 2);
+    json_put_number(&json, "problems", findings_count(findings, SEVERITY_PROBLEM));
+    json_break_line(&json, 2);
+    json_begin_array(&json, "findings");
     for (enum severity severity = SEVERITY_PROBLEM; severity <= SEVERITY_NOTE; severity++) {
         vector_each(finding, &findings->list) {
             if (finding->severity != severity)
                 continue;
-            text_string(out, separator);
-            put_field(out, "\n    {", "severity", severity_names[severity]);
-            put_field(out, ", ", "code", finding->code);
-            put_field(out, ", ", "subject", finding->subject);
-            put_field(out, ", ", "message", finding->message);
-            put_field(out, ", ", "fix", finding->fix);
-            text_char(out, '}');
-            separator = ",";
+            json_break_line(&json, 4);
+            json_begin_object(&json, NULL);
+            json_put_string(&json, "severity", severity_names[severity]);
+            json_put_string(&json, "code", finding->code);
+            json_put_string(&json, "subject", finding->subject);
+            json_put_string(&json, "message", finding->message);
+            json_put_string(&json, "fix", finding->fix);
+            json_end_object(&json);
         }
     }
-    text_string(out, *separator ? "\n  ]\n}\n" : "]\n}\n");
+    if (findings->list.count)
+        json_break_line(&json, 2);
+    json_end_array(&json);
+    json_break_line(&json, 0);
+    json_end_object(&json);
+    json_end_line(&json);
 }
 
 void findings_free(struct findings *findings)

@@ -26,37 +26,45 @@ bool service_client_connect(struct service_client *client, const char *path,
 }
 
 /* As a list of bytes unless it is plain ASCII, since it need not be UTF-8. */
-static void put_path(struct text *out, const char *path)
+static void put_path(struct json_writer *json, const char *path)
 {
     const char *at = path;
     while (*at && !(*at & 0x80))
         at++;
     if (!*at) {
-        put_string(out, "\"path\":", path);
+        json_put_string(json, "path", path);
         return;
     }
+    json_begin_array(json, "path");
     for (at = path; *at; at++)
-        put_number(out, at == path ? "\"path\":[" : ",", (unsigned char)*at);
-    text_char(out, ']');
+        json_put_number(json, NULL, (unsigned char)*at);
+    json_end_array(json);
 }
 
 static void write_request(struct text *out, struct module_name module, const uint64_t *addresses,
                           size_t count, const struct symd_lookup_options *options)
 {
-    text_string(out, "{\"op\":\"symbolize\",\"details\":true,\"module\":{");
+    struct json_writer json = {.out = out};
+    json_begin_object(&json, NULL);
+    json_put_string(&json, "op", "symbolize");
+    json_put_bool(&json, "details", true);
+    json_begin_object(&json, "module");
     if (module.path)
-        put_path(out, module.path);
+        put_path(&json, module.path);
     else
-        put_string(out, "\"build_id\":", module.build_id);
-    put_string(out, "},\"names\":", names_word(options->names));
+        json_put_string(&json, "build_id", module.build_id);
+    json_end_object(&json);
+    json_put_string(&json, "names", names_word(options->names));
     if (options->flags & SYMD_LOOKUP_FILE_OFFSETS)
-        text_string(out, ",\"file_offsets\":true");
+        json_put_bool(&json, "file_offsets", true);
     if (options->flags & SYMD_LOOKUP_RETURN_ADDRESSES)
-        text_string(out, ",\"return_addresses\":true");
-    text_string(out, ",\"addresses\":[");
+        json_put_bool(&json, "return_addresses", true);
+    json_begin_array(&json, "addresses");
     for (size_t i = 0; i < count; i++)
-        put_address(out, i ? "," : "", addresses[i]);
-    text_string(out, "]}\n");
+        json_put_address(&json, NULL, addresses[i]);
+    json_end_array(&json);
+    json_end_object(&json);
+    json_end_line(&json);
 }
 
 /* Sends the line, and replaces it with the reply. */

@@ -2,6 +2,7 @@
 
 #include "symd/protocol/json_text.h"
 
+#include "symd/base/scan.h"
 #include <errno.h>
 
 struct jansson jansson;
@@ -95,16 +96,5 @@ bool read_address(const json_t *value, uint64_t *address)
         return number >= 0;
     }
     const char *digits = jansson.json_string_value(value);
-    if (!digits)
-        return false;
-    if (digits[0] == '0' && (digits[1] | 0x20) == 'x')
-        digits += 2;
-    *address = 0;
-    for (const char *at = digits; *at; at++) {
-        int digit = hex_digit_value(*at);
-        if (digit < 0 || *address >> 60)
-            return false;
-        *address = *address << 4 | (unsigned)digit;
-    }
-    return *digits != '\0';
+    return digits && parse_number(digits, 16, address);
 }

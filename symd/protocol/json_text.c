@@ -1,7 +1,7 @@
 #include "symd/protocol/json_text.h"
 
-#include "symd/base/cursor.h"
-#include "symd/protocol/result_json.h"
+#include "symd/base/json.h"
+#include "symd/base/scan.h"
 
 #define SPACES " \t\r\n"
 
@@ -74,12 +74,9 @@ bool json_text_copy_id(struct text *out, const char *text, size_t length)
 
 static bool read_large_number(const char *at, const char *end, uint64_t *number)
 {
-    *number = 0;
-    for (; at < end; at++)
-        if (*at < '0' || *at > '9' || __builtin_mul_overflow(*number, 10, number) ||
-            __builtin_add_overflow(*number, *at - '0', number) || *number == 0)
-            return false;
-    return *number > INT64_MAX;
+    struct cursor text = {.at = (const uint8_t *)at, .end = (const uint8_t *)end};
+    return *at != '0' && scan_number(&text, 10, number) && !cursor_left(&text) &&
+           *number > INT64_MAX;
 }
 
 void json_text_quote_large_numbers(struct text *out, const char *text, size_t length)
@@ -89,7 +86,7 @@ void json_text_quote_large_numbers(struct text *out, const char *text, size_t le
         next = token_end(text, end);
         /* Where a key belongs, quotes would make bad JSON good. */
         if (read_large_number(text, next, &number) && !is_before_colon(next, end))
-            put_address(out, "", number);
+            json_put_address(&(struct json_writer){.out = out}, NULL, number);
         else
             text_append(out, text, (size_t)(next - text));
     }
@@ -98,20 +95,8 @@ void json_text_quote_large_numbers(struct text *out, const char *text, size_t le
 /* Reads "0x1a2b" with its quotes, after one space at most. */
 static bool read_quoted_address(struct cursor *cursor, uint64_t *address)
 {
-    uint8_t first = cursor_u8(cursor);
-    if ((first == ' ' ? cursor_u8(cursor) : first) != '"' || cursor_u8(cursor) != '0' ||
-        cursor_u8(cursor) != 'x')
-        return false;
-    uint64_t value = 0;
-    for (unsigned count = 0; count <= 16; count++) {
-        char c = (char)cursor_u8(cursor);
-        if (hex_digit_value(c) < 0) {
-            *address = value;
-            return c == '"' && count;
-        }
-        value = value << 4 | (unsigned)hex_digit_value(c);
-    }
-    return false;
+    scan_char(cursor, ' ');
+    return scan_char(cursor, '"') && scan_hex(cursor, address) && scan_char(cursor, '"');
 }
 
 bool json_text_take_addresses(struct text *rest, address_vector *addresses, size_t most,

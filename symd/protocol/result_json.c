@@ -1,49 +1,56 @@
 #include "symd/protocol/result_json.h"
 
-void frame_json(struct text *out, const struct symd_frame *frame, bool has_details)
+static ALWAYS_INLINE void put_frame(struct json_writer *json, const struct symd_frame *frame,
+                                    bool has_details)
 {
-    put_string(out, "{\"function\":", frame->function);
-    put_string(out, ",\"linkage_name\":", frame->linkage_name);
-    put_string(out, ",\"file\":", frame->file);
-    put_number(out, ",\"line\":", frame->line);
-    put_number(out, ",\"column\":", frame->column);
+    json_begin_object(json, NULL);
+    json_put_string(json, "function", frame->function);
+    json_put_string(json, "linkage_name", frame->linkage_name);
+    json_put_string(json, "file", frame->file);
+    json_put_number(json, "line", frame->line);
+    json_put_number(json, "column", frame->column);
     if (has_details) {
-        put_number(out, ",\"discriminator\":", frame->discriminator);
-        put_number(out, ",\"declaration_line\":", frame->declaration_line);
+        json_put_number(json, "discriminator", frame->discriminator);
+        json_put_number(json, "declaration_line", frame->declaration_line);
     }
-    if (frame->inlined)
-        text_string(out, ",\"inlined\":true}");
-    else
-        text_string(out, ",\"inlined\":false}");
+    json_put_bool(json, "inlined", frame->inlined);
+    json_end_object(json);
 }
 
-static void json_symbol(struct text *out, struct result_view view)
+void frame_json(struct json_writer *json, const struct symd_frame *frame, bool has_details)
+{
+    put_frame(json, frame, has_details);
+}
+
+static ALWAYS_INLINE void put_symbol(struct json_writer *json, struct result_view view)
 {
     const struct symd_result *result = view.result;
-    put_string(out, ",\"symbol\":{\"name\":", result->symbol);
-    put_address(out, ",\"address\":", result->symbol_address);
-    put_number(out, ",\"size\":", result->symbol_size);
-    text_string(out, ",\"aliases\":[");
+    json_begin_object(json, "symbol");
+    json_put_string(json, "name", result->symbol);
+    json_put_address(json, "address", result->symbol_address);
+    json_put_number(json, "size", result->symbol_size);
+    json_begin_array(json, "aliases");
     for (size_t i = 0; i < result->alias_count; i++)
-        put_string(out, i ? "," : "", view.alias(result, i));
-    text_string(out, "]}");
+        json_put_string(json, NULL, view.alias(result, i));
+    json_end_array(json);
+    json_end_object(json);
 }
 
+/* With a writer of its own, the compiler knows where each comma goes. */
 void result_json(struct text *out, uint64_t input, struct result_view view, bool has_details)
 {
     const struct symd_result *result = view.result;
-    put_address(out, "{\"address\":", input);
-    text_string(out, ",\"frames\":[");
-    for (size_t depth = 0; depth < result->frame_count; depth++) {
-        if (depth)
-            text_char(out, ',');
-        frame_json(out, view.frame(result, depth), has_details);
-    }
-    text_char(out, ']');
+    struct json_writer json = {.out = out};
+    json_begin_object(&json, NULL);
+    json_put_address(&json, "address", input);
+    json_begin_array(&json, "frames");
+    for (size_t depth = 0; depth < result->frame_count; depth++)
+        put_frame(&json, view.frame(result, depth), has_details);
+    json_end_array(&json);
     if (result->symbol && has_details)
-        json_symbol(out, view);
+        put_symbol(&json, view);
     if (result->reason)
-        put_string(out, result->frame_count ? ",\"incomplete\":" : ",\"reason\":",
-                   symd_reason_code(result->reason));
-    text_char(out, '}');
+        json_put_string(&json, result->frame_count ? "incomplete" : "reason",
+                        symd_reason_code(result->reason));
+    json_end_object(&json);
 }

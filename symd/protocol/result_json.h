@@ -2,7 +2,7 @@
 #ifndef PROTOCOL_RESULT_JSON_H
 #define PROTOCOL_RESULT_JSON_H
 
-#include "symd/base/text.h"
+#include "symd/base/json.h"
 
 #include <symd/symd.h>
 
@@ -20,7 +20,7 @@ static inline struct result_view view_of_result(const struct symd_result *result
 
 /* `input` is the address or offset as it was asked. Details are what few clients read. */
 void result_json(struct text *out, uint64_t input, struct result_view view, bool has_details);
-void frame_json(struct text *out, const struct symd_frame *frame, bool has_details);
+void frame_json(struct json_writer *json, const struct symd_frame *frame, bool has_details);
 
 /* Each takes what comes before the value, punctuation and all. */
 static ALWAYS_INLINE void put_string(struct text *out, const char *lead, const char *value)

@@ -1,18 +1,17 @@
 #include "symd/view/frames.h"
 
+#include "symd/base/demangled.h"
+
 const char *frame_spelling(struct text *buffer, const struct profile *profile,
                            const struct profile_frame *frame, unsigned flags,
                            enum symd_mangling *mangling)
 {
     const char *symbol = profile_string(profile, frame->linkage_name ?: frame->name);
     buffer->length = 0;
-    for (size_t size = 256; text_reserve(buffer, size);) {
-        size =
-            symd_demangle(symbol, strlen(symbol), flags, buffer->data, buffer->capacity, mangling);
-        if (size < buffer->capacity)
-            return buffer->data;
-    }
-    return "";
+    enum symd_mangling found = text_demangled(buffer, symbol, strlen(symbol), flags);
+    if (mangling)
+        *mangling = found;
+    return text_terminated(buffer) ?: "";
 }
 
 static uint64_t function_key(const struct profile_frame *frame)

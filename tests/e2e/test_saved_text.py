@@ -61,3 +61,11 @@ def test_requests(symd):
                          (json.dumps(request, indent=1).encode(), "on one line")]:
         replies = symd("serve", "--stdio", stdin=saved).splitlines()
         assert cause in json.loads(replies[0])["error"]["message"]
+
+
+@pytest.mark.parametrize("damage", [b"\x00\xd8\n\0", b"\x00\xdc\n\0", b"\x00\xd8", b"0"])
+def test_a_broken_wide_character_does_not_shorten_an_address(symd, damage):
+    program = corpus.build("gcc-dwarf5")
+    address = hex(corpus.symbols(program)["probe"][0])
+    result = symd.run("lookup", program, stdin=address.encode("utf-16") + damage, status=1)
+    assert not result.stdout and f"{address}\ufffd" in result.stderr.decode()

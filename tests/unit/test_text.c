@@ -47,22 +47,12 @@ TEST(json_is_valid_whatever_the_bytes)
                                                 "\\ufffd\xf0\x9f\xa6\x80\\ufffd\\ufffd\"null");
 }
 
-TEST(code_points_become_utf8)
-{
-    AUTO_TEXT struct text text = {0};
-    const uint32_t code_points[] = {'a', 0xe9, 0x20ac, 0x1f980};
-    for (size_t i = 0; i < COUNT_OF(code_points); i++)
-        text_utf8(&text, code_points[i]);
-    assert_string_equal(text_terminated(&text), "a\xc3\xa9\xe2\x82\xac\xf0\x9f\xa6\x80");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_match_printf),
         cmocka_unit_test(a_control_character_is_replaced_at_any_place),
         cmocka_unit_test(json_is_valid_whatever_the_bytes),
-        cmocka_unit_test(code_points_become_utf8),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,51 +4,67 @@
 #include "symd/cli/common/console.h"
 #include "symd/import/check.h"
 
+#include "symd/base/json.h"
 #include <inttypes.h>
 
 enum {
     WIDEST_NAME_COLUMN = 40
 };
 
-/* The kinds of file that an entry has, each between `quote`s. */
-static void append_kinds(struct text *out, const struct store_entry *entry, const char *quote)
+/* The kinds of file that an entry has. A NULL ends them. */
+struct kind_names {
+    const char *names[STORE_KIND_COUNT + 2];
+};
+
+static struct kind_names kinds_of(const struct store_entry *entry)
 {
-    const char *separator = "";
-    for (enum store_kind kind = 0; kind < STORE_KIND_COUNT; kind++) {
-        if (kind == STORE_NAME || !store_entry_has(entry, kind))
-            continue;
-        text_format(out, "%s%s%s%s", separator, quote, store_kind_name(kind), quote);
-        separator = ",";
-    }
-    if (entry->split_files)
-        text_format(out, "%s%sdwo%s", separator, quote, quote);
+    struct kind_names kinds = {0};
+    const char **next = kinds.names;
+    for (enum store_kind kind = 0; kind < STORE_KIND_COUNT; kind++)
+        if (kind != STORE_NAME && store_entry_has(entry, kind))
+            *next++ = store_kind_name(kind);
+    *next = entry->split_files ? "dwo" : NULL;
+    return kinds;
 }
 
-static void append_time(struct text *out, time_t time, bool is_for_programs)
+struct time_text {
+    char text[64];
+};
+
+static struct time_text format_time(time_t time, bool is_for_programs)
 {
     struct tm parts;
-    char text[64] = "?";
+    struct time_text shown = {"?"};
     if (is_for_programs && gmtime_r(&time, &parts))
-        strftime(text, sizeof text, "%FT%TZ", &parts);
+        strftime(shown.text, sizeof shown.text, "%FT%TZ", &parts);
     else if (localtime_r(&time, &parts))
-        strftime(text, sizeof text, "%F %R", &parts);
-    text_string(out, text);
+        strftime(shown.text, sizeof shown.text, "%F %R", &parts);
+    return shown;
 }
 
 static void append_json(struct text *out, const struct store *store, const store_entries *entries)
 {
-    text_char(out, '[');
+    struct json_writer json = {.out = out};
+    json_begin_array(&json, NULL);
     vector_each(entry, entries) {
-        text_format(out, "%s\n{\"build_id\":\"%s\",\"name\":", entry == entries->items ? "" : ",",
-                    build_id_format(&entry->id).hex);
-        text_json_string(out, *entry->name ? entry->name : NULL);
-        text_format(out, ",\"detail\":\"%s\",\"holds\":[", entry_detail(store, entry));
-        append_kinds(out, entry, "\"");
-        text_format(out, "],\"size\":%" PRIu64 ",\"last_use\":\"", entry->size);
-        append_time(out, entry->last_use, true);
-        text_string(out, "\"}");
+        json_break_line(&json, 0);
+        json_begin_object(&json, NULL);
+        json_put_string(&json, "build_id", build_id_format(&entry->id).hex);
+        json_put_string(&json, "name", *entry->name ? entry->name : NULL);
+        json_put_string(&json, "detail", entry_detail(store, entry));
+        json_begin_array(&json, "holds");
+        struct kind_names kinds = kinds_of(entry);
+        for (const char **name = kinds.names; *name; name++)
+            json_put_string(&json, NULL, *name);
+        json_end_array(&json);
+        json_put_number(&json, "size", entry->size);
+        json_put_string(&json, "last_use", format_time(entry->last_use, true).text);
+        json_end_object(&json);
     }
-    text_string(out, entries->count ? "\n]\n" : "]\n");
+    if (entries->count)
+        json_break_line(&json, 0);
+    json_end_array(&json);
+    json_end_line(&json);
 }
 
 static void append_table(struct text *out, const struct store *store, const store_entries *entries)
@@ -67,9 +83,11 @@ static void append_table(struct text *out, const struct store *store, const stor
         text_printable(out, name);
         text_format(out, "%*s  %8s  ", (int)(name_width - min_u64(strlen(name), name_width)), "",
                     size_format(entry->size).text);
-        append_time(out, entry->last_use, false);
+        text_string(out, format_time(entry->last_use, false).text);
         text_format(out, "  %s: ", entry_detail(store, entry));
-        append_kinds(out, entry, "");
+        struct kind_names kinds = kinds_of(entry);
+        for (size_t i = 0; kinds.names[i]; i++)
+            text_format(out, "%s%s", i ? "," : "", kinds.names[i]);
         text_char(out, '\n');
     }
 }

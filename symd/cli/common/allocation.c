@@ -3,6 +3,7 @@
 #include "symd/cli/common/console.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 
 static bool may_fail;
 
@@ -18,6 +19,7 @@ static struct {
     void *(*malloc)(size_t size);
     void *(*calloc)(size_t count, size_t size);
     void *(*realloc)(void *memory, size_t size);
+    int (*posix_memalign)(void **memory, size_t alignment, size_t size);
     bool is_being_found;
 } next;
 
@@ -31,6 +33,7 @@ static bool find_next(void)
     next.is_being_found = true;
     next.malloc = dlsym(RTLD_NEXT, "malloc");
     next.calloc = dlsym(RTLD_NEXT, "calloc");
+    next.posix_memalign = dlsym(RTLD_NEXT, "posix_memalign");
     next.realloc = dlsym(RTLD_NEXT, "realloc");
     return true;
 }
@@ -55,6 +58,13 @@ void *calloc(size_t nmemb, size_t size)
 void *realloc(void *ptr, size_t size)
 {
     return find_next() ? checked(next.realloc(ptr, size), size) : NULL;
+}
+
+int posix_memalign(void **memptr, size_t alignment, size_t size)
+{
+    int problem = find_next() ? next.posix_memalign(memptr, alignment, size) : ENOMEM;
+    checked(NULL, problem == ENOMEM);
+    return problem;
 }
 
 #endif

@@ -70,6 +70,14 @@ void console_warn(const char *message)
     console_message("%s", message);
 }
 
+static void show_notice(void *context, enum symd_notice kind, const char *message)
+{
+    (void)context, (void)kind;
+    console_message("%s", message);
+}
+
+const struct notifier console_notifier = {.receive = show_notice};
+
 int console_usage_error(const char *command, const char *format, ...)
 {
     char message[LONGEST_MESSAGE];

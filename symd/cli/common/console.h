@@ -2,6 +2,7 @@
 #ifndef CLI_CONSOLE_H
 #define CLI_CONSOLE_H
 
+#include "symd/base/notify.h"
 #include "symd/base/text.h"
 
 #include <getopt.h>
@@ -14,8 +15,10 @@ enum {
 /* "symd: MESSAGE" on one line, whatever bytes the arguments hold. */
 __attribute__((format(printf, 1, 2))) void console_message(const char *format, ...);
 
-/* The same, as a callback. */
 void console_warn(const char *message);
+
+/* The same, for a layer that takes a notifier. */
+extern const struct notifier console_notifier;
 
 /* A message that points to `symd COMMAND --help`. Returns EXIT_USAGE. */
 __attribute__((format(printf, 2, 3))) int console_usage_error(const char *command,

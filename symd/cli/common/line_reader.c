@@ -9,7 +9,6 @@ enum {
     READ_SIZE = 64 << 10,
     BATCH_SIZE = 4 << 20,
     LONGEST_QUESTION = 512,
-    REPLACEMENT_CHARACTER = 0xfffd
 };
 
 /* Text starts with a byte-order mark or an ASCII character, so the zeros give the encoding away. */
@@ -25,59 +24,58 @@ static void detect_encoding(struct line_reader *reader)
         return;
     if (length == 1 && !reader->at_end && start[0] != '\n' && start[0] != '\r')
         return;
-    reader->big_endian = big;
-    if (little)
-        reader->unit_size = start[2] || start[3] ? 2 : 4;
-    else
-        reader->unit_size = !big ? 1 : start[0] || start[1] ? 2 : 4;
+    reader->knows_encoding = true;
+    if (!little && !big)
+        return;
+    bool is_utf16 = little ? start[2] || start[3] : start[0] || start[1];
+    const char *name = is_utf16 ? (little ? "UTF-16LE" : "UTF-16BE")
+                       : little ? "UTF-32LE"
+                                : "UTF-32BE";
+    reader->converter = iconv_open("UTF-8", name);
+    if ((intptr_t)reader->converter == -1)
+        console_abandon("this system cannot convert UTF-16 or UTF-32; save the input as UTF-8");
+    reader->unit_size = is_utf16 ? 2 : 4;
 }
 
-/* False if the character is not all here yet. */
-static bool read_wide_character(struct cursor *cursor, unsigned unit_size, uint32_t *character)
+static void convert(struct line_reader *reader)
 {
-    *character = (uint32_t)cursor_uint(cursor, unit_size);
-    if (unit_size == 2 && *character >> 10 == 0xd800 >> 10) {
-        struct cursor ahead = *cursor;
-        uint32_t low = cursor_u16(&ahead);
-        if (ahead.overrun || low >> 10 == 0xdc00 >> 10) {
-            *character = 0x10000 + ((*character & 0x3ff) << 10 | (low & 0x3ff));
-            *cursor = ahead;
-        }
+    struct text *input = &reader->undecoded, *out = &reader->decoded;
+    char *at = input->data;
+    while (input->length) {
+        size_t room = 2 * input->length;
+        char *end = text_reserve(out, room);
+        bool is_whole = iconv(reader->converter, &at, &input->length, &end, &room) != SIZE_MAX;
+        out->length = (size_t)(end - out->data);
+        if (is_whole || (errno == EINVAL && !reader->at_end))
+            break;
+        /* Not even half a character may vanish, or the rest would pass for a shorter address. */
+        size_t skipped = min_u64(reader->unit_size, input->length);
+        text_string(out, "\uFFFD");
+        at += skipped;
+        input->length -= skipped;
     }
-    if (*character > 0x10ffff || *character >> 11 == 0xd800 >> 11)
-        *character = REPLACEMENT_CHARACTER;
-    return !cursor->overrun;
+    memmove(input->data, at, input->length);
 }
 
 static void decode(struct line_reader *reader)
 {
     struct text *input = &reader->undecoded;
-    if (!reader->unit_size)
+    if (!reader->knows_encoding)
         detect_encoding(reader);
-    if (reader->unit_size == 1) {
+    if (reader->unit_size) {
+        convert(reader);
+    } else if (reader->knows_encoding) {
         text_append(&reader->decoded, input->data, input->length);
         input->length = 0;
-    } else if (reader->unit_size && input->length) {
-        struct cursor cursor =
-            cursor_at((struct bytes){(uint8_t *)input->data, input->length}, 0, reader->big_endian);
-        size_t left = input->length;
-        for (uint32_t character; read_wide_character(&cursor, reader->unit_size, &character);
-             left = cursor_left(&cursor))
-            text_utf8(&reader->decoded, character);
-        memmove(input->data, input->data + input->length - left, left);
-        input->length = left;
     }
-    if (reader->at_end && input->length) /* half a character must not pass for a shorter address */
-        text_utf8(&reader->decoded, REPLACEMENT_CHARACTER);
 }
 
 /* Whether more is likely to follow at once; a client that waits for its answer sends little. */
 static bool read_once(struct line_reader *reader)
 {
-    struct text *input = reader->unit_size == 1 ? &reader->decoded : &reader->undecoded;
+    bool is_utf8 = reader->knows_encoding && !reader->unit_size;
+    struct text *input = is_utf8 ? &reader->decoded : &reader->undecoded;
     char *room = text_reserve(input, READ_SIZE);
-    if (!room)
-        console_out_of_memory();
     ptrdiff_t count = file_read_some(reader->descriptor, room, READ_SIZE);
     if (count < 0) {
         console_message("cannot read the input: %s", strerror(errno));
@@ -100,8 +98,7 @@ bool line_reader_wait(struct line_reader *reader)
     reader->consumed = 0;
     while (read_once(reader) && text->length < BATCH_SIZE && file_is_ready(reader->descriptor))
         continue;
-    if (!text_terminated(text))
-        console_out_of_memory();
+    text_terminated(text);
     return true;
 }
 
@@ -146,6 +143,8 @@ char *line_reader_next(struct line_reader *reader)
 
 void line_reader_free(struct line_reader *reader)
 {
+    if (reader->unit_size)
+        iconv_close(reader->converter);
     text_free(&reader->undecoded);
     text_free(&reader->decoded);
 }

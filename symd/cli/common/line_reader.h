@@ -10,6 +10,8 @@
 
 #include "symd/base/text.h"
 
+#include <iconv.h>
+
 enum {
     LONGEST_LINE = 1 << 20
 };
@@ -23,14 +25,20 @@ struct line_reader {
     struct text undecoded;
     struct text decoded;
     size_t consumed;
-    unsigned unit_size; /* 1, 2 or 4; 0 until the first bytes tell */
-    bool big_endian;
+    bool knows_encoding;
+    unsigned unit_size; /* 2 or 4 if it needs the converter, else 0 */
+    iconv_t converter;
     bool after_carriage_return;
     bool at_end;
 };
 
 /* Waits for input, then takes what else is ready, up to a few megabytes. False after the end. */
 bool line_reader_wait(struct line_reader *reader);
+
+static inline bool line_reader_has_input(const struct line_reader *reader)
+{
+    return reader->consumed < reader->decoded.length;
+}
 
 /* The next whole line, without its ending; NULL when more input is needed. The caller may change
  * it. */

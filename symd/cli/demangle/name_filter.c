@@ -4,6 +4,7 @@
 #include "symd/base/bytewise.h"
 #include "symd/cli/common/console.h"
 
+#include "symd/base/demangled.h"
 #include <symd/demangle.h>
 
 enum {
@@ -63,16 +64,7 @@ static bool has_prefix(const char *at, const char *end, const char *prefix)
 /* Appends what symd_demangle() gives, and returns whether it knew the name. */
 static bool append_name(const char *symbol, size_t length, unsigned flags, struct text *out)
 {
-    enum symd_mangling mangling = SYMD_MANGLING_NONE;
-    for (size_t needed = length; text_reserve(out, needed + 1);) {
-        size_t room = out->capacity - out->length - 1;
-        needed = symd_demangle(symbol, length, flags, out->data + out->length, room, &mangling);
-        if (needed < room) {
-            out->length += needed;
-            break;
-        }
-    }
-    return mangling != SYMD_MANGLING_NONE;
+    return text_demangled(out, symbol, length, flags) != SYMD_MANGLING_NONE;
 }
 
 /* Appends the name, or nothing if it is not one. */

@@ -8,6 +8,7 @@
 #include "symd/cli/lookup/gnu_format.h"
 #include "symd/cli/lookup/printer.h"
 
+#include "symd/cli/common/overwriting.h"
 #include <unistd.h>
 
 static const char help[] =
@@ -57,7 +58,8 @@ static void format(const void *context, struct text *out, size_t index,
                    const struct symd_result *result)
 {
     const struct addr2line *command = context;
-    format_gnu(out, &command->style, command->shown.items[index], result);
+    format_gnu(out, &command->style, command->shown.items[index],
+               result ? result : &(struct symd_result){0});
 }
 
 static void warn(struct addr2line *command, const char *unit, size_t number, const char *message)
@@ -71,7 +73,7 @@ static enum address_kind read_line(struct addr2line *command, char *line, const 
                                    size_t number, uint64_t *address)
 {
     enum address_kind kind = address_parse_plain(line, address);
-    if (kind != ADDRESS_INVALID)
+    if (kind != ADDRESS_INVALID || !command->rules.module)
         return kind;
     line = address_tidy_line(line);
     if (!*line || strcmp(line, ",") == 0) /* perf and faddr2line mark the end of an answer so */
@@ -111,13 +113,16 @@ static void add_line(struct addr2line *command, char *line, const char *unit, si
 
 static bool answer(struct addr2line *command)
 {
+    command->printer.module = command->rules.module;
     bool ok = printer_print(&command->printer, command->asked.items, command->asked.count);
     command->shown.count = command->asked.count = 0;
     return ok;
 }
 
-static bool run(struct addr2line *command, struct symd_module *module, int count, char **arguments)
+static bool run(struct addr2line *command, struct symd_symbolizer *symbolizer, int count,
+                char **arguments)
 {
+    struct symd_module *module = command->rules.module;
     struct symd_error error;
     if (command->section &&
         !symd_module_find_section(module, command->section, &command->section_address,
@@ -125,8 +130,6 @@ static bool run(struct addr2line *command, struct symd_module *module, int count
         console_message("%s", error.message);
         return false;
     }
-    command->printer.module = module;
-    command->rules = (struct address_rules){.module = module, .numbers_win = true};
     command->style.address_digits = 2 * symd_module_info(module)->address_size;
     for (int i = 0; i < count; i++)
         add_line(command, arguments[i], "address", (size_t)i + 1);
@@ -135,12 +138,16 @@ static bool run(struct addr2line *command, struct symd_module *module, int count
 
     CLEANUP(line_reader_free) struct line_reader reader = {.descriptor = STDIN_FILENO};
     while (line_reader_wait(&reader)) {
+        /* A client expects an answer to each line, if only "??". */
+        if (line_reader_has_input(&reader) &&
+            !overwriting_recover(symbolizer, &command->rules.module, &error))
+            console_message("%s", error.message);
         for (char *line; (line = line_reader_next(&reader));)
             add_line(command, line, "line", reader.line_number);
         if (!answer(command))
             return false;
     }
-    return !reader.failed;
+    return !reader.failed && command->rules.module;
 }
 
 static bool take_demangling_style(struct addr2line *command, const char *style)
@@ -188,6 +195,7 @@ static bool take_option(struct addr2line *command, struct search_options *search
 static void addr2line_free(struct addr2line *command)
 {
     printer_free(&command->printer);
+    symd_module_close(command->rules.module);
     vector_free(&command->shown);
     vector_free(&command->asked);
 }
@@ -223,6 +231,7 @@ int command_addr2line(int argc, char **argv)
     CLEANUP(addr2line_free)
     struct addr2line command = {
         .path = "a.out",
+        .rules.numbers_win = true,
         .printer = {.options = {.flags = SYMD_LOOKUP_CLASSIC, .names = SYMD_NAMES_RAW},
                     .format = format,
                     .context = &command},
@@ -240,8 +249,9 @@ int command_addr2line(int argc, char **argv)
     if (!command.style.functions)
         command.printer.options.names = SYMD_NAMES_RAW;
 
-    AUTO_MODULE struct symd_module *module = search_options_open(&search, command.path);
+    command.rules.module = search_options_open(&search, command.path);
     command.printer.threads = search.options.threads;
-    return module && run(&command, module, argc - optind, argv + optind) ? EXIT_SUCCESS
-                                                                         : EXIT_FAILURE;
+    return command.rules.module && run(&command, search.symbolizer, argc - optind, argv + optind)
+               ? EXIT_SUCCESS
+               : EXIT_FAILURE;
 }

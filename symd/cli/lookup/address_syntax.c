@@ -2,6 +2,7 @@
 
 #include "symd/base/ascii.h"
 #include "symd/base/file.h"
+#include "symd/base/scan.h"
 #include "symd/cli/common/console.h"
 
 #define SPACES " \t\v\f"
@@ -17,24 +18,6 @@ static bool has_hex_prefix(const char *text)
 static enum address_kind kind_of_number(const char *text)
 {
     return has_hex_prefix(text) ? ADDRESS_NUMBER : ADDRESS_BARE_NUMBER;
-}
-
-/* The whole of `text` as a number of at most 64 bits. */
-static bool parse_number(const char *text, unsigned base, uint64_t *number)
-{
-    if (has_hex_prefix(text)) {
-        text += 2;
-        base = 16;
-    }
-    uint64_t value = 0;
-    for (const char *at = text; *at; at++) {
-        unsigned digit = (unsigned)hex_digit_value(*at);
-        if (digit >= base || __builtin_mul_overflow(value, base, &value) ||
-            __builtin_add_overflow(value, digit, &value))
-            return false;
-    }
-    *number = value;
-    return *text != '\0';
 }
 
 enum address_kind address_parse_plain(const char *text, uint64_t *address)

@@ -1,7 +1,8 @@
 #include "symd/cli/lookup/llvm_format.h"
 
 #include "symd/base/file.h"
-#include "symd/protocol/result_json.h"
+#include "symd/base/json.h"
+#include "symd/base/scan.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -42,23 +43,25 @@ static void write_source(struct text *out, const struct llvm_style *style,
                          const struct symd_result *result, size_t depth)
 {
     const struct symd_frame *frame = style->context_lines ? symd_result_frame(result, depth) : NULL;
-    int descriptor =
-        frame && frame->file && frame->line ? file_open_regular(frame->file, NULL) : -1;
-    FILE *source = descriptor < 0 ? NULL : fdopen(descriptor, "r");
-    if (!source) {
-        close_descriptor(&descriptor);
+    CLEANUP(file_unmap) struct bytes contents = {0};
+    if (!frame || !frame->file || !frame->line || !file_map(frame->file, &contents, NULL))
         return;
-    }
     uint64_t first = frame->line - min_u64(style->context_lines / 2, frame->line - 1);
     uint64_t last = add_saturating(first, style->context_lines - 1);
     int width = snprintf(NULL, 0, "%" PRIu64, last - 1);
-    AUTO_FREE char *line = NULL;
-    size_t capacity = 0;
-    for (uint64_t number = 1; number <= last && getline(&line, &capacity, source) > 0; number++)
+    struct cursor source = cursor_at(contents, 0, false);
+    for (uint64_t number = 1; number <= last && cursor_left(&source); number++) {
+        struct cursor line = scan_line(&source);
         if (number >= first)
             text_format(out, "%*" PRIu64 " %c: %.*s\n", width, number,
-                        number == frame->line ? '>' : ' ', (int)strcspn(line, "\r\n"), line);
-    fclose(source);
+                        number == frame->line ? '>' : ' ', (int)cursor_left(&line), line.at);
+    }
+}
+
+static ALWAYS_INLINE void put_number(struct text *out, const char *lead, uint64_t value)
+{
+    text_string(out, lead);
+    text_decimal(out, value);
 }
 
 static bool knows_start(const struct symd_result *result, const struct symd_frame *frame)
@@ -134,64 +137,69 @@ static void write_data(struct text *out, const struct llvm_answer *answer,
     text_string(out, is_variable ? "\n" : ":?\n");
 }
 
-static void write_json_source(struct text *out, const struct llvm_style *style,
-                              const struct symd_result *result, size_t depth)
-{
-    AUTO_TEXT struct text source = {0};
-    write_source(&source, style, result, depth);
-    if (source.length)
-        put_string(out, ",\"Source\":", text_terminated(&source));
-}
-
-static void write_json_code(struct text *out, const struct llvm_style *style,
+static void write_json_code(struct json_writer *json, const struct llvm_style *style,
                             const struct symd_result *result)
 {
-    text_string(out, ",\"Symbol\":[");
+    json_begin_array(json, "Symbol");
     for (size_t depth = 0; depth < shown_count(style, result); depth++) {
         struct symd_frame frame = shown_frame(style, result, depth);
-        put_number(out, depth ? ",{\"Column\":" : "{\"Column\":", frame.column);
-        put_number(out, ",\"Discriminator\":", frame.discriminator);
-        put_string(out, ",\"FileName\":", or_else(frame.file, ""));
-        put_string(out, ",\"FunctionName\":", or_else(style->functions ? frame.function : "", ""));
-        put_number(out, ",\"Line\":", frame.line);
-        write_json_source(out, style, result, depth);
+        AUTO_TEXT struct text source = {0};
+        write_source(&source, style, result, depth);
+        json_begin_object(json, NULL);
+        json_put_number(json, "Column", frame.column);
+        json_put_number(json, "Discriminator", frame.discriminator);
+        json_put_string(json, "FileName", or_else(frame.file, ""));
+        json_put_string(json, "FunctionName", or_else(style->functions ? frame.function : "", ""));
+        json_put_number(json, "Line", frame.line);
+        if (source.length)
+            json_put_string(json, "Source", text_terminated(&source));
         if (knows_start(result, &frame))
-            put_address(out, ",\"StartAddress\":", result->symbol_address);
+            json_put_address(json, "StartAddress", result->symbol_address);
         else
-            text_string(out, ",\"StartAddress\":\"\"");
-        put_number(out, ",\"StartFileName\":\"\",\"StartLine\":", frame.declaration_line);
-        text_char(out, '}');
+            json_put_string(json, "StartAddress", "");
+        json_put_string(json, "StartFileName", "");
+        json_put_number(json, "StartLine", frame.declaration_line);
+        json_end_object(json);
     }
-    text_char(out, ']');
+    json_end_array(json);
+}
+
+static void write_json_error(struct json_writer *json, const char *message)
+{
+    json_begin_object(json, "Error");
+    json_put_string(json, "Message", message);
+    json_end_object(json);
 }
 
 /* Members come in alphabetical order, as LLVM writes them. */
-static void write_json(struct text *out, const struct llvm_style *style,
+static void write_json(struct json_writer *json, const struct llvm_style *style,
                        const struct llvm_answer *answer)
 {
     const struct symd_result *result = answer->result;
-    put_address(out, "{\"Address\":", answer->address);
+    json_begin_object(json, NULL);
+    json_put_address(json, "Address", answer->address);
     if (!result) {
-        put_string(out, ",\"Error\":{\"Message\":", answer->problem);
-        text_char(out, '}');
+        write_json_error(json, answer->problem);
     } else if (answer->question == LLVM_DATA) {
-        put_string(out, ",\"Data\":{\"Name\":", or_else(outer_frame(result)->function, ""));
-        put_address(out, ",\"Size\":", result->symbol_size);
-        put_address(out, ",\"Start\":", data_start(answer, result));
-        text_char(out, '}');
+        json_begin_object(json, "Data");
+        json_put_string(json, "Name", or_else(outer_frame(result)->function, ""));
+        json_put_address(json, "Size", result->symbol_size);
+        json_put_address(json, "Start", data_start(answer, result));
+        json_end_object(json);
     } else if (answer->question == LLVM_FRAME) {
-        text_string(out, ",\"Frame\":[]");
+        json_begin_array(json, "Frame");
+        json_end_array(json);
     }
-    put_string(out, ",\"ModuleName\":", answer->module);
+    json_put_string(json, "ModuleName", answer->module);
     if (result && answer->question == LLVM_CODE)
-        write_json_code(out, style, result);
-    text_char(out, '}');
+        write_json_code(json, style, result);
+    json_end_object(json);
 }
 
 void format_llvm(struct text *out, const struct llvm_style *style, const struct llvm_answer *answer)
 {
     if (style->output == OUTPUT_JSON) {
-        write_json(out, style, answer);
+        write_json(&(struct json_writer){.out = out}, style, answer);
         return;
     }
     const struct symd_result *result = answer->result ? answer->result : &no_result;
@@ -217,6 +225,9 @@ void format_llvm_rubbish(struct text *out, const struct llvm_style *style, const
         return;
     }
     AUTO_FREE char *message = string_format("unable to parse arguments: %s", line);
-    put_string(out, "{\"Error\":{\"Message\":", message);
-    text_string(out, "},\"ModuleName\":\"\"}");
+    struct json_writer json = {.out = out};
+    json_begin_object(&json, NULL);
+    write_json_error(&json, message);
+    json_put_string(&json, "ModuleName", "");
+    json_end_object(&json);
 }

@@ -10,6 +10,7 @@
 #include "symd/cli/lookup/llvm_options.h"
 #include "symd/cli/lookup/printer.h"
 
+#include "symd/cli/common/overwriting.h"
 #include <unistd.h>
 
 enum {
@@ -17,8 +18,9 @@ enum {
 };
 
 struct known_module {
-    struct symd_module *module; /* NULL if it could not be opened */
+    struct symd_module *module; /* NULL if it could not be opened, or is gone */
     struct symd_error error;
+    size_t checked_after; /* which wait for input */
     UT_hash_handle hh;
     char name[];
 };
@@ -28,6 +30,7 @@ struct session {
     struct known_module *modules[2]; /* by path, and by build-id */
     bool is_list;                    /* of JSON answers, as when the requests are arguments */
     size_t answer_count;
+    size_t wait_count;
     unsigned warning_count;
 
     /* The batch so far. */
@@ -41,20 +44,23 @@ struct session {
 static const struct known_module *find_module(struct session *session, const char *name,
                                               bool is_build_id)
 {
+    struct symd_symbolizer *symbolizer = session->options.search.symbolizer;
     struct known_module *known;
     HASH_FIND_STR(session->modules[is_build_id], name, known);
-    if (known)
-        return known;
-    if (!(known = calloc(1, sizeof *known + strlen(name) + 1)))
-        console_out_of_memory();
-    memcpy(known->name, name, strlen(name) + 1);
-    known->module = (is_build_id ? symd_module_open_build_id : symd_module_open)(
-        session->options.search.symbolizer, name, &known->error);
-    if (!known->module && session->options.style.output != OUTPUT_JSON)
+    bool ok = true;
+    if (!known) {
+        known = calloc(1, sizeof *known + strlen(name) + 1);
+        memcpy(known->name, name, strlen(name) + 1);
+        HASH_ADD_STR(session->modules[is_build_id], name, known);
+        known->module = (is_build_id ? symd_module_open_build_id
+                                     : symd_module_open)(symbolizer, name, &known->error);
+        ok = known->module != NULL;
+    } else if (known->checked_after != session->wait_count) {
+        ok = overwriting_recover(symbolizer, &known->module, &known->error);
+    }
+    known->checked_after = session->wait_count;
+    if (!ok && session->options.style.output != OUTPUT_JSON)
         console_message("%s", known->error.message);
-    HASH_ADD_STR(session->modules[is_build_id], name, known);
-    if (!HASH_WAS_ADDED(known))
-        console_out_of_memory();
     return known;
 }
 
@@ -91,20 +97,14 @@ static bool answer_batch(struct session *session)
 {
     const struct llvm_style *style = &session->options.style;
     size_t count = session->asked.count;
-    bool ok = true;
-    if (count && session->module->module) {
-        bool needs_symbols =
-            session->question == LLVM_DATA || style->output == OUTPUT_JSON || style->verbose;
-        session->printer.module = session->module->module;
-        session->printer.options.flags = SYMD_LOOKUP_CLASSIC | SYMD_LOOKUP_LLVM_NAMES |
-                                         (needs_symbols ? SYMD_LOOKUP_SYMBOLS : 0);
-        ok = printer_print(&session->printer, session->asked.items, count);
-    } else {
-        AUTO_TEXT struct text out = {0};
-        for (size_t i = 0; i < count; i++)
-            format(session, &out, i, NULL);
-        console_write(&out);
-    }
+    if (!count)
+        return true;
+    bool needs_symbols =
+        session->question == LLVM_DATA || style->output == OUTPUT_JSON || style->verbose;
+    session->printer.module = session->module->module;
+    session->printer.options.flags =
+        SYMD_LOOKUP_CLASSIC | SYMD_LOOKUP_LLVM_NAMES | (needs_symbols ? SYMD_LOOKUP_SYMBOLS : 0);
+    bool ok = printer_print(&session->printer, session->asked.items, count);
     session->answer_count += count;
     session->shown.count = session->asked.count = 0;
     return ok;
@@ -186,6 +186,7 @@ static bool answer_standard_input(struct session *session)
     CLEANUP(line_reader_free) struct line_reader reader = {.descriptor = STDIN_FILENO};
     bool ok = true;
     while (ok && line_reader_wait(&reader)) {
+        session->wait_count++;
         for (char *line; ok && (line = line_reader_next(&reader));)
             ok = add_line(session, line);
         ok = ok && answer_batch(session);

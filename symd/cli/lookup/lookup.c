@@ -10,6 +10,7 @@
 #include "symd/cli/lookup/result_format.h"
 #include "symd/protocol/client.h"
 
+#include "symd/cli/common/overwriting.h"
 #include <unistd.h>
 
 static const char help[] =
@@ -115,7 +116,6 @@ static bool open_module(struct lookup_command *command)
 {
     if (!command->rules.module) {
         command->rules.module = search_options_open(command->search, command->module_name);
-        command->printer.module = command->rules.module;
         command->printer.threads = command->search->options.threads;
     }
     return command->rules.module != NULL;
@@ -163,6 +163,7 @@ static bool answer(struct lookup_command *command)
                 console_out_of_memory();
         addresses = &command->addresses;
     }
+    command->printer.module = command->rules.module;
     bool ok = command->socket_path
                   ? ask_server(command, addresses)
                   : printer_print(&command->printer, addresses->items, addresses->count);
@@ -176,6 +177,12 @@ static bool answer_standard_input(struct lookup_command *command)
         console_message("reading addresses from the terminal; end with Ctrl-D");
     CLEANUP(line_reader_free) struct line_reader reader = {.descriptor = STDIN_FILENO};
     while (line_reader_wait(&reader)) {
+        struct symd_error error;
+        if (line_reader_has_input(&reader) &&
+            !overwriting_recover(command->search->symbolizer, &command->rules.module, &error)) {
+            console_message("%s", error.message);
+            return false;
+        }
         for (char *line; (line = line_reader_next(&reader));)
             if (!add_line(command, line, "line", reader.line_number))
                 return false;

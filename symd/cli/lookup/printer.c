@@ -1,6 +1,7 @@
 #include "symd/cli/lookup/printer.h"
 
 #include "symd/cli/common/console.h"
+#include "symd/cli/common/overwriting.h"
 #include "symd/protocol/prefetch.h"
 
 enum {
@@ -35,14 +36,21 @@ static void write_piece(void *context, size_t piece, unsigned slot)
 
 bool printer_print(struct printer *printer, const uint64_t *addresses, size_t count)
 {
-    if (!printer->results && !(printer->results = symd_results_new()))
-        console_out_of_memory();
+    if (!printer->module) {
+        for (size_t i = 0; i < count; i++)
+            printer->format(printer->context, &printer->buffers[0].text, i, NULL);
+        console_write(&printer->buffers[0].text);
+        return true;
+    }
+    if (!printer->results)
+        printer->results = symd_results_new();
     printer->options.size = sizeof printer->options;
     for (size_t first = 0; first < count; first += LARGEST_BATCH) {
         struct job job = {printer, first, min_u64(count - first, LARGEST_BATCH)};
         struct symd_error error;
         if (!symd_lookup(printer->module, addresses + first, job.count, &printer->options,
-                         printer->results, &error)) {
+                         printer->results, &error) ||
+            (job.count > PIECE_SIZE && !overwriting_rule_out(printer->module, &error))) {
             console_message("%s", error.message);
             return false;
         }

@@ -16,7 +16,7 @@ typedef void result_formatter(const void *context, struct text *out, size_t inde
 
 /* Set the first group, and zero the rest. */
 struct printer {
-    struct symd_module *module;
+    struct symd_module *module; /* without one, each result is NULL */
     struct symd_lookup_options options;
     unsigned threads;
     result_formatter *format;

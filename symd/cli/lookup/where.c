@@ -42,21 +42,25 @@ struct listing {
 
 static void write_json(struct text *out, const struct symd_copy *copy)
 {
-    put_number(out, "{\"size\":", copy->size);
-    text_string(out, ",\"ranges\":[");
+    struct json_writer json = {.out = out};
+    json_begin_object(&json, NULL);
+    json_put_number(&json, "size", copy->size);
+    json_begin_array(&json, "ranges");
     const struct symd_range *range;
     for (size_t i = 0; (range = symd_copy_range(copy, i)); i++) {
-        put_address(out, i ? ",{\"address\":" : "{\"address\":", range->address);
-        put_number(out, ",\"size\":", range->size);
-        text_char(out, '}');
+        json_begin_object(&json, NULL);
+        json_put_address(&json, "address", range->address);
+        json_put_number(&json, "size", range->size);
+        json_end_object(&json);
     }
-    text_string(out, "],\"frames\":[");
-    for (size_t depth = 0; depth < copy->frame_count; depth++) {
-        text_string(out, depth ? "," : "");
-        frame_json(out, symd_copy_frame(copy, depth), true);
-    }
-    put_string(out, "],\"symbol\":", copy->symbol);
-    text_string(out, "}\n");
+    json_end_array(&json);
+    json_begin_array(&json, "frames");
+    for (size_t depth = 0; depth < copy->frame_count; depth++)
+        frame_json(&json, symd_copy_frame(copy, depth), true);
+    json_end_array(&json);
+    json_put_string(&json, "symbol", copy->symbol);
+    json_end_object(&json);
+    json_end_line(&json);
 }
 
 static void write_frame(struct text *out, const struct symd_frame *frame)
