@@ -1,7 +1,5 @@
 #include "symd/base/spool.h"
 
-#include "symd/base/file.h"
-
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -15,14 +13,13 @@ bool map_part(int descriptor, uint64_t offset, uint64_t size, struct bytes *mapp
 
 int64_t spool_next(int descriptor)
 {
-    uint64_t page_size = (uint64_t)sysconf(_SC_PAGESIZE);
+    const uint64_t alignment = 64; /* enough for any structure that is read in place */
     off_t end = lseek(descriptor, 0, SEEK_END);
-    return end < 0 ? -1 : lseek(descriptor, (off_t)round_up((uint64_t)end, page_size), SEEK_SET);
+    return end < 0 ? -1 : lseek(descriptor, (off_t)round_up((uint64_t)end, alignment), SEEK_SET);
 }
 
-bool spool_add(int descriptor, struct bytes bytes, struct bytes *mapping)
+bool spool_map(int descriptor, struct bytes *mapping)
 {
-    int64_t offset = spool_next(descriptor);
-    return offset >= 0 && file_write_all(descriptor, bytes.data, bytes.size) &&
-           map_part(descriptor, (uint64_t)offset, bytes.size, mapping);
+    off_t size = descriptor < 0 ? 0 : lseek(descriptor, 0, SEEK_END);
+    return size >= 0 && map_part(descriptor, 0, (uint64_t)size, mapping);
 }

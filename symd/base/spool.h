@@ -1,6 +1,6 @@
 /*
- * Any number of byte strings in one scratch file, each mapped on its own. They cost neither memory
- * nor a descriptor each, and a recording of a whole machine has hundreds of modules.
+ * Any number of byte strings in one scratch file, which is mapped once they are all there. They
+ * cost neither memory nor a descriptor each, and a recording can have thousands of modules.
  */
 #ifndef BASE_SPOOL_H
 #define BASE_SPOOL_H
@@ -13,7 +13,7 @@ bool map_part(int descriptor, uint64_t offset, uint64_t size, struct bytes *mapp
 /* Moves to where the next string may be written, and gives that offset; or -1 with errno set. */
 int64_t spool_next(int descriptor);
 
-/* Both of these, with the writing between them. */
-bool spool_add(int descriptor, struct bytes bytes, struct bytes *mapping);
+/* Maps all of it. A descriptor of -1 stands for an empty spool. */
+bool spool_map(int descriptor, struct bytes *mapping);
 
 #endif

@@ -59,7 +59,7 @@ symd = executable(
   'profile/profile_options.c',
   'profile/profile_output.c',
   'profile/sample_filter.c',
-  dependencies: [base, demangle, core, maps, importer, verify, output, perf, doctor, serve],
+  dependencies: [base, demangle, core, maps, importer, verify, output, session, doctor, serve],
   c_args: [
     '-DSYMD_DROP_INS_FROM_BINDIR="@0@"'.format(drop_ins_from_bindir),
     get_option('b_sanitize') == 'none' ? [] : '-DSYMD_SANITIZED',

@@ -1,11 +1,11 @@
 doctor = declare_dependency(
-  dependencies: perf,
+  dependencies: session,
   link_with: static_library(
     'symd-doctor',
     'binary.c',
     'chains.c',
     'findings.c',
     'recording.c',
-    dependencies: perf,
+    dependencies: session,
   ),
 )

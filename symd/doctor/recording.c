@@ -2,8 +2,7 @@
 
 #include "symd/doctor/binary.h"
 #include "symd/doctor/chains.h"
-#include "symd/perf/pack.h"
-#include "symd/perf/tables.h"
+#include "symd/resolve/tables.h"
 #include "symd/view/view.h"
 
 #include <inttypes.h>
@@ -15,27 +14,6 @@ enum {
     NOTABLE_SYSTEM_PERCENT = 5,
     NOTABLE_BROKEN_PERCENT = 20,
 };
-
-static void on_recording(void *context, const struct input_files *source,
-                         const struct recording *recording)
-{
-    (void)recording;
-    struct examiner *examiner = context;
-    struct examined_recording added = {
-        .name = strdup(source->name),
-        .samples = examiner->session->sample_records,
-        .lost = examiner->session->lost_samples,
-        .is_pipe = source->form == FORM_PIPE,
-    };
-    vector_each(earlier, &examiner->recordings) {
-        added.samples -= earlier->samples;
-        added.lost -= earlier->lost;
-    }
-    if (added.name && vector_push(&examiner->recordings, added))
-        return;
-    free(added.name);
-    examiner->findings->failed = true;
-}
 
 static bool is_unnamed(const struct profile *profile, uint32_t location)
 {
@@ -51,8 +29,10 @@ static bool weigh_modules(struct examiner *examiner)
         calloc(profile->modules.count, sizeof *last_seen);
     free(examiner->weights);
     examiner->weights = calloc(profile->modules.count, sizeof *examiner->weights);
-    examiner->findings->failed |= !examiner->weights || !last_seen;
-    if (!examiner->weights || !last_seen)
+    if (!examiner->lacks_build_ids)
+        examiner->lacks_build_ids = allocate_zeroed(profile->recordings.count, sizeof(bool));
+    examiner->findings->failed |= !examiner->weights || !last_seen || !examiner->lacks_build_ids;
+    if (examiner->findings->failed)
         return false;
     examiner->samples = 0;
     vector_each(sample, &profile->samples) {
@@ -76,50 +56,51 @@ static bool weigh_modules(struct examiner *examiner)
     return true;
 }
 
-static bool has_frame_pointer_chains(const struct recording *recording)
-{
-    return (recording->sample_fields & PERF_SAMPLE_CALLCHAIN) &&
-           !(recording->sample_fields & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK));
-}
-
 /* Even a plain recording lists no build-id for a file that is only ever a caller. */
-static void note_lack_of_build_id(struct examiner *examiner, uint32_t module)
+static void note_lack_of_build_id(struct examiner *examiner, const struct image *served)
 {
-    uint32_t index = examiner->session->modules.items[module].image.recording;
-    struct examined_recording *examined = &examiner->recordings.items[index];
-    examined->lacks_build_ids |=
-        examined->is_pipe || examiner->session->recordings.items[index].is_compressed ||
-        percent_of(examiner->weights[module].self, examiner->samples) >= NOTABLE_PERCENT;
+    const struct images *images = &examiner->session->resolver.images;
+    bool is_notable =
+        percent_of(examiner->weights[served->module].self, examiner->samples) >= NOTABLE_PERCENT;
+    vector_each(image, &images->all) {
+        if (image->served_by != served->served_by)
+            continue;
+        const struct recording *recording = image_recording(images, image);
+        examiner->lacks_build_ids[image->identity.recording] |=
+            recording->is_pipe || recording->is_compressed || is_notable;
+    }
 }
 
-static void on_file(void *context, const struct target *target, struct symd_module *file,
+static void on_file(void *context, const struct naming *naming, struct symd_module *file,
                     struct placement placement)
 {
     (void)placement;
     struct examiner *examiner = context;
-    const struct image *image = &target->module->image;
-    if (image->kind != IMAGE_FILE || examiner->findings->failed ||
+    const struct image *image = naming->image;
+    if (image->identity.kind != IMAGE_FILE || examiner->findings->failed ||
         (!examiner->weights && !weigh_modules(examiner)))
         return;
-    uint32_t id = (uint32_t)(target->module - target->session->modules.items);
-    if (!image->build_id.size && symd_module_info(file)->build_id)
-        note_lack_of_build_id(examiner, id);
+    uint32_t id = image->module;
+    if (!image->identity.build_id.size && symd_module_info(file)->build_id)
+        note_lack_of_build_id(examiner, image);
 
     /* The C library is at the root of every stack, so only the time spent in it counts. */
     const struct module_weight *weight = &examiner->weights[id];
-    bool is_system = is_system_path(target->path);
+    bool is_system = is_system_path(image->path);
     if (is_system ? percent_of(weight->self, examiner->samples) < NOTABLE_SYSTEM_PERCENT ||
                         examiner->samples < FEWEST_SAMPLES
                   : percent_of(weight->total, examiner->samples) < NOTABLE_PERCENT)
         return;
     struct binary binary = {
-        .path = target->path,
+        .path = image->path,
         .module = file,
-        .table = perf_table(target->session, id),
+        .table = table_of_image(naming->resolver, naming->image),
         .severity =
             is_system && weight->self * 2 < examiner->samples ? SEVERITY_NOTE : SEVERITY_PROBLEM,
         /* Few distributions have them, and what that costs shows in the chains. */
-        .needs_frame_pointers = !is_system && has_frame_pointer_chains(target->recording),
+        .needs_frame_pointers =
+            !is_system &&
+            image_recording(&naming->resolver->images, image)->has_frame_pointer_chains,
     };
     examine_binary(examiner->findings, &binary);
 }
@@ -127,64 +108,65 @@ static void on_file(void *context, const struct target *target, struct symd_modu
 void examiner_start(struct examiner *examiner, struct findings *findings, struct session *session)
 {
     *examiner = (struct examiner){
-        .observer = {.recording = on_recording, .file = on_file, .context = examiner},
+        .observer = {.file = on_file, .context = examiner},
         .findings = findings,
         .session = session,
     };
 }
 
-static void judge_length(const struct examiner *examiner, const struct examined_recording *examined,
+static void judge_length(const struct examiner *examiner, const char *name,
                          const struct recording *recording, const struct chain_survey *chains)
 {
     const double millisecond = 1e6;
     double span = (double)(recording->last_time - recording->first_time) / millisecond;
-    if (!examined->samples)
-        findings_add(examiner->findings, SEVERITY_PROBLEM, "no_samples", examined->name,
+    if (!recording->samples)
+        findings_add(examiner->findings, SEVERITY_PROBLEM, "no_samples", name,
                      "record for longer; in a virtual machine, add '-e cpu-clock' to 'perf record'",
                      "no samples: the run was too short, or the event never fired");
-    else if (examined->samples >= FEWEST_SAMPLES)
+    else if (recording->samples >= FEWEST_SAMPLES)
         return;
-    else if (examiner->recordings.count == 1 && chains->before_main * 2 > examiner->samples)
+    else if (examiner->session->profile.recordings.count == 1 &&
+             chains->before_main * 2 > examiner->samples)
         findings_add(
-            examiner->findings, SEVERITY_PROBLEM, "too_short", examined->name,
+            examiner->findings, SEVERITY_PROBLEM, "too_short", name,
             "give it a second or more of work; if the optimizer removed a loop whose result "
             "is unused, print the result or pass it to std::hint::black_box",
             "the run is too short to mean anything: %" PRIu64 " samples in %.1f ms, %" PRIu64
             " of them in the loader and the kernel, starting and ending the program",
-            examined->samples, span, chains->before_main);
+            recording->samples, span, chains->before_main);
     else
         findings_add(
-            examiner->findings, SEVERITY_PROBLEM, "too_short", examined->name,
+            examiner->findings, SEVERITY_PROBLEM, "too_short", name,
             "give it a second or more of work, or sample faster with 'perf record -F 4000'",
             "the run is too short to mean anything: %" PRIu64
             " samples in %.1f ms, where it takes 100 to know a share within 10 points",
-            examined->samples, span);
+            recording->samples, span);
 }
 
 static void judge_recording(const struct examiner *examiner, size_t index,
                             const struct chain_survey *chains)
 {
     struct findings *findings = examiner->findings;
-    const struct examined_recording *examined = &examiner->recordings.items[index];
-    const struct recording *recording = &examiner->session->recordings.items[index];
-    const char *name = examined->name;
-    judge_length(examiner, examined, recording, chains);
+    const struct recording *recording = &examiner->session->profile.recordings.items[index];
+    const char *name = profile_string(&examiner->session->profile, recording->name);
+    judge_length(examiner, name, recording, chains);
     if (recording->is_incomplete)
         findings_add(
             findings, SEVERITY_PROBLEM, "incomplete", name,
             "copy it again; or record again, and stop perf with Ctrl-C rather than SIGKILL",
             "the recording is truncated, unfinished or damaged, so samples and build-ids "
             "may be missing");
-    double lost = percent_of(examined->lost, add_saturating(examined->lost, examined->samples));
-    if (examined->lost)
+    double lost = percent_of(recording->lost_samples,
+                             add_saturating(recording->lost_samples, recording->samples));
+    if (recording->lost_samples)
         findings_add(
             findings, lost >= NOTABLE_PERCENT ? SEVERITY_PROBLEM : SEVERITY_NOTE, "lost_samples",
             name,
             "give perf a larger buffer with 'perf record -m 16M', or sample less often with "
             "'-F 999'",
             "perf lost %" PRIu64 " samples (%.1f%%), so the busiest moments count too little",
-            examined->lost, lost);
-    if (examined->lacks_build_ids && !pack_of_recording(examiner->session, index))
+            recording->lost_samples, lost);
+    if (examiner->lacks_build_ids[index] && !recording->pack)
         findings_add(
             findings, SEVERITY_PROBLEM, "recording_without_build_ids", name,
             "record with 'perf record --buildid-mmap'; to keep this one, run 'symd pack' "
@@ -192,9 +174,9 @@ static void judge_recording(const struct examiner *examiner, size_t index,
             "this %srecording has no build-ids, so its names are lost after a rebuild or on "
             "another machine",
             recording->is_compressed ? "compressed "
-            : examined->is_pipe      ? "piped "
+            : recording->is_pipe     ? "piped "
                                      : "");
-    if (examined->samples && !(recording->sample_fields & PERF_SAMPLE_CALLCHAIN))
+    if (recording->samples && !recording->has_call_chains)
         findings_add(findings, SEVERITY_PROBLEM, "no_call_chains", name,
                      "record with 'perf record -g'",
                      "it has no call chains, so there will be no callers, and no total times");
@@ -202,16 +184,15 @@ static void judge_recording(const struct examiner *examiner, size_t index,
 
 static void judge_cause(struct examiner *examiner, uint32_t id)
 {
-    const struct session *session = examiner->session;
-    const struct module *module = &session->modules.items[id];
+    const struct image *image = image_of_module(&examiner->session->resolver.images, id);
     const struct module_weight *weight = &examiner->weights[id];
-    const char *path = profile_string(&session->profile, module->image.path);
-    enum cause cause = module->cause;
+    const char *path = image->path;
+    enum cause cause = image->cause;
     if (cause == CAUSE_NO_ID_MISSING || cause == CAUSE_NO_ID_CHANGED ||
         cause == CAUSE_NO_ID_OTHER_MACHINE || cause == CAUSE_KERNEL_NO_ID)
-        note_lack_of_build_id(examiner, id);
+        note_lack_of_build_id(examiner, image);
 
-    bool is_library = module->image.kind <= IMAGE_VDSO && is_system_path(path);
+    bool is_library = image->identity.kind <= IMAGE_VDSO && is_system_path(path);
     bool is_minor = cause == CAUSE_NO_SYMBOL || cause == CAUSE_VDSO_STRIPPED ||
                     (cause == CAUSE_STRIPPED && is_library);
     double share = percent_of(weight->unnamed_total, examiner->samples);
@@ -231,10 +212,10 @@ static void judge_chains(const struct examiner *examiner, const struct chain_sur
     const struct session *session = examiner->session;
     double share = percent_of(chains->broken, chains->judged);
     bool has_frame_pointers = false;
-    vector_each(recording, &session->recordings) {
-        if (!(recording->sample_fields & PERF_SAMPLE_CALLCHAIN))
+    vector_each(recording, &session->profile.recordings) {
+        if (!recording->has_call_chains)
             return;
-        has_frame_pointers |= has_frame_pointer_chains(recording);
+        has_frame_pointers |= recording->has_frame_pointer_chains;
     }
     /* The C library breaks some chains of frame pointers in any program, but no dump need end. */
     bool is_serious = share >= NOTABLE_BROKEN_PERCENT;
@@ -252,7 +233,7 @@ static void judge_chains(const struct examiner *examiner, const struct chain_sur
     const struct profile *profile = &session->profile;
     findings_add(
         examiner->findings, is_serious ? SEVERITY_PROBLEM : SEVERITY_NOTE, "broken_chains",
-        examiner->recordings.items[0].name, fix,
+        profile_string(profile, profile->recordings.items[0].name), fix,
         "%.1f%% of call chains are broken before they reach main or the start of a thread, "
         "most often at %.100s, so callers get too little total time",
         share, profile_string(profile, profile_frame(profile, chains->worst_frame)->name));
@@ -264,17 +245,15 @@ void examiner_finish(struct examiner *examiner)
     examiner->findings->failed |= !survey_chains(&chains, &examiner->session->profile);
     if (examiner->findings->failed || !weigh_modules(examiner))
         return;
-    for (uint32_t id = 1; id < examiner->session->modules.count; id++)
+    for (uint32_t id = 1; id < examiner->session->profile.modules.count; id++)
         judge_cause(examiner, id);
-    for (size_t i = 0; i < examiner->recordings.count; i++)
+    for (size_t i = 0; i < examiner->session->profile.recordings.count; i++)
         judge_recording(examiner, i, &chains);
     judge_chains(examiner, &chains);
 }
 
 void examiner_free(struct examiner *examiner)
 {
-    vector_each(recording, &examiner->recordings)
-        free(recording->name);
-    vector_free(&examiner->recordings);
+    free(examiner->lacks_build_ids);
     free(examiner->weights);
 }

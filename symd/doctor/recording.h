@@ -6,15 +6,7 @@
 #define DOCTOR_RECORDING_H
 
 #include "symd/doctor/findings.h"
-#include "symd/perf/observer.h"
-
-struct examined_recording {
-    char *name;
-    uint64_t samples;
-    uint64_t lost;
-    bool is_pipe;
-    bool lacks_build_ids; /* of files that have them */
-};
+#include "symd/session/session.h"
 
 /* Samples of one module. */
 struct module_weight {
@@ -26,10 +18,10 @@ struct module_weight {
 
 /* It must stay where it is. It borrows the findings and the session. */
 struct examiner {
-    struct perf_observer observer; /* for the session's options */
+    struct observer observer; /* for the session's options */
     struct findings *findings;
     struct session *session;
-    VECTOR(struct examined_recording) recordings;
+    bool *lacks_build_ids;         /* by recording: of files that have them */
     struct module_weight *weights; /* by module */
     uint64_t samples;              /* of the selected event */
 };

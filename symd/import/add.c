@@ -1,7 +1,6 @@
 /* symd_cache_add(): gathering, and then sharing the builds out among the threads. */
 #include "cache/inventory.h"
 #include "symd/base/parallel.h"
-#include "symd/core/symbolizer.h"
 #include "symd/import/import.h"
 
 struct schedule {
@@ -85,32 +84,32 @@ static bool complete_stored_builds(struct import *import, struct symd_error *err
                 import->arrivals.items[0].origin);
 }
 
+bool import_store(struct import *import, struct symd_error *error)
+{
+    vector_sort(&import->arrivals, compare_arrivals);
+    import->search.arrivals = import->arrivals.items;
+    import->search.arrival_count = import->arrivals.count;
+
+    struct schedule schedule = {.import = import};
+    struct symd_error failure;
+    if (!list_jobs(&schedule, &failure) || (import->arrivals.count && !schedule.jobs.count &&
+                                            !complete_stored_builds(import, &failure)))
+        import_fail(import, &failure);
+    run_jobs(&schedule);
+    vector_free(&schedule.jobs);
+    vector_each(arrival, &import->kallsyms)
+        import_kallsyms(import, arrival);
+
+    if (import->first_failure.status != SYMD_OK && error)
+        *error = import->first_failure;
+    return import->first_failure.status == SYMD_OK;
+}
+
 bool symd_cache_add(struct symd_symbolizer *symbolizer, const char *const *inputs, size_t count,
                     const struct symd_cache_add_options *options, struct symd_error *error)
 {
-    CLEANUP(import_free)
-    struct import import = {
-        .search = {.store = &symbolizer->store, .options = &symbolizer->options}};
-    copy_options(&import.options, sizeof import.options, options);
-    if (!import.options.max_unpacked)
-        import.options.max_unpacked = SYMD_DEFAULT_MAX_UNPACKED;
-
+    CLEANUP(import_free) struct import import;
+    import_init(&import, symbolizer, options);
     import_gather(&import, inputs, count);
-    vector_sort(&import.arrivals, compare_arrivals);
-    import.search.arrivals = import.arrivals.items;
-    import.search.arrival_count = import.arrivals.count;
-
-    struct schedule schedule = {.import = &import};
-    struct symd_error failure;
-    if (!list_jobs(&schedule, &failure) || (import.arrivals.count && !schedule.jobs.count &&
-                                            !complete_stored_builds(&import, &failure)))
-        import_fail(&import, &failure);
-    run_jobs(&schedule);
-    vector_free(&schedule.jobs);
-    vector_each(arrival, &import.kallsyms)
-        import_kallsyms(&import, arrival);
-
-    if (import.first_failure.status != SYMD_OK && error)
-        *error = import.first_failure;
-    return import.first_failure.status == SYMD_OK;
+    return import_store(&import, error);
 }

@@ -76,21 +76,6 @@ static bool list_input(struct gathering *gathering, struct input *input, struct 
     return fail_memory(error);
 }
 
-static void conclude_input(struct import *import, struct input *input)
-{
-    size_t count = input->without_id;
-    if (input->example_without_id)
-        search_notify(&import->search, SYMD_NOTICE_WARNING,
-                      "left out %zu file%s with no build-id, such as %s; link with -Wl,--build-id",
-                      count, count == 1 ? "" : "s", input->example_without_id);
-    free(input->example_without_id);
-    struct symd_error error;
-    error_set(&error, SYMD_ERROR_NOT_FOUND, "%s: holds no program or debug file with a build-id",
-              input->name);
-    if (!input->usable && !input->has_failed)
-        import_fail(import, &error);
-}
-
 static void gather_source(void *context, size_t index, unsigned worker)
 {
     (void)worker;
@@ -120,7 +105,7 @@ void import_gather(struct import *import, const char *const *names, size_t count
     parallel_for(import->options.other_file ? 1 : import->search.options->threads,
                  gathering.sources.count, gather_source, &gathering);
     for (size_t i = 0; i < count; i++)
-        conclude_input(import, &inputs[i]);
+        import_conclude_input(import, &inputs[i]);
     vector_each(source, &gathering.sources)
         free(source->path);
     vector_free(&gathering.sources);

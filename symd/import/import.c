@@ -1,5 +1,7 @@
 #include "symd/import/import.h"
 
+#include "symd/core/symbolizer.h"
+
 void arrival_free(struct arrival *arrival)
 {
     free(arrival->path);
@@ -7,11 +9,21 @@ void arrival_free(struct arrival *arrival)
     free(arrival->name);
 }
 
-static void arrival_list_free(arrival_list *list)
+void arrival_list_free(arrival_list *list)
 {
     vector_each(arrival, list)
         arrival_free(arrival);
     vector_free(list);
+}
+
+void import_init(struct import *import, struct symd_symbolizer *symbolizer,
+                 const struct symd_cache_add_options *options)
+{
+    *import =
+        (struct import){.search = {.store = &symbolizer->store, .options = &symbolizer->options}};
+    copy_options(&import->options, sizeof import->options, options);
+    if (!import->options.max_unpacked)
+        import->options.max_unpacked = SYMD_DEFAULT_MAX_UNPACKED;
 }
 
 void import_free(struct import *import)

@@ -13,8 +13,6 @@
 
 #include <symd/cache.h>
 
-typedef VECTOR(struct arrival) arrival_list;
-
 struct import {
     struct symd_cache_add_options options;
     struct search search;
@@ -33,6 +31,10 @@ struct import {
 };
 
 void arrival_free(struct arrival *arrival);
+void arrival_list_free(arrival_list *list);
+
+void import_init(struct import *import, struct symd_symbolizer *symbolizer,
+                 const struct symd_cache_add_options *options);
 void import_free(struct import *import);
 
 /* Opened on first use, so that an input with nothing to store needs no cache. NULL on failure. */
@@ -48,6 +50,9 @@ void name_origin_in(struct symd_error *error, const struct arrival *arrival);
 
 /* Fills `arrivals` and `kallsyms`. An arrival with no path is a build-id that the user named. */
 void import_gather(struct import *import, const char *const *names, size_t count);
+
+/* Stores them. Returns false with the import's first failure. */
+bool import_store(struct import *import, struct symd_error *error);
 
 /* One build to store, from the `count` arrivals that have its build-id. */
 struct build_job {

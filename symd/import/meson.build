@@ -11,11 +11,13 @@ importer = declare_dependency(
     'complete.c',
     'find.c',
     'gather.c',
+    'haul.c',
     'import.c',
     'kallsyms.c',
     'names.c',
     'receipt.c',
     'source.c',
+    'unstored.c',
     dependencies: import_needs,
   ),
 )

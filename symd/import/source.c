@@ -1,7 +1,6 @@
 #include "symd/import/source.h"
 
 #include "symd/archive/packing.h"
-#include "symd/archive/unpack.h"
 #include "symd/base/file.h"
 #include "symd/import/names.h"
 #include "symd/locate/keep.h"
@@ -12,33 +11,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-struct finding {
-    struct arrival arrival;
-    bool is_kallsyms;
-    size_t member; /* its position in the archive */
-};
-
-/* The work on one source. Its findings are held back until its checksums are known. */
-struct reading {
-    struct import *import;
-    const struct import_file *source;
-    struct unpacking unpacking;
-    uint64_t progress;
-    VECTOR(struct finding) findings;
-};
-
 void import_fail_input(struct import *import, struct input *input, const struct symd_error *error)
 {
     input->has_failed = true;
     import_fail(import, error);
 }
 
-static bool is_elf(struct bytes start)
-{
-    return bytes_start_with(start, ELFMAG);
-}
-
-static void advance_to(struct reading *reading, uint64_t position)
+void reading_advance(struct reading *reading, uint64_t position)
 {
     if (position > reading->progress) {
         import_advance(reading->import, position - reading->progress);
@@ -50,7 +29,7 @@ static void advance_to(struct reading *reading, uint64_t position)
 static bool add_finding(struct reading *reading, struct finding finding, const char *path,
                         const char *origin, const char *place, struct symd_error *error)
 {
-    finding.member = reading->unpacking.visited;
+    finding.member = reading->unpacking->visited;
     finding.arrival.path = strdup(path);
     finding.arrival.origin = strdup(origin);
     finding.arrival.name = familiar_name(place, &finding.arrival.id);
@@ -96,7 +75,7 @@ static bool extract(struct reading *reading, struct symd_member *member, const c
                     struct symd_error *error)
 {
     const char *cache = reading->import->search.store->directory;
-    AUTO_CLOSE int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    AUTO_CLOSE int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     AUTO_FREE uint8_t *block = descriptor < 0 ? NULL : malloc(MEMBER_BLOCK_SIZE);
     while (block) {
         ptrdiff_t count = symd_member_read(member, block, MEMBER_BLOCK_SIZE, error);
@@ -104,7 +83,7 @@ static bool extract(struct reading *reading, struct symd_member *member, const c
             return count == 0;
         if (!file_write_all(descriptor, block, (size_t)count))
             break;
-        advance_to(reading, reading->unpacking.totals[0]);
+        reading_advance(reading, reading->unpacking->totals[0]);
     }
     return fail_errno(error, "write to the cache", cache);
 }
@@ -119,21 +98,30 @@ static bool offer_member(struct reading *reading, struct symd_member *member,
     return options->other_file(options->context, member, error);
 }
 
-static bool visit_member(void *context, struct symd_member *member, struct symd_error *error)
+bool reading_wants(const struct symd_member *member)
 {
-    struct reading *reading = context;
-    advance_to(reading, reading->unpacking.totals[0]);
-    struct finding kallsyms = {.arrival.id = kallsyms_build_id(member->path), .is_kallsyms = true};
-    bool holds_elf = is_elf(member_start(member));
-    if (!holds_elf && !kallsyms.arrival.id.size)
-        return offer_member(reading, member, error);
+    return starts_like_elf(member_start(member)) || kallsyms_build_id(member->path).size;
+}
 
+static char *new_path(struct reading *reading, struct symd_error *error)
+{
     struct workspace *workspace = import_workspace(reading->import, error);
     if (!workspace)
-        return false;
-    AUTO_FREE char *path = workspace_new_path(workspace);
+        return reading->unstored ? unstored_files_new_path(reading->unstored, error) : NULL;
+    char *path = workspace_new_path(workspace);
     if (!path)
-        return fail_memory(error);
+        (void)fail_memory(error);
+    return path;
+}
+
+bool reading_take_member(struct reading *reading, struct symd_member *member,
+                         struct symd_error *error)
+{
+    struct finding kallsyms = {.arrival.id = kallsyms_build_id(member->path), .is_kallsyms = true};
+    bool holds_elf = starts_like_elf(member_start(member));
+    AUTO_FREE char *path = new_path(reading, error);
+    if (!path)
+        return false;
     size_t found_before = reading->findings.count;
     bool ok = extract(reading, member, path, error) &&
               (holds_elf ? examine_elf(reading, path, member->name, member->path, error)
@@ -141,6 +129,19 @@ static bool visit_member(void *context, struct symd_member *member, struct symd_
     if (reading->findings.count == found_before)
         unlink(path);
     return ok;
+}
+
+bool reading_take_file(struct reading *reading, struct symd_error *error)
+{
+    const char *path = reading->source->path;
+    return examine_elf(reading, path, path, path, error);
+}
+
+static bool visit_member(void *context, struct symd_member *member, struct symd_error *error)
+{
+    struct reading *reading = context;
+    reading_advance(reading, reading->unpacking->totals[0]);
+    return (reading_wants(member) ? reading_take_member : offer_member)(reading, member, error);
 }
 
 /* A folder holds all sorts of compressed files, and few are worth unpacking. */
@@ -155,14 +156,11 @@ static bool is_named_like_archive(const char *path)
     return false;
 }
 
-static bool read_stream(struct reading *reading, const char *name, int descriptor,
-                        struct symd_error *error)
+static void drop_untrusted(struct reading *reading, struct symd_error *error)
 {
-    if (unpack(&reading->unpacking, name, descriptor, error))
-        return true;
     size_t found = reading->findings.count;
     while (reading->findings.count &&
-           vector_last(&reading->findings)->member >= reading->unpacking.trusted)
+           vector_last(&reading->findings)->member >= reading->unpacking->trusted)
         arrival_free(&reading->findings.items[--reading->findings.count].arrival);
     size_t length = strlen(error->message);
     size_t kept = reading->findings.count;
@@ -173,33 +171,48 @@ static bool read_stream(struct reading *reading, const char *name, int descripto
     else if (kept)
         snprintf(error->message + length, sizeof error->message - length,
                  " (kept the %zu debug file%s before that point)", kept, kept == 1 ? "" : "s");
-    return false;
 }
 
-static bool read_source(struct reading *reading, struct symd_error *error)
+static bool read_source(struct reading *reading, struct unpacking *unpacking,
+                        struct symd_error *error)
 {
     const struct import_file *source = reading->source;
     const char *path = source->path;
     if (source->is_named && strcmp(path, "-") == 0)
-        return read_stream(reading, "standard input", STDIN_FILENO, error);
+        return unpack(unpacking, "standard input", STDIN_FILENO, error);
     AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (descriptor < 0) /* a build that is running deletes its temporary files */
         return (errno == ENOENT && !source->is_named) || fail_errno(error, "open", path);
     uint8_t start[MEMBER_START_SIZE];
     ssize_t count = pread(descriptor, start, sizeof start, 0); /* fails on a pipe */
     struct bytes seen = {start, count < 0 ? 0 : (size_t)count};
-    if (is_elf(seen))
-        return examine_elf(reading, path, path, path, error);
+    if (starts_like_elf(seen))
+        return reading_take_file(reading, error);
     bool is_archive = packing_of(seen) != PACKING_NONE;
     if (kallsyms_build_id(path).size || (is_archive && is_named_like_archive(path)))
-        return read_stream(reading, path, descriptor, error);
+        return unpack(unpacking, path, descriptor, error);
     if (!source->is_named)
         return true;
     if (is_archive || count < 0 || reading->import->options.other_file)
-        return read_stream(reading, path, descriptor, error);
+        return unpack(unpacking, path, descriptor, error);
     return fail(error, SYMD_ERROR_FORMAT,
                 "%s: %s; name a program, a debug file, a folder, or a tar, zip, deb or rpm file",
                 path, count ? "is neither an ELF file nor an archive" : "is empty");
+}
+
+void import_conclude_input(struct import *import, struct input *input)
+{
+    size_t count = input->without_id;
+    if (input->example_without_id)
+        search_notify(&import->search, SYMD_NOTICE_WARNING,
+                      "left out %zu file%s with no build-id, such as %s; link with -Wl,--build-id",
+                      count, count == 1 ? "" : "s", input->example_without_id);
+    free(input->example_without_id);
+    struct symd_error error;
+    error_set(&error, SYMD_ERROR_NOT_FOUND, "%s: holds no program or debug file with a build-id",
+              input->name);
+    if (!input->usable && !input->has_failed)
+        import_fail(import, &error);
 }
 
 static bool hand_over(struct reading *reading)
@@ -218,14 +231,25 @@ static bool hand_over(struct reading *reading)
     return has_room;
 }
 
+void reading_end(struct reading *reading, struct symd_error *failure)
+{
+    struct symd_error error;
+    if (failure && reading->unpacking->visited)
+        drop_untrusted(reading, failure);
+    if (!hand_over(reading)) {
+        (void)fail_memory(&error);
+        failure = &error;
+    }
+    if (failure)
+        import_fail_input(reading->import, reading->source->input, failure);
+    reading_advance(reading, reading->source->size);
+}
+
 void import_read_source(struct import *import, const struct import_file *source)
 {
-    struct reading reading = {import, source, .progress = 0};
-    reading.unpacking = (struct unpacking){
-        .visit = visit_member, .context = &reading, .limit = import->options.max_unpacked};
+    struct unpacking unpacking = {.visit = visit_member, .limit = import->options.max_unpacked};
+    struct reading reading = {import, source, .unpacking = &unpacking};
+    unpacking.context = &reading;
     struct symd_error error = {SYMD_ERROR_ARGUMENT, "the import was stopped"};
-    bool ok = read_source(&reading, &error);
-    if (!(hand_over(&reading) || fail_memory(&error)) || !ok)
-        import_fail_input(import, source->input, &error);
-    advance_to(&reading, source->size);
+    reading_end(&reading, read_source(&reading, &unpacking, &error) ? NULL : &error);
 }

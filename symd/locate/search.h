@@ -4,6 +4,7 @@
 
 #include "cache/store.h"
 
+#include "symd/base/vector.h"
 #include <stdatomic.h>
 #include <symd/symd.h>
 #include <time.h>
@@ -18,6 +19,8 @@ struct arrival {
     uint64_t worth; /* see keep.h */
     bool is_package;
 };
+
+typedef VECTOR(struct arrival) arrival_list;
 
 /* Where to look. It borrows everything, and must outlive the debug_files made with it. */
 struct search {

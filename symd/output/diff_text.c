@@ -4,6 +4,7 @@
 #include "symd/profile/events.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum column {
     COLUMN_BEFORE,

@@ -3,7 +3,6 @@
 #include "symd/output/writer.h"
 #include "symd/profile/events.h"
 
-#include <errno.h>
 #include <inttypes.h>
 
 /* The lines of each location, made once, since most locations come up again and again. */
@@ -46,7 +45,7 @@ static void format_location(struct text *text, const struct profile *profile, ui
 }
 
 static void write_heading(struct text *text, const struct profile_thread *thread, const char *name,
-                          const struct profile_moment *moment, const char *event)
+                          const struct moment *moment, const char *event)
 {
     /* Readers would take a line that starts with '#' for a comment, or with a space for a frame. */
     if (*name == '#' || *name == ' ')
@@ -77,20 +76,18 @@ bool write_script(const struct profile *profile, const struct view *view, struct
         return false;
 
     const char *event = profile_selection_name(profile);
-    struct profile_moment moment;
-    rewind(profile->timeline);
-    while (sink_pump(sink) && fread_unlocked(&moment, sizeof moment, 1, profile->timeline)) {
-        const struct profile_sample *sample = &profile->samples.items[moment.sample];
+    struct timeline_walk walk = {.timeline = profile->timeline};
+    for (const struct moment *moment; sink_pump(sink) && (moment = timeline_next(&walk));) {
+        const struct profile_sample *sample = &profile->samples.items[moment->sample];
         if (!profile_is_selected(profile, sample))
             continue;
         const struct profile_thread *thread = profile_thread(profile, sample->thread);
-        write_heading(&sink->text, thread, profile_string(profile, thread->name), &moment, event);
+        write_heading(&sink->text, thread, profile_string(profile, thread->name), moment, event);
         struct id_list stack = profile_stack(profile, sample->stack);
         for (const uint32_t *id = stack.ids; id < stack.ids + stack.count; id++)
             text_append(&sink->text, lines.text.data + starts[*id], starts[*id + 1] - starts[*id]);
         text_char(&sink->text, '\n');
     }
-    if (ferror(profile->timeline))
-        sink->error = EIO;
+    sink->error = sink->error ?: walk.error;
     return true;
 }

@@ -1,10 +1,13 @@
-pack_needs = [base, unwind, dependency('libzstd')]
+pack_needs = [formats]
 
 pack = declare_dependency(
   dependencies: pack_needs,
   link_with: static_library(
     'symd-pack',
+    'maker.c',
     'manifest.c',
+    'provider.c',
+    'reader.c',
     'skeleton.c',
     'tar.c',
     dependencies: pack_needs,

@@ -5,7 +5,9 @@ profile = declare_dependency(
   link_with: static_library(
     'symd-profile',
     'events.c',
+    'filter.c',
     'profile.c',
+    'timeline.c',
     dependencies: profile_needs,
   ),
 )

@@ -52,8 +52,9 @@ void profile_free(struct profile *profile)
     vector_free(&profile->events);
     vector_free(&profile->samples);
     vector_free(&profile->scratch);
-    if (profile->timeline)
-        fclose(profile->timeline);
+    vector_free(&profile->recordings);
+    vector_free(&profile->mappings);
+    vector_free(&profile->lifetimes);
     *profile = (struct profile){0};
 }
 
@@ -100,9 +101,17 @@ uint32_t profile_add_event(struct profile *profile, struct profile_event event)
     return pushed_id(profile, was_pushed, profile->events.count);
 }
 
-void profile_add_sample(struct profile *profile, uint32_t event, uint32_t thread, uint32_t stack,
-                        struct profile_moment moment)
+struct pending_sample profile_begin_sample(struct profile *profile, uint32_t event, uint32_t thread,
+                                           uint32_t stack, struct moment moment)
 {
+    return (struct pending_sample){event, thread, stack, moment,
+                                   profile->timeline ? timeline_reserve(profile->timeline) : 0};
+}
+
+void profile_finish_sample(struct profile *profile, struct pending_sample pending)
+{
+    uint32_t event = pending.event, thread = pending.thread, stack = pending.stack;
+    struct moment moment = pending.moment;
     const uint32_t key[] = {event, thread, stack};
     moment.sample = add_record(profile, &profile->sample_keys, key, sizeof key, sizeof key);
     if (moment.sample == profile->samples.count &&
@@ -120,7 +129,18 @@ void profile_add_sample(struct profile *profile, uint32_t event, uint32_t thread
     totals->samples++;
     totals->period += moment.period;
     if (profile->timeline)
-        fwrite_unlocked(&moment, sizeof moment, 1, profile->timeline);
+        timeline_fill(profile->timeline, pending.place, moment);
+}
+
+struct recording profile_sum_recordings(const struct profile *profile)
+{
+    struct recording sum = {0};
+    vector_each(recording, &profile->recordings) {
+        sum.samples += recording->samples;
+        sum.lost_samples = add_saturating(sum.lost_samples, recording->lost_samples);
+        sum.is_incomplete |= recording->is_incomplete;
+    }
+    return sum;
 }
 
 uint32_t profile_store_frame(struct profile *profile, struct profile_frame frame)
@@ -138,7 +158,7 @@ void profile_add_frame(struct profile *profile, uint32_t location, struct profil
         return;
     if (place->is_inferred) {
         frame.flags |= FRAME_INFERRED;
-        frame.line = 0;
+        frame.line = frame.column = 0;
     }
     if (module->is_kernel)
         frame.flags |= FRAME_KERNEL;

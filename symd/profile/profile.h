@@ -13,8 +13,8 @@
 #define PROFILE_PROFILE_H
 
 #include "symd/base/hash.h"
-
-#include <stdio.h>
+#include "symd/profile/recording.h"
+#include "symd/profile/timeline.h"
 
 /* Module 0 and location 0 stand for addresses that belong to nothing. String 0 is "". */
 enum {
@@ -25,7 +25,20 @@ struct profile_module {
     uint32_t path;     /* string */
     uint32_t build_id; /* string */
     uint64_t base;     /* where offset 0 lay in memory when the module was first seen */
+    uint32_t image;    /* what the resolver knows it by */
     bool is_kernel;
+};
+
+/* Code that a process, or the kernel, had in memory from some time on. */
+struct profile_mapping {
+    uint64_t start;
+    uint64_t end;
+    uint64_t offset;   /* of `start` in the module */
+    uint64_t time;     /* 0 if it was there before the recording */
+    int32_t pid;       /* -1 for the kernel */
+    uint32_t path;     /* string */
+    uint32_t build_id; /* string */
+    uint32_t module;   /* PROFILE_UNKNOWN if no address fell in its file */
 };
 
 enum profile_frame_flags {
@@ -42,6 +55,7 @@ struct profile_frame {
     uint32_t linkage_name;
     uint32_t file;
     uint32_t line;
+    uint32_t column;
     uint32_t declaration_line;
     uint32_t module;
     uint32_t flags;
@@ -64,6 +78,18 @@ struct profile_thread {
     uint32_t name; /* string */
 };
 
+/* One thread from its start to its end. A thread id that is used again gets another. */
+struct profile_lifetime {
+    int32_t pid;
+    int32_t tid;
+    int32_t parent_pid;    /* -1 if unknown */
+    uint32_t name;         /* string: the last that it had */
+    uint32_t command_line; /* string: of the command that was recorded, and 0 for any other */
+    uint32_t recording;
+    uint64_t start; /* 0 if before the recording */
+    uint64_t end;   /* 0 if after it */
+};
+
 struct profile_event {
     uint32_t name;   /* string: as recorded */
     uint32_t family; /* string: the name that the kinds of core in a hybrid processor share */
@@ -82,12 +108,13 @@ struct profile_sample {
     uint64_t period;
 };
 
-/* One occurrence of a sample. */
-struct profile_moment {
-    uint64_t time; /* in nanoseconds */
-    uint64_t period;
-    uint32_t sample;
-    int32_t cpu; /* -1 if unknown */
+/* One occurrence of a sample that has its place in time, but is not yet counted. */
+struct pending_sample {
+    uint32_t event;
+    uint32_t thread;
+    uint32_t stack;
+    struct moment moment;
+    uint64_t place; /* in the timeline */
 };
 
 /* Ids, innermost first. Valid until the profile next grows. */
@@ -95,6 +122,13 @@ struct id_list {
     const uint32_t *ids;
     uint32_t count;
 };
+
+typedef VECTOR(uint32_t) id_vector;
+
+static inline struct id_list id_list_of(const id_vector *vector)
+{
+    return (struct id_list){vector->items, (uint32_t)vector->count};
+}
 
 struct profile {
     struct interner strings;
@@ -107,10 +141,14 @@ struct profile {
     VECTOR(uint32_t) chains;
     VECTOR(struct profile_event) events;
     VECTOR(struct profile_sample) samples;
-    VECTOR(uint32_t) scratch;
+    id_vector scratch;
 
-    FILE *timeline;    /* if set, a scratch file that receives every moment */
-    uint64_t duration; /* in nanoseconds */
+    VECTOR(struct recording) recordings;
+    VECTOR(struct profile_mapping) mappings;
+    VECTOR(struct profile_lifetime) lifetimes;
+    struct timeline *timeline; /* borrowed; NULL unless the time of each sample is wanted */
+    uint64_t first_time;       /* of the first recording's first sample, before any filter */
+    uint64_t duration;         /* in nanoseconds */
     bool failed;
 };
 
@@ -127,9 +165,16 @@ uint32_t profile_add_thread(struct profile *profile, struct profile_thread threa
 /* Events of one name are one event. */
 uint32_t profile_add_event(struct profile *profile, struct profile_event event);
 
-/* Counts one occurrence; `moment.sample` is filled in here. */
-void profile_add_sample(struct profile *profile, uint32_t event, uint32_t thread, uint32_t stack,
-                        struct profile_moment moment);
+/*
+ * Counts one occurrence, in two steps, between which a reader may complete its stack. Begin them in
+ * time order. `moment.sample` is filled in here.
+ */
+struct pending_sample profile_begin_sample(struct profile *profile, uint32_t event, uint32_t thread,
+                                           uint32_t stack, struct moment moment);
+void profile_finish_sample(struct profile *profile, struct pending_sample pending);
+
+/* The sums over all recordings of `samples`, `lost_samples` and `is_incomplete`. */
+struct recording profile_sum_recordings(const struct profile *profile);
 
 /*
  * Appends a frame to a location's chain. A chain is added in one go, innermost first. The frame's

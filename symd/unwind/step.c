@@ -8,7 +8,7 @@ enum {
 
 /* What an expression can see, and its stack of operands. */
 struct evaluation {
-    const struct stack_copy *stack;
+    const struct thread_memory *memory;
     const struct registers *registers;
     uint64_t frame;
     uint64_t operands[MOST_OPERANDS];
@@ -40,11 +40,10 @@ static uint64_t pop(struct evaluation *evaluation)
 
 static uint64_t load(struct evaluation *evaluation, uint64_t address)
 {
-    const struct stack_copy *stack = evaluation->stack;
-    struct cursor cursor = cursor_at(stack->bytes, address - stack->start, HOST_IS_BIG_ENDIAN);
-    uint64_t value = cursor_u64(&cursor);
-    if (cursor.overrun)
-        give_up(evaluation, address < stack->start ? STEP_BAD_RULE : STEP_PAST_COPY);
+    const struct thread_memory *memory = evaluation->memory;
+    uint64_t value = 0;
+    if (!memory->read(memory, address, &value))
+        give_up(evaluation, address < memory->stack_top ? STEP_BAD_RULE : STEP_PAST_COPY);
     return value;
 }
 
@@ -131,31 +130,31 @@ static void set_register(struct registers *registers, unsigned number, uint64_t 
 
 /* AArch64 signs a return address in the bits that no address uses. Stacks lie near the top. */
 static uint64_t without_signature(const struct architecture *architecture,
-                                  const struct stack_copy *stack, uint64_t address)
+                                  const struct thread_memory *memory, uint64_t address)
 {
     const uint64_t smallest_space = 1ULL << 38;
     if (architecture->machine != EM_AARCH64)
         return address;
-    return address & UINT64_MAX >> __builtin_clzll(stack->start | smallest_space);
+    return address & UINT64_MAX >> __builtin_clzll(memory->stack_top | smallest_space);
 }
 
 static enum step enter_caller(const struct architecture *architecture,
-                              const struct stack_copy *stack, struct registers *registers)
+                              const struct thread_memory *memory, struct registers *registers)
 {
     uint64_t *address = &registers->values[architecture->return_address];
-    registers->address = *address = without_signature(architecture, stack, *address);
+    registers->address = *address = without_signature(architecture, memory, *address);
     return registers->address ? STEP_TAKEN : STEP_OUTERMOST;
 }
 
 enum step step_by_table(struct unwind_table *table, uint64_t address,
-                        const struct stack_copy *stack, struct registers *registers)
+                        const struct thread_memory *memory, struct registers *registers)
 {
     const struct architecture *architecture = table->architecture;
     struct rule rule;
     if (!unwind_table_rule(table, address, &rule))
         return STEP_NO_RULE;
     const struct registers callee = *registers;
-    struct evaluation evaluation = {.stack = stack, .registers = &callee};
+    struct evaluation evaluation = {.memory = memory, .registers = &callee};
     bool is_value, has_return_address = !callee.is_return_address;
     uint64_t frame = evaluation.frame = evaluate(&evaluation, table, rule.frame, &is_value);
     if (evaluation.outcome != STEP_TAKEN)
@@ -182,13 +181,13 @@ enum step step_by_table(struct unwind_table *table, uint64_t address,
         return STEP_BAD_RULE;
     set_register(registers, architecture->stack_pointer, frame, true);
     registers->is_return_address = !rule.is_signal_frame;
-    return enter_caller(architecture, stack, registers);
+    return enter_caller(architecture, memory, registers);
 }
 
 enum step step_by_frame_pointer(const struct architecture *architecture,
-                                const struct stack_copy *stack, struct registers *registers)
+                                const struct thread_memory *memory, struct registers *registers)
 {
-    struct evaluation evaluation = {.stack = stack, .registers = registers};
+    struct evaluation evaluation = {.memory = memory, .registers = registers};
     uint64_t record = value_of(&evaluation, architecture->frame_pointer);
     uint64_t link = load(&evaluation, record), address = load(&evaluation, record + 8);
     if (evaluation.outcome != STEP_TAKEN || record < registers->values[architecture->stack_pointer])
@@ -200,5 +199,5 @@ enum step step_by_frame_pointer(const struct architecture *architecture,
     set_register(registers, architecture->stack_pointer, record + 16,
                  architecture->machine == EM_X86_64);
     registers->is_return_address = true;
-    return enter_caller(architecture, stack, registers);
+    return enter_caller(architecture, memory, registers);
 }

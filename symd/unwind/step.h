@@ -1,4 +1,4 @@
-/* From one frame to its caller's, over a copy of a thread's stack. */
+/* From one frame to its caller's, over whatever holds a thread's stack. */
 #ifndef UNWIND_STEP_H
 #define UNWIND_STEP_H
 
@@ -11,10 +11,11 @@ struct registers {
     bool is_return_address;          /* rather than where the thread was interrupted */
 };
 
-/* It borrows its bytes. */
-struct stack_copy {
-    uint64_t start;
-    struct bytes bytes;
+struct thread_memory {
+    /* False if those eight bytes were not kept. */
+    bool (*read)(const struct thread_memory *memory, uint64_t address, uint64_t *value);
+    const void *context;
+    uint64_t stack_top; /* the stack pointer of the innermost frame */
 };
 
 enum step {
@@ -27,10 +28,10 @@ enum step {
 
 /* `address` is that of `registers` in the table's file, less one if it is a return address. */
 enum step step_by_table(struct unwind_table *table, uint64_t address,
-                        const struct stack_copy *stack, struct registers *registers);
+                        const struct thread_memory *memory, struct registers *registers);
 
 /* For generated code, which has no tables: follows the frame pointer, as the kernel does. */
 enum step step_by_frame_pointer(const struct architecture *architecture,
-                                const struct stack_copy *stack, struct registers *registers);
+                                const struct thread_memory *memory, struct registers *registers);
 
 #endif

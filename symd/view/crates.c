@@ -4,6 +4,7 @@
 #include "symd/base/file.h"
 #include "symd/source/origin.h"
 #include "symd/view/frames.h"
+#include <stdio.h>
 
 /* Boyer and Moore's vote, which finds a majority in one pass. */
 struct vote {

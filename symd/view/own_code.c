@@ -2,6 +2,7 @@
 
 #include "symd/view/crates.h"
 #include "symd/view/frames.h"
+#include <stdio.h>
 
 struct reducer {
     struct profile *profile;

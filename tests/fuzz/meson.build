@@ -14,7 +14,7 @@ fuzz_targets = {
   'inflate': {'needs': elf},
   'dwarf': {'needs': [confined, core], 'wraps': ['elf_file_stored_bytes']},
   'index': {'needs': [confined, importer], 'wraps': ['crc32c', 'file_map', 'file_unmap']},
-  'perf_data': {'needs': [confined, output, perf]},
+  'perf_data': {'needs': [confined, output, session]},
   'request': {'needs': [confined, serve]},
 }
 

@@ -2,21 +2,16 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "symd/output/writer.h"
-#include "symd/perf/coverage.h"
-#include "symd/perf/inputs.h"
 #include "symd/profile/events.h"
+#include "symd/session/coverage.h"
+#include "symd/session/inputs.h"
 
 static struct symd_symbolizer *symbolizer;
 
-static void read_warning(const struct session_options *options, const char *message)
+static void read_warning(void *context, enum symd_notice kind, const char *message)
 {
-    (void)options;
+    (void)context, (void)kind;
     REQUIRE(strlen(message) > 0);
-}
-
-static void ignore_progress(const char *stage, uint64_t done, uint64_t total)
-{
-    (void)stage, (void)done, (void)total;
 }
 
 static void write_all_formats(const struct session *session, bool weigh_by_period)
@@ -43,11 +38,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         symbolizer = fuzz_symbolizer(false);
     fuzz_write_file("input", data, size);
     struct session_options options = {
-        .symbolizer = symbolizer,
+        .resolver = {symbolizer, .notifier = {read_warning, NULL}},
         .wants_timeline = size % 2,
-        .filter.until.time = UINT64_MAX,
-        .warn = read_warning,
-        .progress = ignore_progress,
     };
     struct symd_error error;
     CLEANUP(session_free) struct session session = {0};

@@ -1,6 +1,6 @@
 /* Address spaces and the record queue, against models that are too simple to be wrong. */
-#include "symd/perf/order.h"
-#include "symd/perf/space.h"
+#include "symd/formats/perf/order.h"
+#include "symd/resolve/space.h"
 
 #include "unit.h"
 
@@ -12,20 +12,21 @@ enum {
 TEST(spaces_agree_with_a_table_of_every_address)
 {
     uint64_t seed = 1;
+    struct space_pool pool = {0};
     struct space *spaces[PROCESSES] = {0};
     uint32_t model[PROCESSES][ADDRESSES];
     memset(model, 0xff, sizeof model);
     for (uint32_t step = 0; step < 3000; step++) {
         size_t process = random_below(&seed, PROCESSES), parent = random_below(&seed, PROCESSES);
         if (step % 10 == 0 && parent != process) {
-            space_release(&spaces[process]);
+            space_release(&pool, &spaces[process]);
             spaces[process] = space_share(spaces[parent]);
             memcpy(model[process], model[parent], sizeof model[0]);
         }
         uint64_t start = random_below(&seed, ADDRESSES);
         uint64_t end = min_u64(ADDRESSES, start + random_below(&seed, 20));
         uint32_t image = step % 4 ? step : NO_ID;
-        assert_true(space_map(&spaces[process], (struct mapping){start, end, step, image}));
+        assert_true(space_map(&pool, &spaces[process], (struct mapping){start, end, step, image}));
         for (uint64_t address = start; address < end; address++)
             model[process][address] = image;
 
@@ -37,8 +38,7 @@ TEST(spaces_agree_with_a_table_of_every_address)
             }
         }
     }
-    for (size_t i = 0; i < PROCESSES; i++)
-        space_release(&spaces[i]);
+    space_pool_free(&pool);
 }
 
 struct tally {

@@ -80,7 +80,7 @@ static bool run(struct request *request, struct symd_error *error)
     struct annotate_options options = request->annotate;
     options.places.rustup_home = rustup_home;
     options.places.cargo_home = cargo_home;
-    options.recorded_at = session.recordings.items[0].written / 1000000000;
+    options.recorded_at = session.profile.recordings.items[0].written / 1000000000;
     options.warn = console_warn;
     AUTO_OUTPUT struct profile_output output;
     return profile_output_open(&output, common->output, error) &&
@@ -92,7 +92,7 @@ int command_annotate(int argc, char **argv)
 {
     CLEANUP(request_free) struct request request = {.common = profile_options_for("annotate")};
     struct profile_options *common = &request.common;
-    common->session.names = SYMD_NAMES_SHORT;
+    common->session.resolver.names = SYMD_NAMES_SHORT;
     common->view.rows = 10;
     for (int option;
          (option = console_next_option("annotate", argc, argv, ":e:hi:o:", long_options)) != -1;) {

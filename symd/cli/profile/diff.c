@@ -110,28 +110,23 @@ static void settle_output(struct request *request)
 }
 
 /* Both sides have modules and crates of the same names, so a message says which it means. */
-static void warn_of_before(const struct session_options *options, const char *message)
+static void warn_of_side(void *side, enum symd_notice kind, const char *message)
 {
-    (void)options;
-    console_message("BEFORE: %s", message);
-}
-
-static void warn_of_after(const struct session_options *options, const char *message)
-{
-    (void)options;
-    console_message("AFTER: %s", message);
+    (void)kind;
+    console_message("%s: %s", (const char *)side, message);
 }
 
 /* False after a message. */
 static bool load_side(struct session *session, const struct profile_options *common, enum side side)
 {
     struct profile_options options = *common;
-    options.session.warn = side == BEFORE ? warn_of_before : warn_of_after;
+    struct notifier notifier = {warn_of_side, side == BEFORE ? "BEFORE" : "AFTER"};
+    options.session.resolver.notifier = notifier;
     struct symd_error error;
     if (profile_load(session, &options, &options.inputs.items[side], 1, &error) &&
         profile_apply_view(session, &options, &error))
         return true;
-    options.session.warn(&options.session, error.message);
+    notify_warning(&notifier, "%s", error.message);
     return false;
 }
 
@@ -179,7 +174,7 @@ int command_diff(int argc, char **argv)
 {
     CLEANUP(request_free) struct request request = {.common = profile_options_for("diff")};
     struct profile_options *common = &request.common;
-    common->session.names = SYMD_NAMES_SHORT;
+    common->session.resolver.names = SYMD_NAMES_SHORT;
     common->view = (struct view){.is_compared = true, .weigh_by_period = true};
     for (int option;
          (option = console_next_option("diff", argc, argv, ":e:f:ho:", long_options)) != -1;) {

@@ -60,14 +60,14 @@ static void examine_recordings(struct findings *findings, struct profile_options
     CLEANUP(session_free) struct session session = {0};
     CLEANUP(examiner_free) struct examiner examiner;
     examiner_start(&examiner, findings, &session);
-    options->session.observer = &examiner.observer;
+    options->session.resolver.observer = examiner.observer;
     options->allows_no_samples = true;
     struct symd_error error;
     if (profile_load(&session, options, options->inputs.items, options->inputs.count, &error))
         examiner_finish(&examiner);
     else
         add_failure(findings, options, &error);
-    options->session.observer = NULL;
+    options->session.resolver.observer = (struct observer){0};
 }
 
 /* Binaries are examined by themselves, and also explain any recordings that come with them. */
@@ -84,7 +84,7 @@ static void examine_inputs(struct findings *findings, struct profile_options *op
         AUTO_ELF struct elf_file *file = may_be_elf ? elf_file_open(*path, &error) : NULL;
         bool is_other = !file && error.status == SYMD_ERROR_FORMAT;
         if (!is_other &&
-            !(file && examine_file(findings, options->session.symbolizer, *path, &error)))
+            !(file && examine_file(findings, options->session.resolver.symbolizer, *path, &error)))
             add_failure(findings, options, &error);
         else if (is_other || file->build_id.size)
             options->inputs.items[kept++] = *path;

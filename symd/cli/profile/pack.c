@@ -6,9 +6,10 @@
 #include "symd/cli/profile/profile_load.h"
 #include "symd/core/symbolizer.h"
 #include "symd/elf/file.h"
-#include "symd/perf/coverage.h"
-#include "symd/perf/pack_maker.h"
+#include "symd/pack/maker.h"
+#include "symd/session/coverage.h"
 
+#include "symd/base/clock.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -72,7 +73,8 @@ static void list_contents(struct text *list, const struct pack_maker *maker,
     }
     text_format(list, "%10s  %-17s", size_format(tar->written).text, "packed into");
     text_printable(list, tar->name);
-    text_format(list, ", with %" PRIu64 " samples\n", session->sample_records);
+    text_format(list, ", with %" PRIu64 " samples\n",
+                profile_sum_recordings(&session->profile).samples);
 }
 
 static bool is_standard_output(int descriptor)
@@ -85,7 +87,6 @@ static bool is_standard_output(int descriptor)
 static bool write_pack(struct pack_maker *maker, const struct session *session,
                        const struct profile_options *options, struct symd_error *error)
 {
-    const int64_t second = 1000000000;
     const char *path = options->output;
     CLEANUP(output_file_close) struct output_file file = {.descriptor = -1};
     if (path && !output_file_open(&file, path, error))
@@ -94,10 +95,10 @@ static bool write_pack(struct pack_maker *maker, const struct session *session,
     struct tar_writer tar = {
         .descriptor = path ? file.descriptor : STDOUT_FILENO,
         .name = path ? path : "the standard output",
-        .time = (uint32_t)(session->recordings.items[0].written / second),
-        .threads = options->session.symbolizer->options.threads,
+        .time = (uint32_t)(session->profile.recordings.items[0].written / SECOND),
+        .threads = options->session.resolver.symbolizer->options.threads,
     };
-    if (!pack_maker_write(maker, session, &tar, error) ||
+    if (!pack_maker_write(maker, &session->resolver, &tar, error) ||
         (path && !output_file_commit(&file, error)))
         return false;
     console_end_progress();
@@ -131,11 +132,11 @@ int command_pack(int argc, char **argv)
     if (!profile_options_start(&options))
         return EXIT_USAGE;
 
-    CLEANUP(pack_maker_free) struct pack_maker maker;
-    pack_maker_start(&maker, wants_binaries);
-    options.session.observer = &maker.observer;
-    options.allows_no_samples = true; /* an empty profile is worth a bug report too */
     CLEANUP(session_free) struct session session = {0};
+    CLEANUP(pack_maker_free) struct pack_maker maker;
+    pack_maker_start(&maker, &session.packs, wants_binaries);
+    options.session.resolver.observer = maker.observer;
+    options.allows_no_samples = true; /* an empty profile is worth a bug report too */
     struct symd_error error;
     if (profile_load(&session, &options, options.inputs.items, options.inputs.count, &error) &&
         write_pack(&maker, &session, &options, &error))

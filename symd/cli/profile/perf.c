@@ -4,7 +4,7 @@
 #include "symd/cli/common/console.h"
 #include "symd/cli/profile/profile_load.h"
 #include "symd/cli/profile/profile_output.h"
-#include "symd/perf/coverage.h"
+#include "symd/session/coverage.h"
 
 #include <unistd.h>
 
@@ -174,10 +174,11 @@ int command_perf(int argc, char **argv)
     common->allows_no_samples = !request.format;
     common->view.keep_other_events = !common->event;
     /* Folding moves time between functions, but never to another module or thread. */
-    common->session.wants_identical_code = request.format == &formats[0] &&
-                                           common->view.grouping != GROUP_MODULE &&
-                                           common->view.grouping != GROUP_THREAD;
+    common->session.resolver.wants_identical_code = request.format == &formats[0] &&
+                                                    common->view.grouping != GROUP_MODULE &&
+                                                    common->view.grouping != GROUP_THREAD;
     common->session.wants_timeline = request.format && request.format->write == write_script;
+    common->session.resolver.wants_symbol_offsets = common->session.wants_timeline;
     if (!profile_options_start(common))
         return EXIT_USAGE;
 

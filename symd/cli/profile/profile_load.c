@@ -2,9 +2,9 @@
 
 #include "symd/cli/common/console.h"
 #include "symd/cli/common/output_file.h"
-#include "symd/perf/coverage.h"
-#include "symd/perf/inputs.h"
 #include "symd/profile/events.h"
+#include "symd/session/coverage.h"
+#include "symd/session/inputs.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -40,7 +40,7 @@ static bool check_samples(const struct session *session, const struct profile_op
         return fail(error, SYMD_ERROR_NOT_FOUND,
                     "there are no samples of '%s'; --stats counts those of each event",
                     options->event);
-    if (!session->filtered_samples)
+    if (!session->load.filtered_samples)
         return fail(error, SYMD_ERROR_NOT_FOUND,
                     "%s: holds no samples; record for longer, or in a virtual machine with "
                     "'-e cpu-clock'",
@@ -48,8 +48,8 @@ static bool check_samples(const struct session *session, const struct profile_op
     return fail(error, SYMD_ERROR_NOT_FOUND,
                 "none of the %" PRIu64 " samples, from %.6f to %.6f s, passes --pid, --tid, --comm "
                 "and --time; '--format script' lists them",
-                session->filtered_samples, (double)session->first_time / second,
-                (double)vector_last(&session->recordings)->last_time / second);
+                session->load.filtered_samples, (double)session->profile.first_time / second,
+                (double)vector_last(&session->profile.recordings)->last_time / second);
 }
 
 bool profile_load(struct session *session, const struct profile_options *options,
@@ -67,7 +67,7 @@ bool profile_load(struct session *session, const struct profile_options *options
 
 static void warn(const void *session, const char *message)
 {
-    session_warn(session, "%s", message);
+    session_warn((const struct session *)session, "%s", message);
 }
 
 bool profile_apply_view(struct session *session, const struct profile_options *options,

@@ -11,9 +11,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void warn(const struct session_options *options, const char *message)
+static void warn(void *context, enum symd_notice kind, const char *message)
 {
-    (void)options;
+    (void)context, (void)kind;
     console_message("%s", message);
 }
 
@@ -21,15 +21,13 @@ struct profile_options profile_options_for(const char *command)
 {
     return (struct profile_options){
         .command = command,
-        .session = {.filter.until.time = UINT64_MAX, .warn = warn, .progress = console_progress},
+        .session.resolver = {.notifier = {warn, NULL}, .progress = console_progress},
     };
 }
 
 void profile_options_free(struct profile_options *options)
 {
-    vector_free(&options->session.filter.pids);
-    vector_free(&options->session.filter.tids);
-    vector_free(&options->session.filter.names);
+    filter_free(&options->session.filter);
     vector_free(&options->crates);
     vector_free(&options->inputs);
     search_options_free(&options->search);
@@ -102,9 +100,9 @@ bool profile_options_take(struct profile_options *options, int option, char *val
     case OPTION_COMM:
         return filter_parse_names(command, value, filter);
     case OPTION_NAMES:
-        return name_style_parse(command, value, &options->session.names);
+        return name_style_parse(command, value, &options->session.resolver.names);
     case OPTION_NO_REPAIR:
-        return options->session.no_repair = true;
+        return options->session.resolver.no_repair = true;
     case OPTION_PID:
         return filter_parse_pids(command, value, filter);
     case OPTION_TID:
@@ -115,7 +113,7 @@ bool profile_options_take(struct profile_options *options, int option, char *val
         return parse_count(value, &options->view.rows) ||
                profile_options_refuse(options, "--top takes a count", value);
     case OPTION_TRUST_PATHS:
-        return options->session.trust_paths = true;
+        return options->session.resolver.trust_paths = true;
     case OPTION_WEIGHT:
         options->view.weigh_by_period = strcmp(value, "period") == 0;
         return options->view.weigh_by_period || strcmp(value, "samples") == 0 ||
@@ -181,7 +179,6 @@ bool profile_options_add_inputs(struct profile_options *options, char **paths)
 
 bool profile_options_start(struct profile_options *options)
 {
-    options->session.sysroot = options->search.options.sysroot;
-    options->session.symbolizer = search_options_start(&options->search);
-    return options->session.symbolizer != NULL;
+    options->session.resolver.symbolizer = search_options_start(&options->search);
+    return options->session.resolver.symbolizer != NULL;
 }

@@ -4,7 +4,7 @@
 
 #include "symd/cli/common/search_options.h"
 #include "symd/output/writer.h"
-#include "symd/perf/session.h"
+#include "symd/session/session.h"
 #include "symd/view/own_code.h"
 
 enum profile_option {

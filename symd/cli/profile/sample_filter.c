@@ -49,7 +49,7 @@ static const char *parse_bound(const char *at, struct time_bound *bound)
     at += strspn(at, " ");
     if (!*at || *at == ',')
         return at;
-    *bound = (struct time_bound){.is_relative = *at == '+'};
+    *bound = (struct time_bound){.is_set = true, .is_relative = *at == '+'};
     at += bound->is_relative;
     if (!is_digit(at[*at == '.']))
         return NULL;
@@ -73,7 +73,7 @@ bool filter_parse_time(const char *command, const char *range, struct sample_fil
             range);
         return false;
     }
-    if (filter->from.is_relative == filter->until.is_relative &&
+    if (filter->until.is_set && filter->from.is_relative == filter->until.is_relative &&
         filter->from.time > filter->until.time) {
         console_usage_error(command, "--time %s stops before it starts", range);
         return false;

@@ -2,7 +2,7 @@
 #ifndef CLI_SAMPLE_FILTER_H
 #define CLI_SAMPLE_FILTER_H
 
-#include "symd/perf/session.h"
+#include "symd/profile/filter.h"
 
 /* Each adds to the filter; for a bad value it prints a usage error and returns false. */
 bool filter_parse_pids(const char *command, char *list, struct sample_filter *filter);

@@ -1,0 +1,10 @@
+formats_needs = [resolve, archive]
+
+formats = declare_dependency(
+  dependencies: formats_needs,
+  link_with: static_library(
+    'symd-formats',
+    'input_files.c',
+    dependencies: formats_needs,
+  ),
+)

@@ -1,0 +1,68 @@
+/*
+ * The constants of perf.data that <linux/perf_event.h> lacks: perf's own, and those of kernels that
+ * are newer than the header may be.
+ */
+#ifndef FORMATS_PERF_FORMAT_H
+#define FORMATS_PERF_FORMAT_H
+
+#include "symd/base/cursor.h"
+
+#include <linux/perf_event.h>
+
+enum {
+    PIPE_HEADER_SIZE = 16,
+    FILE_HEADER_SIZE = 104,
+    RECORD_HEADER_SIZE = 8,
+    LONGEST_RECORDED_BUILD_ID = 20,
+    BRANCH_SIZE = 24, /* from, to and flags */
+};
+
+enum record_type {
+    RECORD_DEFERRED_CHAIN = 22,
+    RECORD_FIRST_OF_PERF = 64, /* from here on, records are not the kernel's and have no time */
+    RECORD_ATTRIBUTE = 64,
+    RECORD_TRACING_DATA = 66,
+    RECORD_BUILD_ID = 67,
+    RECORD_END_OF_ROUND = 68,
+    RECORD_AUX_TRACE = 71,
+    RECORD_EVENT_UPDATE = 78,
+    RECORD_FEATURE = 80,
+    RECORD_COMPRESSED = 81,
+    RECORD_COMPRESSED_ALIGNED = 83,
+};
+
+enum feature {
+    FEATURE_BUILD_IDS = 2,
+    FEATURE_HOST = 3,
+    FEATURE_RELEASE = 4,
+    FEATURE_ARCHITECTURE = 6,
+    FEATURE_ARGUMENTS = 11,
+    FEATURE_EVENT_NAMES = 12,
+    FEATURE_FOLDER = 24,
+    FEATURE_CLOCK = 29,
+};
+
+enum {
+    MISC_BUILD_ID_HAS_SIZE = 1 << 15,
+    MISC_LOST_TO_FILTER = 1 << 15,
+    EVENT_UPDATE_NAME = 2,
+    BRANCHES_HAVE_COUNTERS = 1 << 19,
+};
+
+/* In a call chain: the user part follows in a record of its own, under the next entry's cookie. */
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+
+/* From here on a time is none: 'perf record --off-cpu' uses these to sort its totals last. */
+#define FIRST_MADE_UP_TIME (UINT64_MAX << 32)
+
+/* Where the records end, if nothing says so. */
+#define UNTIL_THE_END UINT64_MAX
+
+/* A record borrows its bytes from whatever produced it. */
+struct record {
+    uint32_t type;
+    uint16_t misc;
+    struct cursor body;
+};
+
+#endif

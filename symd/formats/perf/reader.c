@@ -1,0 +1,290 @@
+#include "symd/formats/perf/reader.h"
+
+#include "symd/formats/perf/order.h"
+#include "symd/formats/perf/sampler.h"
+#include "symd/formats/perf/stream.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+enum {
+    /* Once rounds are marked they bound the queue, and its capacity is only a last resort. */
+    QUEUE_WITHOUT_ROUNDS = 32 << 20,
+    QUEUE_WITH_ROUNDS = 1 << 30,
+    RECORDS_PER_PROGRESS = 1 << 14,
+};
+
+struct lane {
+    struct record_stream stream;
+    uint64_t time; /* of its last record */
+    bool is_done;
+};
+
+struct reader {
+    struct load *load;
+    const struct input_files *files;
+    struct recording *recording;
+    struct header header;
+    struct tasks tasks;
+    struct mappings mappings;
+    struct sampler sampler;
+    struct record_queue queue;
+    VECTOR(struct lane) lanes;
+    uint64_t sample_records;
+    uint64_t records_of_no_type;
+
+    /* perf sums up at the end what the kernel reported on the way, so only the larger counts. */
+    uint64_t lost_on_the_way;
+    uint64_t lost_in_summary;
+    uint64_t lost_in_hardware;
+};
+
+static void reader_free(struct reader *reader)
+{
+    vector_each(lane, &reader->lanes)
+        record_stream_free(&lane->stream);
+    vector_free(&reader->lanes);
+    record_queue_free(&reader->queue);
+    sampler_free(&reader->sampler);
+    mappings_free(&reader->mappings);
+    tasks_free(&reader->tasks);
+    header_free(&reader->header);
+}
+
+static bool has_failed(const struct reader *reader)
+{
+    return reader->load->profile->failed || reader->header.failed || reader->queue.failed;
+}
+
+static void consume(void *context, const struct record *record, uint64_t time)
+{
+    struct reader *reader = context;
+    struct cursor body = record->body;
+    if (has_failed(reader))
+        return;
+    if (record->type == PERF_RECORD_SAMPLE) {
+        reader->sample_records++;
+        sampler_add_sample(&reader->sampler, record);
+    } else if (record->type == RECORD_DEFERRED_CHAIN) {
+        sampler_add_deferred_chain(&reader->sampler, record);
+    } else if (record->type == PERF_RECORD_LOST) {
+        cursor_skip(&body, sizeof(uint64_t));
+        reader->lost_on_the_way = add_saturating(reader->lost_on_the_way, cursor_u64(&body));
+    } else if (record->type == PERF_RECORD_LOST_SAMPLES && !(record->misc & MISC_LOST_TO_FILTER)) {
+        uint64_t *lost = time ? &reader->lost_in_hardware : &reader->lost_in_summary;
+        *lost = add_saturating(*lost, cursor_u64(&body));
+    } else {
+        tasks_apply(&reader->tasks, record, time);
+        mappings_apply(&reader->mappings, record, time);
+    }
+}
+
+static bool open_lanes(struct reader *reader, struct symd_error *error)
+{
+    const struct input_files *files = reader->files;
+    struct header *header = &reader->header;
+    *header = (struct header){.data_start = PIPE_HEADER_SIZE, .data_end = UNTIL_THE_END};
+    reader->recording->is_pipe =
+        recording_form(input_files_start(files), &header->big_endian) == FORM_PIPE;
+    if (!reader->recording->is_pipe &&
+        !header_read_file(header, files->descriptors.items[0], files->name, error))
+        return false;
+    for (size_t i = 0; i < max_u64(files->descriptors.count, 1); i++) {
+        struct record_stream stream = {
+            .descriptor = files->member ? -1 : files->descriptors.items[i],
+            .member = files->member,
+            .big_endian = header->big_endian,
+            .position = i ? 0 : header->data_start,
+            .limit = i ? UNTIL_THE_END : header->data_end,
+            .payload = files->member ? PIPE_HEADER_SIZE : 0,
+        };
+        stream.position -= stream.payload;
+        if (!vector_push(&reader->lanes, {.stream = stream}))
+            return fail_memory(error);
+    }
+    return true;
+}
+
+/* Reading whichever file is furthest behind keeps the records nearly in order. */
+static struct lane *slowest_lane(struct reader *reader)
+{
+    struct lane *slowest = NULL;
+    vector_each(lane, &reader->lanes)
+        if (!lane->is_done && (!slowest || lane->time < slowest->time))
+            slowest = lane;
+    return slowest;
+}
+
+static void show_progress(const struct reader *reader)
+{
+    uint64_t done = 0;
+    vector_each(lane, &reader->lanes)
+        done += lane->stream.position;
+    reader->load->progress("reading", done, reader->files->size);
+}
+
+static void read_records(struct reader *reader)
+{
+    struct lane *lane;
+    for (uint64_t count = 1; !has_failed(reader) && (lane = slowest_lane(reader)); count++) {
+        struct record record;
+        if (!record_stream_next(&lane->stream, &record)) {
+            lane->is_done = true;
+        } else if (record.type < RECORD_FIRST_OF_PERF) {
+            uint64_t time = record_time(&reader->header.events, &record);
+            lane->time = time ? time : lane->time;
+            record_queue_add(&reader->queue, &record, time);
+        } else if (record.type != RECORD_END_OF_ROUND) {
+            reader->records_of_no_type += record.type > UINT8_MAX; /* perf has not reached 100 */
+            header_read_record(&reader->header, &record);
+        } else if (reader->lanes.count == 1) {
+            reader->queue.capacity = QUEUE_WITH_ROUNDS;
+            record_queue_end_round(&reader->queue);
+        }
+        if (count % RECORDS_PER_PROGRESS == 0)
+            show_progress(reader);
+    }
+    record_queue_drain(&reader->queue);
+    if (has_failed(reader))
+        return;
+    sampler_finish(&reader->sampler);
+    mappings_finish(&reader->mappings, &reader->recording->kernel);
+    tasks_finish(&reader->tasks, &reader->header);
+}
+
+/* Says how the recording falls short of a whole one; empty if it does not. */
+static void describe_flaw(const struct reader *reader, struct text *flaw)
+{
+    const struct header *header = &reader->header;
+    bool is_truncated = reader->files->is_cut;
+    vector_each(lane, &reader->lanes) {
+        is_truncated |= lane->stream.state == STREAM_TRUNCATED;
+        if (lane->stream.state == STREAM_DAMAGED) {
+            text_format(flaw, "is damaged near byte %" PRIu64, record_stream_offset(&lane->stream));
+            return;
+        }
+    }
+    if (header->is_unfinished)
+        text_string(flaw, "is unfinished: perf was killed, or is still running");
+    else if (is_truncated)
+        text_string(flaw, "is truncated");
+    else if (header->lacks_features)
+        text_string(flaw, "is truncated or damaged after its samples");
+    else if (header->is_folder && reader->lanes.count == 1)
+        text_string(flaw, "is only part of a folder from 'perf record --threads'; name the folder");
+}
+
+static void warn_of_flaws(struct reader *reader)
+{
+    const struct notifier *notifier = &reader->load->notifier;
+    const char *name = reader->files->name;
+    uint64_t unreadable = reader->sampler.unreadable_count;
+    uint64_t implausible = reader->sampler.implausible_count + reader->records_of_no_type;
+    AUTO_TEXT struct text flaw = {0};
+    describe_flaw(reader, &flaw);
+    reader->recording->is_incomplete = flaw.length || unreadable || implausible;
+    if (flaw.length && text_terminated(&flaw))
+        notify_warning(notifier, "%s: the recording %s; using its %" PRIu64 " whole samples", name,
+                       flaw.data, reader->sample_records - unreadable);
+    if (unreadable)
+        notify_warning(notifier, "%s: %" PRIu64 " samples are damaged, and were left out", name,
+                       unreadable);
+    if (reader->mappings.are_incomplete)
+        notify_warning(
+            notifier,
+            "%s: perf ran out of time while listing a process's mappings, so some frames are "
+            "unknown; record with a larger --proc-map-timeout",
+            name);
+    if (implausible)
+        notify_warning(notifier,
+                       "%s: %" PRIu64
+                       " record%s unlike any that the kernel writes, so the recording "
+                       "is probably damaged; copy it again",
+                       name, implausible, implausible == 1 ? " is" : "s are");
+    if (reader->queue.late_count)
+        notify_warning(notifier,
+                       "%s: %" PRIu64 " records were too far out of time order; some frames may be "
+                       "missing or misplaced",
+                       name, reader->queue.late_count);
+}
+
+static void describe_recording(const struct reader *reader, struct recording *recording)
+{
+    const struct header *header = &reader->header;
+    recording->machine = header->machine;
+    recording->has_clock = header->has_clock;
+    recording->clock_to_wall = header->clock_to_wall;
+    recording->first_time = reader->sampler.seen.first;
+    recording->last_time = reader->sampler.seen.last;
+    recording->samples = reader->sample_records;
+    recording->lost_samples = add_saturating(
+        reader->lost_in_hardware, max_u64(reader->lost_on_the_way, reader->lost_in_summary));
+    uint64_t fields = 0;
+    vector_each(event, &header->events.events)
+        fields |= event->sample_type;
+    recording->has_call_chains = fields & PERF_SAMPLE_CALLCHAIN;
+    recording->has_frame_pointer_chains =
+        recording->has_call_chains &&
+        !(fields & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK));
+    vector_each(lane, &reader->lanes)
+        recording->is_compressed |= lane->stream.decompressor != NULL;
+}
+
+static bool check_outcome(const struct reader *reader, struct symd_error *error)
+{
+    const char *name = reader->files->name;
+    vector_each(lane, &reader->lanes) {
+        errno = lane->stream.error;
+        if (lane->stream.state == STREAM_FAILED)
+            return fail_errno(error, "read", name);
+    }
+    if (has_failed(reader))
+        return fail_memory(error);
+    if (reader->header.events.has_too_many)
+        return fail(error, SYMD_ERROR_LIMIT, "%s: is past the limit of %d events; record fewer",
+                    name, MOST_EVENTS);
+    return reader->header.events.events.count ||
+           fail(error, SYMD_ERROR_DAMAGED,
+                "%s: the recording ends before it names an event; did 'perf record' fail?", name);
+}
+
+static bool read_recording(struct load *load, const struct input_files *files,
+                           struct recording *recording, struct symd_error *error)
+{
+    struct profile *profile = load->profile;
+    CLEANUP(reader_free)
+    struct reader reader = {
+        .load = load,
+        .files = files,
+        .recording = recording,
+        .tasks = {load->images},
+        .mappings = {load->images, &reader.tasks, &reader.header},
+        .sampler = {load, &reader.mappings, .dumps = {(uint32_t)profile->recordings.count - 1}},
+        .queue = {consume, &reader, QUEUE_WITHOUT_ROUNDS},
+    };
+    if (!open_lanes(&reader, error))
+        return false;
+    read_records(&reader);
+    if (!check_outcome(&reader, error))
+        return false;
+    describe_recording(&reader, recording);
+    warn_of_flaws(&reader);
+    profile->duration =
+        add_saturating(profile->duration, reader.sampler.kept.last - reader.sampler.kept.first);
+    if (reader.sampler.dumps.count && !vector_push(&load->dumps, reader.sampler.dumps))
+        return fail_memory(error);
+    reader.sampler.dumps = (struct dumps){0};
+    return true;
+}
+
+static bool recognizes(struct bytes start)
+{
+    return recording_form(start, &(bool){false}) != FORM_NONE;
+}
+
+static bool is_pipe(struct bytes start)
+{
+    return recording_form(start, &(bool){false}) == FORM_PIPE;
+}
+
+const struct input_format perf_format = {recognizes, is_pipe, read_recording};

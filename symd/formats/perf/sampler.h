@@ -1,0 +1,52 @@
+/*
+ * From sample records to the samples of the profile: call chains become stacks, the filter is
+ * applied, and a group that was read with its leader gives a sample to each member.
+ */
+#ifndef FORMATS_PERF_SAMPLER_H
+#define FORMATS_PERF_SAMPLER_H
+
+#include "symd/formats/common/load.h"
+#include "symd/formats/perf/mappings.h"
+
+/* A sample that waits for the user part of its call chain. */
+struct waiting_sample {
+    uint64_t cookie;
+    struct pending_sample sample; /* with the kernel's part as its stack, or NO_ID */
+};
+
+typedef VECTOR(struct waiting_sample) waiting_list;
+
+struct time_span {
+    uint64_t first;
+    uint64_t last;
+};
+
+/* Set the first two members, and the recording of `dumps`; zero the rest. */
+struct sampler {
+    struct load *load;
+    struct mappings *mappings;
+
+    VECTOR(uint32_t) event_ids;    /* in the profile, by index in the recording */
+    struct recent_address *recent; /* from the first sample on */
+    id_vector stack;
+    struct interner counter_keys;
+    VECTOR(uint64_t) counts; /* the last reading of each counter */
+    struct id_map waiting_by_tid;
+    VECTOR(waiting_list) waiting;
+
+    struct time_span seen;
+    struct time_span kept; /* by the filter */
+    uint64_t unreadable_count;
+    uint64_t implausible_count;
+    bool has_dumps; /* so all its samples wait in `dumps`, and stay in order */
+    struct dumps dumps;
+};
+
+void sampler_add_sample(struct sampler *sampler, const struct record *record);
+void sampler_add_deferred_chain(struct sampler *sampler, const struct record *record);
+
+/* Counts the samples that are still waiting, with what they have. */
+void sampler_finish(struct sampler *sampler);
+void sampler_free(struct sampler *sampler);
+
+#endif

@@ -1,0 +1,57 @@
+/*
+ * The records of one file or pipe, in the order in which they were written, with those that
+ * `perf record -z` compressed put back in their place. It holds two small buffers, however long the
+ * input is, and borrows what it reads from.
+ */
+#ifndef FORMATS_PERF_STREAM_H
+#define FORMATS_PERF_STREAM_H
+
+#include "symd/formats/perf/format.h"
+
+#include <symd/cache.h>
+#include <zstd.h>
+
+enum stream_state {
+    STREAM_READING,
+    STREAM_ENDED,
+    STREAM_TRUNCATED,
+    STREAM_DAMAGED,
+    STREAM_FAILED, /* see `error` */
+};
+
+struct window {
+    uint8_t *data;
+    size_t start; /* of what is not yet consumed */
+    size_t end;
+};
+
+/* Set the first six members, and zero the rest. */
+struct record_stream {
+    int descriptor;             /* of a seekable file */
+    struct symd_member *member; /* read instead, unless it is NULL */
+    bool big_endian;
+    uint64_t position; /* of the next byte to read */
+    uint64_t limit;    /* where the records end, or UNTIL_THE_END */
+    uint64_t payload;  /* bytes to skip before the next record */
+
+    enum stream_state state;
+    int error;
+    struct window outer;
+    struct window inner; /* decompressed */
+    ZSTD_DStream *decompressor;
+    ZSTD_inBuffer compressed; /* within `outer` */
+    bool has_more_output;
+};
+
+/* False when there are no more; `state` tells why. The record is valid until the next call. */
+bool record_stream_next(struct record_stream *stream, struct record *record);
+
+/* The offset in the file up to which records have been consumed. */
+static inline uint64_t record_stream_offset(const struct record_stream *stream)
+{
+    return stream->position - (stream->outer.end - stream->outer.start);
+}
+
+void record_stream_free(struct record_stream *stream);
+
+#endif

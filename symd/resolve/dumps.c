@@ -1,0 +1,171 @@
+#include "symd/resolve/dumps.h"
+
+#include "symd/base/file.h"
+
+enum {
+    PERCENT_WORTH_A_WARNING = 5
+};
+
+/* In the backlog. With a dump, that and its stack follow. */
+struct entry {
+    struct pending_sample sample;
+    uint32_t is_in_kernel;
+    uint32_t has_dump;
+};
+
+void dumps_add(struct dumps *dumps, struct pending_sample sample, bool is_in_kernel,
+               const struct stack_dump *dump)
+{
+    struct entry entry = {sample, is_in_kernel, dump != NULL};
+    text_append(&dumps->backlog.block, &entry, sizeof entry);
+    if (dump) {
+        space_share(dump->space); /* for as long as the pool lasts */
+        text_append(&dumps->backlog.block, dump, sizeof *dump);
+        text_append(&dumps->backlog.block, dump->stack.data, dump->stack.size);
+    }
+    backlog_end_entry(&dumps->backlog);
+    dumps->count++;
+}
+
+void dumps_free(struct dumps *dumps)
+{
+    backlog_free(&dumps->backlog);
+}
+
+struct replay {
+    const struct dumps *dumps;
+    struct resolver *resolver;
+    id_vector stack;
+    uint64_t done;
+    uint64_t foreign;      /* samples of a machine that we cannot unwind */
+    uint64_t past_copy;    /* stacks that were deeper than their dump */
+    uint64_t dump_size;    /* the largest */
+    struct id_map stopped; /* by module: how many stacks it could not take further */
+};
+
+static bool read_dump(const struct thread_memory *memory, uint64_t address, uint64_t *value)
+{
+    const struct stack_dump *dump = memory->context;
+    struct cursor cursor = cursor_at(dump->stack, address - memory->stack_top, HOST_IS_BIG_ENDIAN);
+    *value = cursor_u64(&cursor);
+    return !cursor.overrun;
+}
+
+static void unwind(struct replay *replay, const struct stack_dump *dump)
+{
+    const struct architecture *architecture = dump->architecture;
+    const struct registers *registers = &dump->registers;
+    replay->foreign += !architecture;
+    if (!architecture || !registers->address ||
+        !(registers->known >> architecture->stack_pointer & 1))
+        return;
+    replay->dump_size = max_u64(replay->dump_size, dump->stack.size);
+    struct stopped_thread thread = {
+        .architecture = architecture,
+        .registers = *registers,
+        .memory = {read_dump, dump, registers->values[architecture->stack_pointer]},
+        .space = dump->space,
+    };
+    struct stack_end end = unwind_thread(replay->resolver, &thread, &replay->stack);
+    if (end.why == STEP_PAST_COPY) {
+        replay->past_copy++;
+    } else if (end.why != STEP_OUTERMOST && end.module != PROFILE_UNKNOWN) {
+        uint32_t *count = id_map_slot(&replay->stopped, end.module);
+        replay->resolver->profile->failed |= !count;
+        if (count)
+            *count = *count == NO_ID ? 1 : *count + 1;
+    }
+}
+
+static void take_entries(void *context, struct cursor entries)
+{
+    struct replay *replay = context;
+    struct profile *profile = replay->resolver->profile;
+    while (cursor_left(&entries) && !profile->failed) {
+        struct entry entry;
+        cursor_copy(&entries, &entry, sizeof entry);
+        replay->stack.count = 0;
+        if (entry.is_in_kernel) {
+            struct id_list kernel = profile_stack(profile, entry.sample.stack);
+            for (uint32_t i = 0; i < kernel.count; i++)
+                profile->failed |= !vector_push(&replay->stack, kernel.ids[i]);
+        }
+        if (entry.has_dump) {
+            struct stack_dump dump;
+            cursor_copy(&entries, &dump, sizeof dump);
+            dump.stack = cursor_bytes(&entries, dump.stack.size);
+            unwind(replay, &dump);
+        }
+        if (replay->stack.count)
+            entry.sample.stack = profile_add_stack(profile, id_list_of(&replay->stack));
+        profile_finish_sample(profile, entry.sample);
+        replay->done++;
+    }
+    char stage[64];
+    snprintf(stage, sizeof stage, "unwinding, %.0f%%",
+             100.0 * (double)replay->done / (double)replay->dumps->count);
+    replay->resolver->options.progress(stage, 0, 0);
+}
+
+/* 0 if it is too small to mention. */
+static double notable_share(const struct replay *replay, uint64_t count)
+{
+    double percent = 100.0 * (double)count / (double)replay->dumps->count;
+    return percent >= PERCENT_WORTH_A_WARNING ? percent : 0;
+}
+
+static const char *why_stacks_end_in(const struct image *image)
+{
+    if (image->identity.kind == IMAGE_JIT)
+        return "generated code without frame pointers; ask its runtime to keep them";
+    if (!image->table)
+        return "whose unwind tables were not found; add the program or library itself, as it was "
+               "recorded, to the inputs";
+    return "whose unwind tables do not cover that code; build it with "
+           "-fasynchronous-unwind-tables or -C force-unwind-tables=yes";
+}
+
+static void warn_of_short_stacks(const struct replay *replay)
+{
+    const uint64_t largest_dump = 65528, largest_in_practice = 60000;
+    const struct resolver *resolver = replay->resolver;
+    const struct profile *profile = resolver->profile;
+    const char *name =
+        profile_string(profile, profile->recordings.items[replay->dumps->recording].name);
+    if (replay->foreign)
+        resolver_warn(resolver,
+                      "%s: stack dumps are unwound only for 64-bit x86 and Arm programs, so "
+                      "callers are missing; build with frame pointers and record with -g",
+                      name);
+    double share = notable_share(replay, replay->past_copy);
+    char larger[64];
+    snprintf(larger, sizeof larger, "record with --call-graph dwarf,%u",
+             (unsigned)min_u64(max_u64(4 * replay->dump_size, 8192), largest_dump));
+    if (share > 0)
+        resolver_warn(resolver,
+                      "%s: %.1f%% of stacks are deeper than their dump, and lack outer callers; %s",
+                      name, share,
+                      replay->dump_size < largest_in_practice
+                          ? larger
+                          : "build with frame pointers and record with -g");
+    for (uint32_t module = 1; module < profile->modules.count; module++) {
+        uint32_t count = id_map_find(&replay->stopped, module);
+        const struct image *image = image_of_module(&resolver->images, module);
+        share = count == NO_ID ? 0 : notable_share(replay, count);
+        if (share > 0)
+            resolver_warn(resolver, "%s: %.1f%% of stacks end early in %s, %s", name, share,
+                          path_base_name(image->path), why_stacks_end_in(image));
+    }
+}
+
+bool dumps_unwind(struct dumps *dumps, struct resolver *resolver, struct symd_error *error)
+{
+    struct replay replay = {.dumps = dumps, .resolver = resolver};
+    bool succeeded = backlog_replay(&dumps->backlog, take_entries, &replay, error) &&
+                     (!resolver->profile->failed || fail_memory(error));
+    if (succeeded)
+        warn_of_short_stacks(&replay);
+    vector_free(&replay.stack);
+    id_map_free(&replay.stopped);
+    return succeeded;
+}

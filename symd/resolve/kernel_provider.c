@@ -1,0 +1,136 @@
+#include "symd/resolve/kernel_provider.h"
+
+#include "symd/base/file.h"
+#include "symd/core/cleanup.h"
+#include "symd/core/symbolizer.h"
+#include "symd/resolve/naming.h"
+#include "symd/resolve/opening.h"
+
+#include <stdio.h>
+
+static void expect(void *state, struct resolver *resolver, const struct image *image)
+{
+    const struct recording *recording = image_recording(&resolver->images, image);
+    /* A pipe may still be recording, and modules may be loaded until it ends. */
+    if (image->identity.kind == IMAGE_KERNEL && !recording->is_pipe && !recording->pack &&
+        resolver->options.symbolizer->options.threads > 1)
+        kallsyms_expect(state, resolver, &image->identity.build_id);
+}
+
+static void name_from_vmlinux(struct naming *naming, const char *release)
+{
+    AUTO_FREE char *debian = string_format("/usr/lib/debug/boot/vmlinux-%s", release);
+    AUTO_FREE char *fedora = string_format("/usr/lib/debug/lib/modules/%s/vmlinux", release);
+    AUTO_FREE char *built = string_format("/lib/modules/%s/build/vmlinux", release);
+    AUTO_FREE char *booted = string_format("/boot/vmlinux-%s", release);
+    AUTO_MODULE struct symd_module *file =
+        open_build(naming->resolver, naming->image,
+                   (const char *[]){"./vmlinux", debian, fedora, built, booted, NULL});
+    const char *symbol = profile_string(naming->resolver->profile, naming->image->identity.symbol);
+    uint64_t address, size = 0;
+    struct symd_error error;
+    if (file && symd_module_find_symbol(file, symbol, &address, &size, &error))
+        name_from_file(naming, file, (struct placement){.bias = address});
+}
+
+static void name_kernel(struct kallsyms *kallsyms, struct naming *naming)
+{
+    struct image *image = naming->image;
+    const struct recording *recording = image_recording(&naming->resolver->images, image);
+    size_t wanted = naming->unnamed.count;
+    if (image->identity.build_id.size && image->identity.base)
+        name_from_vmlinux(naming, recording->machine.release);
+    if (!naming->unnamed.count)
+        return;
+    enum cause cause = kallsyms_load(kallsyms, naming->resolver, recording);
+    if (!cause)
+        name_from_list(naming, &kallsyms->list, image->identity.base + kallsyms->slide, "");
+    else if (naming->unnamed.count == wanted)
+        image->cause = cause;
+}
+
+/* The loader puts a module's code sections first, in the order of the file. */
+static void name_from_object(struct naming *naming)
+{
+    static const char *const rivals[] = {".plt", ".noinstr.text", ".text.unlikely", ".text.hot"};
+    const char *path = naming->image->path;
+    AUTO_MODULE struct symd_module *file = open_build(
+        naming->resolver, naming->image, (const char *[]){*path == '/' ? path : NULL, NULL});
+    uint64_t text, text_size, other, other_size;
+    struct symd_error error;
+    if (!file || !symd_module_find_section(file, ".text", &text, &text_size, &error) || !text_size)
+        return;
+    for (size_t i = 0; i < COUNT_OF(rivals); i++)
+        if (symd_module_find_section(file, rivals[i], &other, &other_size, &error) && other < text)
+            return;
+    name_from_file(naming, file, (struct placement){.bias = text, .limit = text_size});
+}
+
+/* /lib/modules/.../snd-pcm.ko.xz and [snd_pcm] are both snd_pcm. */
+static void module_name(const char *path, char *name, size_t capacity)
+{
+    const char *base = path_base_name(path);
+    base += *base == '[';
+    snprintf(name, capacity, "%.*s", (int)strcspn(base, ".]"), base);
+    for (char *dash = name; (dash = strchr(dash, '-'));)
+        *dash = '_';
+}
+
+/* A list describes a module only if it has the module where the recording does. */
+static bool is_loaded_alike(const struct symbol_list *list, const char *name, uint64_t base)
+{
+    const uint64_t page_size = 4096;
+    uint64_t lowest = UINT64_MAX;
+    vector_each(symbol, &list->symbols)
+        if (symbol->is_code && strcmp(symbol->module, name) == 0)
+            lowest = min_u64(lowest, symbol->address);
+    return lowest - base < page_size;
+}
+
+static void name_kernel_module(struct kallsyms *kallsyms, struct naming *naming)
+{
+    struct resolver *resolver = naming->resolver;
+    struct image *image = naming->image;
+    uint64_t base = image->identity.base;
+    size_t wanted = naming->unnamed.count;
+    if (image->identity.build_id.size && !image->is_ambiguous)
+        name_from_object(naming);
+    if (!naming->unnamed.count)
+        return;
+    char name[64];
+    module_name(image->path, name, sizeof name);
+    enum cause cause = kallsyms_load(kallsyms, resolver, image_recording(&resolver->images, image));
+    /* perf stores a kernel's list only once, and modules lie elsewhere after each boot. */
+    if (kallsyms->may_be_stale && !is_loaded_alike(&kallsyms->list, name, base))
+        kallsyms_refresh(kallsyms, resolver);
+    if (!cause && (!*name || !is_loaded_alike(&kallsyms->list, name, base)))
+        cause = CAUSE_KERNEL_MODULE_MOVED;
+    if (!cause)
+        name_from_list(naming, &kallsyms->list, base, name);
+    else if (naming->unnamed.count == wanted)
+        image->cause = cause;
+}
+
+static bool name(void *state, struct naming *naming)
+{
+    enum image_kind kind = naming->image->identity.kind;
+    if (kind == IMAGE_KERNEL)
+        name_kernel(state, naming);
+    else if (kind == IMAGE_KERNEL_MODULE)
+        name_kernel_module(state, naming);
+    else if (kind == IMAGE_KERNEL_SYMBOL)
+        name_from_identity(naming);
+    else if (kind == IMAGE_GUEST)
+        naming->image->cause = CAUSE_GUEST;
+    else
+        return false;
+    return true;
+}
+
+static void free_state(void *state)
+{
+    kallsyms_free(state);
+}
+
+const struct provider_calls kernel_provider_calls = {
+    .expect = expect, .name = name, .free = free_state};

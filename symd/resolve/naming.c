@@ -1,0 +1,200 @@
+#include "symd/resolve/naming.h"
+
+#include "symd/core/cleanup.h"
+#include "symd/source/origin.h"
+
+static struct profile_location *location_of(const struct naming *naming, uint32_t id)
+{
+    return &naming->resolver->profile->locations.items[id];
+}
+
+/* A return address may be past the end of its function; the byte before it is in the call. */
+static uint64_t offset_to_look_up(const struct profile_location *location)
+{
+    return location->offset - location->is_return_address;
+}
+
+static void forget_named(struct naming *naming)
+{
+    size_t kept = 0;
+    vector_each(id, &naming->unnamed)
+        if (!location_of(naming, *id)->frame_count)
+            naming->unnamed.items[kept++] = *id;
+    naming->unnamed.count = kept;
+    if (!kept)
+        naming->image->cause = CAUSE_NONE;
+}
+
+/* The library repeats a string by repeating its address, which is quicker to hash. */
+static uint32_t add_string(struct profile *profile, struct id_map *known, const char *string)
+{
+    uint32_t *id = string ? id_map_slot(known, (uintptr_t)string) : NULL;
+    if (!id)
+        return profile_add_string(profile, string);
+    if (*id == NO_ID)
+        *id = profile_add_string(profile, string);
+    return *id;
+}
+
+static void add_frames(struct naming *naming, uint32_t id, const struct symd_result *result,
+                       struct id_map *strings)
+{
+    struct profile *profile = naming->resolver->profile;
+    struct profile_location *location = location_of(naming, id);
+    if (result->symbol)
+        location->symbol_offset =
+            (uint32_t)(result->address - result->symbol_address) + location->is_return_address;
+    for (uint32_t depth = 0; depth < result->frame_count; depth++) {
+        const struct symd_frame *found = symd_result_frame(result, depth);
+        bool is_named = found->function && *found->function;
+        struct profile_frame frame = {
+            .line = found->line,
+            .column = naming->resolver->options.wants_columns ? found->column : 0,
+            .declaration_line = found->declaration_line,
+            .flags = (found->inlined ? FRAME_INLINED : 0) | (is_named ? 0 : FRAME_UNRESOLVED),
+        };
+        frame.name = is_named ? add_string(profile, strings, found->function)
+                              : profile_add_offset_name(profile, id);
+        frame.linkage_name = add_string(profile, strings, found->linkage_name);
+        frame.file = add_string(profile, strings, found->file);
+        profile_add_frame(profile, id, frame);
+    }
+}
+
+/* C libraries give one function several names on purpose, as in malloc and __libc_malloc. */
+static bool is_reserved_name(const char *name)
+{
+    return name[0] == '_' && name[1] != 'R' && name[1] != 'Z' && !strstr(name, "::");
+}
+
+static void note_identical_code(struct profile *profile, struct profile_location *location,
+                                const struct symd_result *result, struct id_map *known)
+{
+    const char *name = symd_result_frame(result, result->frame_count - 1)->function;
+    if (!name || is_reserved_name(name) || profile->modules.items[location->module].is_kernel ||
+        origin_is_standard(profile_module_path(profile, location->module), "", ""))
+        return;
+    uint32_t *id = id_map_slot(known, result->symbol_address | UINT64_C(1) << 63);
+    if (id && *id == NO_ID) {
+        AUTO_TEXT struct text names = {0};
+        unsigned count = 0;
+        for (uint32_t i = 0; i <= result->alias_count; i++) {
+            const char *next = i ? symd_result_alias(result, i - 1) : name;
+            if (is_reserved_name(next) || (i && strcmp(next, name) == 0))
+                continue;
+            text_printable(&names, next);
+            text_char(&names, '\n');
+            count++;
+        }
+        *id = count > 1 ? profile_add_string(profile, text_terminated(&names)) : 0;
+        profile->failed |= names.failed;
+    }
+    profile->failed |= !id;
+    location->identical_code = id ? *id : 0;
+}
+
+static enum cause cause_of(enum symd_reason reason)
+{
+    switch (reason) {
+    case SYMD_REASON_STRIPPED:
+        return CAUSE_STRIPPED;
+    case SYMD_REASON_NO_EXECUTABLE:
+        return CAUSE_NO_EXECUTABLE;
+    case SYMD_REASON_DAMAGED:
+        return CAUSE_UNREADABLE;
+    default:
+        return CAUSE_NO_SYMBOL;
+    }
+}
+
+void name_from_file(struct naming *naming, struct symd_module *file, struct placement placement)
+{
+    const struct resolver_options *wanted = &naming->resolver->options;
+    struct profile *profile = naming->resolver->profile;
+    bool needs_symbols = wanted->wants_symbol_offsets || wanted->wants_identical_code;
+    const struct observer *observer = &wanted->observer;
+    if (observer->file)
+        observer->file(observer->context, naming, file, placement);
+    struct symd_lookup_options options = {
+        .size = sizeof options,
+        .flags = (placement.is_file_offset ? SYMD_LOOKUP_FILE_OFFSETS : 0) |
+                 (needs_symbols ? SYMD_LOOKUP_SYMBOLS : 0),
+        .names = wanted->names,
+    };
+    size_t count = naming->unnamed.count;
+    AUTO_RESULTS struct symd_results *results = symd_results_new();
+    AUTO_FREE uint64_t *addresses = allocate_zeroed(count, sizeof *addresses);
+    for (size_t i = 0; addresses && i < count; i++)
+        addresses[i] =
+            offset_to_look_up(location_of(naming, naming->unnamed.items[i])) + placement.bias;
+    struct symd_error error = {.status = SYMD_ERROR_MEMORY};
+    if (!results || !addresses || !symd_lookup(file, addresses, count, &options, results, &error)) {
+        profile->failed |= error.status == SYMD_ERROR_MEMORY;
+        naming->image->cause = CAUSE_UNREADABLE;
+        return;
+    }
+
+    CLEANUP(id_map_free) struct id_map strings = {0};
+    CLEANUP(id_map_free) struct id_map groups = {0};
+    enum cause cause = CAUSE_NO_SYMBOL;
+    bool has_nameless_frames = false;
+    for (size_t i = 0; i < count; i++) {
+        const struct symd_result *result = symd_results_get(results, i);
+        if (placement.limit && addresses[i] - placement.bias >= placement.limit)
+            continue;
+        add_frames(naming, naming->unnamed.items[i], result, &strings);
+        if (result->alias_count && result->frame_count)
+            note_identical_code(profile, location_of(naming, naming->unnamed.items[i]), result,
+                                &groups);
+        has_nameless_frames |= result->frame_count && !symd_result_frame(result, 0)->function;
+        if (!result->frame_count && cause == CAUSE_NO_SYMBOL)
+            cause = cause_of(result->reason);
+    }
+    forget_named(naming);
+    if (naming->unnamed.count || has_nameless_frames)
+        naming->image->cause = cause;
+    struct profile_module *shown = &profile->modules.items[naming->image->module];
+    shown->build_id = profile_add_string(profile, symd_module_info(file)->build_id);
+}
+
+static void add_symbol(struct naming *naming, uint32_t id, const char *symbol, uint64_t offset)
+{
+    struct profile *profile = naming->resolver->profile;
+    enum symd_names style = naming->resolver->options.names;
+    unsigned flags = style == SYMD_NAMES_SHORT ? SYMD_DEMANGLE_SHORT : 0;
+    char name[4096];
+    bool is_raw = style == SYMD_NAMES_RAW || symd_demangle(symbol, strlen(symbol), flags, name,
+                                                           sizeof name, NULL) >= sizeof name;
+    struct profile_frame frame = {.linkage_name = profile_add_string(profile, symbol)};
+    frame.name = is_raw ? frame.linkage_name : profile_add_string(profile, name);
+    location_of(naming, id)->symbol_offset = (uint32_t)offset;
+    profile_add_frame(profile, id, frame);
+}
+
+void name_from_list(struct naming *naming, const struct symbol_list *list, uint64_t bias,
+                    const char *kernel_module)
+{
+    const struct observer *observer = &naming->resolver->options.observer;
+    if (observer->list)
+        observer->list(observer->context, naming, list, bias, kernel_module);
+    vector_each(id, &naming->unnamed) {
+        const struct profile_location *location = location_of(naming, *id);
+        const struct listed_symbol *symbol =
+            symbol_list_at(list, offset_to_look_up(location) + bias);
+        if (symbol && strcmp(symbol->module, kernel_module) == 0)
+            add_symbol(naming, *id, symbol->name, location->offset + bias - symbol->address);
+    }
+    naming->image->cause = CAUSE_NO_SYMBOL;
+    forget_named(naming);
+}
+
+void name_from_identity(struct naming *naming)
+{
+    struct profile *profile = naming->resolver->profile;
+    /* A copy, since the profile's strings move as names are added. */
+    AUTO_FREE char *name = strdup(profile_string(profile, naming->image->identity.symbol));
+    profile->failed |= !name;
+    vector_each(id, &naming->unnamed)
+        add_symbol(naming, *id, name ?: "", location_of(naming, *id)->offset);
+    forget_named(naming);
+}

@@ -1,0 +1,20 @@
+/*
+ * The ways in which a provider gives locations their frames. Each names what it can, and sets the
+ * image's cause to the reason for the rest.
+ */
+#ifndef RESOLVE_NAMING_H
+#define RESOLVE_NAMING_H
+
+#include "symd/resolve/resolver.h"
+#include "symd/resolve/symbol_list.h"
+
+void name_from_file(struct naming *naming, struct symd_module *file, struct placement placement);
+
+/* Takes only the symbols of `kernel_module`, which is "" for the kernel itself and for a map. */
+void name_from_list(struct naming *naming, const struct symbol_list *list, uint64_t bias,
+                    const char *kernel_module);
+
+/* For an image that is one function, whose name is its identity's `symbol`. */
+void name_from_identity(struct naming *naming);
+
+#endif

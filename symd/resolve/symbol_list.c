@@ -1,0 +1,175 @@
+#include "symd/resolve/symbol_list.h"
+
+#include "symd/base/file.h"
+#include "symd/base/sort.h"
+
+enum {
+    LONGEST_TEXT = 1 << 30,
+    READ_SIZE = 256 << 10,
+    /* Past the last function of a module, the next symbol may be very far away. */
+    LONGEST_KERNEL_FUNCTION = 256 << 10,
+};
+
+bool symbol_text_fits(uint64_t size, const char *name, struct symd_error *error)
+{
+    return size <= LONGEST_TEXT || fail(error, SYMD_ERROR_LIMIT,
+                                        "%s: is over 1 GiB, the limit for a list of symbols", name);
+}
+
+char *symbol_text_reserve(struct text *text, size_t extra, const char *name,
+                          struct symd_error *error)
+{
+    char *room = symbol_text_fits(text->length, name, error) ? text_reserve(text, extra) : NULL;
+    if (text->failed)
+        (void)fail_memory(error);
+    return room;
+}
+
+bool symbol_text_load(struct text *text, const char *path, struct symd_error *error)
+{
+    AUTO_CLOSE int descriptor = file_open_regular(path, error);
+    if (descriptor < 0 || !symbol_text_fits(file_stamp_of_descriptor(descriptor).size, path, error))
+        return false;
+    for (char *room; (room = symbol_text_reserve(text, READ_SIZE, path, error));) {
+        ptrdiff_t count = file_read_some(descriptor, room, READ_SIZE);
+        if (count <= 0)
+            return count == 0 || fail_errno(error, "read", path);
+        text->length += (size_t)count;
+    }
+    return false;
+}
+
+static bool is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+static char *skip_blanks(char *at)
+{
+    while (is_blank(*at))
+        at++;
+    return at;
+}
+
+/* Ends the line at `*offset` in place, without its blanks, and steps past it. NULL at the end. */
+static char *next_line(struct text *text, size_t *offset)
+{
+    if (*offset == 0 && text->length >= 3 && memcmp(text->data, "\xef\xbb\xbf", 3) == 0)
+        *offset = 3;
+    if (*offset >= text->length)
+        return NULL;
+    char *line = text->data + *offset;
+    text->data[text->length] = '\0'; /* a text always has a byte to spare */
+    char *end = line + strcspn(line, "\r\n");
+    *offset = (size_t)(end - text->data) + 1;
+    while (end > line && is_blank(end[-1]))
+        end--;
+    *end = '\0';
+    return skip_blanks(line);
+}
+
+/* Reads a hexadecimal number and the blanks that must follow it. */
+static bool read_hex(char **at, uint64_t *value)
+{
+    char *digits = *at + ((*at)[0] == '0' && ((*at)[1] | 0x20) == 'x' ? 2 : 0);
+    char *end = digits;
+    for (*value = 0; hex_digit_value(*end) >= 0; end++)
+        *value = *value << 4 | (uint64_t)hex_digit_value(*end);
+    *at = skip_blanks(end);
+    return end > digits && end - digits <= 16 && *at > end;
+}
+
+/* "ADDRESS TYPE NAME", and then "[MODULE]" if it is in one. */
+static bool parse_kernel_symbol(char *line, struct listed_symbol *symbol)
+{
+    if (!read_hex(&line, &symbol->address) || !line[0] || !is_blank(line[1]))
+        return false;
+    symbol->type = line[0];
+    char *name = skip_blanks(line + 1);
+    char *end = name + strcspn(name, " \t");
+    char *module = skip_blanks(end);
+    module += *module == '[';
+    module[strcspn(module, "]")] = '\0';
+    *end = '\0';
+    symbol->name = name;
+    symbol->module = module;
+    /* The labels that end the code have its type, and ARM's "$x" only marks the kind of bytes. */
+    symbol->is_code = strchr("tTwW", symbol->type) && strcmp(name, "_etext") != 0 &&
+                      strcmp(name, "_einittext") != 0;
+    return symbol->address && symbol->address < UINT64_MAX && *name != '$';
+}
+
+/* Among aliases: code, then strong before weak and global before local, then the plainest name. */
+static uint32_t rank_of(const struct listed_symbol *symbol)
+{
+    uint32_t binding = symbol->type == 'T' ? 0 : symbol->type == 't' ? 1 : 2;
+    uint32_t underscores = (uint32_t)min_u64(strspn(symbol->name, "_"), 255);
+    uint32_t shortness = 255 - (uint32_t)min_u64(strlen(symbol->name), 255);
+    return (uint32_t)!symbol->is_code << 24 | binding << 16 | underscores << 8 | shortness;
+}
+
+bool symbol_list_parse_kallsyms(struct symbol_list *list)
+{
+    AUTO_VECTOR keyed_list order = {0};
+    size_t offset = 0;
+    for (char *line; (line = next_line(&list->text, &offset));) {
+        struct listed_symbol symbol;
+        if (parse_kernel_symbol(line, &symbol) &&
+            (!vector_push(&order, {symbol.address, list->symbols.count}) ||
+             !vector_push(&list->symbols, symbol)))
+            return false;
+    }
+    AUTO_VECTOR interval_list intervals = {0};
+    if (!keyed_sort(&order) || !vector_reserve(&intervals, order.count))
+        return false;
+    intervals.count = order.count;
+    uint64_t next = UINT64_MAX;
+    for (size_t i = order.count; i--;) {
+        const struct keyed *at = &order.items[i];
+        if (i + 1 < order.count && at[1].key > at->key)
+            next = at[1].key;
+        uint64_t end = min_u64(next, add_saturating(at->key, LONGEST_KERNEL_FUNCTION));
+        intervals.items[i] = (struct interval){
+            at->key, end, rank_of(&list->symbols.items[at->value]), (uint32_t)at->value};
+    }
+    return span_map_build(&list->spans, &intervals);
+}
+
+/* "START SIZE NAME". Code is replaced as a program runs, so the last line for an address wins. */
+bool symbol_list_parse_perf_map(struct symbol_list *list)
+{
+    AUTO_VECTOR interval_list intervals = {0};
+    size_t offset = 0;
+    for (char *line; (line = next_line(&list->text, &offset));) {
+        uint64_t start, size;
+        if (!read_hex(&line, &start) || !read_hex(&line, &size) || !size || start == UINT64_MAX)
+            continue;
+        uint32_t index = (uint32_t)list->symbols.count;
+        if (!vector_push(&intervals, {start, add_saturating(start, size), ~index, index}) ||
+            !vector_push(&list->symbols, {start, line, "", 'T', true}))
+            return false;
+    }
+    return span_map_build(&list->spans, &intervals);
+}
+
+const struct listed_symbol *symbol_list_at(const struct symbol_list *list, uint64_t address)
+{
+    uint32_t index = span_map_find(&list->spans, address, &(uint64_t){0});
+    return index != NO_ID && list->symbols.items[index].is_code ? &list->symbols.items[index]
+                                                                : NULL;
+}
+
+uint64_t symbol_list_find(const struct symbol_list *list, const char *name)
+{
+    vector_each(symbol, &list->symbols)
+        if (!*symbol->module && strcmp(symbol->name, name) == 0)
+            return symbol->address;
+    return 0;
+}
+
+void symbol_list_free(struct symbol_list *list)
+{
+    text_free(&list->text);
+    vector_free(&list->symbols);
+    span_map_free(&list->spans);
+}

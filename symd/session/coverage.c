@@ -1,0 +1,217 @@
+#include "symd/session/coverage.h"
+
+#include "symd/base/file.h"
+#include "symd/view/view.h"
+
+#include <inttypes.h>
+
+enum {
+    MOST_MODULES_NAMED = 6
+};
+
+/* Samples of the selected events, for the modules that share a path, a build-id and a cause. */
+struct coverage {
+    uint32_t path;
+    uint32_t build_id;
+    enum cause cause;
+    uint64_t samples;    /* that have any frame here */
+    uint64_t self;       /* that were taken here */
+    uint64_t unresolved; /* that have a frame here with no name */
+    uint32_t last_seen;  /* one more than the index of a sample */
+    uint32_t last_unresolved;
+};
+
+struct survey {
+    VECTOR(struct coverage) modules; /* the most samples first */
+    uint64_t samples;
+    uint64_t resolved; /* samples whose innermost frame has a name */
+};
+
+static void survey_free(struct survey *survey)
+{
+    vector_free(&survey->modules);
+}
+
+static int compare_coverage(const void *left, const void *right)
+{
+    const struct coverage *a = left, *b = right;
+    return a->samples != b->samples ? compare_u64(b->samples, a->samples)
+                                    : compare_u64(a->path, b->path);
+}
+
+static void count_sample(struct survey *survey, const struct profile *profile, uint32_t index,
+                         const uint32_t *groups)
+{
+    const struct profile_sample *sample = &profile->samples.items[index];
+    struct id_list stack = profile_stack(profile, sample->stack);
+    survey->samples += sample->count;
+    for (uint32_t i = 0; i < stack.count; i++) {
+        const struct profile_frame *frame =
+            profile_frame(profile, profile_chain(profile, stack.ids[i]).ids[0]);
+        struct coverage *module = &survey->modules.items[groups[frame->module]];
+        bool is_unresolved = frame->flags & FRAME_UNRESOLVED;
+        if (i == 0) {
+            module->self += sample->count;
+            survey->resolved += is_unresolved ? 0 : sample->count;
+        }
+        module->samples += module->last_seen <= index ? sample->count : 0;
+        module->last_seen = index + 1;
+        if (is_unresolved && module->last_unresolved <= index) {
+            module->unresolved += sample->count;
+            module->last_unresolved = index + 1;
+        }
+    }
+}
+
+static bool survey_take(struct survey *survey, const struct session *session)
+{
+    const struct profile *profile = &session->profile;
+    CLEANUP(interner_free) struct interner keys = {0};
+    AUTO_FREE uint32_t *groups = allocate_zeroed(profile->modules.count, sizeof *groups);
+    if (!groups || !vector_reserve(&survey->modules, profile->modules.count))
+        return false;
+    for (size_t i = 0; i < profile->modules.count; i++) {
+        const struct profile_module *module = &profile->modules.items[i];
+        enum cause cause = image_of_module(&session->resolver.images, (uint32_t)i)->cause;
+        const uint32_t key[] = {module->path, module->build_id, cause};
+        uint32_t offset = intern(&keys, key, sizeof key);
+        if (offset == NO_ID)
+            return false;
+        groups[i] = offset / (uint32_t)sizeof key;
+        survey->modules.items[groups[i]] =
+            (struct coverage){.path = module->path, .build_id = module->build_id, .cause = cause};
+    }
+    survey->modules.count = keys.count;
+    for (uint32_t i = 0; i < profile->samples.count; i++)
+        if (profile_is_selected(profile, &profile->samples.items[i]))
+            count_sample(survey, profile, i, groups);
+    vector_sort(&survey->modules, compare_coverage);
+    while (survey->modules.count && !vector_last(&survey->modules)->samples)
+        survey->modules.count--;
+    return true;
+}
+
+static void put_string(struct text *json, const char *key, const char *value)
+{
+    text_format(json, "\"%s\": ", key);
+    text_json_string(json, value && *value ? value : NULL);
+    text_string(json, ", ");
+}
+
+static void put_share(struct text *json, uint64_t part, uint64_t whole)
+{
+    /* Rounded down, so that 1 means all. */
+    uint64_t ten_thousandths = whole ? part * 10000 / whole : 0;
+    text_format(json, "\"resolved_share\": %" PRIu64 ".%04" PRIu64, ten_thousandths / 10000,
+                ten_thousandths % 10000);
+}
+
+static void put_events(struct text *json, const struct profile *profile)
+{
+    text_string(json, "  \"events\": [");
+    vector_each(event, &profile->events) {
+        text_string(json, event == profile->events.items ? "\n    {" : ",\n    {");
+        put_string(json, "name", profile_string(profile, event->name));
+        text_format(json, "\"samples\": %" PRIu64 ", \"period\": %" PRIu64 ", \"selected\": %s}",
+                    event->samples, event->period, event->is_selected ? "true" : "false");
+    }
+    text_string(json, "\n  ],\n");
+}
+
+static void put_modules(struct text *json, const struct profile *profile,
+                        const struct survey *survey)
+{
+    text_string(json, "  \"modules\": [");
+    vector_each(module, &survey->modules) {
+        text_string(json, module == survey->modules.items ? "\n    {" : ",\n    {");
+        put_string(json, "path", profile_string(profile, module->path));
+        put_string(json, "build_id", profile_string(profile, module->build_id));
+        text_format(json, "\"samples\": %" PRIu64 ", \"self_samples\": %" PRIu64 ", ",
+                    module->samples, module->self);
+        put_string(json, "cause", module->unresolved ? cause_text(module->cause)->code : NULL);
+        put_share(json, module->samples - module->unresolved, module->samples);
+        text_char(json, '}');
+    }
+    text_string(json, "\n  ]\n");
+}
+
+bool session_write_stats(const struct session *session, struct text *json)
+{
+    CLEANUP(survey_free) struct survey survey = {0};
+    if (!survey_take(&survey, session))
+        return false;
+    struct recording all = profile_sum_recordings(&session->profile);
+    text_format(json,
+                "{\n  \"sample_records\": %" PRIu64 ",\n  \"lost_samples\": %" PRIu64
+                ",\n  \"complete\": %s,\n  \"selected_samples\": %" PRIu64 ",\n  ",
+                all.samples, all.lost_samples, all.is_incomplete ? "false" : "true",
+                survey.samples);
+    put_share(json, survey.resolved, survey.samples);
+    text_string(json, ",\n");
+    put_events(json, &session->profile);
+    put_modules(json, &session->profile, &survey);
+    text_string(json, "}\n");
+    return !json->failed;
+}
+
+/* Nearly every profile has a few stray addresses, and a warning on every run would go unread. */
+static bool is_worth_a_word(const struct survey *survey, const struct coverage *module)
+{
+    double share = percent_of(module->unresolved, survey->samples);
+    if (module->cause == CAUSE_NO_MAPPING)
+        return share >= 20;
+    if (module->cause == CAUSE_NO_SYMBOL || module->cause == CAUSE_VDSO_STRIPPED)
+        return share >= 1;
+    return module->unresolved > 0;
+}
+
+static void warn_of_cause(const struct session *session, const struct survey *survey,
+                          enum cause cause, struct text *names)
+{
+    size_t count = 0;
+    names->length = 0;
+    vector_each(module, &survey->modules) {
+        if (module->cause != cause || !is_worth_a_word(survey, module) ||
+            count++ >= MOST_MODULES_NAMED)
+            continue;
+        double share = percent_of(module->unresolved, survey->samples);
+        text_format(names, "%s%.80s (%s%.1f%%%s)", count > 1 ? ", " : "",
+                    path_base_name(profile_string(&session->profile, module->path)),
+                    share < 0.1 ? "<" : "", share < 0.1 ? 0.1 : share,
+                    count > 1 ? "" : " of samples");
+    }
+    if (count > MOST_MODULES_NAMED)
+        text_format(names, " and %zu more (see --stats)", count - MOST_MODULES_NAMED);
+    if (text_terminated(names))
+        session_warn(session, "unresolved: %s: %s; %s", names->data, cause_text(cause)->cause,
+                     cause_text(cause)->fix);
+}
+
+static int compare_unresolved(const void *left, const void *right)
+{
+    const struct coverage *a = left, *b = right;
+    return compare_u64(b->unresolved, a->unresolved) ?: compare_coverage(left, right);
+}
+
+bool session_warn_of_causes(const struct session *session)
+{
+    CLEANUP(survey_free) struct survey survey = {0};
+    AUTO_TEXT struct text names = {0};
+    if (!survey_take(&survey, session))
+        return false;
+    struct recording all = profile_sum_recordings(&session->profile);
+    if (all.lost_samples > all.samples / 100)
+        session_warn(session,
+                     "perf lost %" PRIu64 " samples and kept %" PRIu64
+                     "; record with a lower -F or a larger -m",
+                     all.lost_samples, all.samples);
+    vector_sort(&survey.modules, compare_unresolved);
+    bool is_told[CAUSE_COUNT] = {[CAUSE_NONE] = true};
+    vector_each(module, &survey.modules) {
+        if (!is_told[module->cause] && is_worth_a_word(&survey, module)) {
+            is_told[module->cause] = true;
+            warn_of_cause(session, &survey, module->cause, &names);
+        }
+    }
+    return !names.failed;
+}
