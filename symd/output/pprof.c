@@ -255,8 +255,10 @@ static uint32_t put_sample_types(struct encoder *encoder, const struct view *vie
         const char *name = event->is_selected ? profile_selection_name(profile)
                                               : profile_string(profile, event->family);
         uint32_t samples = put_sample_type(encoder, name, "_samples", "count");
-        uint32_t period =
-            put_sample_type(encoder, name, "", event->counts_nanoseconds ? "nanoseconds" : "count");
+        uint32_t period = put_sample_type(encoder, name, "",
+                                          event->unit == UNIT_NANOSECONDS ? "nanoseconds"
+                                          : event->unit == UNIT_BYTES     ? "bytes"
+                                                                          : "count");
         if (event->is_selected)
             put_number(&encoder->fields, DEFAULT_SAMPLE_TYPE,
                        view->weigh_by_period ? period : samples);

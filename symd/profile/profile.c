@@ -132,6 +132,23 @@ void profile_finish_sample(struct profile *profile, struct pending_sample pendin
         timeline_fill(profile->timeline, pending.place, moment);
 }
 
+void profile_add_sum(struct profile *profile, struct profile_sample sum)
+{
+    struct moment moment = {.period = sum.period, .cpu = -1};
+    profile_finish_sample(profile,
+                          profile_begin_sample(profile, sum.event, sum.thread, sum.stack, moment));
+    const uint32_t key[] = {sum.event, sum.thread, sum.stack};
+    uint32_t id = add_record(profile, &profile->sample_keys, key, sizeof key, sizeof key);
+    if (profile->failed)
+        return;
+    /* Shares of counts are worked out in ten thousandths, which must not overflow. */
+    const uint64_t most = UINT64_C(1) << 48;
+    uint64_t *total = &profile->events.items[sum.event].samples;
+    uint64_t more = min_u64(sum.count - (sum.count > 0), most - min_u64(*total, most));
+    profile->samples.items[id].count += more;
+    *total += more;
+}
+
 struct recording profile_sum_recordings(const struct profile *profile)
 {
     struct recording sum = {0};

@@ -90,10 +90,20 @@ struct profile_lifetime {
     uint64_t end;   /* 0 if after it */
 };
 
+/* Of an event's periods. */
+enum event_unit {
+    UNIT_COUNT,
+    UNIT_NANOSECONDS,
+    UNIT_BYTES,
+    UNIT_OBJECTS,
+};
+
 struct profile_event {
     uint32_t name;   /* string: as recorded */
     uint32_t family; /* string: the name that the kinds of core in a hybrid processor share */
-    bool counts_nanoseconds;
+    enum event_unit unit;
+    /* Its input had sums and no times. Periods are then its weights, and counts only tell noise. */
+    bool is_summed;
     bool is_dummy; /* it only carries notes on processes and mappings */
     bool is_selected;
     uint64_t samples;
@@ -172,6 +182,9 @@ uint32_t profile_add_event(struct profile *profile, struct profile_event event);
 struct pending_sample profile_begin_sample(struct profile *profile, uint32_t event, uint32_t thread,
                                            uint32_t stack, struct moment moment);
 void profile_finish_sample(struct profile *profile, struct pending_sample pending);
+
+/* Adds to a sample of a summed event, as one moment. A count of 0 is taken as 1. */
+void profile_add_sum(struct profile *profile, struct profile_sample sum);
 
 /* The sums over all recordings of `samples`, `lost_samples` and `is_incomplete`. */
 struct recording profile_sum_recordings(const struct profile *profile);

@@ -34,6 +34,7 @@ struct recording {
     uint64_t lost_samples;
     bool has_call_chains;
     bool has_frame_pointer_chains; /* and no better kind */
+    bool is_summed; /* a pprof file or a dump, which has no times and was not made by perf */
     bool is_pipe;
     bool is_compressed;
     bool is_incomplete; /* it is truncated or damaged */

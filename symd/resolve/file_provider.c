@@ -127,7 +127,8 @@ static bool name(void *state, struct naming *naming)
         return false;
     if (!image->file)
         return true;
-    name_from_file(naming, image->file, (struct placement){.is_file_offset = true});
+    name_from_file(naming, image->file,
+                   (struct placement){.is_file_offset = !image->identity.has_elf_addresses});
     if (image->identity.kind == IMAGE_VDSO && naming->unnamed.count)
         image->cause = CAUSE_VDSO_STRIPPED;
     return true;

@@ -35,7 +35,7 @@ void images_free(struct images *images)
 void identity_name(struct identity *identity, struct profile *profile, enum image_kind kind,
                    const char *path, const char *symbol)
 {
-    identity->kind = kind;
+    identity->kind = (uint16_t)kind;
     identity->path = profile_add_string(profile, path);
     identity->symbol = profile_add_string(profile, symbol);
 }
@@ -128,6 +128,13 @@ static struct image *put_to_use(struct images *images, uint32_t id)
     if (!image_is_in_use(first))
         add_module(images, image->served_by);
     return first;
+}
+
+uint32_t images_add_named_location(struct images *images, uint32_t id, uint64_t offset)
+{
+    uint32_t module = id == NO_ID ? PROFILE_UNKNOWN : put_to_use(images, id)->module;
+    return profile_add_location(images->profile,
+                                (struct profile_location){.offset = offset, .module = module});
 }
 
 uint32_t images_locate_offset(struct images *images, uint32_t id, uint64_t offset,

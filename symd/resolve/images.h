@@ -26,7 +26,8 @@ enum image_kind {
 
 /* What a recording calls a body of code. Compared as bytes, so it has no padding. */
 struct identity {
-    uint32_t kind;
+    uint16_t kind;
+    uint16_t has_elf_addresses; /* its "offsets" are addresses as nm shows them */
     uint32_t path;   /* string */
     uint32_t symbol; /* string: the kernel's symbol at `base`, or a generated function's name */
     uint32_t recording;
@@ -99,6 +100,9 @@ uint32_t images_add(struct images *images, struct identity identity, uint64_t ba
  */
 uint32_t images_map(struct images *images, struct space **space, struct identity identity,
                     struct profile_mapping where, uint64_t base);
+
+/* A location of its own, for a reader that knows its frames and adds them. `image` may be NO_ID. */
+uint32_t images_add_named_location(struct images *images, uint32_t image, uint64_t offset);
 
 /* The location at an offset of an image, or at an address of a space. */
 uint32_t images_locate_offset(struct images *images, uint32_t image, uint64_t offset,

@@ -84,8 +84,10 @@ static uint32_t repaired(struct repairer *repairer, uint32_t id)
 void repair_stacks(struct resolver *resolver)
 {
     struct repairer repairer = {.resolver = resolver};
+    /* Other profilers than perf unwind by tables, and skip no caller. */
     vector_each(sample, &resolver->profile->samples)
-        sample->stack = repaired(&repairer, sample->stack);
+        if (!resolver->profile->events.items[sample->event].is_summed)
+            sample->stack = repaired(&repairer, sample->stack);
     vector_each(image, &resolver->images.all)
         resolver->profile->failed |= image->table && image->table->failed;
     id_map_free(&repairer.hidden);

@@ -70,7 +70,8 @@ static void name_image(struct resolver *resolver, struct image *image)
     struct naming naming = {.resolver = resolver, .image = image};
     resolver->profile->failed |= !list_locations(&naming);
     vector_each(provider, &resolver->providers)
-        if (resolver->profile->failed || provider->calls->name(provider->state, &naming))
+        if (resolver->profile->failed || !naming.unnamed.count ||
+            provider->calls->name(provider->state, &naming))
             break;
     vector_each(provider, &resolver->providers)
         if (provider->calls->explain)

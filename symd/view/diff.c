@@ -46,7 +46,7 @@ static bool counts_nanoseconds(const struct profile *profile)
 {
     vector_each(event, &profile->events)
         if (event->is_selected)
-            return event->counts_nanoseconds;
+            return event->unit == UNIT_NANOSECONDS;
     return false;
 }
 

@@ -36,9 +36,10 @@ static void add_new_events(struct sampler *sampler)
         event_name(&name, event);
         if (text_terminated(&name))
             event_family(&family, name.data);
+        bool is_clock = event_is_software(event, PERF_COUNT_SW_CPU_CLOCK) ||
+                        event_is_software(event, PERF_COUNT_SW_TASK_CLOCK);
         struct profile_event added = {
-            .counts_nanoseconds = event_is_software(event, PERF_COUNT_SW_CPU_CLOCK) ||
-                                  event_is_software(event, PERF_COUNT_SW_TASK_CLOCK),
+            .unit = is_clock ? UNIT_NANOSECONDS : UNIT_COUNT,
             .is_dummy = event_is_software(event, PERF_COUNT_SW_DUMMY),
         };
         added.name = profile_add_string(profile, text_terminated(&name));
