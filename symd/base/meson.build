@@ -3,6 +3,7 @@ threads = dependency('threads')
 # The libraries that are loaded on first use (library.h), by their names for pkg-config. Each gives
 # headers_of[NAME] to build with, and a macro in sonames.h: LIBRARY_ARCHIVE for libarchive.
 late_libraries = [
+  'capstone',
   'jansson',
   'libarchive',
   'libdebuginfod',

@@ -50,6 +50,7 @@ symd = executable(
   'lookup/verify.c',
   'lookup/where.c',
   'profile/annotate.c',
+  'profile/code_files.c',
   'profile/diff.c',
   'profile/doctor.c',
   'profile/pack.c',

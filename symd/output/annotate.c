@@ -1,14 +1,10 @@
 #include "symd/output/annotate.h"
 
-#include "symd/base/file.h"
-#include "symd/view/pick.h"
-
-#include <sys/stat.h>
+#include "symd/source/text.h"
 
 enum {
     CONTEXT = 3,      /* lines around each sampled one */
     LONGEST_GAP = 12, /* of unsampled lines, before they are left out */
-    LONGEST_LINE = 400,
 };
 
 /* A line of the function, or of something inlined into it. */
@@ -26,13 +22,6 @@ struct line_table {
     struct id_map ids;
 };
 
-struct source_file {
-    uint32_t path; /* string */
-    bool is_found;
-    struct bytes contents;
-    VECTOR(size_t) starts; /* of each line, and then the end */
-};
-
 struct annotator {
     const struct profile *profile;
     const struct view *view;
@@ -42,7 +31,7 @@ struct annotator {
     struct line_table own, inlined;
     struct line sum; /* of the function */
     uint64_t whole;
-    VECTOR(struct source_file) files;
+    struct source_texts sources;
     struct text scratch;
     bool failed;
 };
@@ -54,11 +43,7 @@ static void annotator_free(struct annotator *annotator)
     id_map_free(&annotator->own.ids);
     vector_free(&annotator->inlined.lines);
     id_map_free(&annotator->inlined.ids);
-    vector_each(file, &annotator->files) {
-        file_unmap(&file->contents);
-        vector_free(&file->starts);
-    }
-    vector_free(&annotator->files);
+    source_texts_free(&annotator->sources);
     text_free(&annotator->scratch);
 }
 
@@ -110,73 +95,10 @@ static void add_sample(struct annotator *annotator, uint32_t index)
     }
 }
 
-static void warn_of_source(const struct annotator *annotator, const char *path, const char *problem,
-                           const char *advice)
+static const struct source_file *open_source(struct annotator *annotator, uint32_t path,
+                                             bool is_needed)
 {
-    AUTO_FREE char *message = string_format("%s: %s; %s", path, problem, advice);
-    annotator->options->warn(message ?: problem);
-}
-
-static void split_lines(struct annotator *annotator, struct source_file *file)
-{
-    const char *text = (const char *)file->contents.data;
-    size_t size = file->contents.size;
-    for (size_t at = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0; at < size;) {
-        annotator->failed |= !vector_push(&file->starts, at);
-        const char *end = memchr(text + at, '\n', size - at);
-        at = end ? (size_t)(end - text) + 1 : size;
-    }
-    annotator->failed |= !vector_push(&file->starts, size);
-}
-
-/* Never NULL unless memory ran out; valid until the next call. Warns once, if asked to. */
-static const struct source_file *open_source(struct annotator *annotator, uint32_t path, bool warns)
-{
-    vector_each(file, &annotator->files)
-        if (file->path == path)
-            return file;
-    if (!vector_push(&annotator->files, {.path = path})) {
-        annotator->failed = true;
-        return NULL;
-    }
-    struct source_file *file = vector_last(&annotator->files);
-    const char *recorded = profile_string(annotator->profile, path);
-    AUTO_FREE char *found = source_find(&annotator->options->places, recorded);
-    struct symd_error error;
-    struct stat status;
-    file->is_found = found && file_map(found, &file->contents, &error);
-    if (found && !file->is_found)
-        annotator->options->warn(error.message);
-    else if (!found && warns)
-        warn_of_source(annotator, recorded, "the source was not found", source_advice(recorded));
-    /* A copy elsewhere has the time of its checkout, which says nothing. */
-    else if (found && strcmp(found, recorded) == 0 && annotator->options->recorded_at &&
-             stat(found, &status) == 0 && status.st_mtime > annotator->options->recorded_at)
-        warn_of_source(annotator, found, "changed after the recording", "its lines may have moved");
-    split_lines(annotator, file);
-    return annotator->failed ? NULL : file;
-}
-
-/* One line of a file, with tabs expanded and nothing that a terminal would act on. */
-static const char *line_text(struct annotator *annotator, const struct source_file *file,
-                             size_t number)
-{
-    struct text *text = &annotator->scratch;
-    text->length = 0;
-    if (number && number < file->starts.count) {
-        const uint8_t *at = file->contents.data + file->starts.items[number - 1];
-        const uint8_t *end = file->contents.data + file->starts.items[number];
-        while (end > at && end[-1] <= ' ')
-            end--;
-        for (; at < end && text->length < LONGEST_LINE; at++) {
-            if (*at == '\t')
-                text_format(text, "%*s", (int)(4 - text->length % 4), "");
-            else
-                text_char(text, (char)(*at < ' ' || *at == 0x7f ? '?' : *at));
-        }
-        text_string(text, at < end ? "..." : "");
-    }
-    return text_terminated(text) ?: "";
+    return source_open(&annotator->sources, profile_string(annotator->profile, path), is_needed);
 }
 
 static void put_share(struct annotator *annotator, uint64_t weight)
@@ -197,7 +119,7 @@ static void put_path(struct annotator *annotator, uint32_t path)
 static void put_line(struct annotator *annotator, const struct source_file *file, uint64_t number,
                      const struct line *sampled)
 {
-    const char *text = line_text(annotator, file, number);
+    const char *text = source_line(&annotator->sources, file, number);
     put_share(annotator, sampled ? sampled->self : 0);
     put_share(annotator, sampled ? sampled->total : 0);
     text_format(annotator->out, "%5ju%s%s\n", (uintmax_t)number, *text ? "  " : "", text);
@@ -208,7 +130,8 @@ static void put_gap(struct annotator *annotator, const struct source_file *file,
                     uint64_t next)
 {
     bool is_long = next - shown - 1 > LONGEST_GAP;
-    for (uint64_t number = shown + 1; number < next && number < file->starts.count; number++) {
+    for (uint64_t number = shown + 1; number < next && number <= source_line_count(file);
+         number++) {
         if (is_long && number == shown + CONTEXT + 1) {
             text_string(annotator->out, "                  ...\n");
             number = next - CONTEXT;
@@ -221,9 +144,9 @@ static void put_gap(struct annotator *annotator, const struct source_file *file,
 static uint64_t find_end(struct annotator *annotator, const struct source_file *file,
                          uint64_t first, uint64_t last)
 {
-    size_t indent = strspn(line_text(annotator, file, first), " ");
+    size_t indent = strspn(source_line(&annotator->sources, file, first), " ");
     for (uint64_t number = last; number <= last + LONGEST_GAP; number++) {
-        const char *text = line_text(annotator, file, number);
+        const char *text = source_line(&annotator->sources, file, number);
         size_t depth = strspn(text, " ");
         if (text[depth] == '}' && depth <= indent)
             return number;
@@ -241,9 +164,10 @@ static void put_file(struct annotator *annotator, const struct line *first, cons
     text_string(annotator->out, "\n  Self   Total   Line  ");
     put_path(annotator, first->file);
     text_string(annotator->out, file->is_found ? "\n" : " (source not found)\n");
-    if (file->is_found && end[-1].number >= file->starts.count)
-        warn_of_source(annotator, profile_string(annotator->profile, first->file),
-                       "has fewer lines than when it was compiled", "this is another version");
+    if (file->is_found && end[-1].number > source_line_count(file))
+        notify_warning(annotator->options->notifier,
+                       "%s: has fewer lines than when it was compiled; this is another version",
+                       file->path);
 
     uint32_t declared = profile_frame(annotator->profile, first->frame)->declaration_line;
     uint64_t start = declared && declared <= first->number
@@ -285,7 +209,8 @@ static void put_own_lines(struct annotator *annotator)
         put_share(annotator, lines[first].total);
         text_string(annotator->out, "    -  (on no line)\n");
         if (!first)
-            annotator->options->warn(
+            notify_warning(
+                annotator->options->notifier,
                 "no sample of this function has a source line; build it with debug information");
     }
 }
@@ -307,7 +232,7 @@ static void put_inlined_lines(struct annotator *annotator)
         text_format(out, ":%u  ", line->number);
         text_printable(out, profile_string(annotator->profile,
                                            profile_frame(annotator->profile, line->frame)->name));
-        const char *text = line_text(annotator, file, line->number);
+        const char *text = source_line(&annotator->sources, file, line->number);
         if (file->is_found)
             text_format(out, "\n            %s\n", text + strspn(text, " "));
         else
@@ -315,26 +240,40 @@ static void put_inlined_lines(struct annotator *annotator)
     }
 }
 
+void put_annotation_heading(struct text *out, const struct profile *profile,
+                            const struct view *view, const struct picked_function *function,
+                            double self, double total)
+{
+    text_printable(out, function->name.data);
+    text_string(out, function->has_closures ? " and its closures" : "");
+    text_format(out, ": %.1f%% self, %.1f%% total, of ", self, total);
+    describe_selection(out, profile, view);
+    text_char(out, '\n');
+}
+
 bool write_annotation(const struct profile *profile, const struct view *view,
                       const struct annotate_options *options, struct text *out,
                       struct symd_error *error)
 {
     CLEANUP(annotator_free)
-    struct annotator annotator = {profile, view, options, out, .sum.last_sample = NO_ID};
+    struct annotator annotator = {
+        profile,
+        view,
+        options,
+        out,
+        .sum.last_sample = NO_ID,
+        .sources = {&options->places, options->recorded_at, .notifier = options->notifier}};
     if (!pick_function(&annotator.function, profile, options->function, error))
         return false;
     for (uint32_t i = 0; i < profile->samples.count; i++)
         if (profile_is_selected(profile, &profile->samples.items[i]))
             add_sample(&annotator, i);
 
-    text_printable(out, annotator.function.name.data);
-    text_string(out, annotator.function.has_closures ? " and its closures" : "");
-    text_format(out, ": %.1f%% self, %.1f%% total, of ",
-                percent_of(annotator.sum.self, annotator.whole),
-                percent_of(annotator.sum.total, annotator.whole));
-    describe_selection(out, profile, view);
-    text_char(out, '\n');
+    put_annotation_heading(out, profile, view, &annotator.function,
+                           percent_of(annotator.sum.self, annotator.whole),
+                           percent_of(annotator.sum.total, annotator.whole));
     put_own_lines(&annotator);
     put_inlined_lines(&annotator);
-    return (!annotator.failed && !annotator.scratch.failed) || fail_memory(error);
+    return (!annotator.failed && !annotator.sources.failed && !annotator.scratch.failed) ||
+           fail_memory(error);
 }

@@ -13,6 +13,7 @@ output = declare_dependency(
   link_with: static_library(
     'symd-output',
     'annotate.c',
+    'assembly.c',
     'diff_flame_graph.c',
     'diff_text.c',
     'flame_graph.c',

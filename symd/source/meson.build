@@ -6,6 +6,7 @@ source = declare_dependency(
     'symd-source',
     'find.c',
     'origin.c',
+    'text.c',
     dependencies: source_needs,
   ),
 )

@@ -1,4 +1,4 @@
-view_needs = [profile, demangle]
+view_needs = [disassembly, profile, demangle]
 
 view = declare_dependency(
   dependencies: view_needs,
@@ -6,6 +6,7 @@ view = declare_dependency(
     'symd-view',
     'align_names.c',
     'align_paths.c',
+    'copies.c',
     'crates.c',
     'diff.c',
     'frames.c',

@@ -65,11 +65,6 @@ void console_message(const char *format, ...)
     fprintf(stderr, "symd: %s\n", printable ? printable : "out of memory");
 }
 
-void console_warn(const char *message)
-{
-    console_message("%s", message);
-}
-
 static void show_notice(void *context, enum symd_notice kind, const char *message)
 {
     (void)context, (void)kind;

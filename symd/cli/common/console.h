@@ -15,8 +15,6 @@ enum {
 /* "symd: MESSAGE" on one line, whatever bytes the arguments hold. */
 __attribute__((format(printf, 1, 2))) void console_message(const char *format, ...);
 
-void console_warn(const char *message);
-
 /* The same, for a layer that takes a notifier. */
 extern const struct notifier console_notifier;
 
