@@ -5,7 +5,7 @@ from collections import namedtuple
 
 import pytest
 
-from support import corpus, tokio_service
+from support import CORPUS, corpus, tokio_service
 from support.perf_data import Recording
 from support.process import run
 from support.recording import Perf, code_segment_of
@@ -28,6 +28,10 @@ def copies_in(text):
                 rows.append(Row(*shares, int(found[1], 16), found[2], line))
         copies.append((heading, rows))
     return copies
+
+
+def line_of(words):
+    return (CORPUS / "perf/checked.c").read_text().partition(words)[0].count("\n") + 1
 
 
 def objdump(program, function):
@@ -63,13 +67,13 @@ def test_an_inlined_function_is_shown_copy_by_copy(symd, tmp_path, variant):
 
     copies = copies_in(symd("annotate", "--asm", "pick", recording))
     chains = run("llvm-symbolizer-19", "-e", program, *map(hex, listed)).stdout.split("\n\n")
-    for line in (26, 27):
+    for line in (line_of("pick(first)"), line_of("pick(second)")):
         [rows] = [rows for heading, rows in copies
                   if re.search(rf"inlined into twice at \S+checked.c:{line}\n", heading)]
         assert [row.address for row in rows] == [
             address for address, chain in zip(listed, chains)
             if chain.startswith("pick") and f"checked.c:{line}:" in chain]
-        assert [row.line for row in rows if "[assertion: panics" in row.text] == [13]
+        assert [row.line for row in rows if "[assertion: panics" in row.text] == [line_of(">= 64")]
     assert len(copies) == 2
     assert "--top 2 shows" in symd("annotate", "--asm", "--top", "1", "pick", recording)
 
