@@ -22,10 +22,11 @@ struct json_writer {
     uint8_t pending_break; /* a newline and spaces, this many characters in all */
 };
 
-/* What comes next, a value or a closing bracket, starts a new line. */
-static inline void json_break_line(struct json_writer *json, uint8_t indent)
+/* What comes next, a value or a closing bracket, starts a new line. Returns `json`. */
+static inline struct json_writer *json_break_line(struct json_writer *json, uint8_t indent)
 {
     json->pending_break = indent + 1;
+    return json;
 }
 
 /* Ends a whole document with a newline. Another may follow. */

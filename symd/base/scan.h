@@ -70,12 +70,25 @@ static inline bool scan_hex(struct cursor *text, uint64_t *number)
     return true;
 }
 
+/* A hexadecimal number, with or without "0x" or "0X". */
+static inline bool scan_any_hex(struct cursor *text, uint64_t *number)
+{
+    struct cursor ahead = *text;
+    if (!scan_literal(&ahead, "0x"))
+        scan_literal(&ahead, "0X");
+    if (!scan_number(&ahead, 16, number))
+        return false;
+    *text = ahead;
+    return true;
+}
+
 /* The whole of a string as a number, which is hexadecimal whatever `base` is if it has "0x". */
 static inline bool parse_number(const char *string, unsigned base, uint64_t *number)
 {
     struct cursor text = scan_string(string);
-    bool has_prefix = scan_literal(&text, "0x") || scan_literal(&text, "0X");
-    return scan_number(&text, has_prefix ? 16 : base, number) && !cursor_left(&text);
+    bool is_hex = base == 16 || (string[0] == '0' && (string[1] | 0x20) == 'x');
+    return (is_hex ? scan_any_hex(&text, number) : scan_number(&text, base, number)) &&
+           !cursor_left(&text);
 }
 
 /* Takes the bytes before the first of `stops` or a NUL, or all. There may be none. */

@@ -109,16 +109,14 @@ void findings_write_json(const struct findings *findings, struct text *out)
 {
     struct json_writer json = {.out = out, .is_spaced = true};
     json_begin_object(&json, NULL);
-    json_break_line(&json, 2);
-    json_put_number(&json, "problems", findings_count(findings, SEVERITY_PROBLEM));
-    json_break_line(&json, 2);
-    json_begin_array(&json, "findings");
+    json_put_number(json_break_line(&json, 2), "problems",
+                    findings_count(findings, SEVERITY_PROBLEM));
+    json_begin_array(json_break_line(&json, 2), "findings");
     for (enum severity severity = SEVERITY_PROBLEM; severity <= SEVERITY_NOTE; severity++) {
         vector_each(finding, &findings->list) {
             if (finding->severity != severity)
                 continue;
-            json_break_line(&json, 4);
-            json_begin_object(&json, NULL);
+            json_begin_object(json_break_line(&json, 4), NULL);
             json_put_string(&json, "severity", severity_names[severity]);
             json_put_string(&json, "code", finding->code);
             json_put_string(&json, "subject", finding->subject);
@@ -130,8 +128,7 @@ void findings_write_json(const struct findings *findings, struct text *out)
     if (findings->list.count)
         json_break_line(&json, 2);
     json_end_array(&json);
-    json_break_line(&json, 0);
-    json_end_object(&json);
+    json_end_object(json_break_line(&json, 0));
     json_end_line(&json);
 }
 

@@ -1,4 +1,4 @@
-pack_needs = [formats]
+pack_needs = [formats, headers_of['libarchive']]
 
 pack = declare_dependency(
   dependencies: pack_needs,

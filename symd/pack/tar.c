@@ -1,55 +1,54 @@
 #include "symd/pack/tar.h"
 
 #include "symd/base/file.h"
+#include "symd/base/library.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+#include <archive.h>
+#include <archive_entry.h>
+#include <zstd.h>
+
+#define FUNCTIONS(X)                     \
+    X(archive_write_new)                 \
+    X(archive_write_set_format_gnutar)   \
+    X(archive_write_set_bytes_per_block) \
+    X(archive_write_open)                \
+    X(archive_write_header)              \
+    X(archive_write_data)                \
+    X(archive_write_close)               \
+    X(archive_write_fail)                \
+    X(archive_write_free)                \
+    X(archive_entry_new)                 \
+    X(archive_entry_copy_pathname)       \
+    X(archive_entry_set_mode)            \
+    X(archive_entry_set_mtime)           \
+    X(archive_entry_set_size)            \
+    X(archive_entry_free)
 
 enum {
-    BLOCK_SIZE = 512,
     COMPRESSION_LEVEL = 6, /* beyond this, twice the time saves a few percent */
 };
 
-/* POSIX's ustar header. Numbers are octal text. */
-struct tar_header {
-    char name[100];
-    char mode[8];
-    char user[8];
-    char group[8];
-    char size[12];
-    char time[12];
-    char checksum[8];
-    char type;
-    char link[100];
-    char magic[6];
-    char version[2];
-    char unused[247];
+/* libarchive's own zstd filter writes no checksum, and a pack's reader relies on that. */
+struct tar_stream {
+    struct {
+        FUNCTIONS(LIBRARY_FIELD)
+    } call;
+    struct archive *archive;
+    struct archive_entry *entry;
+    ZSTD_CCtx *compressor;
+    struct symd_error error;
 };
 
-static const uint8_t zeros[2 * BLOCK_SIZE];
-
-static bool start_compressor(struct tar_writer *tar)
+static bool compress(struct tar_writer *tar, const void *data, size_t size,
+                     ZSTD_EndDirective directive)
 {
-    if (!(tar->compressor = ZSTD_createCCtx()))
-        return false;
-    ZSTD_CCtx_setParameter(tar->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-    ZSTD_CCtx_setParameter(tar->compressor, ZSTD_c_checksumFlag, 1);
-    /* A libzstd without threads refuses this, and works alone. */
-    ZSTD_CCtx_setParameter(tar->compressor, ZSTD_c_nbWorkers, (int)tar->threads);
-    return true;
-}
-
-static bool put(struct tar_writer *tar, const void *data, size_t size, ZSTD_EndDirective directive,
-                struct symd_error *error)
-{
-    if (!tar->compressor && !start_compressor(tar))
-        return fail_memory(error);
+    struct symd_error *error = &tar->stream->error;
     uint8_t buffer[64 << 10];
     ZSTD_inBuffer in = {data, size, 0};
     size_t pending;
     do {
         ZSTD_outBuffer out = {buffer, sizeof buffer, 0};
-        pending = ZSTD_compressStream2(tar->compressor, &out, &in, directive);
+        pending = ZSTD_compressStream2(tar->stream->compressor, &out, &in, directive);
         if (ZSTD_isError(pending))
             return fail(error, SYMD_ERROR_MEMORY, "%s: cannot compress: %s", tar->name,
                         ZSTD_getErrorName(pending));
@@ -60,59 +59,77 @@ static bool put(struct tar_writer *tar, const void *data, size_t size, ZSTD_EndD
     return true;
 }
 
-/* Eleven octal digits end at 8 GiB. Every tar of this century also reads a marked binary number. */
-static void set_size(struct tar_header *header, uint64_t size)
+static la_ssize_t take_blocks(struct archive *archive, void *tar, const void *data, size_t size)
 {
-    if (size < UINT64_C(1) << 33) {
-        snprintf(header->size, sizeof header->size, "%011" PRIo64, size);
-        return;
-    }
-    header->size[0] = (char)0x80;
-    for (size_t i = sizeof header->size; size; size >>= 8)
-        header->size[--i] = (char)size;
+    (void)archive;
+    return compress(tar, data, size, ZSTD_e_continue) ? (la_ssize_t)size : -1;
 }
 
-static bool put_entry(struct tar_writer *tar, char type, const char *name, struct bytes contents,
-                      struct symd_error *error)
+static bool start(struct tar_writer *tar, struct symd_error *error)
 {
-    struct tar_header header = {
-        .mode = "0000644",
-        .user = "0000000",
-        .group = "0000000",
-        .type = type,
-        .magic = "ustar",
-        .version = {'0', '0'},
-    };
-    _Static_assert(sizeof header == BLOCK_SIZE, "a header is one block");
-    memcpy(header.name, name, strnlen(name, sizeof header.name));
-    snprintf(header.time, sizeof header.time, "%011" PRIo32, tar->time);
-    set_size(&header, contents.size);
-    memset(header.checksum, ' ', sizeof header.checksum);
-    uint16_t sum = 0; /* most of the block is zero */
-    for (size_t i = 0; i < sizeof header; i++)
-        sum += ((const uint8_t *)&header)[i];
-    snprintf(header.checksum, sizeof header.checksum - 1, "%06o", sum);
-    return put(tar, &header, sizeof header, ZSTD_e_continue, error) &&
-           put(tar, contents.data, contents.size, ZSTD_e_continue, error) &&
-           put(tar, zeros, -contents.size % BLOCK_SIZE, ZSTD_e_continue, error);
+    static const char *const names[] = {FUNCTIONS(LIBRARY_NAME) NULL};
+    struct tar_stream *stream = tar->stream = calloc(1, sizeof *stream);
+    if (!stream)
+        return fail_memory(error);
+    if (!library_load(LIBRARY_ARCHIVE, names, &stream->call, error))
+        return false;
+    stream->archive = stream->call.archive_write_new();
+    stream->entry = stream->call.archive_entry_new();
+    stream->compressor = ZSTD_createCCtx();
+    if (!stream->archive || !stream->entry || !stream->compressor ||
+        stream->call.archive_write_set_format_gnutar(stream->archive) ||
+        stream->call.archive_write_set_bytes_per_block(stream->archive, 0) ||
+        stream->call.archive_write_open(stream->archive, tar, NULL, take_blocks, NULL))
+        return fail_memory(error);
+    stream->call.archive_entry_set_mode(stream->entry, AE_IFREG | 0644);
+    stream->call.archive_entry_set_mtime(stream->entry, tar->time, 0);
+    ZSTD_CCtx_setParameter(stream->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(stream->compressor, ZSTD_c_checksumFlag, 1);
+    /* A libzstd without threads refuses this, and works alone. */
+    ZSTD_CCtx_setParameter(stream->compressor, ZSTD_c_nbWorkers, (int)tar->threads);
+    return true;
+}
+
+/* If compress() did not fail, libarchive can only have lacked memory. */
+static bool fail_stream(const struct tar_stream *stream, struct symd_error *error)
+{
+    return stream->error.status ? fail(error, stream->error.status, "%s", stream->error.message)
+                                : fail_memory(error);
 }
 
 bool tar_add(struct tar_writer *tar, const char *name, struct bytes contents,
              struct symd_error *error)
 {
-    /* Rust's .dwo files have names that need GNU's extension: an entry that holds the next name. */
-    struct bytes whole_name = {(const uint8_t *)name, strlen(name) + 1};
-    bool is_long = whole_name.size > sizeof(((struct tar_header *)0)->name);
-    return (!is_long || put_entry(tar, 'L', "././@LongLink", whole_name, error)) &&
-           put_entry(tar, '0', name, contents, error);
+    if (!tar->stream && !start(tar, error))
+        return false;
+    struct tar_stream *stream = tar->stream;
+    stream->call.archive_entry_copy_pathname(stream->entry, name);
+    stream->call.archive_entry_set_size(stream->entry, (la_int64_t)contents.size);
+    bool ok = stream->call.archive_write_header(stream->archive, stream->entry) >= ARCHIVE_WARN;
+    for (struct cursor rest = cursor_at(contents, 0, false); ok && cursor_left(&rest);) {
+        la_ssize_t count =
+            stream->call.archive_write_data(stream->archive, rest.at, cursor_left(&rest));
+        ok = count > 0 && cursor_skip(&rest, (size_t)count);
+    }
+    return ok || fail_stream(stream, error);
 }
 
 bool tar_finish(struct tar_writer *tar, struct symd_error *error)
 {
-    return put(tar, zeros, sizeof zeros, ZSTD_e_end, error);
+    struct tar_stream *stream = tar->stream;
+    return (stream->call.archive_write_close(stream->archive) == ARCHIVE_OK &&
+            compress(tar, "", 0, ZSTD_e_end)) ||
+           fail_stream(stream, error);
 }
 
 void tar_free(struct tar_writer *tar)
 {
-    ZSTD_freeCCtx(tar->compressor);
+    struct tar_stream *stream = tar->stream;
+    if (stream && stream->call.archive_entry_free) {
+        stream->call.archive_write_fail(stream->archive); /* or freeing it would write an end */
+        stream->call.archive_write_free(stream->archive);
+        stream->call.archive_entry_free(stream->entry);
+        ZSTD_freeCCtx(stream->compressor);
+    }
+    free(stream);
 }

@@ -5,8 +5,6 @@
 #include "symd/base/cursor.h"
 #include "symd/base/error.h"
 
-#include <zstd.h>
-
 /* Set the first four members, and zero the rest. The descriptor and the name are borrowed. */
 struct tar_writer {
     int descriptor;
@@ -14,7 +12,7 @@ struct tar_writer {
     uint32_t time;    /* of every member, in seconds since 1970 */
     unsigned threads;
 
-    ZSTD_CCtx *compressor;
+    struct tar_stream *stream;
     uint64_t written;
 };
 

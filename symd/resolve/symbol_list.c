@@ -1,6 +1,7 @@
 #include "symd/resolve/symbol_list.h"
 
 #include "symd/base/file.h"
+#include "symd/base/scan.h"
 #include "symd/base/sort.h"
 
 enum {
@@ -71,12 +72,11 @@ static char *next_line(struct text *text, size_t *offset)
 /* Reads a hexadecimal number and the blanks that must follow it. */
 static bool read_hex(char **at, uint64_t *value)
 {
-    char *digits = *at + ((*at)[0] == '0' && ((*at)[1] | 0x20) == 'x' ? 2 : 0);
-    char *end = digits;
-    for (*value = 0; hex_digit_value(*end) >= 0; end++)
-        *value = *value << 4 | (uint64_t)hex_digit_value(*end);
-    *at = skip_blanks(end);
-    return end > digits && end - digits <= 16 && *at > end;
+    struct cursor text = scan_string(*at);
+    if (!scan_any_hex(&text, value) || !scan_blanks(&text))
+        return false;
+    *at = (char *)text.at;
+    return true;
 }
 
 /* "ADDRESS TYPE NAME", and then "[MODULE]" if it is in one. */

@@ -3,6 +3,7 @@
 #include "symd/base/file.h"
 #include "symd/view/view.h"
 
+#include "symd/base/json.h"
 #include <inttypes.h>
 
 enum {
@@ -91,67 +92,67 @@ static bool survey_take(struct survey *survey, const struct session *session)
     return true;
 }
 
-static void put_string(struct text *json, const char *key, const char *value)
+static void put_string(struct json_writer *json, const char *key, const char *value)
 {
-    text_format(json, "\"%s\": ", key);
-    text_json_string(json, value && *value ? value : NULL);
-    text_string(json, ", ");
+    json_put_string(json, key, *value ? value : NULL);
 }
 
-static void put_share(struct text *json, uint64_t part, uint64_t whole)
+static void put_share(struct json_writer *json, uint64_t part, uint64_t whole)
 {
     /* Rounded down, so that 1 means all. */
     uint64_t ten_thousandths = whole ? part * 10000 / whole : 0;
-    text_format(json, "\"resolved_share\": %" PRIu64 ".%04" PRIu64, ten_thousandths / 10000,
-                ten_thousandths % 10000);
+    json_put_real(json, "resolved_share", (double)ten_thousandths / 10000, 4);
 }
 
-static void put_events(struct text *json, const struct profile *profile)
+static void put_events(struct json_writer *json, const struct profile *profile)
 {
-    text_string(json, "  \"events\": [");
+    json_begin_array(json_break_line(json, 2), "events");
     vector_each(event, &profile->events) {
-        text_string(json, event == profile->events.items ? "\n    {" : ",\n    {");
+        json_begin_object(json_break_line(json, 4), NULL);
         put_string(json, "name", profile_string(profile, event->name));
-        text_format(json, "\"samples\": %" PRIu64 ", \"period\": %" PRIu64 ", \"selected\": %s}",
-                    event->samples, event->period, event->is_selected ? "true" : "false");
+        json_put_number(json, "samples", event->samples);
+        json_put_number(json, "period", event->period);
+        json_put_bool(json, "selected", event->is_selected);
+        json_end_object(json);
     }
-    text_string(json, "\n  ],\n");
+    json_end_array(json_break_line(json, 2));
 }
 
-static void put_modules(struct text *json, const struct profile *profile,
+static void put_modules(struct json_writer *json, const struct profile *profile,
                         const struct survey *survey)
 {
-    text_string(json, "  \"modules\": [");
+    json_begin_array(json_break_line(json, 2), "modules");
     vector_each(module, &survey->modules) {
-        text_string(json, module == survey->modules.items ? "\n    {" : ",\n    {");
+        json_begin_object(json_break_line(json, 4), NULL);
         put_string(json, "path", profile_string(profile, module->path));
         put_string(json, "build_id", profile_string(profile, module->build_id));
-        text_format(json, "\"samples\": %" PRIu64 ", \"self_samples\": %" PRIu64 ", ",
-                    module->samples, module->self);
-        put_string(json, "cause", module->unresolved ? cause_text(module->cause)->code : NULL);
+        json_put_number(json, "samples", module->samples);
+        json_put_number(json, "self_samples", module->self);
+        json_put_string(json, "cause", module->unresolved ? cause_text(module->cause)->code : NULL);
         put_share(json, module->samples - module->unresolved, module->samples);
-        text_char(json, '}');
+        json_end_object(json);
     }
-    text_string(json, "\n  ]\n");
+    json_end_array(json_break_line(json, 2));
 }
 
-bool session_write_stats(const struct session *session, struct text *json)
+bool session_write_stats(const struct session *session, struct text *out)
 {
     CLEANUP(survey_free) struct survey survey = {0};
     if (!survey_take(&survey, session))
         return false;
     struct recording all = profile_sum_recordings(&session->profile);
-    text_format(json,
-                "{\n  \"sample_records\": %" PRIu64 ",\n  \"lost_samples\": %" PRIu64
-                ",\n  \"complete\": %s,\n  \"selected_samples\": %" PRIu64 ",\n  ",
-                all.samples, all.lost_samples, all.is_incomplete ? "false" : "true",
-                survey.samples);
-    put_share(json, survey.resolved, survey.samples);
-    text_string(json, ",\n");
+    struct json_writer *json = &(struct json_writer){.out = out, .is_spaced = true};
+    json_begin_object(json, NULL);
+    json_put_number(json_break_line(json, 2), "sample_records", all.samples);
+    json_put_number(json_break_line(json, 2), "lost_samples", all.lost_samples);
+    json_put_bool(json_break_line(json, 2), "complete", !all.is_incomplete);
+    json_put_number(json_break_line(json, 2), "selected_samples", survey.samples);
+    put_share(json_break_line(json, 2), survey.resolved, survey.samples);
     put_events(json, &session->profile);
     put_modules(json, &session->profile, &survey);
-    text_string(json, "}\n");
-    return !json->failed;
+    json_end_object(json_break_line(json, 0));
+    json_end_line(json);
+    return !out->failed;
 }
 
 /* Nearly every profile has a few stray addresses, and a warning on every run would go unread. */
@@ -162,7 +163,7 @@ static bool is_worth_a_word(const struct survey *survey, const struct coverage *
         return share >= 20;
     if (module->cause == CAUSE_NO_SYMBOL || module->cause == CAUSE_VDSO_STRIPPED)
         return share >= 1;
-    return module->unresolved > 0;
+    return share >= 0.1;
 }
 
 static void warn_of_cause(const struct session *session, const struct survey *survey,
@@ -175,9 +176,8 @@ static void warn_of_cause(const struct session *session, const struct survey *su
             count++ >= MOST_MODULES_NAMED)
             continue;
         double share = percent_of(module->unresolved, survey->samples);
-        text_format(names, "%s%.80s (%s%.1f%%%s)", count > 1 ? ", " : "",
-                    path_base_name(profile_string(&session->profile, module->path)),
-                    share < 0.1 ? "<" : "", share < 0.1 ? 0.1 : share,
+        text_format(names, "%s%.80s (%.1f%%%s)", count > 1 ? ", " : "",
+                    path_base_name(profile_string(&session->profile, module->path)), share,
                     count > 1 ? "" : " of samples");
     }
     if (count > MOST_MODULES_NAMED)
