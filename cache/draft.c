@@ -1,5 +1,7 @@
 #include "cache/draft.h"
 
+#include "cache/inventory.h"
+#include "cache/notes.h"
 #include "symd/base/file.h"
 
 #include <errno.h>
@@ -53,19 +55,45 @@ static bool is_ours(const struct draft *draft, const char *path)
     return strcmp(entry + strspn(entry, "0123456789abcdef"), "/debuginfo") == 0;
 }
 
-/* By a reflink, or else within the kernel: neither brings a large file into our own memory. */
-static bool copy_from(int descriptor, const char *source, size_t size)
+static bool copy_range(int from, int to, off_t start, off_t end)
 {
+    /* Offsets of its own, so that a failed copy leaves the descriptor at its start. */
+    for (off_t out = start; start < end;)
+        if (copy_file_range(from, &start, to, &out, (size_t)(end - start), 0) <= 0)
+            return false;
+    return true;
+}
+
+static bool write_range(int to, struct bytes contents, off_t start, off_t end)
+{
+    return lseek(to, start, SEEK_SET) == start &&
+           file_write_all(to, contents.data + start, (size_t)(end - start));
+}
+
+/*
+ * By a reflink, or else within the kernel: neither brings a large file into our own memory. Holes
+ * stay holes.
+ */
+static bool copy_from(int descriptor, const char *source, struct bytes contents)
+{
+    const off_t size = (off_t)contents.size;
     AUTO_CLOSE int original = source ? file_open_regular(source, NULL) : -1;
-    if (original < 0 || file_stamp_of_descriptor(original).size != size)
-        return false;
+    if (original < 0 || file_stamp_of_descriptor(original).size != contents.size)
+        return write_range(descriptor, contents, 0, size);
     if (ioctl(descriptor, FICLONE, original) == 0)
         return true;
-    off_t in = 0, out = 0; /* so that a failed copy leaves the descriptor at its start */
-    while ((size_t)out < size &&
-           copy_file_range(original, &in, descriptor, &out, size - (size_t)out, 0) > 0)
-        continue;
-    return (size_t)out == size;
+    for (off_t start = 0, end; start < size; start = end) {
+        off_t data = lseek(original, start, SEEK_DATA);
+        if (data >= size || (data < 0 && errno == ENXIO))
+            break;
+        start = data < 0 ? start : data;
+        end = lseek(original, start, SEEK_HOLE);
+        end = end <= start || end > size ? size : end;
+        if (!copy_range(original, descriptor, start, end) &&
+            !write_range(descriptor, contents, start, end))
+            return false;
+    }
+    return ftruncate(descriptor, size) == 0;
 }
 
 static bool create(const struct draft *draft, const char *path, struct bytes contents,
@@ -76,8 +104,7 @@ static bool create(const struct draft *draft, const char *path, struct bytes con
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return false;
-    if (copy_from(descriptor, source, contents.size) ||
-        file_write_all(descriptor, contents.data, contents.size))
+    if (copy_from(descriptor, source, contents))
         return close(descriptor) == 0; /* where a network file system reports a full disk */
     close_descriptor(&descriptor);
     return false;
@@ -128,10 +155,9 @@ bool draft_commit(struct draft *draft, struct symd_error *error)
 {
     const struct store *store = draft->workspace->store;
     AUTO_FREE char *entry = store_file_path(store, &draft->id, "");
-    AUTO_FREE char *label = store_path(store, &draft->id, STORE_NAME);
-    if (!entry || !label)
+    if (!entry)
         return fail_memory(error);
-    utimensat(AT_FDCWD, label, NULL, 0);
+    store_touch(store, &draft->id);
     if (draft->names.count == 0 || rename(draft->folder, entry) == 0)
         return true;
     if (errno != ENOTEMPTY && errno != EEXIST)
@@ -143,4 +169,31 @@ bool draft_commit(struct draft *draft, struct symd_error *error)
             return fail_write(draft, error);
     }
     return true;
+}
+
+static bool sync_path(const char *folder, const char *name)
+{
+    AUTO_FREE char *path = string_format("%s/%s", folder, name);
+    AUTO_CLOSE int descriptor = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    return descriptor >= 0 && fsync(descriptor) == 0;
+}
+
+static bool sync_file(void *folder, const char *name)
+{
+    return sync_path(folder, name);
+}
+
+bool draft_commit_durably(struct draft *draft, struct symd_error *error)
+{
+    const struct store *store = draft->workspace->store;
+    /* First, since a file may take the place of one that has been promised to somebody. */
+    vector_each(name, &draft->names)
+        if (!sync_path(draft->folder, name->text))
+            return fail_write(draft, error);
+    if (!draft_commit(draft, error))
+        return false;
+    AUTO_FREE char *entry = store_file_path(store, &draft->id, "");
+    return (entry && store_each_file(store, &draft->id, sync_file, entry) && sync_path(entry, "") &&
+            sync_path(store->directory, "") && sync_path(store->directory, "..")) ||
+           fail_write(draft, error);
 }

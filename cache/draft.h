@@ -3,8 +3,8 @@
  * in the entry stays true, and of several processes that add one file only the first does the work.
  *
  * A new entry appears in one rename. Files join an existing one by one rename each, in the order
- * in which they were drafted, so draft a file after those that it needs. Nothing is synced: a file
- * that a power cut leaves short fails its reader's checks, and is replaced by the next addition.
+ * in which they were drafted, so draft a file after those that it needs. A file that a power cut
+ * leaves short fails its reader's checks, and is replaced by the next addition.
  */
 #ifndef CACHE_DRAFT_H
 #define CACHE_DRAFT_H
@@ -47,6 +47,9 @@ void draft_delete(struct draft *draft, enum store_kind kind);
 
 /* Publishes the files, and counts as a use of the entry. */
 bool draft_commit(struct draft *draft, struct symd_error *error);
+
+/* The same, but when it returns, all of the entry is on the disk. */
+bool draft_commit_durably(struct draft *draft, struct symd_error *error);
 
 /* Drops what was not committed, and unlocks. */
 void draft_end(struct draft *draft);

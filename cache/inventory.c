@@ -21,18 +21,27 @@ static DIR *open_entry(const struct store *store, const struct build_id *id)
     return path ? opendir(path) : NULL;
 }
 
-static enum store_kind kind_named(const char *name)
+static void note_use(struct store_entry *entry, struct timespec time)
 {
-    enum store_kind kind = 0;
-    while (kind < STORE_KIND_COUNT && strcmp(name, store_kind_name(kind)) != 0)
-        kind++;
-    return kind;
+    if (time.tv_sec > entry->last_use ||
+        (time.tv_sec == entry->last_use && time.tv_nsec > entry->last_use_fraction)) {
+        entry->last_use = time.tv_sec;
+        entry->last_use_fraction = (uint32_t)time.tv_nsec;
+    }
+}
+
+/* Holes take no room. The blocks of a file that was just written may not all be counted yet. */
+static uint64_t size_on_disk(const struct stat *status)
+{
+    const uint64_t block_size = 512;
+    uint64_t size = (uint64_t)status->st_size, allocated = (uint64_t)status->st_blocks * block_size;
+    return allocated > block_size && allocated < size / 2 ? allocated : size;
 }
 
 static void count_file(struct store_entry *entry, const char *name, const struct stat *status)
 {
-    enum store_kind kind = kind_named(name);
-    uint64_t size = (uint64_t)status->st_size / max_u64(status->st_nlink, 1);
+    enum store_kind kind = store_kind_named(name);
+    uint64_t size = size_on_disk(status) / max_u64(status->st_nlink, 1);
     entry->size += size;
     if (kind == STORE_INDEX)
         entry->index_size = size;
@@ -41,11 +50,11 @@ static void count_file(struct store_entry *entry, const char *name, const struct
     else if (strstr(name, ".dwo"))
         entry->split_files++;
 
-    /* Other entries share the dwz file, and listing reads the name. */
-    if (kind != STORE_SUPPLEMENT && status->st_mtime > entry->last_use)
-        entry->last_use = status->st_mtime;
-    if (kind != STORE_SUPPLEMENT && kind != STORE_NAME && status->st_atime > entry->last_use)
-        entry->last_use = status->st_atime;
+    /* Other entries share the dwz file, and listing reads the name and the labels. */
+    if (kind != STORE_SUPPLEMENT)
+        note_use(entry, status->st_mtim);
+    if (kind != STORE_SUPPLEMENT && kind != STORE_NAME && kind != STORE_LABELS)
+        note_use(entry, status->st_atim);
 }
 
 bool store_read_entry(const struct store *store, const struct build_id *id,
@@ -68,7 +77,9 @@ bool store_read_entry(const struct store *store, const struct build_id *id,
     /* Somebody's own folder may have a name that is hexadecimal by chance. */
     return store_entry_has(entry, STORE_EXECUTABLE) || store_entry_has(entry, STORE_DEBUGINFO) ||
            store_entry_has(entry, STORE_KALLSYMS) ||
-           (store_entry_has(entry, STORE_NAME) && store_entry_has(entry, STORE_INDEX));
+           (store_entry_has(entry, STORE_NAME) &&
+            (store_entry_has(entry, STORE_INDEX) || store_entry_has(entry, STORE_PACKAGE) ||
+             store_entry_has(entry, STORE_SOURCES) || entry->split_files));
 }
 
 static int compare_names(const void *a, const void *b)
@@ -102,7 +113,8 @@ bool store_list(const struct store *store, const char *prefix, store_entries *en
 void store_restore_last_use(const struct store *store, const struct store_entry *entry)
 {
     CLEANUP(close_folder) DIR *folder = open_entry(store, &entry->id);
-    const struct timespec times[] = {{.tv_sec = entry->last_use}, {.tv_nsec = UTIME_OMIT}};
+    const struct timespec times[] = {{entry->last_use, entry->last_use_fraction},
+                                     {.tv_nsec = UTIME_OMIT}};
     for (const struct dirent *item; folder && (item = readdir(folder));)
         if (item->d_name[0] != '.')
             utimensat(dirfd(folder), item->d_name, times, 0);
@@ -114,100 +126,24 @@ bool store_remove(const struct store *store, const struct build_id *id, struct s
     return lock >= 0 && store_delete_entry(store, id, error);
 }
 
-static int compare_last_use(const void *a, const void *b)
+bool store_each_file(const struct store *store, const struct build_id *id,
+                     bool (*visit)(void *context, const char *name), void *context)
 {
-    const struct store_entry *first = a;
-    const struct store_entry *second = b;
-    int order = compare_u64((uint64_t)first->last_use, (uint64_t)second->last_use);
-    return order ? order : compare_names(a, b);
-}
-
-/* Lists afresh, oldest first. */
-static bool take_stock(const struct store *store, store_entries *entries, uint64_t *size,
-                       struct symd_error *error)
-{
-    entries->count = 0;
-    if (!store_list(store, "", entries, error))
-        return false;
-    vector_sort(entries, compare_last_use);
-    *size = 0;
-    vector_each(entry, entries)
-        *size += entry->size;
-    return true;
-}
-
-/* An entry that is being added to is in use, and is left alone. */
-static bool evict(const struct store *store, struct store_entry *entry, bool only_index,
-                  struct collection *collection, struct symd_error *error)
-{
-    AUTO_CLOSE int lock = store_lock_entry(store, &entry->id, false, error);
-    if (lock < 0)
-        return errno == EAGAIN;
-    uint64_t freed = only_index ? entry->index_size : entry->size;
-    if (only_index) {
-        AUTO_FREE char *index = store_path(store, &entry->id, STORE_INDEX);
-        if (!index || (unlink(index) != 0 && errno != ENOENT))
-            return fail_errno(error, "remove an index", store->directory);
-        /* The index may have been all that lookups read. */
-        store_restore_last_use(store, entry);
-        collection->indexes_removed++;
-    } else {
-        if (!store_delete_entry(store, &entry->id, error))
-            return false;
-        entry->kinds = 0;
-        collection->entries_removed++;
-    }
-    entry->size -= freed;
-    collection->size_after -= freed;
-    return true;
-}
-
-static bool is_over(const struct collection *collection)
-{
-    return collection->size_after > collection->max_size;
-}
-
-static bool has_rebuildable_index(const struct store_entry *entry)
-{
-    return store_entry_has(entry, STORE_INDEX) &&
-           (store_entry_has(entry, STORE_EXECUTABLE) || store_entry_has(entry, STORE_DEBUGINFO));
-}
-
-static bool collect_once(const struct store *store, store_entries *entries,
-                         struct collection *collection, struct symd_error *error)
-{
-    time_t now = time(NULL);
-    vector_each(entry, entries)
-        if (entry->last_use <= now && (uint64_t)(now - entry->last_use) >= collection->max_age &&
-            !evict(store, entry, false, collection, error))
-            return false;
-    vector_each(entry, entries)
-        if (is_over(collection) && has_rebuildable_index(entry) &&
-            !evict(store, entry, true, collection, error))
-            return false;
-    vector_each(entry, entries)
-        if (is_over(collection) && entry->kinds && !evict(store, entry, false, collection, error))
+    CLEANUP(close_folder) DIR *folder = open_entry(store, id);
+    if (!folder)
+        return errno == ENOENT;
+    for (const struct dirent *item; (item = readdir(folder));)
+        if (item->d_name[0] != '.' && !visit(context, item->d_name))
             return false;
     return true;
 }
 
-bool store_collect(const struct store *store, struct collection *collection,
-                   struct symd_error *error)
+bool store_delete_files(const struct store *store, const struct build_id *id,
+                        bool (*is_chosen)(const char *name), struct symd_error *error)
 {
-    AUTO_VECTOR store_entries entries = {0};
-    if (!take_stock(store, &entries, &collection->size_before, error))
-        return false;
-    collection->size_after = collection->size_before;
-    store_clear_leftovers(store);
-    /* Removing one name of a shared file raises the other names' shares, so look again. */
-    size_t removed;
-    do {
-        removed = collection->entries_removed;
-        if (!collect_once(store, &entries, collection, error) ||
-            !take_stock(store, &entries, &collection->size_after, error))
-            return false;
-    } while (is_over(collection) && collection->entries_removed > removed);
-    if (collection->entries_removed)
-        store_clear_receipts(store);
+    CLEANUP(close_folder) DIR *folder = open_entry(store, id);
+    for (const struct dirent *item; folder && (item = readdir(folder));)
+        if (is_chosen(item->d_name) && unlinkat(dirfd(folder), item->d_name, 0) != 0)
+            return fail_errno(error, "remove a file", store->directory);
     return true;
 }

@@ -16,6 +16,7 @@ struct store_entry {
     uint64_t index_size;
     /* The latest time at which it was added or, if the file system notes that, read. */
     time_t last_use;
+    uint32_t last_use_fraction; /* in nanoseconds */
 };
 
 typedef VECTOR(struct store_entry) store_entries;
@@ -39,21 +40,12 @@ void store_restore_last_use(const struct store *store, const struct store_entry 
 /* Waits for whoever is adding to the entry. */
 bool store_remove(const struct store *store, const struct build_id *id, struct symd_error *error);
 
-struct collection {
-    uint64_t max_size; /* UINT64_MAX: no limit */
-    uint64_t max_age;  /* in seconds; UINT64_MAX: no limit */
+/* Gives the name of each of an entry's files. False if a visit is, or if they cannot be listed. */
+bool store_each_file(const struct store *store, const struct build_id *id,
+                     bool (*visit)(void *context, const char *name), void *context);
 
-    size_t entries_removed;
-    size_t indexes_removed;
-    uint64_t size_before;
-    uint64_t size_after;
-};
-
-/*
- * Clears leftovers, and removes the entries that are older than `max_age`. Then, while the store is
- * over `max_size`, removes indexes, and after them entries, starting with those unused for longest.
- */
-bool store_collect(const struct store *store, struct collection *collection,
-                   struct symd_error *error);
+/* With the entry's lock held. */
+bool store_delete_files(const struct store *store, const struct build_id *id,
+                        bool (*is_chosen)(const char *name), struct symd_error *error);
 
 #endif

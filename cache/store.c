@@ -32,8 +32,27 @@ const char *store_kind_name(enum store_kind kind)
         [STORE_SUPPLEMENT] = "dwz",
         [STORE_KALLSYMS] = "kallsyms",
         [STORE_NAME] = "name",
+        [STORE_SOURCES] = "sources",
+        [STORE_LABELS] = "labels",
+        [STORE_PUBLISHED] = "published",
+        [STORE_PINNED] = "pinned",
+        [STORE_AUTOMATIC] = "automatic",
     };
     return names[kind];
+}
+
+enum store_kind store_kind_named(const char *name)
+{
+    enum store_kind kind = 0;
+    while (kind < STORE_KIND_COUNT && strcmp(name, store_kind_name(kind)) != 0)
+        kind++;
+    return kind;
+}
+
+bool store_is_split_name(const char *name)
+{
+    size_t digits = strspn(name, "0123456789abcdef");
+    return digits == 2 * sizeof(uint64_t) && strcmp(name + digits, ".dwo") == 0;
 }
 
 struct store_name store_split_name(uint64_t unit_id)

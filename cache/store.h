@@ -21,6 +21,11 @@ enum store_kind {
     STORE_SUPPLEMENT, /* the dwz file, which also has an entry of its own */
     STORE_KALLSYMS,
     STORE_NAME, /* what to call the entry in a list */
+    STORE_SOURCES,
+    STORE_LABELS,    /* this and the rest are notes.h's */
+    STORE_PUBLISHED, /* the digests of the files that were published */
+    STORE_PINNED,
+    STORE_AUTOMATIC, /* nobody asked for it by name */
     STORE_KIND_COUNT
 };
 
@@ -38,8 +43,12 @@ void store_free(struct store *store);
 
 const char *store_kind_name(enum store_kind kind);
 
+/* STORE_KIND_COUNT if there is none. */
+enum store_kind store_kind_named(const char *name);
+
 /* An entry has one .dwo file per split unit, named by the unit's id. */
 struct store_name store_split_name(uint64_t unit_id);
+bool store_is_split_name(const char *name);
 
 /* A path to be freed, whether or not the file exists. NULL if there is no store or no id. */
 char *store_path(const struct store *store, const struct build_id *id, enum store_kind kind);

@@ -195,6 +195,22 @@ char *workspace_new_path(struct workspace *workspace)
     return string_format("%s/%u", workspace->folder, atomic_fetch_add(&workspace->next_name, 1));
 }
 
+bool workspace_place(struct workspace *workspace, const char *path, const struct build_id *id,
+                     const char *name, const char *title, struct symd_error *error)
+{
+    const struct store *store = workspace->store;
+    AUTO_FREE char *entry = store_file_path(store, id, "");
+    AUTO_FREE char *title_path = store_path(store, id, STORE_NAME);
+    AUTO_FREE char *target = store_file_path(store, id, name);
+    if (!entry || !title_path || !target)
+        return fail_memory(error);
+    mkdir(entry, 0777);
+    AUTO_CLOSE int named = open(title_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return ((named < 0 || !title || file_write_all(named, title, strlen(title))) &&
+            rename(path, target) == 0) ||
+           fail_errno(error, "write to the cache", store->directory);
+}
+
 bool store_delete_entry(const struct store *store, const struct build_id *id,
                         struct symd_error *error)
 {

@@ -34,6 +34,14 @@ void workspace_close(struct workspace *workspace);
 char *workspace_new_path(struct workspace *workspace);
 
 /*
+ * Moves a file from the workspace into an entry, and gives a new entry its `title`, which may be
+ * NULL. It takes no lock, so it is only for files that their readers check against the build's
+ * others: indexes, split DWARF and sources.
+ */
+bool workspace_place(struct workspace *workspace, const char *path, const struct build_id *id,
+                     const char *name, const char *title, struct symd_error *error);
+
+/*
  * Keeps other writers, threads included, from one entry until the descriptor is closed. Hold one
  * at a time. -1 on failure; without `wait`, errno is EAGAIN if another has it.
  */

@@ -51,6 +51,8 @@ struct symd_cache_add_options {
     void *context;
     /* Store the files without decoding them, unless .dwp or .dwo files came with them. */
     bool skip_index;
+    /* Mark the entries that this creates as a tool's doing, to be kept within a budget. */
+    uint64_t automatic; /* 0 or 1; this wide so that it lies past the end of the struct in 0.1 */
 };
 
 /*

@@ -12,6 +12,7 @@ enum symd_status {
     SYMD_ERROR_LIMIT = 6,
     SYMD_ERROR_AMBIGUOUS = 7,
     SYMD_ERROR_ARGUMENT = 8,
+    SYMD_ERROR_UNAVAILABLE = 9, /* a server that may have the file did not answer; try again */
 };
 
 struct symd_error {

@@ -78,8 +78,8 @@ const struct symd_module_info *symd_module_info(const struct symd_module *module
 
 /*
  * False once a file that the module reads has been replaced or written to, or the cache has gained
- * or lost something for its build. Open it again then. Files are mapped, so reading one that has
- * been cut short raises SIGBUS; the library installs no handler.
+ * or lost something for its build, or it has run out of memory. Open it again then. Files are
+ * mapped, so reading one that has been cut short raises SIGBUS; the library installs no handler.
  */
 bool symd_module_is_current(const struct symd_module *module);
 

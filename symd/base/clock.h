@@ -21,4 +21,10 @@ static inline int64_t clock_now(clockid_t clock)
     return nanoseconds_of(now);
 }
 
+/* For measuring, and for deadlines. */
+static inline uint64_t clock_steady(void)
+{
+    return (uint64_t)clock_now(CLOCK_MONOTONIC);
+}
+
 #endif

@@ -91,6 +91,14 @@ bool file_write_all(int descriptor, const void *data, size_t size)
     return true;
 }
 
+bool file_write_sparsely(int descriptor, const void *data, size_t size)
+{
+    const uint8_t *bytes = data;
+    if (size && !*bytes && memcmp(bytes, bytes + 1, size - 1) == 0)
+        return lseek(descriptor, (off_t)size, SEEK_CUR) >= 0;
+    return file_write_all(descriptor, data, size);
+}
+
 bool file_is_ready(int descriptor)
 {
     return poll_one(descriptor, POLLIN, 0);

@@ -6,7 +6,7 @@ late_libraries = [
   'capstone',
   'jansson',
   'libarchive',
-  'libdebuginfod',
+  'libcurl',
   'libdeflate',
   'libdw',
   'liblzma',

@@ -1,43 +1,174 @@
-/* What a program that keeps modules open for long needs to know: when to close one. */
 #include "symd/core/freshness.h"
 
 #include "symd/core/module.h"
+#include "symd/decoder/trouble.h"
+#include "symd/locate/fetch.h"
 
-static bool is_unchanged(const struct elf_file *file)
+static bool is_unchanged(const struct symd_module *module, const struct elf_file *file)
 {
-    return !file || !file->stamp.inode || file_has_stamp(file->path, &file->stamp);
+    return !file || !file->stamp.inode ||
+           file_is_intact(&module->symbolizer->store, file->path, &file->stamp);
 }
 
-bool symd_module_is_current(const struct symd_module *module)
+static struct decoder *open_decoder_of(const struct symd_module *module)
 {
-    /* The cache never writes to a file in place, so any change shows in the folder. */
-    bool is_current =
-        is_unchanged(module->files.named) &&
-        (!module->cache_entry || file_has_stamp(module->cache_entry, &module->cache_entry_stamp));
+    return once_is_done(&module->decoder_opened) ? module->decoder : NULL;
+}
+
+bool module_is_intact(struct symd_module *module)
+{
+    bool is_intact = is_unchanged(module, module->files.named);
     if (once_is_done(&module->located))
         vector_each(file, &module->files.owned)
-            is_current = is_current && is_unchanged(*file);
-    return is_current;
+            is_intact = is_intact && is_unchanged(module, *file);
+    return is_intact && (!open_decoder_of(module) ||
+                         watch_is_intact(&module->files.watch, &module->symbolizer->store));
 }
 
 static bool is_overwritten(const struct elf_file *file)
 {
-    if (!file || !file->stamp.inode)
-        return false;
-    struct file_stamp then = file->stamp, now = file_stamp_of_path(file->path);
-    return now.device == then.device && now.inode == then.inode &&
-           (now.size != then.size || now.modified != then.modified);
+    return file && file->stamp.inode && file_is_overwritten(file->path, &file->stamp);
 }
 
 const char *module_overwritten_file(const struct symd_module *module)
 {
     if (is_overwritten(module->files.named))
         return module->files.named->path;
-    if (once_is_done(&module->located))
-        vector_each(file, &module->files.owned)
-            if (is_overwritten(*file))
-                return (*file)->path;
-    return NULL;
+    if (!once_is_done(&module->located))
+        return NULL;
+    vector_each(file, &module->files.owned)
+        if (is_overwritten(*file))
+            return (*file)->path;
+    return watch_overwritten_file((struct watch *)&module->files.watch);
+}
+
+/* A decoder does not try again what it had no memory for. */
+static bool has_run_short(const struct symd_module *module)
+{
+    struct decoder *decoder = open_decoder_of(module);
+    return decoder ? decoder_trouble(decoder, TROUBLE_MEMORY, NULL)
+                   : once_is_done(&module->decoder_opened);
+}
+
+bool symd_module_is_current(const struct symd_module *module)
+{
+    /* The cache never writes to a file in place, so any change shows in the folder. */
+    return (!module->cache_entry ||
+            file_has_stamp(module->cache_entry, &module->cache_entry_stamp)) &&
+           module_is_intact((struct symd_module *)module) && !has_run_short(module);
+}
+
+/* A second search, without a word, that leaves the module as it is. */
+struct scout {
+    struct symd_options options;
+    struct search search;
+    struct debug_files files;
+};
+
+static void scout_search(struct scout *scout, const struct symd_module *module, unsigned needless)
+{
+    scout->options = module->symbolizer->options;
+    scout->options.notify = NULL;
+    scout->search = module->symbolizer->search;
+    scout->search.options = &scout->options;
+    debug_files_init(&scout->files, &scout->search, module->files.named, &module->files.build_id);
+    scout->files.needless = needless;
+    debug_files_locate(&scout->files, NULL);
+}
+
+static void scout_free(struct scout *scout)
+{
+    scout->files.named = NULL; /* it is the module's */
+    debug_files_free(&scout->files);
+}
+
+bool fetch_index(const struct search *search, const struct build_id *id, const char *title,
+                 uint64_t unless_size, struct symd_error *outage)
+{
+    struct fetch_extra extra = {id, store_kind_name(STORE_INDEX), title, unless_size,
+                                index_check_file};
+    return fetch_extra(search, &extra, outage);
+}
+
+bool module_fetch_index(struct symd_module *module)
+{
+    const struct symd_symbolizer *symbolizer = module->symbolizer;
+    const struct build_id *id = &module->files.build_id;
+    if (!search_can_fetch(&symbolizer->search) || symbolizer->options.ignore_index ||
+        !module->cache_entry)
+        return false;
+    AUTO_FREE char *path = store_path(&symbolizer->store, id, STORE_INDEX);
+    struct index *stored = path ? index_open(path, id, NULL) : NULL;
+    bool has_dwarf = stored && (stored->holdings & ELF_HOLDS_DWARF);
+    uint64_t size = stored ? stored->image.size : 0;
+    index_close(stored);
+    if (has_dwarf)
+        return false;
+    CLEANUP(scout_free) struct scout scout;
+    scout_search(&scout, module, ~0U);
+    struct symd_error ignored; /* the search for the files will meet the same */
+    return !scout.files.dwarf &&
+           fetch_index(&symbolizer->search, id,
+                       module->files.named ? path_base_name(module->files.named->path) : NULL, size,
+                       &ignored);
+}
+
+static bool has_split_dwarf_come(struct symd_module *module)
+{
+    struct debug_files *files = &module->files;
+    struct store_name unfound = watch_unfound(&files->watch);
+    watch_set_outage(&files->watch, &(struct symd_error){0});
+    return watch_sees_arrival(&files->watch) ||
+           (*unfound.text && (debug_files_fetch_split(files, store_kind_name(STORE_PACKAGE)) ||
+                              debug_files_fetch_split(files, unfound.text)));
+}
+
+static bool are_richer(const struct debug_files *files, const struct debug_files *than)
+{
+    struct decoder_inputs found = decoder_inputs_of(files, 1), had = decoder_inputs_of(than, 1);
+    return (decoder_inputs_holdings(&found) & ~decoder_inputs_holdings(&had)) ||
+           elf_symbol_table_size(files->symbols) > elf_symbol_table_size(than->symbols) ||
+           (than->missing_supplement && files->supplement);
+}
+
+bool module_could_improve(struct symd_module *module)
+{
+    struct answerer answerer;
+    if (!module_answerer(module, &answerer, NULL))
+        return true;
+    bool lacks_split =
+        answerer.decoder && decoder_trouble(answerer.decoder, TROUBLE_MISSING_SPLIT_FILE, NULL);
+    if (lacks_split && has_split_dwarf_come(module))
+        return true;
+    unsigned held = answerer_holdings(&answerer);
+    if ((held & EVERYTHING) == EVERYTHING && (answerer.index || !module->files.missing_supplement))
+        return false;
+    if (module_fetch_index(module))
+        return true;
+    CLEANUP(scout_free) struct scout scout;
+    scout_search(&scout, module, answerer.index ? held : 0);
+    if (!lacks_split)
+        watch_set_outage(&module->files.watch, &scout.files.watch.outage);
+    return answerer.index ? !index_covers(answerer.index, &scout.files)
+                          : are_richer(&scout.files, &module->files);
+}
+
+bool module_outage(struct symd_module *module, struct symd_error *outage)
+{
+    return search_can_fetch(&module->symbolizer->search) &&
+           watch_get_outage(&module->files.watch, outage);
+}
+
+bool module_wants_index(struct symd_module *module)
+{
+    struct decoder *decoder = open_decoder_of(module);
+    if (!decoder || !module->cache_entry || module->symbolizer->options.ignore_index ||
+        module->files.missing_supplement)
+        return false;
+    for (enum trouble_kind kind = 0; kind < TROUBLE_KIND_COUNT; kind++)
+        if (decoder_trouble(decoder, kind, NULL))
+            return false;
+    return decoder_inputs_holdings(&decoder->inputs) & (ELF_HOLDS_DWARF | ELF_HOLDS_SYMTAB);
 }
 
 static uint64_t decoder_memory(struct decoder *decoder)

@@ -1,15 +1,12 @@
 #include "symd/core/module.h"
 
 #include "cache/inventory.h"
+#include "symd/core/freshness.h"
 #include "symd/core/provenance.h"
+#include "symd/locate/fetch.h"
 
 #include <symd/module.h>
 #include <sys/stat.h>
-
-/* An index made from these cannot be bettered, so nothing need be searched for. */
-enum {
-    EVERYTHING = ELF_HOLDS_DWARF | ELF_HOLDS_SYMTAB | ELF_HOLDS_CODE
-};
 
 static bool repeat_error(const struct symd_error *remembered, struct symd_error *error)
 {
@@ -100,6 +97,17 @@ bool module_tell_trouble(struct symd_module *module, const struct answerer *answ
     return true;
 }
 
+/* Undoes a search that downloaded only what an index lacks. Only while the module is set up. */
+static void forget_search(struct symd_module *module)
+{
+    struct elf_file *named = module->files.named;
+    struct build_id id = module->files.build_id;
+    module->files.named = NULL;
+    debug_files_free(&module->files);
+    debug_files_init(&module->files, &module->symbolizer->search, named, &id);
+    module->located.done = false;
+}
+
 static struct index *find_index(struct symd_module *module)
 {
     struct symd_symbolizer *symbolizer = module->symbolizer;
@@ -115,14 +123,19 @@ static struct index *find_index(struct symd_module *module)
             symbolizer_notify(symbolizer, SYMD_NOTICE_SEARCH, "%s", error.message);
         return NULL;
     }
-    if ((index->holdings & EVERYTHING) != EVERYTHING)
+    if ((index->holdings & EVERYTHING) != EVERYTHING) {
+        if (search_can_fetch(&symbolizer->search) && index_check_pages(index, 1))
+            module->files.needless = index->holdings;
         module_locate(module, NULL);
+    }
     bool serves = index_covers(index, &module->files);
     symbolizer_notify(symbolizer, SYMD_NOTICE_SEARCH, "%s: %s", path,
                       serves ? "using this index"
                              : "not used, as it was made from poorer or other files");
     if (serves)
         return index;
+    if (module->files.needless)
+        forget_search(module);
     index_close(index);
     return NULL;
 }
@@ -147,6 +160,8 @@ static bool set_up(struct symd_module *module, const char *name, struct symd_err
     if (!module->name)
         return fail_memory(error);
     module->cache_entry = store_file_path(&module->symbolizer->store, &module->files.build_id, "");
+    if (!module->index)
+        module_fetch_index(module);
     if (module->cache_entry)
         module->cache_entry_stamp = file_stamp_of_path(module->cache_entry);
     if (!module->index)
@@ -231,22 +246,24 @@ struct symd_module *module_of_index(struct symd_symbolizer *symbolizer, const ch
 }
 
 /* perf and the kernel keep the first 20 bytes of a build-id; the cache may know the rest. */
-static void complete_build_id(const struct store *store, struct build_id *id)
+static void complete_build_id(struct symd_symbolizer *symbolizer, struct build_id *id)
 {
     const size_t kept_size = 20;
-    AUTO_VECTOR store_entries entries = {0};
+    const struct store *store = &symbolizer->store;
+    struct build_id_text text = build_id_format(id);
+    struct completion completion = {.prefix = text.hex};
     struct store_entry exact;
-    struct symd_error ignored;
     if (id->size == kept_size && store->directory && !store_read_entry(store, id, &exact) &&
-        store_list(store, build_id_format(id).hex, &entries, &ignored) && entries.count == 1)
-        *id = entries.items[0].id;
+        listing_complete(&symbolizer->stored_ids, store->directory, &completion) &&
+        completion.found.size && !completion.is_ambiguous)
+        *id = completion.found;
 }
 
 struct symd_module *symd_module_open_build_id(struct symd_symbolizer *symbolizer,
                                               const char *build_id, struct symd_error *error)
 {
     struct build_id id = build_id_parse(build_id);
-    complete_build_id(&symbolizer->store, &id);
+    complete_build_id(symbolizer, &id);
     if (id.size)
         return module_new(symbolizer, build_id, NULL, &id, error);
     error_set(error, SYMD_ERROR_ARGUMENT,

@@ -10,6 +10,11 @@
 #include "symd/core/symbol_names.h"
 #include "symd/core/symbolizer.h"
 
+/* Answers that are made from these cannot be bettered, so nothing need be searched for. */
+enum {
+    EVERYTHING = ELF_HOLDS_DWARF | ELF_HOLDS_SYMTAB | ELF_HOLDS_CODE
+};
+
 struct symd_module {
     struct symd_symbolizer *symbolizer;
     struct symd_module_info info;

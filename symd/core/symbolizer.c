@@ -35,8 +35,9 @@ static bool set_up(struct symd_symbolizer *symbolizer, const struct symd_options
 {
     copy_options(&symbolizer->options, sizeof symbolizer->options, options);
     symbolizer->options.threads = parallel_thread_count(symbolizer->options.threads);
-    symbolizer->search =
-        (struct search){.store = &symbolizer->store, .options = &symbolizer->options};
+    symbolizer->search = (struct search){.store = &symbolizer->store,
+                                         .options = &symbolizer->options,
+                                         .upstreams = &symbolizer->upstreams};
     return keep_strings(&symbolizer->strings, &symbolizer->options) &&
            store_init(&symbolizer->store, symbolizer->options.cache_dir);
 }
@@ -56,6 +57,9 @@ void symd_symbolizer_free(struct symd_symbolizer *symbolizer)
 {
     if (!symbolizer)
         return;
+    listing_free(&symbolizer->stored_ids);
+    listing_free(&symbolizer->debuginfod_ids);
+    upstreams_free(&symbolizer->upstreams);
     store_free(&symbolizer->store);
     arena_free(&symbolizer->strings);
     free(symbolizer);

@@ -2,15 +2,20 @@
 #ifndef CORE_SYMBOLIZER_H
 #define CORE_SYMBOLIZER_H
 
+#include "cache/listing.h"
 #include "symd/base/arena.h"
 #include "symd/core/options.h"
 #include "symd/locate/locate.h"
+#include "symd/locate/upstream.h"
 
 struct symd_symbolizer {
     struct symd_options options; /* whole, with a real thread count, and with strings of our own */
     struct arena strings;
     struct store store;
+    struct upstreams upstreams;
     struct search search;
+    struct listing stored_ids;
+    struct listing debuginfod_ids; /* in the cache of debuginfod's client */
 };
 
 __attribute__((format(printf, 3, 4))) void

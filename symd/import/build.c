@@ -1,5 +1,6 @@
 /* Storing one build: its richest files, the files that they need, and its index. */
 #include "cache/inventory.h"
+#include "cache/notes.h"
 #include "symd/base/file.h"
 #include "symd/core/indexing.h"
 #include "symd/elf/links.h"
@@ -12,6 +13,7 @@ struct build {
     struct debug_files files;
     struct draft draft;
     struct index_outcome outcome;
+    struct store_entry before; /* the entry as it was */
     bool had_current_index;
     struct symd_error flaw; /* why there is no index */
 };
@@ -125,6 +127,24 @@ static bool has_split_files(const struct import *import)
     return import->arrivals.count && !import->arrivals.items[0].id.size;
 }
 
+/* The stored package is the first to be read, so a blanked one would hide the sound one. */
+static void drop_blanked_package(struct build *build)
+{
+    struct dwarf_sources sources = debug_files_dwarf_sources(&build->files);
+    AUTO_FREE char *path = store_path(build->import->search.store, &build->draft.id, STORE_PACKAGE);
+    CLEANUP(file_unmap) struct bytes stored = {0};
+    if (!sources.main || !path || !file_map(path, &stored, NULL))
+        return;
+    for (unsigned attempt = 1;; attempt++) {
+        AUTO_FREE char *candidate = sources.package_path(sources.context, attempt);
+        CLEANUP(file_unmap) struct bytes other = {0};
+        if (!candidate)
+            return;
+        if (file_map(candidate, &other, NULL) && is_blanked_copy(stored, other))
+            draft_delete(&build->draft, STORE_PACKAGE);
+    }
+}
+
 /* Decodes the files if that is called for, and tells what that has shown. */
 static enum standing index_if_needed(struct build *build, unsigned threads)
 {
@@ -135,10 +155,13 @@ static enum standing index_if_needed(struct build *build, unsigned threads)
         return STANDING_UNKNOWN;
     AUTO_FREE char *index = store_path(build->import->search.store, &draft->id, STORE_INDEX);
     build->had_current_index = index && index_is_current(index, files);
-    if (build->had_current_index &&
+    /* Only decoding tells which split files there should be. */
+    if (build->had_current_index && !store_entry_has(&build->before, STORE_PACKAGE) &&
+        !build->before.split_files &&
         !is_worth_keeping(draft, STORE_DEBUGINFO, debuginfo_to_keep(files), STANDING_UNKNOWN) &&
         !is_worth_keeping(draft, STORE_EXECUTABLE, executable_to_keep(files), STANDING_UNKNOWN))
         return STANDING_UNKNOWN;
+    drop_blanked_package(build);
     if (!index_debug_files(files, threads, &build->outcome, &build->flaw))
         return STANDING_FLAWED;
     build->flaw.status = SYMD_OK;
@@ -161,6 +184,23 @@ static bool draft_main_files(struct build *build, enum standing standing, struct
            keep_name(draft, choose_name(build), executable != NULL, error);
 }
 
+static bool draft_index(struct build *build, struct symd_error *error)
+{
+    const char *name = store_kind_name(STORE_INDEX);
+    struct bytes index = {build->outcome.image, build->outcome.size};
+    return !index.data || draft_entry_has(&build->draft, name, index) ||
+           draft_put(&build->draft, name, index, NULL, error);
+}
+
+/* An entry is automatic until somebody asks for it. */
+static bool mark_entry(const struct build *build, struct symd_error *error)
+{
+    bool is_automatic = build->import->options.automatic;
+    return (is_automatic && build->before.kinds) ||
+           store_mark(build->import->search.store, &build->draft.id, STORE_AUTOMATIC, is_automatic,
+                      error);
+}
+
 static bool store_build(struct build *build, unsigned threads, struct symd_error *error)
 {
     struct debug_files *files = &build->files;
@@ -177,15 +217,14 @@ static bool store_build(struct build *build, unsigned threads, struct symd_error
     }
     if (!draft_begin(draft, workspace, &files->build_id, error) || !check_identity(build, error))
         return false;
+    store_read_entry(workspace->store, &draft->id, &build->before);
     enum standing standing = index_if_needed(build, threads);
     if (!draft_split_files(build, error))
         return false;
     if (build->job->only_split_files && draft->names.count == 0)
         return true;
-    struct bytes index = {build->outcome.image, build->outcome.size};
     return draft_supplement(build, error) && draft_main_files(build, standing, error) &&
-           (!index.data || draft_put(draft, store_kind_name(STORE_INDEX), index, NULL, error)) &&
-           draft_commit(draft, error);
+           draft_index(build, error) && draft_commit(draft, error) && mark_entry(build, error);
 }
 
 static void name_origins_in(struct symd_error *error, const struct build_job *job)

@@ -7,13 +7,25 @@
 
 #include <fcntl.h>
 
-static struct elf_file *open_unnoticed(const char *path)
+static int open_unnoticed(const char *path)
 {
     const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
-    AUTO_CLOSE int descriptor = open(path, flags | O_NOATIME);
-    if (descriptor < 0) /* only a file's owner may leave its access time alone */
-        descriptor = open(path, flags);
-    return descriptor < 0 ? NULL : elf_file_read(path, descriptor, NULL);
+    int descriptor = path ? open(path, flags | O_NOATIME) : -1;
+    /* Only a file's owner may leave its access time alone. */
+    return descriptor < 0 && path ? open(path, flags) : descriptor;
+}
+
+static unsigned holdings_of_index(const struct store *store, const struct build_id *id)
+{
+    AUTO_FREE char *path = store_path(store, id, STORE_INDEX);
+    AUTO_CLOSE int descriptor = open_unnoticed(path);
+    CLEANUP(file_unmap) struct bytes image = {0};
+    struct index *index = descriptor >= 0 && file_map_descriptor(descriptor, path, &image, NULL)
+                              ? index_borrow(path, image, &(struct build_id){0}, NULL)
+                              : NULL;
+    unsigned holdings = index ? index->holdings : 0;
+    index_close(index);
+    return holdings;
 }
 
 const char *entry_detail(const struct store *store, const struct store_entry *entry)
@@ -23,11 +35,15 @@ const char *entry_detail(const struct store *store, const struct store_entry *en
         if (!store_entry_has(entry, kind))
             continue;
         AUTO_FREE char *path = store_path(store, &entry->id, kind);
-        AUTO_ELF struct elf_file *file = path ? open_unnoticed(path) : NULL;
+        AUTO_CLOSE int descriptor = open_unnoticed(path);
+        AUTO_ELF struct elf_file *file =
+            descriptor < 0 ? NULL : elf_file_read(path, descriptor, NULL);
         if (!file)
             return "unreadable";
         holdings |= file->holdings;
     }
+    if (!holdings && store_entry_has(entry, STORE_INDEX))
+        holdings = holdings_of_index(store, &entry->id);
     if (holdings & ELF_HOLDS_DWARF)
         return "dwarf";
     return holdings & (ELF_HOLDS_SYMTAB | ELF_HOLDS_MINI_DEBUG_INFO) ? "symbols" : "stripped";
@@ -49,6 +65,8 @@ static void condemn(struct inspection *inspection, enum store_kind kind,
                     (fault->status == SYMD_ERROR_DAMAGED || fault->status == SYMD_ERROR_FORMAT);
     if (can_mend)
         draft_delete(&inspection->draft, kind);
+    if (can_mend && kind != STORE_INDEX) /* so that publishing it again is not skipped */
+        draft_delete(&inspection->draft, STORE_PUBLISHED);
     checking->report(checking->context, fault->message, can_mend);
 }
 

@@ -9,12 +9,6 @@ enum {
     SHORTEST_PREFIX = 4
 };
 
-struct completion {
-    const char *prefix;
-    struct build_id found;
-    bool is_ambiguous;
-};
-
 /* Each name in the folder, up to any dot, is what follows `lead` in a build-id. */
 static void scan(struct completion *completion, const char *folder, const char *lead)
 {
@@ -28,10 +22,7 @@ static void scan(struct completion *completion, const char *folder, const char *
         AUTO_FREE char *hex =
             string_format("%s%.*s", lead, (int)strcspn(entry->d_name, "."), entry->d_name);
         struct build_id id = build_id_parse(hex ? hex : "");
-        if (id.size && completion->found.size && !build_id_equal(&id, &completion->found))
-            completion->is_ambiguous = true;
-        if (id.size)
-            completion->found = id;
+        completion_offer(completion, &id);
     }
     closedir(listing);
 }
@@ -56,8 +47,11 @@ char *symd_cache_complete_build_id(struct symd_symbolizer *symbolizer, const cha
     struct completion completion = {.prefix = prefix};
     AUTO_FREE char *perf = perf_cache_folder();
     AUTO_FREE char *debuginfod = debuginfod_cache_folder();
-    scan(&completion, symbolizer->store.directory, "");
-    scan(&completion, debuginfod, "");
+    if (!listing_complete(&symbolizer->stored_ids, symbolizer->store.directory, &completion) ||
+        !listing_complete(&symbolizer->debuginfod_ids, debuginfod, &completion)) {
+        (void)fail_memory(error);
+        return NULL;
+    }
     scan_tree(&completion, perf, "");
     scan_tree(&completion, "", "/usr/lib/debug");
     scan_tree(&completion, symbolizer->options.sysroot, "/usr/lib/debug");

@@ -19,8 +19,9 @@ void arrival_list_free(arrival_list *list)
 void import_init(struct import *import, struct symd_symbolizer *symbolizer,
                  const struct symd_cache_add_options *options)
 {
-    *import =
-        (struct import){.search = {.store = &symbolizer->store, .options = &symbolizer->options}};
+    *import = (struct import){.search = {.store = &symbolizer->store,
+                                         .options = &symbolizer->options,
+                                         .upstreams = &symbolizer->upstreams}};
     copy_options(&import->options, sizeof import->options, options);
     if (!import->options.max_unpacked)
         import->options.max_unpacked = SYMD_DEFAULT_MAX_UNPACKED;

@@ -79,9 +79,11 @@ static bool extract(struct reading *reading, struct symd_member *member, const c
     AUTO_FREE uint8_t *block = descriptor < 0 ? NULL : malloc(MEMBER_BLOCK_SIZE);
     while (block) {
         ptrdiff_t count = symd_member_read(member, block, MEMBER_BLOCK_SIZE, error);
-        if (count <= 0)
-            return count == 0;
-        if (!file_write_all(descriptor, block, (size_t)count))
+        if (count < 0)
+            return false;
+        if (count == 0 && ftruncate(descriptor, lseek(descriptor, 0, SEEK_CUR)) == 0)
+            return true;
+        if (count == 0 || !file_write_sparsely(descriptor, block, (size_t)count))
             break;
         reading_advance(reading, reading->unpacking->totals[0]);
     }

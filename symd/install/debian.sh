@@ -41,7 +41,7 @@ dependencies() {
     local library needed=() optional=()
     while read -r library; do
         case $library in
-        libdebuginfod.* | libcurl* | libcapstone.*) optional+=("$library") ;;
+        libcurl* | libcapstone.*) optional+=("$library") ;;
         *) needed+=("$library") ;;
         esac
     done < <(grep -oP '^#define LIBRARY_\w+ "\K[^"]+' "$build/symd/base/sonames.h")

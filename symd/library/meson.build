@@ -1,6 +1,6 @@
 # libsymd: the layers behind include/symd/, with every other name hidden.
 layers = []
-foreach layer : [base, demangle, cache, elf, dwarf, locate, decoder, index, core, archive, importer,
+foreach layer : [base, demangle, cache, web, elf, dwarf, locate, decoder, index, core, archive, importer,
                  source, profile, view, unwind, resolve, formats, perf, pack, session]
   layers += layer.as_link_whole()
 endforeach

@@ -3,10 +3,9 @@
 #include "symd/base/file.h"
 #include "symd/elf/layout.h"
 
-#include <unistd.h>
-
 enum {
-    HOLDINGS_SHIFT = 48
+    HOLDINGS_SHIFT = 48,
+    FEWEST_BLANKED = 16, /* bytes; fewer may be a constant that was changed */
 };
 
 static uint64_t worth_of_holdings(const struct elf_file *file, unsigned that_count)
@@ -36,6 +35,41 @@ bool is_same_build(const struct elf_file *a, const struct elf_file *b)
            layout_same_code(&first, &second);
 }
 
+bool is_blanked_copy(struct bytes copy, struct bytes original)
+{
+    if (copy.size != original.size || bytes_equal(copy, original))
+        return false;
+    size_t lost = 0;
+    for (size_t i = 0; i < copy.size; i++) {
+        if (copy.data[i] && copy.data[i] != original.data[i])
+            return false;
+        lost += copy.data[i] != original.data[i];
+    }
+    return lost >= FEWEST_BLANKED;
+}
+
+static bool has_same_instructions(const struct elf_file *a, const struct elf_file *b)
+{
+    vector_each(section, &a->sections) {
+        size_t index = (size_t)(section - a->sections.items);
+        const struct elf_section *other = elf_file_section_at(b, index);
+        if (!other || strcmp(other->name, section->name) != 0)
+            other = elf_file_section(b, section->name);
+        if (!other || !(section->header.sh_flags & SHF_EXECINSTR))
+            continue;
+        struct bytes first = elf_file_stored_bytes(a, section);
+        struct bytes second = elf_file_stored_bytes(b, other);
+        if (first.size && second.size && !bytes_equal(first, second))
+            return false;
+    }
+    return true;
+}
+
+bool is_same_code(const struct elf_file *a, const struct elf_file *b)
+{
+    return is_same_build(a, b) && has_same_instructions(a, b);
+}
+
 bool is_worth_keeping(const struct draft *draft, enum store_kind kind, const struct elf_file *file,
                       enum standing standing)
 {
@@ -45,16 +79,19 @@ bool is_worth_keeping(const struct draft *draft, enum store_kind kind, const str
     AUTO_ELF struct elf_file *stored = path ? elf_file_open(path, NULL) : NULL;
     if (!stored || !build_id_equal(&stored->build_id, &draft->id))
         return true;
+    bool is_stored_file =
+        file->stamp.inode && memcmp(&file->stamp, &stored->stamp, sizeof file->stamp) == 0;
+    if (is_stored_file || is_blanked_copy(file->image, stored->image))
+        return false;
+    if (is_blanked_copy(stored->image, file->image))
+        return true;
     if (!is_same_build(stored, file))
         return false;
     if (standing == STANDING_FLAWED && (stored->holdings & ELF_HOLDS_DWARF))
         return false;
     if (worth_as(kind, file) != worth_as(kind, stored))
         return worth_as(kind, file) > worth_as(kind, stored);
-    bool is_stored_file =
-        file->stamp.inode && memcmp(&file->stamp, &stored->stamp, sizeof file->stamp) == 0;
-    return standing == STANDING_PROVEN && !is_stored_file &&
-           !draft_entry_has(draft, store_kind_name(kind), file->image);
+    return standing == STANDING_PROVEN && !bytes_equal(stored->image, file->image);
 }
 
 /* Returns the copy's path, to be freed. */
@@ -90,7 +127,9 @@ bool keep_files(struct draft *draft, const struct elf_file *debuginfo,
 bool keep_name(struct draft *draft, const char *name, bool replace, struct symd_error *error)
 {
     AUTO_FREE char *path = store_path(draft->workspace->store, &draft->id, STORE_NAME);
-    if (!name || !*name || (!replace && path && access(path, F_OK) == 0))
+    struct file_stamp present = path ? file_stamp_of_path(path) : (struct file_stamp){0};
+    name = name ? name : ""; /* the file also records the last use */
+    if (*name ? !replace && present.size : present.inode)
         return true;
     return draft_put(draft, store_kind_name(STORE_NAME),
                      (struct bytes){(const uint8_t *)name, strlen(name)}, NULL, error);

@@ -18,6 +18,12 @@ uint64_t file_worth(const struct elf_file *file);
 /* Whether two files with one build-id also have their code at the same addresses. */
 bool is_same_build(const struct elf_file *a, const struct elf_file *b);
 
+/* The same, and where both have the instructions, they are equal. A running kernel's are not. */
+bool is_same_code(const struct elf_file *a, const struct elf_file *b);
+
+/* Whether `copy` differs only in having zeros, as a crash or a bad disk leaves them. */
+bool is_blanked_copy(struct bytes copy, struct bytes original);
+
 /* Whether `file`, which may be NULL, should become the entry's executable or debuginfo. */
 bool is_worth_keeping(const struct draft *draft, enum store_kind kind, const struct elf_file *file,
                       enum standing standing);

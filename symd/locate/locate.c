@@ -8,12 +8,14 @@
 #include "symd/locate/places.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 struct hunt {
     struct debug_files *files;
     const char *link; /* the debug link of the file at hand, and its CRC */
     uint32_t link_crc;
     bool out_of_memory;
+    struct symd_error outage;
 };
 
 void debug_files_init(struct debug_files *files, struct search *search, struct elf_file *named,
@@ -31,6 +33,7 @@ void debug_files_free(struct debug_files *files)
     vector_each(file, &files->owned)
         elf_file_close(*file);
     vector_free(&files->owned);
+    watch_free(&files->watch);
     elf_file_close(files->named);
     *files = (struct debug_files){0};
 }
@@ -138,9 +141,9 @@ static void take_dwarf(struct hunt *hunt, struct elf_file *file)
     struct walk walk = {files->search, &id, visit_supplement, hunt, false};
     if (link && id.size)
         walk_supplements(&walk, &files->build_id, file->path, link);
-    if (link && !walk.done) {
+    if (link && !walk.done && !(files->needless & ELF_HOLDS_DWARF)) {
         struct elf_file *fetched =
-            fetch_file(files->search, &id, STORE_DEBUGINFO, path_base_name(link));
+            fetch_file(files->search, &id, STORE_DEBUGINFO, path_base_name(link), &hunt->outage);
         if (fetched && own(hunt, fetched))
             files->supplement = fetched;
     }
@@ -215,10 +218,13 @@ static void visit_debug_file(struct walk *walk, const char *path, enum clue clue
 static void fetch_missing(struct walk *walk, struct debug_files *files)
 {
     const char *name = files->named ? path_base_name(files->named->path) : NULL;
-    if (!files->dwarf)
-        consider(walk, fetch_file(files->search, walk->id, STORE_DEBUGINFO, name), CLUE_BUILD_ID);
-    if (!files->executable)
-        consider(walk, fetch_file(files->search, walk->id, STORE_EXECUTABLE, name), CLUE_BUILD_ID);
+    struct symd_error *outage = &((struct hunt *)walk->context)->outage;
+    if (!files->dwarf && !(files->needless & ELF_HOLDS_DWARF))
+        consider(walk, fetch_file(files->search, walk->id, STORE_DEBUGINFO, name, outage),
+                 CLUE_BUILD_ID);
+    if (!files->executable && !(files->needless & ELF_HOLDS_CODE))
+        consider(walk, fetch_file(files->search, walk->id, STORE_EXECUTABLE, name, outage),
+                 CLUE_BUILD_ID);
 }
 
 static void unpack_mini_debug_info(struct hunt *hunt)
@@ -252,6 +258,11 @@ bool debug_files_locate(struct debug_files *files, struct symd_error *error)
         unpack_mini_debug_info(&hunt);
     if (hunt.out_of_memory)
         return fail_memory(error);
+    if (hunt.outage.status != SYMD_OK)
+        watch_set_outage(&files->watch, &hunt.outage);
+    if (!first_file(files) && hunt.outage.status != SYMD_OK)
+        return fail(error, hunt.outage.status, "cannot tell whether there is a build %s: %s",
+                    build_id_format(&files->build_id).hex, hunt.outage.message);
     if (!first_file(files))
         return fail(error, SYMD_ERROR_NOT_FOUND,
                     "no file with build-id %s was found; add one with 'symd cache add', or use "
@@ -262,6 +273,7 @@ bool debug_files_locate(struct debug_files *files, struct symd_error *error)
 
 /* Picks the file at one position among those of a walk that exist, counting each file once. */
 struct pick {
+    struct watch *watch;
     unsigned position;
     VECTOR(struct stat) seen;
     char *path;
@@ -279,6 +291,7 @@ static void visit_split_file(struct walk *walk, const char *path, enum clue clue
     if (pick->seen.count == pick->position) {
         search_notify(walk->search, SYMD_NOTICE_SEARCH, "%s: %s", path,
                       exists ? "may have split DWARF" : "not there");
+        exists = watch_path(pick->watch, path);
         pick->path = exists ? strdup(path) : NULL;
         walk->done = exists;
     } else if (exists) {
@@ -287,14 +300,14 @@ static void visit_split_file(struct walk *walk, const char *path, enum clue clue
 }
 
 /* With no request, this looks for packages. */
-static char *split_path(const void *context, const struct split_request *request, unsigned attempt)
+static char *local_split_path(struct debug_files *files, const struct split_request *request,
+                              unsigned attempt)
 {
-    const struct debug_files *files = context;
     const struct elf_file *program = files->executable ? files->executable : files->named;
     const char *paths[] = {files->dwarf->path, NULL, NULL};
     if (program && program != files->dwarf)
         paths[1] = program->path;
-    struct pick pick = {.position = attempt};
+    struct pick pick = {.watch = &files->watch, .position = attempt};
     struct walk walk = {files->search, &files->build_id, visit_split_file, &pick, false};
     if (request)
         walk_split_files(&walk, paths, request);
@@ -302,6 +315,35 @@ static char *split_path(const void *context, const struct split_request *request
         walk_packages(&walk, paths);
     vector_free(&pick.seen);
     return pick.path;
+}
+
+bool debug_files_fetch_split(struct debug_files *files, const char *name)
+{
+    struct fetch_extra extra = {&files->build_id, name, .is_sound = is_elf_file};
+    struct symd_error outage = {0};
+    bool has_come = fetch_extra(files->search, &extra, &outage);
+    if (outage.status != SYMD_OK)
+        watch_set_outage(&files->watch, &outage);
+    return has_come;
+}
+
+/* A download is the last candidate, and then the first, since it is in the cache. */
+static char *split_path(const void *context, const struct split_request *request, unsigned attempt)
+{
+    struct debug_files *files = (struct debug_files *)context; /* only its watch changes */
+    char *path = local_split_path(files, request, attempt);
+    if (path || !search_can_fetch(files->search))
+        return path;
+    struct store_name unit_name = store_split_name(request ? request->id : 0);
+    const char *name = request ? unit_name.text : store_kind_name(STORE_PACKAGE);
+    path = store_file_path(files->search->store, &files->build_id, name);
+    if (path && access(path, F_OK) != 0 && debug_files_fetch_split(files, name) &&
+        watch_path(&files->watch, path))
+        return path;
+    if (request)
+        watch_note_unfound(&files->watch, unit_name);
+    free(path);
+    return NULL;
 }
 
 static char *package_path(const void *context, unsigned attempt)

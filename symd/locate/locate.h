@@ -8,6 +8,7 @@
 
 #include "symd/dwarf/host.h"
 #include "symd/locate/search.h"
+#include "symd/locate/watch.h"
 
 /* One build's files. Any of them may be NULL, and several may be the same file. */
 struct debug_files {
@@ -21,6 +22,8 @@ struct debug_files {
     struct elf_file *supplement;    /* the dwz file that `dwarf` needs */
     const char *missing_supplement; /* its name, if it is needed and was not found */
     VECTOR(struct elf_file *) owned;
+    unsigned needless; /* enum elf_holding: what need not be downloaded, as an index has it */
+    struct watch watch;
 };
 
 /* Takes over `named`, which may be NULL if there is a build-id. Searches nothing yet. */
@@ -29,9 +32,12 @@ void debug_files_init(struct debug_files *files, struct search *search, struct e
 
 /*
  * Searches, and stops as soon as nothing richer could turn up. Fails with SYMD_ERROR_NOT_FOUND
- * only if there is no file at all.
+ * only if there is no file at all, or with _UNAVAILABLE if a server that is down may have one.
  */
 bool debug_files_locate(struct debug_files *files, struct symd_error *error);
+
+/* Downloads the package, or a .dwo file, by its name in the cache. Returns whether it came. */
+bool debug_files_fetch_split(struct debug_files *files, const char *name);
 
 /* `dwarf` and `supplement`, with the places where their split units may be. */
 struct dwarf_sources debug_files_dwarf_sources(const struct debug_files *files);

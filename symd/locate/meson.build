@@ -1,4 +1,4 @@
-locate_needs = [cache, elf, headers_of['libdebuginfod']]
+locate_needs = [cache, web, elf]
 
 locate = declare_dependency(
   dependencies: locate_needs,
@@ -9,6 +9,8 @@ locate = declare_dependency(
     'locate.c',
     'places.c',
     'search.c',
+    'upstream.c',
+    'watch.c',
     dependencies: locate_needs,
   ),
 )

@@ -7,7 +7,6 @@
 #include "symd/base/vector.h"
 #include <stdatomic.h>
 #include <symd/symd.h>
-#include <time.h>
 
 /* A file that is being added to the store. Others that came with it may need it. */
 struct arrival {
@@ -30,7 +29,8 @@ struct search {
     const struct arrival *arrivals; /* in the order of compare_arrivals() */
     size_t arrival_count;
 
-    _Atomic time_t fetch_failed_at; /* 0: never */
+    struct upstreams *upstreams; /* NULL: nothing is downloaded */
+    const char *via;             /* the servers that a request came through; see upstream.h */
 };
 
 /* By build-id and then richest first. Those with no build-id come first, by name. */

@@ -65,10 +65,11 @@ void service_write_metrics(struct service *service, struct text *out)
 void write_error(struct text *out, const struct symd_error *error)
 {
     static const char *const codes[] = {
-        [SYMD_ERROR_MEMORY] = "out_of_memory", [SYMD_ERROR_IO] = "io",
-        [SYMD_ERROR_NOT_FOUND] = "not_found",  [SYMD_ERROR_FORMAT] = "bad_format",
-        [SYMD_ERROR_DAMAGED] = "damaged",      [SYMD_ERROR_LIMIT] = "limit",
-        [SYMD_ERROR_AMBIGUOUS] = "ambiguous",  [SYMD_ERROR_ARGUMENT] = "bad_request",
+        [SYMD_ERROR_MEMORY] = "out_of_memory",    [SYMD_ERROR_IO] = "io",
+        [SYMD_ERROR_NOT_FOUND] = "not_found",     [SYMD_ERROR_FORMAT] = "bad_format",
+        [SYMD_ERROR_DAMAGED] = "damaged",         [SYMD_ERROR_LIMIT] = "limit",
+        [SYMD_ERROR_AMBIGUOUS] = "ambiguous",     [SYMD_ERROR_ARGUMENT] = "bad_request",
+        [SYMD_ERROR_UNAVAILABLE] = "unavailable",
     };
     put_string(out, "\"error\":{\"code\":",
                (size_t)error->status < COUNT_OF(codes) ? codes[error->status] : "unknown");

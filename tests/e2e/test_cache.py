@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from support.corpus import build_id
+from support.corpus import build_id, section
 from support.layouts import Reference, build, damage_dwarf, entries, program, separate
 from support.process import run
 
@@ -48,7 +48,8 @@ def test_the_store_has_real_copies_in_debuginfods_layout(symd, tmp_path):
                - stored(symd, reference.id, "index").stat().st_size) < 10
     assert entry.pop("last_use").startswith(time.strftime("%Y-", time.gmtime()))
     assert entry == {"build_id": reference.id, "name": "app", "detail": "dwarf",
-                     "holds": ["executable", "debuginfo", "index"]}
+                     "holds": ["executable", "debuginfo", "index"],
+                     "labels": [], "pinned": False, "automatic": False}
     assert symd.cache.stat().st_mode & 0o777 == 0o700
 
 
@@ -210,7 +211,7 @@ def test_an_ambiguous_start_removes_nothing(symd, tmp_path):
     assert len(entries(symd)) == 2
 
 
-def test_gc_takes_indexes_first_and_then_the_least_recently_used(symd, tmp_path):
+def test_gc_takes_cold_entries_before_hot_indexes(symd, tmp_path):
     first, second, third = add_three(symd, tmp_path)
 
     def collect(bytes_over):
@@ -220,9 +221,47 @@ def test_gc_takes_indexes_first_and_then_the_least_recently_used(symd, tmp_path)
 
     assert collect(0) == {first: True, second: True, third: True}
     assert collect(1) == {first: False, second: True, third: True}
-    assert collect(22_000) == {second: False, third: False}
+    assert collect(entries(symd)[first]["size"] + 1) == {second: False, third: True}
     symd("cache", "check", "--repair")
     assert collect(0) == {second: True, third: True}
+
+
+def test_gc_leaves_a_pinned_build_all_that_cannot_be_made_again(symd, tmp_path):
+    first, second, third = add_three(symd, tmp_path)
+    assert symd("cache", "pin", "app1") == f"{first}  pinned  app1\n"
+    assert "pinned" in symd("cache", "list", first) and entries(symd)[first]["pinned"]
+    symd("cache", "gc", "--max-age=2w")
+    assert set(entries(symd)) == {first, third}
+    assert "is pinned" in symd.run("cache", "gc", "--max-size=0").stderr
+    assert [entry["holds"] for entry in entries(symd).values()] == [["executable", "debuginfo"]]
+    symd("cache", "unpin", first)
+    symd("cache", "gc", "--max-size=0")
+    assert entries(symd) == {}
+
+
+@pytest.mark.parametrize("kind, part", [("executable", ".text"), ("debuginfo", ".debug_info"),
+                                        ("dwp", ".debug_info.dwo")])
+def test_a_stored_copy_with_a_block_of_zeros_is_replaced(symd, tmp_path, kind, part):
+    app = build(tmp_path, "-gdwarf-4", "-gsplit-dwarf")
+    run("llvm-dwp-19", "-e", app, "-o", f"{app}.dwp", cwd=tmp_path)
+    symd("cache", "add", app)
+    copy = stored(symd, build_id(app), kind)
+    sound = copy.read_bytes()
+    offset = section(copy, part)[1] + 16
+    copy.write_bytes(sound[:offset] + bytes(64) + sound[offset + 64:])
+    assert " added " in symd("cache", "add", app) and copy.read_bytes() == sound
+    assert " present " in symd("cache", "add", app)
+
+
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_holes_stay_holes(symd, tmp_path, is_packed):
+    app = program(tmp_path / "app")
+    os.truncate(app, 16 << 20)
+    run("zstd", "-1", app)
+    symd("cache", "add", f"{app}.zst" if is_packed else app)
+    copy = stored(symd, build_id(app), "executable")
+    assert copy.read_bytes() == app.read_bytes()
+    assert copy.stat().st_blocks < app.stat().st_blocks + 2048
 
 
 def test_gc_by_age_where_upkeep_is_not_use(symd, tmp_path):

@@ -121,7 +121,7 @@ def test_a_folder_that_is_not_there_is_told(stripped, tmp_path):
 def test_lookups_write_nothing_and_load_no_slow_library(symd, stripped):
     result = symd.run("addr2line", "-e", stripped.app, "0x1000", env={"LD_DEBUG": "files"})
     assert "libelf" in result.stderr
-    assert not re.search("libarchive|libdebuginfod|libcurl", result.stderr)
+    assert not re.search("libarchive|libcurl", result.stderr)
     assert list(symd.home.iterdir()) == []
 
 
@@ -163,9 +163,8 @@ def test_downloads_happen_only_when_asked_for_and_are_kept(symd, stripped, flags
         assert not has_lines(stripped.reference.ask(stripped.app, env=env)[0])
         assert requests == []
         stripped.reference.check(stripped.app, *flags, env={**env, **variables})
-        shutil.rmtree(symd.home / ".cache/debuginfod_client")
         stripped.reference.check(stripped.app, *flags, env={**env, **variables})
-        assert requests == [route]
+        assert requests == [f"/buildid/{stripped.id}/index", route]
     assert entries(symd)[stripped.id]["name"] == "app"
 
 
@@ -221,7 +220,6 @@ def test_fetching_from_elfutils_debuginfod(symd, tmp_path):
         finally:
             server.kill()
     assert "(DWARF)" in added
-    shutil.rmtree(symd.home / ".cache/debuginfod_client")
     assert entries(symd)[reference.id]["holds"] == ["executable", "debuginfo", "index", "dwz"]
     reference.check(reference.id, "--no-index")
 

@@ -11,6 +11,8 @@ static const char help[] =
     "       symd cache list [--json] [ENTRY...]\n"
     "       symd cache find ENTRY [debuginfo|executable|kallsyms|index]\n"
     "       symd cache remove ENTRY... | --all\n"
+    "       symd cache pin ENTRY...\n"
+    "       symd cache unpin ENTRY...\n"
     "       symd cache check [--repair] [ENTRY...]\n"
     "       symd cache gc [--max-size SIZE] [--max-age AGE]\n"
     "\n"
@@ -20,15 +22,17 @@ static const char help[] =
     "           that they need. PATH may be a folder; a tar, zip, deb, rpm or 'perf archive'\n"
     "           file; - for standard input; or a build-id to search for. An archive may\n"
     "           unpack to 32 GiB, unless --max-unpacked says otherwise\n"
-    "  list     Show each entry's name, contents, size and last use\n"
+    "  list     Show each entry's name, contents, size, last use and labels\n"
     "  find     Print the path of a build's file, wherever the search finds it\n"
     "  remove   Delete entries\n"
+    "  pin      Keep entries from gc and from a server's budget, as published ones are kept\n"
+    "  unpin    Let them go again\n"
     "  check    Read every file and report damage. --repair deletes the files that are of no\n"
     "           use, and builds the indexes that are damaged or missing\n"
     "  gc       Clear what killed processes left, and delete entries unused for AGE. To get\n"
-    "           under SIZE, delete indexes and then entries, least recently used first\n"
+    "           under SIZE, delete the entries that are not pinned, least recently used first\n"
     "\n"
-    "ENTRY is a build-id or its first digits, a name from the list, or the path of a file.\n"
+    "ENTRY is a build-id or its first digits, a name or label from the list, or a file's path.\n"
     "SIZE is like 500M or 2GiB, and AGE like 12h, 30d or 8w.\n"
     "\n" SEARCH_HELP "\n"
     "Examples:\n"
@@ -66,6 +70,8 @@ static const struct subcommand {
     {"list", cache_list, OPTION_JSON},
     {"find", cache_find, 0},
     {"remove", cache_remove, OPTION_ALL},
+    {"pin", cache_pin, 0},
+    {"unpin", cache_unpin, 0},
     {"check", cache_check, OPTION_REPAIR},
     {"gc", cache_gc, OPTION_MAX_SIZE | OPTION_MAX_AGE},
 };
@@ -129,7 +135,8 @@ static int parse_and_run(struct cache_request *request, int argc, char **argv)
         given |= option;
     }
     if (optind == argc)
-        return console_usage_error("cache", "say what to do: add, list, find, remove, check or gc");
+        return console_usage_error(
+            "cache", "say what to do: add, list, find, remove, pin, unpin, check or gc");
     request->arguments = argv + optind + 1;
     request->argument_count = (size_t)(argc - optind - 1);
     struct suggestion suggestion = {.typed = argv[optind]};
@@ -145,8 +152,9 @@ static int parse_and_run(struct cache_request *request, int argc, char **argv)
                         suggestion.best);
         return EXIT_USAGE;
     }
-    return console_usage_error("cache", "'%s' is not one of add, list, find, remove, check and gc",
-                               argv[optind]);
+    return console_usage_error(
+        "cache", "'%s' is not one of add, list, find, remove, pin, unpin, check and gc",
+        argv[optind]);
 }
 
 int command_cache(int argc, char **argv)

@@ -1,11 +1,11 @@
 /* symd cache list */
+#include "cache/notes.h"
+#include "symd/base/file.h"
+#include "symd/base/json.h"
 #include "symd/base/size.h"
 #include "symd/cli/cache/subcommands.h"
 #include "symd/cli/common/console.h"
 #include "symd/import/check.h"
-
-#include "symd/base/json.h"
-#include <inttypes.h>
 
 enum {
     WIDEST_NAME_COLUMN = 40
@@ -20,7 +20,7 @@ static struct kind_names kinds_of(const struct store_entry *entry)
 {
     struct kind_names kinds = {0};
     const char **next = kinds.names;
-    for (enum store_kind kind = 0; kind < STORE_KIND_COUNT; kind++)
+    for (enum store_kind kind = 0; kind <= STORE_SOURCES; kind++)
         if (kind != STORE_NAME && store_entry_has(entry, kind))
             *next++ = store_kind_name(kind);
     *next = entry->split_files ? "dwo" : NULL;
@@ -42,6 +42,37 @@ static struct time_text format_time(time_t time, bool is_for_programs)
     return shown;
 }
 
+static void put_labels(struct json_writer *json, const struct store *store,
+                       const struct store_entry *entry)
+{
+    AUTO_TEXT struct text labels = {0};
+    store_read_set(store, &entry->id, STORE_LABELS, &labels);
+    json_begin_array(json, "labels");
+    size_t position = 0;
+    int length;
+    for (const char *start; (start = set_next(&labels, &position, &length));) {
+        AUTO_FREE char *label = strndup(start, (size_t)length);
+        json_put_string(json, NULL, label);
+    }
+    json_end_array(json);
+}
+
+static void append_notes(struct text *out, const struct store *store,
+                         const struct store_entry *entry)
+{
+    for (enum store_kind mark = STORE_PUBLISHED; mark <= STORE_AUTOMATIC; mark++)
+        if (store_entry_has(entry, mark))
+            text_format(out, "  %s", store_kind_name(mark));
+    AUTO_TEXT struct text labels = {0};
+    store_read_set(store, &entry->id, STORE_LABELS, &labels);
+    size_t position = 0;
+    int length;
+    for (const char *start; (start = set_next(&labels, &position, &length));) {
+        AUTO_FREE char *label = string_format("  [%.*s]", length, start);
+        text_printable(out, label);
+    }
+}
+
 static void append_json(struct text *out, const struct store *store, const store_entries *entries)
 {
     struct json_writer json = {.out = out};
@@ -59,6 +90,9 @@ static void append_json(struct text *out, const struct store *store, const store
         json_end_array(&json);
         json_put_number(&json, "size", entry->size);
         json_put_string(&json, "last_use", format_time(entry->last_use, true).text);
+        put_labels(&json, store, entry);
+        json_put_bool(&json, "pinned", store_entry_has(entry, STORE_PINNED));
+        json_put_bool(&json, "automatic", store_entry_has(entry, STORE_AUTOMATIC));
         json_end_object(&json);
     }
     if (entries->count)
@@ -88,6 +122,7 @@ static void append_table(struct text *out, const struct store *store, const stor
         struct kind_names kinds = kinds_of(entry);
         for (size_t i = 0; kinds.names[i]; i++)
             text_format(out, "%s%s", i ? "," : "", kinds.names[i]);
+        append_notes(out, store, entry);
         text_char(out, '\n');
     }
 }

@@ -1,4 +1,5 @@
 /* How the arguments of symd cache pick entries. */
+#include "cache/notes.h"
 #include "symd/cli/cache/subcommands.h"
 #include "symd/cli/common/console.h"
 #include "symd/elf/file.h"
@@ -19,30 +20,42 @@ static struct build_id build_id_of(const char *word)
 enum match {
     MATCH_BUILD_ID,
     MATCH_NAME,
+    MATCH_LABEL,
     MATCH_PREFIX,
     MATCH_COUNT
 };
 
-static bool matches(const struct store_entry *entry, enum match match, const char *word,
-                    const struct build_id *id)
+static bool has_label(const struct store *store, const struct store_entry *entry, const char *word)
+{
+    AUTO_TEXT struct text labels = {0};
+    if (store_entry_has(entry, STORE_LABELS))
+        store_read_set(store, &entry->id, STORE_LABELS, &labels);
+    return set_has(&labels, word);
+}
+
+static bool matches(const struct store *store, const struct store_entry *entry, enum match match,
+                    const char *word, const struct build_id *id)
 {
     if (match == MATCH_BUILD_ID)
         return build_id_equal(&entry->id, id);
     if (match == MATCH_NAME)
         return *word && strcmp(entry->name, word) == 0;
+    if (match == MATCH_LABEL)
+        return has_label(store, entry, word);
     return strlen(word) >= SHORTEST_PREFIX &&
            strncasecmp(build_id_format(&entry->id).hex, word, strlen(word)) == 0;
 }
 
 /* Appends those of `all` that `word` means. False, after a message, if it is ambiguous. */
-static bool pick(const store_entries *all, const char *word, store_entries *picked)
+static bool pick(const struct store *store, const store_entries *all, const char *word,
+                 store_entries *picked)
 {
     struct build_id id = build_id_of(word);
     size_t before = picked->count;
     enum match match = 0;
     for (; match < MATCH_COUNT && picked->count == before; match++)
         vector_each(entry, all)
-            if (matches(entry, match, word, &id) && !vector_push(picked, *entry))
+            if (matches(store, entry, match, word, &id) && !vector_push(picked, *entry))
                 console_out_of_memory();
     if (match < MATCH_COUNT || picked->count <= before + 1)
         return true;
@@ -78,7 +91,7 @@ bool cache_select(const struct cache_request *request, store_entries *entries)
     bool ok = true;
     for (size_t i = 0; i < request->argument_count; i++) {
         AUTO_VECTOR store_entries picked = {0};
-        if (pick(&all, request->arguments[i], &picked) && picked.count == 0)
+        if (pick(request->store, &all, request->arguments[i], &picked) && picked.count == 0)
             console_message("'%s' is not in the cache; see 'symd cache list'",
                             request->arguments[i]);
         ok = ok && picked.count;
@@ -94,7 +107,7 @@ struct build_id cache_select_one(const struct store *store, const char *word)
     AUTO_VECTOR store_entries all = {0};
     AUTO_VECTOR store_entries picked = {0};
     store_list(store, "", &all, NULL); /* the other places can be searched without a cache */
-    if (!pick(&all, word, &picked))
+    if (!pick(store, &all, word, &picked))
         return (struct build_id){0};
     if (picked.count > 1) {
         console_message("%zu entries are called %s; give a build-id from 'symd cache list'",

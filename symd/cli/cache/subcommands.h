@@ -24,6 +24,8 @@ int cache_add(struct cache_request *request);
 int cache_list(struct cache_request *request);
 int cache_find(struct cache_request *request);
 int cache_remove(struct cache_request *request);
+int cache_pin(struct cache_request *request);
+int cache_unpin(struct cache_request *request);
 int cache_check(struct cache_request *request);
 int cache_gc(struct cache_request *request);
 

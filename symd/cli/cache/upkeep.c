@@ -1,4 +1,7 @@
-/* symd cache remove, check and gc */
+/* symd cache remove, pin, unpin, check and gc */
+#include "cache/collect.h"
+#include "cache/notes.h"
+#include "symd/base/file.h"
 #include "symd/base/size.h"
 #include "symd/cli/cache/subcommands.h"
 #include "symd/cli/common/console.h"
@@ -10,6 +13,15 @@ static int report_error(const struct symd_error *error)
     return EXIT_BAD_INPUT;
 }
 
+static void report_done(const struct store_entry *entry, const char *deed)
+{
+    AUTO_TEXT struct text line = {0};
+    text_format(&line, "%s  %s  ", build_id_format(&entry->id).hex, deed);
+    text_printable(&line, entry->name);
+    text_char(&line, '\n');
+    console_write(&line);
+}
+
 int cache_remove(struct cache_request *request)
 {
     if (request->all == (request->argument_count != 0))
@@ -19,18 +31,40 @@ int cache_remove(struct cache_request *request)
     struct symd_error error;
     if (request->all && status == EXIT_SUCCESS)
         store_clear_receipts(request->store);
-    AUTO_TEXT struct text line = {0};
     vector_each(entry, &entries) {
-        if (!store_remove(request->store, &entry->id, &error)) {
+        if (store_remove(request->store, &entry->id, &error))
+            report_done(entry, "removed");
+        else
             status = report_error(&error);
-            continue;
-        }
-        text_format(&line, "%s  removed  ", build_id_format(&entry->id).hex);
-        text_printable(&line, entry->name);
-        text_char(&line, '\n');
-        console_write(&line);
     }
     return status;
+}
+
+static int set_pins(struct cache_request *request, bool is_set)
+{
+    if (request->argument_count == 0)
+        return console_usage_error("cache", "name the entries to %s", is_set ? "pin" : "unpin");
+    AUTO_VECTOR store_entries entries = {0};
+    int status = cache_select(request, &entries) ? EXIT_SUCCESS : EXIT_BAD_INPUT;
+    vector_each(entry, &entries) {
+        struct symd_error error;
+        AUTO_CLOSE int lock = store_lock_entry(request->store, &entry->id, true, &error);
+        if (lock >= 0 && store_mark(request->store, &entry->id, STORE_PINNED, is_set, &error))
+            report_done(entry, is_set ? "pinned" : "unpinned");
+        else
+            status = report_error(&error);
+    }
+    return status;
+}
+
+int cache_pin(struct cache_request *request)
+{
+    return set_pins(request, true);
+}
+
+int cache_unpin(struct cache_request *request)
+{
+    return set_pins(request, false);
 }
 
 struct tally {
@@ -101,5 +135,8 @@ int cache_gc(struct cache_request *request)
                 collection.indexes_removed, collection.indexes_removed == 1 ? "index" : "indexes",
                 size_format(collection.size_before).text, size_format(collection.size_after).text);
     console_write(&line);
+    if (collection.pinned_size > collection.max_size)
+        console_message("%s is pinned or published, and was kept; see 'symd cache unpin'",
+                        size_format(collection.pinned_size).text);
     return EXIT_SUCCESS;
 }
