@@ -1,13 +1,15 @@
 #include "symd/doctor/binary.h"
 
+#include "symd/base/file.h"
 #include "symd/core/cleanup.h"
 #include "symd/core/provenance.h"
 #include "symd/source/origin.h"
 #include "symd/unwind/frame_pointer.h"
 
 enum {
-    MOST_FUNCTIONS = 20000, /* more would take longer, and tell nothing new */
-    TOLERATED_PERCENT = 5,  /* without frame pointers: assembly, mostly */
+    MOST_FUNCTIONS = 20000,         /* more would take longer, and tell nothing new */
+    TOLERATED_PERCENT = 5,          /* without frame pointers: assembly, mostly */
+    TOLERATED_SAMPLED_PERCENT = 50, /* of the hot functions, more are assembly */
 };
 
 /* The fixes for one kind of build. */
@@ -17,6 +19,8 @@ struct remedies {
     const char *debug_info;
     const char *split_dwarf;
     const char *frame_pointers;
+    const char *brief_debug_info;
+    const char *brief_frame_pointers;
 };
 
 #define OR_DUMP_STACKS "; or record with 'perf record --call-graph dwarf'"
@@ -31,6 +35,8 @@ static const struct remedies for_rust = {
     "build with 'split-debuginfo = \"off\"'",
     "build with 'RUSTFLAGS=\"-C force-frame-pointers=yes\"', and any C code with "
     "'CFLAGS=-fno-omit-frame-pointer'" OR_DUMP_STACKS,
+    "set 'debug = true' in its Cargo profile",
+    "build with -Cforce-frame-pointers",
 };
 
 static const struct remedies for_c = {
@@ -41,6 +47,8 @@ static const struct remedies for_c = {
     "put the .dwp or .dwo files of this build beside it, or pass their folder as --debug-dir; or "
     "build without -gsplit-dwarf",
     "build with -fno-omit-frame-pointer" OR_DUMP_STACKS,
+    "build with -g",
+    "build with -fno-omit-frame-pointer",
 };
 
 #define INSTALL_DEBUG_PACKAGE                                                                   \
@@ -53,7 +61,30 @@ static const struct remedies for_system = {
     INSTALL_DEBUG_PACKAGE,
     INSTALL_DEBUG_PACKAGE,
     "record with 'perf record --call-graph dwarf'",
+    "install its debug package",
+    "record with '--call-graph dwarf'",
 };
+
+#define BUILD_TOOLCHAIN \
+    "it comes with Rust, so only a toolchain built with 'debuginfo-level = 1' has more"
+
+static const struct remedies for_toolchain = {
+    "pack the recording with 'symd pack' before the toolchain is updated",
+    BUILD_TOOLCHAIN,
+    BUILD_TOOLCHAIN,
+    BUILD_TOOLCHAIN,
+    "record with 'perf record --call-graph dwarf'",
+    "Rust is shipped so",
+    "record with '--call-graph dwarf'",
+};
+
+/* Such as librustc_driver and a shared libstd, wherever rustup or an installer put them. */
+static bool is_toolchain_path(const char *path)
+{
+    const char *name = path_base_name(path);
+    return strstr(path, "rustup/toolchains/") || strstr(path, "/lib/rustlib/") ||
+           starts_with(name, "librustc_driver-") || starts_with(name, "libstd-");
+}
 
 bool is_system_path(const char *path)
 {
@@ -62,7 +93,7 @@ bool is_system_path(const char *path)
     for (size_t i = 0; i < COUNT_OF(folders); i++)
         if (starts_with(path, folders[i]))
             return true;
-    return false;
+    return is_toolchain_path(path);
 }
 
 /* Of functions that use the stack. */
@@ -138,7 +169,7 @@ static void count_function(struct census *census, struct unwind_table *table,
     }
 }
 
-static bool take_census(struct census *census, const struct binary *binary)
+static void take_census(struct census *census, const struct binary *binary)
 {
     struct unwind_table *table = binary->table;
     const struct elf_section *comment = elf_file_section(table->file, ".comment");
@@ -148,21 +179,19 @@ static bool take_census(struct census *census, const struct binary *binary)
     const range_list *functions = &table->sections[0].functions;
     if (table->sections[1].functions.count > functions->count)
         functions = &table->sections[1].functions;
+    functions = binary->sampled ?: functions;
     size_t stride = functions->count / MOST_FUNCTIONS + 1;
     size_t count = functions->count / stride;
-    AUTO_FREE uint64_t *addresses = calloc(count + 1, sizeof *addresses);
+    AUTO_FREE uint64_t *addresses = allocate_zeroed(count, sizeof *addresses);
     AUTO_RESULTS struct symd_results *results = symd_results_new();
-    if (!addresses || !results)
-        return false;
     for (size_t i = 0; i < count; i++)
         addresses[i] = functions->items[i * stride].start;
     struct symd_lookup_options options = {.size = sizeof options, .names = SYMD_NAMES_SHORT};
     struct symd_error error;
     if (!symd_lookup(binary->module, addresses, count, &options, results, &error))
-        return error.status != SYMD_ERROR_MEMORY;
+        return;
     for (size_t i = 0; i < count; i++)
         count_function(census, table, &functions->items[i * stride], symd_results_get(results, i));
-    return !table->failed;
 }
 
 /* A description reads "PATH: WHAT; ADVICE". This leaves WHAT. */
@@ -181,53 +210,79 @@ static void judge_frame_pointers(struct findings *findings, const struct binary 
     /* Beside code that has lines, code that has none was linked in from a static C library. */
     const struct frame_count *count =
         &census->frames[census->with_lines && !census->main_lacks_lines];
-    if (census->main_omits || count->omitting * 100 > count->all * TOLERATED_PERCENT)
-        findings_add(findings, binary->severity, "no_frame_pointers", binary->path,
-                     remedies->frame_pointers,
-                     "no frame pointers in %zu of the %zu functions that were checked%s%.100s, so "
-                     "call chains from 'perf record -g' skip callers or break off",
-                     count->omitting, count->all, count->example ? ", such as " : "",
-                     count->example ? count->example : "");
+    size_t tolerated = binary->sampled ? TOLERATED_SAMPLED_PERCENT : TOLERATED_PERCENT;
+    if (!census->main_omits && count->omitting * 100 <= count->all * tolerated)
+        return;
+    struct finding *finding = findings_add(
+        findings, binary->severity, "no_frame_pointers", binary->path, remedies->frame_pointers,
+        "no frame pointers in %zu of the %zu functions that were checked%s%.100s, so call chains "
+        "from 'perf record -g' skip callers or break off",
+        count->omitting, count->all, count->example ? ", such as " : "", count->example ?: "");
+    finding_sum_up(finding, HARM_CALLERS, "%s has no frame pointers, so totals are wrong; %s",
+                   path_base_name(binary->path), remedies->brief_frame_pointers);
+}
+
+static void judge_debug_info(struct findings *findings, const struct binary *binary,
+                             const struct census *census, const struct remedies *remedies)
+{
+    const char *path = binary->path, *name = path_base_name(path);
+    enum severity severity = binary->severity;
+    unsigned holdings = module_holdings(binary->module);
+    struct symd_error trouble;
+    struct finding *finding;
+    /* Lookups warn of whatever trouble they meet in the sampled functions. */
+    bool decodes_all = !binary->sampled;
+    if (!(holdings &
+          (ELF_HOLDS_DWARF | ELF_HOLDS_SYMTAB | ELF_HOLDS_MINI_DEBUG_INFO | ELF_HOLDS_GO_TABLES))) {
+        finding = findings_add(findings, severity, "stripped", path, remedies->symbols,
+                               "stripped: it has no symbols and no debug information, so most "
+                               "frames will be bare addresses");
+        finding_sum_up(finding, HARM_NAMES,
+                       "%s is stripped, so its frames have no names; pass its debug file too",
+                       name);
+    } else if (decodes_all && (module_find_trouble(binary->module, TROUBLE_DWARF, &trouble) ||
+                               module_find_trouble(binary->module, TROUBLE_SYMBOLS, &trouble))) {
+        findings_add(findings, severity, "damaged_debug_info", path, "copy or build the file again",
+                     "%s", gist_of(&trouble));
+    } else if (decodes_all &&
+               module_find_trouble(binary->module, TROUBLE_MISSING_SPLIT_FILE, &trouble)) {
+        const char *fix = strstr(trouble.message, "its dwz file")
+                              ? "add the dwz file with 'symd cache add'"
+                              : remedies->split_dwarf;
+        findings_add(findings, severity, "split_dwarf_missing", path, fix, "%s", gist_of(&trouble));
+    } else if (!(holdings & (ELF_HOLDS_DWARF | ELF_HOLDS_GO_TABLES)) || census->main_lacks_lines ||
+               (census->named && !census->with_lines)) {
+        finding = findings_add(findings, severity, "no_debug_info", path, remedies->debug_info,
+                               "no debug information%s, so there will be no source lines, and "
+                               "inlined functions will count as their callers",
+                               holdings & ELF_HOLDS_DWARF ? " for its own code" : "");
+        finding_sum_up(finding, HARM_DETAIL, "%s has no source lines or inlined calls; %s", name,
+                       remedies->brief_debug_info);
+    }
 }
 
 void examine_binary(struct findings *findings, const struct binary *binary)
 {
     const char *path = binary->path;
-    enum severity severity = binary->severity;
-    struct symd_error damage, lack;
-    bool is_damaged = module_find_trouble(binary->module, TROUBLE_DWARF, &damage) ||
-                      module_find_trouble(binary->module, TROUBLE_SYMBOLS, &damage);
-    bool is_split = module_find_trouble(binary->module, TROUBLE_MISSING_SPLIT_FILE, &lack);
     struct census census = {0};
-    findings->failed |= binary->table && !take_census(&census, binary);
-    const struct remedies *remedies = is_system_path(path) ? &for_system
-                                      : census.is_rust     ? &for_rust
-                                                           : &for_c;
-
-    unsigned holdings = module_holdings(binary->module);
-    if (!(holdings & (ELF_HOLDS_DWARF | ELF_HOLDS_SYMTAB | ELF_HOLDS_MINI_DEBUG_INFO)))
-        findings_add(findings, severity, "stripped", path, remedies->symbols,
-                     "stripped: it has no symbols and no debug information, so most frames will be "
-                     "bare addresses");
-    else if (is_damaged)
-        findings_add(findings, severity, "damaged_debug_info", path, "copy or build the file again",
-                     "%s", gist_of(&damage));
-    else if (is_split)
-        findings_add(findings, severity, "split_dwarf_missing", path,
-                     strstr(lack.message, "its dwz file") ? "add the dwz file with 'symd cache add'"
-                                                          : remedies->split_dwarf,
-                     "%s", gist_of(&lack));
-    else if (!(holdings & ELF_HOLDS_DWARF) || census.main_lacks_lines ||
-             (census.named && !census.with_lines))
-        findings_add(findings, severity, "no_debug_info", path, remedies->debug_info,
-                     "no debug information%s, so there will be no source lines, and inlined "
-                     "functions will count as their callers",
-                     holdings & ELF_HOLDS_DWARF ? " for its own code" : "");
-
+    /* First, so that the census's lookups leave it to us to tell of trouble. */
+    for (enum trouble_kind kind = TROUBLE_MEMORY + 1; !binary->sampled && kind < TROUBLE_KIND_COUNT;
+         kind++)
+        module_find_trouble(binary->module, kind, &(struct symd_error){0});
+    if (binary->table)
+        take_census(&census, binary);
+    const struct remedies *remedies = is_toolchain_path(path) ? &for_toolchain
+                                      : is_system_path(path)  ? &for_system
+                                      : census.is_rust        ? &for_rust
+                                                              : &for_c;
+    judge_debug_info(findings, binary, &census, remedies);
     if (!symd_module_info(binary->module)->build_id)
-        findings_add(findings, severity, "no_build_id", path, remedies->build_id,
-                     "no build-id, so once it is rebuilt or moved, nothing can match it to a "
-                     "recording");
+        finding_sum_up(
+            findings_add(findings, binary->severity, "no_build_id", path, remedies->build_id,
+                         "no build-id, so once it is rebuilt or moved, nothing can match it to a "
+                         "recording"),
+            HARM_LATER, "%s has no build-id, so a rebuild loses these names; run 'symd pack' first",
+            path_base_name(path));
     if (binary->needs_frame_pointers)
         judge_frame_pointers(findings, binary, &census, remedies);
 }
@@ -241,16 +296,14 @@ bool examine_file(struct findings *findings, struct symd_symbolizer *symbolizer,
     const struct debug_files *files = module_files(module);
     const struct elf_file *code = files ? files->executable : NULL;
     bool is_linked = code && code->type != ET_REL;
-    struct symd_error trouble = {.status = SYMD_OK};
     AUTO_UNWIND_TABLE struct unwind_table *table =
-        is_linked ? unwind_table_open(elf_file_open(code->path, &trouble)) : NULL;
-    findings->failed |= trouble.status == SYMD_ERROR_MEMORY;
+        is_linked ? unwind_table_open(elf_file_open(code->path, NULL)) : NULL;
     if (table && files->dwarf)
         unwind_table_add_debug_frame(table, files->dwarf);
     /* A kernel with these tables walks its own stacks by them. */
     bool needs_frame_pointers = !code || !elf_file_section(code, ".orc_unwind");
-    examine_binary(findings,
-                   &(struct binary){path, module, table, SEVERITY_PROBLEM, needs_frame_pointers});
+    examine_binary(findings, &(struct binary){path, module, table, .severity = SEVERITY_PROBLEM,
+                                              .needs_frame_pointers = needs_frame_pointers});
     if (needs_frame_pointers &&
         (!table || !(table->sections[0].functions.count + table->sections[1].functions.count)))
         findings_add(findings, SEVERITY_NOTE, "frame_pointers_unknown", path,

@@ -13,6 +13,8 @@ struct binary {
     struct unwind_table *table; /* NULL if there is none */
     enum severity severity;     /* of what is found */
     bool needs_frame_pointers;
+    /* If set, only these functions are looked at, and nothing is decoded that they do not need. */
+    const range_list *sampled;
 };
 
 void examine_binary(struct findings *findings, const struct binary *binary);
@@ -21,7 +23,7 @@ void examine_binary(struct findings *findings, const struct binary *binary);
 bool examine_file(struct findings *findings, struct symd_symbolizer *symbolizer, const char *path,
                   struct symd_error *error);
 
-/* Whether it comes from a distribution, so that the user will not build it again. */
+/* Whether it comes from a distribution or with Rust, so that the user will not build it again. */
 bool is_system_path(const char *path);
 
 #endif

@@ -11,24 +11,35 @@ static void finding_free(struct finding *finding)
     free(finding->subject);
     free(finding->message);
     free(finding->fix);
+    free(finding->gist);
 }
 
-void findings_add(struct findings *findings, enum severity severity, const char *code,
-                  const char *subject, const char *fix, const char *format, ...)
+struct finding *findings_add(struct findings *findings, enum severity severity, const char *code,
+                             const char *subject, const char *fix, const char *format, ...)
 {
     vector_each(known, &findings->list)
         if (strcmp(known->code, code) == 0 && strcmp(known->subject, subject) == 0)
-            return;
+            return NULL;
     struct finding finding = {severity, code, strdup(subject), .fix = strdup(fix)};
     va_list arguments;
     va_start(arguments, format);
     if (vasprintf(&finding.message, format, arguments) < 0)
-        finding.message = NULL;
+        finding.message = strdup(format);
     va_end(arguments);
-    if (finding.subject && finding.message && finding.fix && vector_push(&findings->list, finding))
+    vector_push(&findings->list, finding);
+    return vector_last(&findings->list);
+}
+
+void finding_sum_up(struct finding *finding, enum harm harm, const char *format, ...)
+{
+    if (!finding)
         return;
-    finding_free(&finding);
-    findings->failed = true;
+    finding->harm = harm;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&finding->gist, format, arguments) < 0)
+        finding->gist = NULL;
+    va_end(arguments);
 }
 
 size_t findings_count(const struct findings *findings, enum severity severity)
@@ -47,12 +58,13 @@ static size_t word_length(const char *word)
     return quoted + strcspn(word + quoted, " ");
 }
 
+/* Later lines are indented by the label's length. */
 static void put_paragraph(struct text *out, const char *label, const char *words, unsigned columns)
 {
-    const size_t indent = 11;
+    size_t indent = strlen(label);
     AUTO_TEXT struct text clean = {0};
     text_printable(&clean, words);
-    text_format(out, "  %-*s", (int)indent - 2, label);
+    text_string(out, label);
     size_t column = indent;
     for (const char *word = text_terminated(&clean); word && *word;) {
         size_t length = word_length(word);
@@ -68,7 +80,6 @@ static void put_paragraph(struct text *out, const char *label, const char *words
         word += length + strspn(word + length, " ");
     }
     text_char(out, '\n');
-    out->failed |= clean.failed;
 }
 
 static void put_count(struct text *out, const struct findings *findings, enum severity severity)
@@ -88,9 +99,9 @@ void findings_write_text(const struct findings *findings, unsigned columns, stru
                 text_printable(out, subject = finding->subject);
                 text_char(out, '\n');
             }
-            put_paragraph(out, severity == SEVERITY_NOTE ? "note:" : "problem:", finding->message,
-                          columns);
-            put_paragraph(out, "fix:", finding->fix, columns);
+            put_paragraph(out, severity == SEVERITY_NOTE ? "  note:    " : "  problem: ",
+                          finding->message, columns);
+            put_paragraph(out, "  fix:     ", finding->fix, columns);
             text_char(out, '\n');
         }
     }
@@ -103,6 +114,25 @@ void findings_write_text(const struct findings *findings, unsigned columns, stru
         put_count(out, findings, SEVERITY_NOTE);
     }
     text_string(out, " found.\n");
+}
+
+void findings_write_gists(const struct findings *findings, unsigned columns, struct text *out)
+{
+    const size_t most = 2;
+    size_t shown = 0, count = findings_count(findings, SEVERITY_PROBLEM);
+    for (enum harm harm = 0; harm < HARM_COUNT; harm++) {
+        vector_each(finding, &findings->list) {
+            if (finding->severity != SEVERITY_PROBLEM || !finding->gist || finding->harm != harm)
+                continue;
+            AUTO_TEXT struct text words = {0};
+            text_string(&words, finding->gist);
+            if (++shown == most && count > most)
+                text_format(&words, " (%zu more in 'symd doctor')", count - most);
+            put_paragraph(out, "Problem: ", text_terminated(&words), columns);
+            if (shown == most || harm == HARM_MEANINGLESS)
+                return;
+        }
+    }
 }
 
 void findings_write_json(const struct findings *findings, struct text *out)

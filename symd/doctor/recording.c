@@ -5,14 +5,18 @@
 #include "symd/resolve/tables.h"
 #include "symd/view/view.h"
 
+#include "symd/base/file.h"
 #include <inttypes.h>
 
 /* Every profile has a few stray samples, and a doctor who always finds something goes unheard. */
 enum {
     FEWEST_SAMPLES = 100, /* below this, a share is uncertain by more than 10 points */
+    FEWEST_CHAINS = 50,
     NOTABLE_PERCENT = 1,
     NOTABLE_SYSTEM_PERCENT = 5,
-    NOTABLE_BROKEN_PERCENT = 20,
+    NOTABLE_BROKEN_PERCENT = 5,
+    SERIOUS_CUT_PERCENT = 20,
+    MOST_SAMPLED_FUNCTIONS = 200,
 };
 
 static bool is_unnamed(const struct profile *profile, uint32_t location)
@@ -22,18 +26,18 @@ static bool is_unnamed(const struct profile *profile, uint32_t location)
 }
 
 /* The counts of unnamed frames mean something only once the session is resolved. */
-static bool weigh_modules(struct examiner *examiner)
+static void weigh_modules(struct examiner *examiner)
 {
     const struct profile *profile = &examiner->session->profile;
     AUTO_FREE const struct profile_sample *(*last_seen)[2] =
-        calloc(profile->modules.count, sizeof *last_seen);
+        allocate_zeroed(profile->modules.count, sizeof *last_seen);
+    AUTO_FREE bool *lacks_name = allocate_zeroed(profile->locations.count, sizeof *lacks_name);
+    for (uint32_t id = 0; id < profile->locations.count; id++)
+        lacks_name[id] = is_unnamed(profile, id);
     free(examiner->weights);
-    examiner->weights = calloc(profile->modules.count, sizeof *examiner->weights);
+    examiner->weights = allocate_zeroed(profile->modules.count, sizeof *examiner->weights);
     if (!examiner->lacks_build_ids)
         examiner->lacks_build_ids = allocate_zeroed(profile->recordings.count, sizeof(bool));
-    examiner->findings->failed |= !examiner->weights || !last_seen || !examiner->lacks_build_ids;
-    if (examiner->findings->failed)
-        return false;
     examiner->samples = 0;
     vector_each(sample, &profile->samples) {
         if (!profile_is_selected(profile, sample))
@@ -46,14 +50,13 @@ static bool weigh_modules(struct examiner *examiner)
             weight->self += i ? 0 : sample->count;
             weight->total += last_seen[id][0] == sample ? 0 : sample->count;
             last_seen[id][0] = sample;
-            if (!is_unnamed(profile, stack.ids[i]))
+            if (!lacks_name[stack.ids[i]])
                 continue;
             weight->unnamed_self += i ? 0 : sample->count;
             weight->unnamed_total += last_seen[id][1] == sample ? 0 : sample->count;
             last_seen[id][1] = sample;
         }
     }
-    return true;
 }
 
 /* Even a plain recording lists no build-id for a file that is only ever a caller. */
@@ -71,15 +74,34 @@ static void note_lack_of_build_id(struct examiner *examiner, const struct image 
     }
 }
 
+/* Those of an image's functions that have an address in the profile. */
+static void list_sampled(range_list *sampled, const struct naming *naming)
+{
+    struct resolver *resolver = naming->resolver;
+    CLEANUP(id_map_free) struct id_map seen = {0};
+    for (size_t i = 0; i < naming->unnamed.count && sampled->count < MOST_SAMPLED_FUNCTIONS; i++) {
+        uint64_t address;
+        struct unwind_table *table = table_at(
+            resolver, resolver->profile->locations.items[naming->unnamed.items[i]], &address);
+        const struct address_range *function = table ? unwind_table_function(table, address) : NULL;
+        uint32_t *place = function ? id_map_slot(&seen, function->start + 1) : NULL;
+        if (place && *place == NO_ID) {
+            *place = (uint32_t)sampled->count;
+            vector_push(sampled, *function);
+        }
+    }
+}
+
 static void on_file(void *context, const struct naming *naming, struct symd_module *file,
                     struct placement placement)
 {
     (void)placement;
     struct examiner *examiner = context;
     const struct image *image = naming->image;
-    if (image->identity.kind != IMAGE_FILE || examiner->findings->failed ||
-        (!examiner->weights && !weigh_modules(examiner)))
+    if (image->identity.kind != IMAGE_FILE)
         return;
+    if (!examiner->weights)
+        weigh_modules(examiner);
     uint32_t id = image->module;
     if (!image->identity.build_id.size && symd_module_info(file)->build_id)
         note_lack_of_build_id(examiner, image);
@@ -99,18 +121,27 @@ static void on_file(void *context, const struct naming *naming, struct symd_modu
             is_system && weight->self * 2 < examiner->samples ? SEVERITY_NOTE : SEVERITY_PROBLEM,
         /* Few distributions have them, and what that costs shows in the chains. */
         .needs_frame_pointers =
-            !is_system &&
+            !is_system && examiner->samples >= FEWEST_CHAINS &&
             image_recording(&naming->resolver->images, image)->has_frame_pointer_chains,
     };
-    examine_binary(examiner->findings, &binary);
+    if (examiner->is_thorough)
+        examine_binary(examiner->findings, &binary);
+    /* Even so, for most of a program may keep frame pointers while the code that ran does not. */
+    AUTO_VECTOR range_list sampled = {0};
+    list_sampled(&sampled, naming);
+    binary.sampled = &sampled;
+    if (!examiner->is_thorough || binary.needs_frame_pointers)
+        examine_binary(examiner->findings, &binary);
 }
 
-void examiner_start(struct examiner *examiner, struct findings *findings, struct session *session)
+void examiner_start(struct examiner *examiner, struct findings *findings, struct session *session,
+                    bool is_thorough)
 {
     *examiner = (struct examiner){
         .observer = {.file = on_file, .context = examiner},
         .findings = findings,
         .session = session,
+        .is_thorough = is_thorough,
     };
 }
 
@@ -119,15 +150,17 @@ static void judge_length(const struct examiner *examiner, const char *name,
 {
     const double millisecond = 1e6;
     double span = (double)(recording->last_time - recording->first_time) / millisecond;
-    if (!recording->samples)
+    if (!recording->samples) {
         findings_add(examiner->findings, SEVERITY_PROBLEM, "no_samples", name,
                      "record for longer; in a virtual machine, add '-e cpu-clock' to 'perf record'",
                      "no samples: the run was too short, or the event never fired");
-    else if (recording->samples >= FEWEST_SAMPLES)
         return;
-    else if (examiner->session->profile.recordings.count == 1 &&
-             chains->before_main * 2 > examiner->samples)
-        findings_add(
+    }
+    bool is_only_start = examiner->session->profile.recordings.count == 1 &&
+                         chains->before_main * 2 > examiner->samples;
+    struct finding *finding;
+    if (is_only_start)
+        finding = findings_add(
             examiner->findings, SEVERITY_PROBLEM, "too_short", name,
             "give it a second or more of work; if the optimizer removed a loop whose result "
             "is unused, print the result or pass it to std::hint::black_box",
@@ -135,12 +168,17 @@ static void judge_length(const struct examiner *examiner, const char *name,
             " of them in the loader and the kernel, starting and ending the program",
             recording->samples, span, chains->before_main);
     else
-        findings_add(
+        finding = findings_add(
             examiner->findings, SEVERITY_PROBLEM, "too_short", name,
             "give it a second or more of work, or sample faster with 'perf record -F 4000'",
             "the run is too short to mean anything: %" PRIu64
             " samples in %.1f ms, where it takes 100 to know a share within 10 points",
             recording->samples, span);
+    /* Several short recordings may add up to enough. */
+    if (examiner->samples < FEWEST_SAMPLES)
+        finding_sum_up(finding, HARM_MEANINGLESS, "the run is too short to mean anything; %s",
+                       is_only_start ? "if the optimizer removed the work, use its result"
+                                     : "record a second or more of work");
 }
 
 static void judge_recording(const struct examiner *examiner, size_t index,
@@ -149,25 +187,35 @@ static void judge_recording(const struct examiner *examiner, size_t index,
     struct findings *findings = examiner->findings;
     const struct recording *recording = &examiner->session->profile.recordings.items[index];
     const char *name = profile_string(&examiner->session->profile, recording->name);
-    judge_length(examiner, name, recording, chains);
-    if (recording->is_incomplete)
-        findings_add(
+    struct finding *finding;
+    if (recording->is_incomplete) {
+        finding = findings_add(
             findings, SEVERITY_PROBLEM, "incomplete", name,
             "copy it again; or record again, and stop perf with Ctrl-C rather than SIGKILL",
             "the recording is truncated, unfinished or damaged, so samples and build-ids "
             "may be missing");
+        finding_sum_up(finding, HARM_SAMPLES, "%s is cut short or damaged; copy or record it again",
+                       path_base_name(name));
+    }
+    if (recording->is_summed) /* the rest is advice on perf */
+        return;
+    if (recording->samples < FEWEST_SAMPLES)
+        judge_length(examiner, name, recording, chains);
     double lost = percent_of(recording->lost_samples,
                              add_saturating(recording->lost_samples, recording->samples));
-    if (recording->lost_samples)
-        findings_add(
+    if (recording->lost_samples) {
+        finding = findings_add(
             findings, lost >= NOTABLE_PERCENT ? SEVERITY_PROBLEM : SEVERITY_NOTE, "lost_samples",
             name,
             "give perf a larger buffer with 'perf record -m 16M', or sample less often with "
             "'-F 999'",
             "perf lost %" PRIu64 " samples (%.1f%%), so the busiest moments count too little",
             recording->lost_samples, lost);
-    if (examiner->lacks_build_ids[index] && !recording->pack)
-        findings_add(
+        finding_sum_up(finding, HARM_SAMPLES,
+                       "perf lost %.0f%% of the samples; record with '-m 16M'", lost);
+    }
+    if (examiner->lacks_build_ids[index] && !recording->pack) {
+        finding = findings_add(
             findings, SEVERITY_PROBLEM, "recording_without_build_ids", name,
             "record with 'perf record --buildid-mmap'; to keep this one, run 'symd pack' "
             "on the machine that made it, before you rebuild",
@@ -176,10 +224,17 @@ static void judge_recording(const struct examiner *examiner, size_t index,
             recording->is_compressed ? "compressed "
             : recording->is_pipe     ? "piped "
                                      : "");
-    if (recording->samples && !recording->has_call_chains)
-        findings_add(findings, SEVERITY_PROBLEM, "no_call_chains", name,
-                     "record with 'perf record -g'",
-                     "it has no call chains, so there will be no callers, and no total times");
+        finding_sum_up(finding, HARM_LATER,
+                       "the recording has no build-ids, so a rebuild loses these names; run 'symd "
+                       "pack' first");
+    }
+    if (recording->samples && !recording->has_call_chains) {
+        finding = findings_add(
+            findings, SEVERITY_PROBLEM, "no_call_chains", name, "record with 'perf record -g'",
+            "it has no call chains, so there will be no callers, and no total times");
+        finding_sum_up(finding, HARM_DETAIL,
+                       "there are no call chains, so totals lack callees; record with -g");
+    }
 }
 
 static void judge_cause(struct examiner *examiner, uint32_t id)
@@ -200,51 +255,65 @@ static void judge_cause(struct examiner *examiner, uint32_t id)
     if (is_minor || is_library)
         is_notable = examiner->samples >= FEWEST_SAMPLES &&
                      percent_of(weight->unnamed_self, examiner->samples) >= NOTABLE_SYSTEM_PERCENT;
-    if (cause && is_notable)
-        findings_add(examiner->findings, is_minor ? SEVERITY_NOTE : SEVERITY_PROBLEM,
-                     cause_text(cause)->code, path, cause_text(cause)->fix,
-                     "%s, so %.1f%% of samples have frames without names", cause_text(cause)->cause,
-                     share);
+    /* The chains of a program that is starting or ending break whatever its flags. */
+    if (!cause || !is_notable || (cause == CAUSE_NO_MAPPING && examiner->samples < FEWEST_CHAINS))
+        return;
+    struct finding *finding = findings_add(
+        examiner->findings, is_minor ? SEVERITY_NOTE : SEVERITY_PROBLEM, cause_text(cause)->code,
+        path, cause_text(cause)->fix, "%s, so %.1f%% of samples have frames without names",
+        cause_text(cause)->cause, share);
+    finding_sum_up(finding, share >= NOTABLE_SYSTEM_PERCENT ? HARM_NAMES : HARM_DETAIL,
+                   "%.1f%% of samples have unnamed frames in %s; 'symd doctor' has the fix", share,
+                   path_base_name(path));
 }
+
+#define DUMP_STACKS "record with 'perf record --call-graph dwarf'"
 
 static void judge_chains(const struct examiner *examiner, const struct chain_survey *chains)
 {
-    const struct session *session = examiner->session;
-    double share = percent_of(chains->broken, chains->judged);
+    const struct profile *profile = &examiner->session->profile;
     bool has_frame_pointers = false;
-    vector_each(recording, &session->profile.recordings) {
-        if (!recording->has_call_chains)
+    vector_each(recording, &profile->recordings) {
+        if (!recording->has_call_chains || recording->is_summed)
             return;
         has_frame_pointers |= recording->has_frame_pointer_chains;
     }
-    /* The C library breaks some chains of frame pointers in any program, but no dump need end. */
-    bool is_serious = share >= NOTABLE_BROKEN_PERCENT;
-    if ((!is_serious && (has_frame_pointers || share < NOTABLE_SYSTEM_PERCENT)) ||
-        chains->judged < FEWEST_SAMPLES / 2)
+    double share = percent_of(chains->broken, chains->judged);
+    if (share < NOTABLE_BROKEN_PERCENT || chains->judged < FEWEST_CHAINS)
         return;
-    const char *fix =
-        !has_frame_pointers
-            ? "copy more of each stack with 'perf record --call-graph dwarf,65528', or build with "
-              "frame pointers and record with -g"
-        : chains->at_limit * 2 > chains->broken
-            ? "allow deeper chains with 'sysctl kernel.perf_event_max_stack=1024'"
-            : "build with frame pointers ('-C force-frame-pointers=yes', -fno-omit-frame-pointer); "
-              "for code that you do not build, record with 'perf record --call-graph dwarf'";
-    const struct profile *profile = &session->profile;
-    findings_add(
+    const struct profile_frame *worst = profile_frame(profile, chains->worst_frame);
+    const char *path = profile_module_path(profile, worst->module);
+    const char *fix = "build with frame pointers ('-C force-frame-pointers=yes', "
+                      "-fno-omit-frame-pointer); for code that you do not build, " DUMP_STACKS;
+    const char *brief = "record with '--call-graph dwarf'";
+    if (!has_frame_pointers) {
+        fix = "copy more of each stack with 'perf record --call-graph dwarf,65528', or build with "
+              "frame pointers and record with -g";
+        brief = "try '--call-graph dwarf,65528'";
+    } else if (chains->at_limit * 2 > chains->broken) {
+        fix = "allow deeper chains with 'sysctl kernel.perf_event_max_stack=1024'";
+        brief = "raise kernel.perf_event_max_stack";
+    } else if (is_system_path(path)) {
+        fix = DUMP_STACKS ", which needs no frame pointers in that library";
+    }
+    /* A dump that is too short loses only the outermost callers. */
+    bool is_serious = has_frame_pointers || share >= SERIOUS_CUT_PERCENT;
+    struct finding *finding = findings_add(
         examiner->findings, is_serious ? SEVERITY_PROBLEM : SEVERITY_NOTE, "broken_chains",
         profile_string(profile, profile->recordings.items[0].name), fix,
-        "%.1f%% of call chains are broken before they reach main or the start of a thread, "
-        "most often at %.100s, so callers get too little total time",
-        share, profile_string(profile, profile_frame(profile, chains->worst_frame)->name));
+        "%.1f%% of call chains are broken before they reach main or the start of a thread, most "
+        "often in %.100s, at %.100s, so callers get too little total time",
+        share, path_base_name(path), profile_string(profile, worst->name));
+    finding_sum_up(finding, HARM_CALLERS,
+                   "%.0f%% of call chains break%s in %s, so totals are too low; %s", share,
+                   chains->in_worst_module * 10 < chains->broken * 9 ? ", most" : "",
+                   path_base_name(path), brief);
 }
 
 void examiner_finish(struct examiner *examiner)
 {
-    struct chain_survey chains = {0};
-    examiner->findings->failed |= !survey_chains(&chains, &examiner->session->profile);
-    if (examiner->findings->failed || !weigh_modules(examiner))
-        return;
+    struct chain_survey chains = survey_chains(&examiner->session->profile);
+    weigh_modules(examiner);
     for (uint32_t id = 1; id < examiner->session->profile.modules.count; id++)
         judge_cause(examiner, id);
     for (size_t i = 0; i < examiner->session->profile.recordings.count; i++)

@@ -21,12 +21,15 @@ struct examiner {
     struct observer observer; /* for the session's options */
     struct findings *findings;
     struct session *session;
+    bool is_thorough;
     bool *lacks_build_ids;         /* by recording: of files that have them */
     struct module_weight *weights; /* by module */
     uint64_t samples;              /* of the selected event */
 };
 
-void examiner_start(struct examiner *examiner, struct findings *findings, struct session *session);
+/* Unless it is thorough, it looks only at the functions that were sampled, which costs little. */
+void examiner_start(struct examiner *examiner, struct findings *findings, struct session *session,
+                    bool is_thorough);
 void examiner_finish(struct examiner *examiner);
 void examiner_free(struct examiner *examiner);
 

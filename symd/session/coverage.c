@@ -159,8 +159,9 @@ bool session_write_stats(const struct session *session, struct text *out)
 static bool is_worth_a_word(const struct survey *survey, const struct coverage *module)
 {
     double share = percent_of(module->unresolved, survey->samples);
+    /* The chains of a program that is starting or ending break whatever its flags. */
     if (module->cause == CAUSE_NO_MAPPING)
-        return share >= 20;
+        return share >= 20 && survey->samples >= 50;
     if (module->cause == CAUSE_NO_SYMBOL || module->cause == CAUSE_VDSO_STRIPPED)
         return share >= 1;
     return share >= 0.1;

@@ -9,7 +9,7 @@ from support import CORPUS, corpus
 from support import perf_data as data
 from support.perf_data import Recording, named_code
 from support.process import run
-from support.recording import Perf
+from support.recording import Perf, code_segment_of
 
 GOOD = ["-O2", "-g", "-fno-omit-frame-pointer", "-Wl,--build-id"]
 
@@ -179,6 +179,32 @@ def test_each_fault_of_a_recording_alone(symd, tmp_path, samples, harm, code, fi
     harm(recording)
     found = problems(symd, recording.save(tmp_path / "perf.data"), perf_map)
     assert list(found) == [code] and fix in found[code]["fix"]
+
+
+@pytest.mark.parametrize("flag", ["-g", "-s"])
+def test_chains_that_break_in_a_library_from_5_percent(symd, tmp_path, flag):
+    library = tmp_path / "liballoc.so.1"
+    run("gcc", flag, "-shared", "-Wl,--build-id", "-xc", "-", "-o", library,
+        stdin="static int inner(void) { return 1; } int outer(void) { return inner(); }")
+    offset, address, size = code_segment_of(library)
+    outer = int(run("nm", "-D", library).stdout.split(" T outer")[0].split()[-1], 16)
+
+    def found(broken):
+        recording, perf_map = sound_recording(tmp_path, 200 - broken)
+        recording.mmap(library, 0x500000 + address, size, offset, build_id=corpus.build_id(library))
+        for _ in range(broken):
+            recording.sample(0x500000 + outer - 3, 0x20)
+        return problems(symd, recording.save(tmp_path / "perf.data"), perf_map)
+
+    assert "broken_chains" not in found(9)
+    finding = found(11)["broken_chains"]
+    assert "5.5%" in finding["message"] and "in liballoc.so.1" in finding["message"]
+    assert "--call-graph dwarf" in finding["fix"]
+
+
+def test_a_library_of_the_toolchain_is_not_for_cargo_to_mend(symd, build, tmp_path):
+    library = shutil.copy(build("callers.c", "-g0"), tmp_path / "librustc_driver-0123abcd.so")
+    assert "comes with Rust" in problems(symd, library)["no_debug_info"]["fix"]
 
 
 def test_each_input_is_named_with_its_own_faults(symd, build, tmp_path):

@@ -51,6 +51,7 @@ def lay_out(folder, stem="app"):
         "addr2line": Use(["addr2line", "-fiC", "-e", app, address], line),
         "llvm-symbolizer": Use(["llvm-symbolizer"], line, f'CODE "{app}" {address}\n'),
         "llvm-addr2line": Use(["llvm-addr2line", "-e", app, address], line),
+        "where": Use(["where", app, "true_caller"], line),
         "verify": Use(["verify", app], b" 0 differ"),
         "serve": Use(["serve", "--stdio"], line, json.dumps(request) + "\n"),
         "demangle": Use(["demangle"], name, SYMBOLS),

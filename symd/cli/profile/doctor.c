@@ -59,7 +59,7 @@ static void examine_recordings(struct findings *findings, struct profile_options
 {
     CLEANUP(session_free) struct session session = {0};
     CLEANUP(examiner_free) struct examiner examiner;
-    examiner_start(&examiner, findings, &session);
+    examiner_start(&examiner, findings, &session, true);
     options->session.resolver.observer = examiner.observer;
     options->allows_no_samples = true;
     struct symd_error error;
@@ -116,8 +116,6 @@ int command_doctor(int argc, char **argv)
 
     CLEANUP(findings_free) struct findings findings = {0};
     examine_inputs(&findings, &options);
-    if (findings.failed)
-        console_out_of_memory();
     console_end_progress();
     AUTO_TEXT struct text out = {0};
     if (wants_json)
