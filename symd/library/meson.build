@@ -1,7 +1,7 @@
 # libsymd: the layers behind include/symd/, with every other name hidden.
 layers = []
 foreach layer : [base, demangle, cache, web, elf, dwarf, locate, decoder, index, core, archive, importer,
-                 source, profile, view, unwind, resolve, formats, perf, pack, session]
+                 source, profile, view, unwind, slide, resolve, formats, heap, maps, perf, pprof, pack, session]
   layers += layer.as_link_whole()
 endforeach
 

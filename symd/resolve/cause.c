@@ -21,6 +21,16 @@ static const struct cause_text texts[CAUSE_COUNT] = {
                                    TRUST_OR_RECORD},
     [CAUSE_AMBIGUOUS] = {"ambiguous_path", "several files had this path during the recording",
                          TRUST_OR_RECORD},
+    [CAUSE_NO_BUILD_FITS] = {"no_build_fits",
+                             "the profile has no build-id, and its addresses fit no build at that "
+                             "path or in the cache",
+                             "add the build that ran to the inputs"},
+    [CAUSE_TOO_FEW_CALLS] = {"too_few_calls",
+                             "the profile has no build-id, and too few addresses to confirm a file",
+                             "add the file to the inputs, or pass --trust-paths"},
+    [CAUSE_SEVERAL_BUILDS_FIT] =
+        {"several_builds_fit", "the profile has no build-id, and its addresses fit several builds",
+         "add the build that ran to the inputs"},
     [CAUSE_UNREADABLE] = {"unreadable", "the file is unreadable, damaged or not ELF",
                           "check its permissions, or add a good copy to the inputs"},
     [CAUSE_NO_EXECUTABLE] = {"no_executable", "only its debug file was found",

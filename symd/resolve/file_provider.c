@@ -6,6 +6,7 @@
 #include "symd/resolve/opening.h"
 #include "symd/resolve/tables.h"
 
+#include "symd/resolve/call_site_evidence.h"
 #include <link.h>
 #include <stdio.h>
 #include <sys/auxv.h>
@@ -43,6 +44,9 @@ static void unite_files(void *state, struct resolver *resolver)
 
 static struct symd_module *open_unidentified(struct resolver *resolver, struct image *image)
 {
+    if (image_recording(&resolver->images, image)->is_summed && !resolver->options.trust_paths)
+        return open_by_call_sites(&resolver->images, image, resolver->options.symbolizer,
+                                  &resolver->options.notifier);
     image->cause = judge_path(resolver, image);
     struct symd_module *file = image->cause ? NULL : open_at_path(resolver, image);
     if (!file && image->is_ambiguous)

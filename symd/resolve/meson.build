@@ -1,10 +1,12 @@
-resolve_needs = [profile, unwind, core, importer, dependency('libzstd')]
+resolve_needs = [profile, unwind, slide, core, importer, dependency('libzstd')]
 
 resolve = declare_dependency(
   dependencies: resolve_needs,
   link_with: static_library(
     'symd-resolve',
+    'allocator_frames.c',
     'backlog.c',
+    'call_site_evidence.c',
     'cause.c',
     'dumps.c',
     'evidence.c',

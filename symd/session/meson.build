@@ -1,4 +1,4 @@
-session_needs = [pack, perf, view]
+session_needs = [pack, heap, perf, pprof, view]
 
 session = declare_dependency(
   dependencies: session_needs,

@@ -1,10 +1,12 @@
 #include "symd/session/readers.h"
 
 #include "symd/base/clock.h"
+#include "symd/formats/heap/reader.h"
 #include "symd/formats/perf/reader.h"
+#include "symd/formats/pprof/reader.h"
 
 static const struct input_format *const formats[] = {
-    &perf_format,
+    &perf_format, &dump_format, &pprof_format, /* last, as it has no magic number */
 };
 
 const struct input_format *format_of(struct bytes start)

@@ -1,6 +1,7 @@
 #include "symd/session/session.h"
 
 #include "symd/core/symbolizer.h"
+#include "symd/resolve/allocator_frames.h"
 #include "symd/resolve/kernel_provider.h"
 #include "symd/resolve/repair.h"
 
@@ -66,5 +67,8 @@ bool session_resolve(struct session *session, struct symd_error *error)
 {
     if (!session->options.resolver.no_repair)
         repair_stacks(&session->resolver);
-    return resolver_name_all(&session->resolver, error);
+    if (!resolver_name_all(&session->resolver, error))
+        return false;
+    trim_allocator_frames(&session->profile);
+    return !session->profile.failed || fail_memory(error);
 }

@@ -5,6 +5,7 @@ formats = declare_dependency(
   link_with: static_library(
     'symd-formats',
     'input_files.c',
+    'sums.c',
     dependencies: formats_needs,
   ),
 )

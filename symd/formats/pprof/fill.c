@@ -29,25 +29,20 @@ struct batch {
     size_t count;
 };
 
-/*
- * What to add to the mapping's addresses, and the lookup flags that say what they then are. The
- * kernel's mapping is named after the symbol at which it starts, as in "[kernel.kallsyms]_text".
- */
+/* What to add to the mapping's addresses, and the lookup flags that say what they then are. */
 static bool place_mapping(struct symd_module *module, const struct pprof_mapping *mapping,
                           uint64_t *bias, unsigned *flags, struct symd_error *error)
 {
-    static const char kernel[] = "[kernel.kallsyms]";
     *bias = 0;
     if (mapping->has_elf_addresses)
         return true;
-    if (!starts_with(mapping->path, kernel)) {
+    if (!mapping->kernel_symbol) {
         *bias = mapping->offset - mapping->start;
         *flags = SYMD_LOOKUP_FILE_OFFSETS;
         return true;
     }
-    const char *symbol = mapping->path + strlen(kernel);
     uint64_t size = 0;
-    if (!symd_module_find_symbol(module, *symbol ? symbol : "_stext", bias, &size, error))
+    if (!symd_module_find_symbol(module, mapping->kernel_symbol, bias, &size, error))
         return false;
     *bias -= max_u64(mapping->start, mapping->offset);
     return true;

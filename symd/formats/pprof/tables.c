@@ -121,6 +121,10 @@ static void add_mapping(struct parser *parser, const struct protobuf_field *fiel
         .path = string_of(parser, numbers[MAPPING_FILE]),
         .build_id = without_padding(build_id_parse(string_of(parser, numbers[MAPPING_BUILD_ID]))),
     };
+    if (starts_with(mapping.path, PPROF_KERNEL)) {
+        const char *symbol = mapping.path + strlen(PPROF_KERNEL);
+        mapping.kernel_symbol = *symbol ? symbol : "_stext";
+    }
     parser->failed |= !vector_push(&parser->pprof->mappings, mapping);
 }
 
@@ -187,6 +191,9 @@ static void read_field(struct parser *parser, const struct protobuf_field *field
         return add_location(parser, field);
     case DEFAULT_SAMPLE_TYPE:
         parser->pprof->default_sample_type = string_of(parser, field->value);
+        return;
+    case PERIOD:
+        parser->pprof->period = field->value;
         return;
     case DURATION_NANOS:
         parser->pprof->duration = field->value <= INT64_MAX ? field->value : 0;

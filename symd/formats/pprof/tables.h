@@ -18,6 +18,8 @@ enum {
     PPROF_MOST_SAMPLE_TYPES = 1024,
 };
 
+#define PPROF_KERNEL "[kernel.kallsyms]"
+
 struct pprof_sample_type {
     const char *name;
     const char *unit;
@@ -29,6 +31,7 @@ struct pprof_mapping {
     uint64_t offset;
     const char *path;
     struct build_id build_id;
+    const char *kernel_symbol; /* at which the kernel's mapping starts; NULL for any other */
     /* Its locations hold addresses as nm shows them, rather than as the process saw them. */
     bool has_elf_addresses;
 };
@@ -64,6 +67,7 @@ struct pprof {
     VECTOR(struct pprof_location) locations;
     VECTOR(struct pprof_line) lines;
     const char *default_sample_type;
+    uint64_t period;   /* between samples, or 0 */
     uint64_t duration; /* in nanoseconds */
 
     struct id_map mapping_ids; /* from the file's ids, which may be sparse, to indexes */
