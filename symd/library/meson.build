@@ -1,7 +1,33 @@
 # libsymd: the layers behind include/symd/, with every other name hidden.
 layers = []
-foreach layer : [base, demangle, cache, web, elf, dwarf, locate, decoder, index, core, archive, importer,
-                 source, profile, view, unwind, slide, resolve, formats, heap, maps, perf, pprof, pack, session]
+foreach layer : [
+  base,
+  demangle,
+  cache,
+  web,
+  elf,
+  dwarf,
+  locate,
+  decoder,
+  index,
+  core,
+  archive,
+  importer,
+  source,
+  profile,
+  view,
+  unwind,
+  slide,
+  resolve,
+  formats,
+  heap,
+  maps,
+  perf,
+  pprof,
+  pack,
+  catalog,
+  session,
+]
   layers += layer.as_link_whole()
 endforeach
 
@@ -29,6 +55,9 @@ install_headers(
   '../../include/symd/error.h',
   '../../include/symd/module.h',
   '../../include/symd/perf.h',
+  '../../include/symd/profile.h',
+  '../../include/symd/space.h',
+  '../../include/symd/stacks.h',
   '../../include/symd/symd.h',
   '../../include/symd/version.h',
   subdir: 'symd',

@@ -1,4 +1,4 @@
-output_needs = [view, dependency('zlib')]
+output_needs = [view, catalog, archive]
 
 # The script's bytes as a C initializer.
 flame_graph_script = custom_target(
@@ -20,6 +20,7 @@ output = declare_dependency(
     'folded.c',
     'identical_code.c',
     'pprof.c',
+    'pprof_encoder.c',
     'report.c',
     'script.c',
     flame_graph_script,

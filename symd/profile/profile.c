@@ -203,9 +203,9 @@ uint32_t profile_add_offset_name(struct profile *profile, uint32_t location)
     return profile_add_string(profile, text_terminated(&name));
 }
 
-void profile_name_unresolved(struct profile *profile)
+void profile_name_unresolved(struct profile *profile, uint32_t first)
 {
-    for (uint32_t i = 0; i < profile->locations.count; i++)
+    for (uint32_t i = first; i < profile->locations.count; i++)
         if (!profile->locations.items[i].frame_count)
             profile_add_frame(profile, i,
                               (struct profile_frame){.name = profile_add_offset_name(profile, i),

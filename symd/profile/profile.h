@@ -25,6 +25,7 @@ struct profile_module {
     uint32_t path;     /* string */
     uint32_t build_id; /* string */
     uint64_t base;     /* where offset 0 lay in memory when the module was first seen */
+    const char *cause; /* the code for why it has frames without names, or NULL */
     uint32_t image;    /* what the resolver knows it by */
     bool is_kernel;
 };
@@ -62,12 +63,15 @@ struct profile_frame {
 };
 
 struct profile_location {
-    uint64_t offset; /* in the module, as recorded */
+    uint64_t offset;          /* in the module, as recorded */
+    uint64_t address_in_file; /* 0 unless a file named it */
     uint32_t module;
+    uint32_t symbol_size;
     uint32_t symbol_offset; /* from the start of the function */
     uint32_t first_frame;   /* in `chains` */
     uint32_t frame_count;
     uint32_t identical_code; /* string: a line for each function that shares this code, or 0 */
+    bool has_symbol;
     bool is_return_address;
     bool is_inferred; /* it stands for a whole function, and its offset is where that starts */
 };
@@ -201,8 +205,8 @@ uint32_t profile_store_frame(struct profile *profile, struct profile_frame frame
 /* The string "MODULE+0xOFFSET", which names a frame that has no better name. */
 uint32_t profile_add_offset_name(struct profile *profile, uint32_t location);
 
-/* Gives each location that has no frame one with such a name. */
-void profile_name_unresolved(struct profile *profile);
+/* Gives each location from `first` on that has no frame one with such a name. */
+void profile_name_unresolved(struct profile *profile, uint32_t first);
 
 static inline const char *profile_string(const struct profile *profile, uint32_t id)
 {

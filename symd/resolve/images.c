@@ -9,6 +9,7 @@ static uint32_t out_of_memory(struct images *images)
 bool images_init(struct images *images, struct profile *profile)
 {
     *images = (struct images){.profile = profile};
+    profile->modules.items[PROFILE_UNKNOWN].cause = cause_text(CAUSE_NO_MAPPING)->code;
     return vector_push(&images->all, {.path = "[unknown]", .cause = CAUSE_NO_MAPPING});
 }
 
@@ -16,7 +17,6 @@ static void forget_locations(struct image *image)
 {
     for (size_t i = 0; i < LOCATION_KINDS; i++)
         id_map_free(&image->locations[i]);
-    vector_free(&image->adopted);
 }
 
 void images_free(struct images *images)
@@ -174,17 +174,11 @@ void images_unite(struct images *images, uint32_t first_id, uint32_t twin_id)
     images->all.items[first_id].served_by = twin->served_by = first_id;
     if (!image_is_in_use(twin))
         return;
-    struct image *first = put_to_use(images, first_id);
-    for (const struct id_map *map = twin->locations; map < twin->locations + LOCATION_KINDS;
-         map++) {
-        for (const struct id_slot *slot = map->slots;
-             map->count && slot < map->slots + map->capacity; slot++) {
-            if (!slot->key)
-                continue;
-            images->profile->locations.items[slot->id].module = first->module;
-            images->profile->failed |= !vector_push(&first->adopted, slot->id);
-        }
-    }
+    uint32_t module = put_to_use(images, first_id)->module;
+    for (const struct id_map *map = twin->locations; map < twin->locations + LOCATION_KINDS; map++)
+        for (size_t i = 0; i < map->capacity; i++)
+            if (map->slots[i].key)
+                images->profile->locations.items[map->slots[i].id].module = module;
     forget_locations(twin);
     twin->module = NO_ID;
 }

@@ -28,7 +28,7 @@ enum image_kind {
 struct identity {
     uint16_t kind;
     uint16_t has_elf_addresses; /* its "offsets" are addresses as nm shows them */
-    uint32_t path;   /* string */
+    uint32_t path;              /* string */
     uint32_t symbol; /* string: the kernel's symbol at `base`, or a generated function's name */
     uint32_t recording;
     uint64_t base; /* in the kernel only */
@@ -56,7 +56,6 @@ struct image {
 
     uint32_t module;                         /* NO_ID until it has a location */
     struct id_map locations[LOCATION_KINDS]; /* by offset */
-    id_vector adopted; /* the locations that others had before it served them */
     enum cause cause;
 
     /* The providers open these on demand, and the resolver closes them. */
@@ -101,11 +100,11 @@ uint32_t images_add(struct images *images, struct identity identity, uint64_t ba
 uint32_t images_map(struct images *images, struct space **space, struct identity identity,
                     struct profile_mapping where, uint64_t base);
 
-/* A location of its own, for a reader that knows its frames and adds them. `image` may be NO_ID. */
-uint32_t images_add_named_location(struct images *images, uint32_t image, uint64_t offset);
+/* A location of its own, for a reader that knows its frames and adds them. `id` may be NO_ID. */
+uint32_t images_add_named_location(struct images *images, uint32_t id, uint64_t offset);
 
 /* The location at an offset of an image, or at an address of a space. */
-uint32_t images_locate_offset(struct images *images, uint32_t image, uint64_t offset,
+uint32_t images_locate_offset(struct images *images, uint32_t id, uint64_t offset,
                               enum location_kind kind);
 uint32_t images_locate(struct images *images, const struct space *space, uint64_t address,
                        bool is_return_address);

@@ -41,9 +41,14 @@ static void add_frames(struct naming *naming, uint32_t id, const struct symd_res
 {
     struct profile *profile = naming->resolver->profile;
     struct profile_location *location = location_of(naming, id);
-    if (result->symbol)
+    location->address_in_file =
+        result->frame_count ? result->address + location->is_return_address : 0;
+    if (result->symbol) {
+        location->has_symbol = true;
+        location->symbol_size = (uint32_t)result->symbol_size;
         location->symbol_offset =
             (uint32_t)(result->address - result->symbol_address) + location->is_return_address;
+    }
     for (uint32_t depth = 0; depth < result->frame_count; depth++) {
         const struct symd_frame *found = symd_result_frame(result, depth);
         bool is_named = found->function && *found->function;
@@ -167,6 +172,7 @@ static void add_symbol(struct naming *naming, uint32_t id, const char *symbol, u
                                                            sizeof name, NULL) >= sizeof name;
     struct profile_frame frame = {.linkage_name = profile_add_string(profile, symbol)};
     frame.name = is_raw ? frame.linkage_name : profile_add_string(profile, name);
+    location_of(naming, id)->has_symbol = true;
     location_of(naming, id)->symbol_offset = (uint32_t)offset;
     profile_add_frame(profile, id, frame);
 }

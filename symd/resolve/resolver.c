@@ -2,6 +2,7 @@
 
 #include "symd/unwind/table.h"
 
+#include "symd/base/sort.h"
 #include <stdio.h>
 
 static void expect_image(void *context, const struct image *image)
@@ -52,55 +53,56 @@ void resolver_prepare(struct resolver *resolver)
             provider->calls->prepare(provider->state, resolver);
 }
 
-static bool list_locations(struct naming *naming)
+static void name_image(struct resolver *resolver, struct naming *naming)
 {
-    const struct id_map *maps = naming->image->locations;
-    for (size_t i = 0; i < LOCATION_KINDS; i++)
-        for (size_t slot = 0; slot < maps[i].capacity; slot++)
-            if (maps[i].slots[slot].key && !vector_push(&naming->unnamed, maps[i].slots[slot].id))
-                return false;
-    vector_each(id, &naming->image->adopted)
-        if (!vector_push(&naming->unnamed, *id))
-            return false;
-    return true;
-}
-
-static void name_image(struct resolver *resolver, struct image *image)
-{
-    struct naming naming = {.resolver = resolver, .image = image};
-    resolver->profile->failed |= !list_locations(&naming);
+    struct image *image = naming->image;
     vector_each(provider, &resolver->providers)
-        if (resolver->profile->failed || !naming.unnamed.count ||
-            provider->calls->name(provider->state, &naming))
+        if (resolver->profile->failed || provider->calls->name(provider->state, naming))
             break;
     vector_each(provider, &resolver->providers)
         if (provider->calls->explain)
             provider->calls->explain(provider->state, resolver, image);
-    vector_free(&naming.unnamed);
+    resolver->profile->modules.items[image->module].cause = cause_text(image->cause)->code;
+    if (resolver->options.keeps_files)
+        return;
     /* What was decoded is the larger part of all memory, so one file's goes before the next. */
     symd_module_close(image->file);
     image->file = NULL;
     image->has_sought_file = false;
 }
 
-bool resolver_name_all(struct resolver *resolver, struct symd_error *error)
+/* By module. The kernel comes last, since another thread may still be reading its symbols. */
+static bool sort_new_locations(const struct resolver *resolver, keyed_list *sorted)
+{
+    const struct profile *profile = resolver->profile;
+    for (uint32_t id = resolver->named_count; id < profile->locations.count; id++) {
+        uint64_t is_kernel = profile_is_in_kernel(profile, id);
+        uint32_t module = profile->locations.items[id].module;
+        if (module != PROFILE_UNKNOWN && !profile_chain(profile, id).count &&
+            !vector_push(sorted, {is_kernel << 32 | module, id}))
+            return false;
+    }
+    return keyed_sort(sorted);
+}
+
+bool resolver_name_new(struct resolver *resolver, struct symd_error *error)
 {
     struct profile *profile = resolver->profile;
-    images_settle(&resolver->images);
-    size_t started = 0;
-    /* The kernel comes last, since another thread may still be reading its symbols. */
-    for (int is_kernel = false; is_kernel <= true; is_kernel++) {
-        for (uint32_t id = 1; id < profile->modules.count && !profile->failed; id++) {
-            struct image *image = image_of_module(&resolver->images, id);
-            if (profile->modules.items[id].is_kernel != is_kernel || !image_is_in_use(image))
-                continue;
-            char stage[64];
-            snprintf(stage, sizeof stage, "resolving module %zu of %zu", ++started,
-                     profile->modules.count - 1);
-            resolver->options.progress(stage, 0, 0);
-            name_image(resolver, image);
-        }
+    AUTO_VECTOR keyed_list sorted = {0};
+    profile->failed |= !sort_new_locations(resolver, &sorted);
+    for (size_t next = 0, started = 0; next < sorted.count && !profile->failed;) {
+        uint64_t key = sorted.items[next].key;
+        struct naming naming = {resolver, image_of_module(&resolver->images, (uint32_t)key), {0}};
+        for (; next < sorted.count && sorted.items[next].key == key; next++)
+            profile->failed |= !vector_push(&naming.unnamed, (uint32_t)sorted.items[next].value);
+        char stage[64];
+        snprintf(stage, sizeof stage, "resolving module %zu of %zu", ++started,
+                 profile->modules.count - 1);
+        resolver->options.progress(stage, 0, 0);
+        name_image(resolver, &naming);
+        vector_free(&naming.unnamed);
     }
-    profile_name_unresolved(profile);
+    profile_name_unresolved(profile, resolver->named_count);
+    resolver->named_count = (uint32_t)profile->locations.count;
     return !profile->failed || fail_memory(error);
 }

@@ -75,6 +75,7 @@ struct resolver_options {
     bool wants_identical_code; /* note the other names of code that several functions share */
     bool wants_symbol_offsets; /* note how far into its function each location is */
     bool wants_columns;        /* which make several frames of one line */
+    bool keeps_files;          /* open, since more locations will come */
     struct observer observer;
     struct notifier notifier;
     progress_report *progress; /* may be NULL */
@@ -85,6 +86,7 @@ struct resolver {
     struct profile *profile;
     struct images images;
     VECTOR(struct provider) providers;
+    uint32_t named_count; /* of locations */
 };
 
 /* It must stay where it is. False if out of memory; free it in either case. */
@@ -96,8 +98,8 @@ void resolver_free(struct resolver *resolver);
 /* Call it once all inputs are read, before anything is unwound or named. */
 void resolver_prepare(struct resolver *resolver);
 
-/* Gives every location its frames, and every image its cause. */
-bool resolver_name_all(struct resolver *resolver, struct symd_error *error);
+/* Gives the locations that are new their frames, and their images a cause. Settle those first. */
+bool resolver_name_new(struct resolver *resolver, struct symd_error *error);
 
 #define resolver_warn(resolver, ...) notify_warning(&(resolver)->options.notifier, __VA_ARGS__)
 

@@ -1,4 +1,4 @@
-session_needs = [pack, heap, perf, pprof, view]
+session_needs = [pack, heap, perf, pprof, view, catalog, maps]
 
 session = declare_dependency(
   dependencies: session_needs,
@@ -6,6 +6,8 @@ session = declare_dependency(
     'symd-session',
     'coverage.c',
     'inputs.c',
+    'open_profile.c',
+    'open_space.c',
     'perf_walk.c',
     'readers.c',
     'session.c',

@@ -67,7 +67,8 @@ bool session_resolve(struct session *session, struct symd_error *error)
 {
     if (!session->options.resolver.no_repair)
         repair_stacks(&session->resolver);
-    if (!resolver_name_all(&session->resolver, error))
+    images_settle(&session->resolver.images);
+    if (!resolver_name_new(&session->resolver, error))
         return false;
     trim_allocator_frames(&session->profile);
     return !session->profile.failed || fail_memory(error);
