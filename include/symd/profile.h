@@ -87,6 +87,7 @@ struct symd_event {
     uint64_t samples;
     uint64_t period;
     bool is_selected;
+    bool is_summed; /* as in a heap dump: only periods are amounts, and there are no times */
 };
 
 const struct symd_event *symd_profile_event(const struct symd_profile *profile, uint32_t id);

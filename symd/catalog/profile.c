@@ -38,6 +38,7 @@ static struct symd_event describe_event(const struct profile *profile,
         .samples = event->samples,
         .period = event->period,
         .is_selected = event->is_selected,
+        .is_summed = event->is_summed,
     };
 }
 

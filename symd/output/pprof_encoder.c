@@ -193,8 +193,8 @@ static const char *column_name(const struct encoder *encoder, const struct symd_
 }
 
 /*
- * Gives each family of events a column of two values, its samples and its period, and returns how
- * many there are. An event that is left out gets NO_ID.
+ * Gives each family of events a column for its period, after one for its samples unless it is
+ * summed, and returns how many columns there are. An event that is left out gets NO_ID.
  */
 static uint32_t put_sample_types(struct encoder *encoder, struct pprof_options options,
                                  uint32_t *columns)
@@ -210,13 +210,15 @@ static uint32_t put_sample_types(struct encoder *encoder, struct pprof_options o
                 columns[id] = columns[other];
         if (columns[id] != NO_ID)
             continue;
+        count += !event->is_summed;
         columns[id] = count++;
         const char *name = column_name(encoder, event);
-        uint32_t samples = put_sample_type(encoder, name, "_samples", "count");
+        uint32_t samples =
+            event->is_summed ? 0 : put_sample_type(encoder, name, "_samples", "count");
         uint32_t period = put_sample_type(encoder, name, "", event->unit);
         if (event->is_selected)
             protobuf_put_number(&encoder->fields, DEFAULT_SAMPLE_TYPE,
-                                options.weighs_by_period ? period : samples);
+                                options.weighs_by_period || event->is_summed ? period : samples);
     }
     return count;
 }
@@ -263,10 +265,10 @@ static void put_samples(struct encoder *encoder, const uint32_t *columns, uint32
             protobuf_put_varint(out, stack->locations[i] + 1);
         protobuf_end(out, start);
         start = protobuf_begin(out, SAMPLE_VALUES);
-        for (uint32_t i = 0; i < column_count; i++) {
-            protobuf_put_varint(out, i == column ? total->count : 0);
-            protobuf_put_varint(out, i == column ? total->period : 0);
-        }
+        uint64_t count =
+            symd_profile_event(encoder->profile, total->event)->is_summed ? 0 : total->count;
+        for (uint32_t i = 0; i < column_count; i++)
+            protobuf_put_varint(out, i == column ? total->period : i + 1 == column ? count : 0);
         protobuf_end(out, start);
         put_labels(encoder, total);
         end_message(encoder, SAMPLE);
