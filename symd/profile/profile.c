@@ -104,18 +104,18 @@ uint32_t profile_add_event(struct profile *profile, struct profile_event event)
 struct pending_sample profile_begin_sample(struct profile *profile, uint32_t event, uint32_t thread,
                                            uint32_t stack, struct moment moment)
 {
-    return (struct pending_sample){event, thread, stack, moment,
-                                   profile->timeline ? timeline_reserve(profile->timeline) : 0};
+    uint64_t place = profile->timeline ? timeline_reserve(profile->timeline) : 0;
+    return (struct pending_sample){event, thread, stack, moment, .place = place};
 }
 
 void profile_finish_sample(struct profile *profile, struct pending_sample pending)
 {
     uint32_t event = pending.event, thread = pending.thread, stack = pending.stack;
     struct moment moment = pending.moment;
-    const uint32_t key[] = {event, thread, stack};
+    const uint32_t key[] = {event, thread, stack, pending.exact};
     moment.sample = add_record(profile, &profile->sample_keys, key, sizeof key, sizeof key);
     if (moment.sample == profile->samples.count &&
-        !vector_push(&profile->samples, {.event = event, .thread = thread, .stack = stack}))
+        !vector_push(&profile->samples, {event, thread, stack, .exact = pending.exact}))
         profile->failed = true;
     if (profile->failed)
         return;

@@ -118,6 +118,7 @@ struct profile_sample {
     uint32_t event;
     uint32_t thread;
     uint32_t stack;
+    uint32_t exact; /* 0, or a location from a moment before the stack; see resolve/precise.h */
     uint64_t count;
     uint64_t period;
 };
@@ -129,6 +130,7 @@ struct pending_sample {
     uint32_t stack;
     struct moment moment;
     uint64_t place; /* in the timeline */
+    uint32_t exact; /* 0, or as in a profile_sample */
 };
 
 /* Ids, innermost first. Valid until the profile next grows. */

@@ -117,16 +117,21 @@ static void add_module(struct images *images, uint32_t id)
         images->first_used(images->context, image);
 }
 
-static struct image *put_to_use(struct images *images, uint32_t id)
+struct image *images_server(struct images *images, uint32_t id)
 {
     struct image *image = &images->all.items[id];
     if (image->served_by == NO_ID) {
         image->served_by = first_of_build(images, id);
         pass_on_evidence(images, image);
     }
-    struct image *first = &images->all.items[image->served_by];
+    return &images->all.items[image->served_by];
+}
+
+static struct image *put_to_use(struct images *images, uint32_t id)
+{
+    struct image *first = images_server(images, id);
     if (!image_is_in_use(first))
-        add_module(images, image->served_by);
+        add_module(images, images->all.items[id].served_by);
     return first;
 }
 

@@ -109,6 +109,9 @@ uint32_t images_locate_offset(struct images *images, uint32_t id, uint64_t offse
 uint32_t images_locate(struct images *images, const struct space *space, uint64_t address,
                        bool is_return_address);
 
+/* The image that has the locations and files of this one, which may be itself. */
+struct image *images_server(struct images *images, uint32_t id);
+
 /* Lets `first` serve an image that has turned out to be the same code. */
 void images_unite(struct images *images, uint32_t first, uint32_t twin);
 

@@ -204,3 +204,11 @@ void name_from_identity(struct naming *naming)
         add_symbol(naming, *id, name ?: "", location_of(naming, *id)->offset);
     forget_named(naming);
 }
+
+uint64_t function_key(const struct profile *profile, uint32_t location)
+{
+    struct id_list chain = profile_chain(profile, location);
+    const struct profile_frame *frame = profile_frame(profile, chain.ids[chain.count - 1]);
+    uint32_t name = frame->flags & FRAME_UNRESOLVED ? 0 : frame->linkage_name ?: frame->name;
+    return (profile->locations.items[location].module + UINT64_C(1)) << 32 | name;
+}

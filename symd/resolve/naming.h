@@ -17,4 +17,7 @@ void name_from_list(struct naming *naming, const struct symbol_list *list, uint6
 /* For an image that is one function, whose name is its identity's `symbol`. */
 void name_from_identity(struct naming *naming);
 
+/* Equal for the named locations of one function, and for all the nameless ones of a module. */
+uint64_t function_key(const struct profile *profile, uint32_t location);
+
 #endif

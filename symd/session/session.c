@@ -3,6 +3,8 @@
 #include "symd/core/symbolizer.h"
 #include "symd/resolve/allocator_frames.h"
 #include "symd/resolve/kernel_provider.h"
+#include "symd/resolve/link_register.h"
+#include "symd/resolve/precise.h"
 #include "symd/resolve/repair.h"
 
 bool session_init(struct session *session, const struct session_options *options,
@@ -70,6 +72,8 @@ bool session_resolve(struct session *session, struct symd_error *error)
     images_settle(&session->resolver.images);
     if (!resolver_name_new(&session->resolver, error))
         return false;
+    drop_spare_link_registers(&session->resolver);
+    join_exact_addresses(&session->resolver);
     trim_allocator_frames(&session->profile);
     return !session->profile.failed || fail_memory(error);
 }

@@ -3,8 +3,7 @@
 #include "symd/base/intervals.h"
 #include "symd/unwind/frame_pointer.h"
 
-/* Instructions are little-endian everywhere. The cursor has overrun if the file lacks the bytes. */
-static struct cursor consult(struct unwind_table *table, uint64_t address, uint64_t size)
+struct cursor consult(struct unwind_table *table, uint64_t address, uint64_t size)
 {
     struct cursor rest = cursor_at((struct bytes){0}, 1, false);
     vector_each(section, &table->file->sections) {
@@ -170,13 +169,18 @@ static bool may_make_tail_call(struct unwind_table *table, const struct address_
     return x86_may_leave(table, function) || x86_cold_part_may_leave(table, function);
 }
 
+const struct address_range *fixed_callee(struct unwind_table *table, uint64_t return_address)
+{
+    return function_at(table, table->architecture->machine == EM_AARCH64
+                                  ? aarch64_call_target(table, return_address)
+                                  : x86_call_target(table, return_address));
+}
+
 const struct address_range *proven_callee(struct unwind_table *table, uint64_t return_address)
 {
-    uint64_t target = table->architecture->machine == EM_AARCH64
-                          ? aarch64_call_target(table, return_address)
-                          : x86_call_target(table, return_address);
-    const struct address_range *function = function_at(table, target);
-    bool is_proven = function && frame_pointer_of_function(table, target) == FRAME_POINTER_KEPT &&
+    const struct address_range *function = fixed_callee(table, return_address);
+    bool is_proven = function &&
+                     frame_pointer_of_function(table, function->start) == FRAME_POINTER_KEPT &&
                      !may_make_tail_call(table, function);
     return is_proven ? function : NULL;
 }

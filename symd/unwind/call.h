@@ -8,6 +8,12 @@
 
 #include "symd/unwind/table.h"
 
+/* Code, which is little-endian everywhere. The cursor has overrun if the file lacks the bytes. */
+struct cursor consult(struct unwind_table *table, uint64_t address, uint64_t size);
+
+/* The function of this module that the call before a return address always enters, or NULL. */
+const struct address_range *fixed_callee(struct unwind_table *table, uint64_t return_address);
+
 /*
  * The function that made the link with this return address, or NULL unless it is certain: the call
  * has a fixed target in this module, which keeps a frame pointer and makes no tail call.

@@ -6,6 +6,7 @@ unwind = declare_dependency(
     'symd-unwind',
     'call.c',
     'frame_pointer.c',
+    'instruction.c',
     'functions.c',
     'step.c',
     'table.c',

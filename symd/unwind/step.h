@@ -9,6 +9,7 @@ struct registers {
     uint32_t known;                  /* a bit for each */
     uint64_t address;                /* of the next instruction */
     bool is_return_address;          /* rather than where the thread was interrupted */
+    bool has_run;                    /* the values are from after the instruction at `address` */
 };
 
 struct thread_memory {

@@ -102,6 +102,7 @@ void unwind_table_close(struct unwind_table *table)
     vector_free(&table->saved);
     vector_free(&table->operations);
     vector_free(&table->got);
+    vector_free(&table->calls);
     vector_free(&table->consulted);
     free(table);
 }

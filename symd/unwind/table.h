@@ -84,6 +84,8 @@ struct unwind_table {
     VECTOR(Dwarf_Op) operations;
     keyed_list got; /* the slots that are relocated, each with its target in this module or 0 */
     bool has_listed_got;
+    keyed_list calls; /* the starts of functions, each with a return address of a call to it */
+    bool has_listed_calls;
     range_list consulted; /* the code and data that have been read; unsorted, and may overlap */
     bool failed;          /* out of memory */
 };

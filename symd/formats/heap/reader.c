@@ -197,8 +197,8 @@ static void add_processor_time(struct reader *reader)
         uint64_t interval = reader->dump.interval;
         uint64_t count = min_u64(stack->counts[COLUMN_IN_USE].objects, UINT64_MAX / interval);
         uint32_t id = add_stack(reader, stack);
-        sums_add(load, (struct profile_sample){samples, thread, id, count, count});
-        sums_add(load, (struct profile_sample){time, thread, id, count, count * interval});
+        sums_add(load, (struct profile_sample){samples, thread, id, .count = count, count});
+        sums_add(load, (struct profile_sample){time, thread, id, .count = count, count * interval});
     }
 }
 

@@ -48,13 +48,18 @@ void event_table_add(struct event_table *table, struct cursor attribute, struct 
     event.user_registers = cursor_u64(&attribute);
 
     table->failed |= !vector_push(&table->events, event);
-    while (!table->failed && cursor_left(&ids) >= sizeof(uint64_t)) {
-        uint64_t id = cursor_u64(&ids);
-        uint32_t *owner = id ? id_map_slot(&table->by_id, id) : NULL;
-        table->failed = id && !owner;
-        if (owner)
-            *owner = (uint32_t)table->events.count - 1;
-    }
+    while (!table->failed && cursor_left(&ids) >= sizeof(uint64_t))
+        event_table_add_id(table, table->events.count - 1, cursor_u64(&ids));
+}
+
+void event_table_add_id(struct event_table *table, uint64_t index, uint64_t id)
+{
+    if (!id || index >= table->events.count)
+        return;
+    uint32_t *owner = id_map_slot(&table->by_id, id);
+    table->failed |= !owner;
+    if (owner)
+        *owner = (uint32_t)index;
 }
 
 uint32_t event_table_find(const struct event_table *table, uint64_t id)
@@ -203,7 +208,8 @@ static void read_other_stacks(struct cursor *body, const struct event *event, st
 bool sample_parse(const struct event_table *table, const struct record *record,
                   struct sample *sample)
 {
-    *sample = (struct sample){.event = event_of(table, record)};
+    *sample = (struct sample){.event = event_of(table, record),
+                              .is_exact = record->misc & PERF_RECORD_MISC_EXACT_IP};
     if (sample->event == NO_ID)
         return false;
     const struct event *event = &table->events.items[sample->event];

@@ -36,6 +36,7 @@ void event_table_free(struct event_table *table);
 
 /* Adds the event that a perf_event_attr describes. */
 void event_table_add(struct event_table *table, struct cursor attribute, struct cursor ids);
+void event_table_add_id(struct event_table *table, uint64_t index, uint64_t id);
 
 /* The index of the event that owns an id, or NO_ID. */
 uint32_t event_table_find(const struct event_table *table, uint64_t id);
@@ -59,6 +60,7 @@ static inline bool event_dumps_stack(const struct event *event)
 /* A field that the event does not record is 0, or -1 if it is signed. */
 struct sample {
     uint32_t event;
+    bool is_exact; /* the processor gave the address of an instruction that it had just run */
     uint64_t address;
     int32_t pid;
     int32_t tid;

@@ -29,6 +29,8 @@ enum record_type {
     RECORD_FEATURE = 80,
     RECORD_COMPRESSED = 81,
     RECORD_COMPRESSED_ALIGNED = 83,
+    RECORD_FIRST_OF_SIMPLEPERF = 32768, /* from here on, `misc` is the upper half of the size */
+    RECORD_SIMPLEPERF_EVENT_IDS = 32774,
 };
 
 enum feature {
@@ -48,6 +50,12 @@ enum {
     EVENT_UPDATE_NAME = 2,
     BRANCHES_HAVE_COUNTERS = 1 << 19,
 };
+
+/* perf has not reached 100 types, nor simpleperf 20 of its own. */
+static inline bool record_type_is_plausible(uint32_t type)
+{
+    return (type & ~(uint32_t)RECORD_FIRST_OF_SIMPLEPERF) <= UINT8_MAX;
+}
 
 /* In a call chain: the user part follows in a record of its own, under the next entry's cookie. */
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)

@@ -157,6 +157,11 @@ void header_read_record(struct header *header, const struct record *record)
     } else if (record->type == RECORD_FEATURE) {
         uint64_t feature = cursor_u64(&body);
         read_feature(header, feature, body);
+    } else if (record->type == RECORD_SIMPLEPERF_EVENT_IDS) {
+        for (uint64_t count = cursor_u64(&body); count && !body.overrun; count--) {
+            uint64_t index = cursor_u64(&body);
+            event_table_add_id(&header->events, index, cursor_u64(&body));
+        }
     } else if (record->type == RECORD_EVENT_UPDATE && cursor_u64(&body) == EVENT_UPDATE_NAME) {
         uint32_t event = event_table_find(&header->events, cursor_u64(&body));
         event_table_rename(&header->events, event, cursor_string(&body));

@@ -135,7 +135,7 @@ static void read_records(struct reader *reader)
             lane->time = time ? time : lane->time;
             record_queue_add(&reader->queue, &record, time);
         } else if (record.type != RECORD_END_OF_ROUND) {
-            reader->records_of_no_type += record.type > UINT8_MAX; /* perf has not reached 100 */
+            reader->records_of_no_type += !record_type_is_plausible(record.type);
             header_read_record(&reader->header, &record);
         } else if (reader->lanes.count == 1) {
             reader->queue.capacity = QUEUE_WITH_ROUNDS;
@@ -257,10 +257,11 @@ static bool read_recording(struct load *load, const struct input_files *files,
         .load = load,
         .files = files,
         .recording = recording,
-        .tasks = {load->images},
-        .mappings = {load->images, &reader.tasks, &reader.header},
-        .sampler = {load, &reader.mappings, .dumps = {(uint32_t)profile->recordings.count - 1}},
-        .queue = {consume, &reader, QUEUE_WITHOUT_ROUNDS},
+        .tasks = {.images = load->images},
+        .mappings = {load->images, &reader.tasks, .header = &reader.header},
+        .sampler = {load, &reader.mappings,
+                    .dumps = {.recording = (uint32_t)profile->recordings.count - 1}},
+        .queue = {consume, &reader, .capacity = QUEUE_WITHOUT_ROUNDS},
     };
     if (!open_lanes(&reader, error))
         return false;

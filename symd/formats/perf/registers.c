@@ -66,6 +66,7 @@ struct stack_dump stack_dump_of(const struct header *header, const struct proces
         return dump;
     dump.registers = read_registers(dump.architecture, mask,
                                     cursor_at(sample->registers, 0, header->big_endian));
+    dump.registers.has_run = sample->is_exact && dump.registers.address == sample->address;
     /* Until execve() returns, the saved registers are still those of the old program. */
     if (process->before_exec && !space_find(process->space, dump.registers.address))
         dump.space = process->before_exec;

@@ -230,7 +230,20 @@ struct place {
     uint64_t cookie;
     uint32_t thread;
     uint32_t stack;
+    uint32_t exact;
 };
+
+/*
+ * Whether the stack may start elsewhere than at the sample's address: a precise sample's chain and
+ * registers are from a later moment, and a chain may have been asked to leave out the kernel.
+ */
+static bool has_address_apart(const struct sample *sample)
+{
+    struct cursor chain = sample->chain;
+    cursor_skip(&chain, sizeof(uint64_t));
+    uint64_t first = cursor_u64(&chain);
+    return sample->address && (chain.overrun ? sample->abi : first != sample->address);
+}
 
 static struct place find_place(struct sampler *sampler, const struct sample *sample, unsigned mode)
 {
@@ -250,6 +263,11 @@ static struct place find_place(struct sampler *sampler, const struct sample *sam
         return place;
 
     sampler->stack.count = 0;
+    if (has_address_apart(sample)) {
+        place.exact = locate(sampler, process->space, mode, sample->address, false);
+        if (place.exact == PROFILE_UNKNOWN && mode == PERF_RECORD_MISC_USER)
+            push_location(sampler, PROFILE_UNKNOWN);
+    }
     place.is_deferred = push_chain(sampler, process, sample->chain, mode, &place.cookie);
     bool has_user_part = sampler->stack.count > 1 &&
                          !profile_is_in_kernel(profile_of(sampler), *vector_last(&sampler->stack));
@@ -276,6 +294,7 @@ static void count_sample(struct sampler *sampler, const struct sample *sample,
     struct pending_sample pending = profile_begin_sample(
         profile_of(sampler), sampler->event_ids.items[event], place->thread, place->stack,
         (struct moment){.time = sample->time, .period = period, .cpu = sample->cpu});
+    pending.exact = place->exact;
     if (sampler->has_dumps && !place->is_deferred) {
         struct stack_dump dump = stack_dump_of(sampler->mappings->header, place->process, sample);
         dumps_add(&sampler->dumps, pending, place->is_in_kernel,

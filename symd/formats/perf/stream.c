@@ -49,12 +49,20 @@ static enum taken window_take(struct window *window, bool big_endian, struct rec
     record->body = cursor;
     if (cursor.overrun)
         return TAKEN_PART;
+    if (unlikely(record->type >= RECORD_FIRST_OF_SIMPLEPERF) && record->misc &&
+        record_type_is_plausible(record->type)) {
+        window->start += RECORD_HEADER_SIZE;
+        window->excess = ((size_t)record->misc << 16 | size) - RECORD_HEADER_SIZE;
+        record->body = cursor_split(&cursor, 0);
+        return TAKEN_WHOLE;
+    }
     if (size < RECORD_HEADER_SIZE)
         return TAKEN_DAMAGED;
     if (size > window_size(window))
         return TAKEN_PART;
     record->body = cursor_split(&cursor, size - RECORD_HEADER_SIZE);
     window->start += size;
+    window->excess = 0;
     return TAKEN_WHOLE;
 }
 
@@ -138,6 +146,18 @@ static bool next_outer(struct record_stream *stream, struct record *record)
     return is_compressed(record);
 }
 
+/* How many bytes follow a record that its body leaves out. */
+static uint64_t payload_of(const struct record_stream *stream, const struct record *record)
+{
+    struct cursor body = record->body;
+    if (record->type == RECORD_AUX_TRACE)
+        return cursor_u64(&body);
+    if (record->type != RECORD_TRACING_DATA)
+        return record->type >= RECORD_FIRST_OF_SIMPLEPERF ? stream->outer.excess : 0;
+    uint32_t size = cursor_u32(&body);
+    return size > cursor_left(&body) ? size : 0; /* simpleperf has it inside the record */
+}
+
 bool record_stream_next(struct record_stream *stream, struct record *record)
 {
     for (;;) {
@@ -149,12 +169,8 @@ bool record_stream_next(struct record_stream *stream, struct record *record)
             break;
         begin_decompressing(stream, record);
     }
-    /* These two are followed by bytes that their size leaves out. */
-    struct cursor body = record->body;
-    if (record->type == RECORD_TRACING_DATA)
-        stream->payload = cursor_u32(&body);
-    else if (record->type == RECORD_AUX_TRACE)
-        stream->payload = cursor_u64(&body);
+    if (unlikely(record->type >= RECORD_FIRST_OF_PERF))
+        stream->payload = payload_of(stream, record);
     return true;
 }
 

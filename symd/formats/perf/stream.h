@@ -23,6 +23,7 @@ struct window {
     uint8_t *data;
     size_t start; /* of what is not yet consumed */
     size_t end;
+    size_t excess; /* the body of the last record, if that is too long for a window */
 };
 
 /* Set the first six members, and zero the rest. */
