@@ -2,6 +2,12 @@
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 
+/* For those that run another command, as a shell reports them. */
+enum {
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127
+};
+
 int command_addr2line(int argc, char **argv);
 int command_annotate(int argc, char **argv);
 int command_cache(int argc, char **argv);
@@ -16,6 +22,7 @@ int command_lookup(int argc, char **argv);
 int command_pack(int argc, char **argv);
 int command_perf(int argc, char **argv);
 int command_perf_to_profile(int argc, char **argv);
+int command_record(int argc, char **argv);
 int command_rustfilt(int argc, char **argv);
 int command_serve(int argc, char **argv);
 int command_verify(int argc, char **argv);

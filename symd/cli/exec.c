@@ -22,12 +22,6 @@ static const char help[] =
     "  symd exec -- perf script -F +srcline\n"
     "  symd exec -- pprof -top perf.data\n";
 
-/* As a shell reports them. */
-enum {
-    EXIT_CANNOT_RUN = 126,
-    EXIT_NOT_FOUND = 127
-};
-
 /* Beside the program in a build, or where it was installed; both hold when the tree is moved. */
 static char *find_folder(void)
 {

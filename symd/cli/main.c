@@ -18,6 +18,7 @@ static const struct command commands[] = {
     {"lookup", command_lookup, false, "Show the inlined calls and source lines at addresses"},
     {"where", command_where, false, "Show the code that a function or a source line became"},
     {"addr2line", command_addr2line, true, "Stand in for GNU addr2line"},
+    {"record", command_record, false, "Profile a command with perf, and show the report"},
     {"perf", command_perf, false, "Turn a perf recording into a report, flame graph or profile"},
     {"annotate", command_annotate, false, "Show a function's source with the share of each line"},
     {"diff", command_diff, false, "Show what changed between two recordings"},
@@ -62,10 +63,10 @@ static const char help_end[] =
     "  1                An input or the output failed, or a check found a problem\n"
     "  2                A bad command line; addr2line and llvm-* give 1, as the originals do\n"
     "  3                'symd diff --fail-above' found growth\n"
-    "  126, 127         'symd exec' cannot run, or cannot find, its command\n"
+    "  126, 127         'symd exec' or 'symd record' cannot run, or cannot find, its command\n"
     "\n"
     "Examples:\n"
-    "  perf record -g target/release/app && symd perf\n"
+    "  symd record target/release/app\n"
     "  symd lookup target/release/app 0x1a2b0\n"
     "  symd help perf\n";
 

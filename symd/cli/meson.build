@@ -60,6 +60,11 @@ symd = executable(
   'profile/profile_options.c',
   'profile/profile_output.c',
   'profile/sample_filter.c',
+  'record/child.c',
+  'record/keep.c',
+  'record/perf_command.c',
+  'record/record.c',
+  'record/subject.c',
   dependencies: [base, demangle, core, maps, importer, verify, output, session, doctor, serve],
   c_args: [
     '-DSYMD_DROP_INS_FROM_BINDIR="@0@"'.format(drop_ins_from_bindir),

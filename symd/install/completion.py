@@ -25,7 +25,7 @@ _symd() {
     esac
     if [[ $word == -* ]]; then
         _symd_offer -W "$options"
-    elif [[ $command == exec && ($before == exec || $before == --) ]]; then
+    elif [[ $command =~ ^(exec|record)$ && ($before == "$command" || $before == --) ]]; then
         _symd_offer -c
     elif [[ -n $subcommands ]] && ((COMP_CWORD <= 2)); then
         _symd_offer -W "$subcommands"
@@ -127,7 +127,8 @@ def zsh(top: Help, commands: list[Help]) -> str:
         specifications = zsh_options(help)
         if help.subcommands:
             specifications.append(f"1:command:({' '.join(e.term for e in help.subcommands)})")
-        specifications.append("*::command:_normal" if help.command == "exec" else "*:file:_files")
+        runs_command = help.command in ("exec", "record")
+        specifications.append("*::command:_normal" if runs_command else "*:file:_files")
         cases += [f"{quote(help.command)})", "    _arguments -s -S \\",
                   " \\\n".join(f"        {quote(each)}" for each in specifications), "    ;;"]
     return fill(ZSH, COMMANDS=[f"    {quote(f'{e.term}:{e.text}')}" for e in top.subcommands],

@@ -149,7 +149,7 @@ def test_exit_statuses(installed, tmp_path):
         "llvm-addr2line": ["0", "-e", program], "perf_to_profile": ["-o", "-", "-i", data],
         "where": ["--", program, "main"],
         "demangle": [], "c++filt": [], "serve": ["--stdio"], "exec": ["--folder"]}
-    assert set(uses) == set(help_texts(installed))
+    assert set(uses) == set(help_texts(installed)) - {"record"}  # whose status is its command's
     found = {}
     for name, arguments in uses.items():
         def status(*words, output=os.devnull):
