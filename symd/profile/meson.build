@@ -1,4 +1,4 @@
-profile_needs = [source]
+profile_needs = [source, demangle]
 
 profile = declare_dependency(
   dependencies: profile_needs,
@@ -7,7 +7,9 @@ profile = declare_dependency(
     'events.c',
     'filter.c',
     'profile.c',
+    'runtimes.c',
     'timeline.c',
+    'waits.c',
     dependencies: profile_needs,
   ),
 )

@@ -156,6 +156,7 @@ struct recording profile_sum_recordings(const struct profile *profile)
         sum.samples += recording->samples;
         sum.lost_samples = add_saturating(sum.lost_samples, recording->lost_samples);
         sum.is_incomplete |= recording->is_incomplete;
+        sum.has_waits |= recording->has_waits;
     }
     return sum;
 }

@@ -102,10 +102,23 @@ enum event_unit {
     UNIT_OBJECTS,
 };
 
+/* What a thread did during the periods of an event; see waits.h. */
+enum activity {
+    ACTIVITY_NONE, /* the event is one that was recorded */
+    ACTIVITY_RUNNING,
+    ACTIVITY_BLOCKING_WORKER, /* blocked in a task, whose worker can run no other meanwhile */
+    ACTIVITY_BLOCKED,
+    ACTIVITY_PREEMPTED,
+    ACTIVITY_IDLE, /* a runtime's worker that has nothing to do */
+    ACTIVITY_COUNT
+};
+
 struct profile_event {
     uint32_t name;   /* string: as recorded */
     uint32_t family; /* string: the name that the kinds of core in a hybrid processor share */
     enum event_unit unit;
+    enum activity activity;
+    uint64_t frequency; /* if not 0: it takes so many samples in a second of processor time */
     /* Its input had sums and no times. Periods are then its weights, and counts only tell noise. */
     bool is_summed;
     bool is_dummy; /* it only carries notes on processes and mappings */
@@ -192,7 +205,7 @@ void profile_finish_sample(struct profile *profile, struct pending_sample pendin
 /* Adds to a sample of a summed event, as one moment. A count of 0 is taken as 1. */
 void profile_add_sum(struct profile *profile, struct profile_sample sum);
 
-/* The sums over all recordings of `samples`, `lost_samples` and `is_incomplete`. */
+/* The sums over all recordings of `samples`, `lost_samples`, `has_waits` and `is_incomplete`. */
 struct recording profile_sum_recordings(const struct profile *profile);
 
 /*

@@ -35,6 +35,7 @@ struct recording {
     bool has_call_chains;
     bool has_frame_pointer_chains; /* and no better kind */
     bool is_summed; /* a pprof file or a dump, which has no times and was not made by perf */
+    bool has_waits; /* it tells when threads did not run */
     bool is_pipe;
     bool is_compressed;
     bool is_incomplete; /* it is truncated or damaged */

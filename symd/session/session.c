@@ -33,6 +33,7 @@ bool session_init(struct session *session, const struct session_options *options
         .notifier = options->resolver.notifier,
         .progress = session->resolver.options.progress,
         .threads = session->symbolizer->options.threads,
+        .waits = options->waits,
     };
     return true;
 }
@@ -75,5 +76,6 @@ bool session_resolve(struct session *session, struct symd_error *error)
     drop_spare_link_registers(&session->resolver);
     join_exact_addresses(&session->resolver);
     trim_allocator_frames(&session->profile);
+    profile_classify_waits(&session->profile);
     return !session->profile.failed || fail_memory(error);
 }

@@ -16,6 +16,7 @@
 struct session_options {
     struct resolver_options resolver;
     struct sample_filter filter;
+    enum wait_mode waits;
     bool wants_timeline; /* keep the time of each sample */
 };
 

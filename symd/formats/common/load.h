@@ -7,6 +7,7 @@
 
 #include "symd/formats/common/input_files.h"
 #include "symd/profile/filter.h"
+#include "symd/profile/waits.h"
 #include "symd/resolve/dumps.h"
 
 /* It borrows all that it points to, and owns `dumps`. */
@@ -17,6 +18,7 @@ struct load {
     struct notifier notifier;
     progress_report *progress;
     unsigned threads;
+    enum wait_mode waits;
 
     dumps_list dumps;          /* the samples that wait to be unwound */
     uint64_t filtered_samples; /* that the filter left out */

@@ -8,6 +8,7 @@ enum {
     FLAG_FREQUENCY = 10,
     FLAG_PRECISE = 15, /* two bits */
     FLAG_SAMPLE_ID_ALL = 18,
+    FLAG_CONTEXT_SWITCH = 26,
 };
 
 void event_table_free(struct event_table *table)
@@ -37,8 +38,11 @@ void event_table_add(struct event_table *table, struct cursor attribute, struct 
     event.is_precise = has_flag(flags, FLAG_PRECISE, attribute.big_endian) ||
                        has_flag(flags, FLAG_PRECISE + 1, attribute.big_endian);
     event.has_trailers = has_flag(flags, FLAG_SAMPLE_ID_ALL, attribute.big_endian);
-    if (has_flag(flags, FLAG_FREQUENCY, attribute.big_endian))
+    event.reports_switches = has_flag(flags, FLAG_CONTEXT_SWITCH, attribute.big_endian);
+    if (has_flag(flags, FLAG_FREQUENCY, attribute.big_endian)) {
+        event.frequency = event.period;
         event.period = 0;
+    }
     table->has_too_many |= table->events.count == MOST_EVENTS;
     if (attribute.overrun || table->has_too_many)
         return;
@@ -205,6 +209,22 @@ static void read_other_stacks(struct cursor *body, const struct event *event, st
         sample->stack.size = min_u64(sample->stack.size, cursor_u64(body));
 }
 
+/* Since perf 6.16 the usual fields are empty, or those of the thread that ran before. */
+static bool read_off_cpu(struct cursor *body, struct sample *sample)
+{
+    struct cursor raw = cursor_split(body, cursor_u32(body));
+    sample->pid = (int32_t)cursor_u32(&raw);
+    sample->tid = (int32_t)cursor_u32(&raw);
+    sample->may_have_ids_swapped = true;
+    sample->period = cursor_u64(&raw);
+    uint64_t count = cursor_u64(&raw);
+    sample->chain = split_array(&raw, count, sizeof(uint64_t));
+    struct cursor chain = sample->chain;
+    cursor_u64(&chain); /* the marker */
+    sample->address = cursor_u64(&chain);
+    return !raw.overrun && !body->overrun;
+}
+
 bool sample_parse(const struct event_table *table, const struct record *record,
                   struct sample *sample)
 {
@@ -226,6 +246,8 @@ bool sample_parse(const struct event_table *table, const struct record *record,
         uint64_t count = cursor_u64(&body);
         sample->chain = split_array(&body, count, sizeof(uint64_t));
     }
+    if ((type & PERF_SAMPLE_RAW) && event_is_off_cpu(event))
+        return read_off_cpu(&body, sample);
     if (records_calls(event) || event_dumps_stack(event))
         read_other_stacks(&body, event, sample);
     return !body.overrun;

@@ -13,15 +13,17 @@ enum {
 struct event {
     uint32_t type;
     uint64_t config;
-    uint64_t period; /* 0 when sampling at a frequency */
+    uint64_t period;    /* 0 when sampling at a frequency */
+    uint64_t frequency; /* 0 when sampling with a period */
     uint64_t sample_type;
     uint64_t read_format;
     uint64_t branch_type;
     uint64_t user_registers; /* a mask */
     bool is_inherited;
-    bool is_precise;   /* the processor gives the address, which the chain may have moved on from */
-    bool has_trailers; /* records other than samples end with a time and ids */
-    char *name;        /* NULL until the recording gives one */
+    bool is_precise; /* the processor gives the address, which the chain may have moved on from */
+    bool reports_switches; /* of its threads, in records of their own */
+    bool has_trailers;     /* records other than samples end with a time and ids */
+    char *name;            /* NULL until the recording gives one */
 };
 
 /* A zeroed table is empty. It owns the names. */
@@ -51,6 +53,31 @@ static inline bool event_is_software(const struct event *event, uint64_t config)
     return event->type == PERF_TYPE_SOFTWARE && event->config == config;
 }
 
+static inline bool event_is_timer(const struct event *event)
+{
+    return event_is_software(event, PERF_COUNT_SW_CPU_CLOCK) ||
+           event_is_software(event, PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* On hybrid processors the upper half of `config` says which kind of core counts. */
+static inline bool event_counts_cycles(const struct event *event)
+{
+    return event->type == PERF_TYPE_HARDWARE && (uint32_t)event->config == PERF_COUNT_HW_CPU_CYCLES;
+}
+
+/* The kernel samples it as a thread leaves the processor. */
+static inline bool event_marks_switches(const struct event *event)
+{
+    return event_is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+           (event->name && starts_with(event->name, "sched:sched_switch"));
+}
+
+/* From `perf record --off-cpu`: each period is a time for which a thread was blocked. */
+static inline bool event_is_off_cpu(const struct event *event)
+{
+    return event->name && starts_with(event->name, "offcpu-time");
+}
+
 static inline bool event_dumps_stack(const struct event *event)
 {
     return (event->sample_type & PERF_SAMPLE_STACK_USER) &&
@@ -65,6 +92,7 @@ struct sample {
     int32_t pid;
     int32_t tid;
     int32_t cpu;
+    bool may_have_ids_swapped;
     uint64_t time;
     uint64_t period;
     struct cursor counters; /* for sample_next_counter() */

@@ -13,6 +13,7 @@ perf = declare_dependency(
     'sampler.c',
     'stream.c',
     'tasks.c',
+    'waits.c',
     dependencies: perf_needs,
   ),
 )

@@ -3,6 +3,7 @@
 #include "symd/formats/perf/order.h"
 #include "symd/formats/perf/sampler.h"
 #include "symd/formats/perf/stream.h"
+#include "symd/formats/perf/waits.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -28,6 +29,7 @@ struct reader {
     struct tasks tasks;
     struct mappings mappings;
     struct sampler sampler;
+    struct waits waits;
     struct record_queue queue;
     VECTOR(struct lane) lanes;
     uint64_t sample_records;
@@ -45,6 +47,7 @@ static void reader_free(struct reader *reader)
         record_stream_free(&lane->stream);
     vector_free(&reader->lanes);
     record_queue_free(&reader->queue);
+    waits_free(&reader->waits);
     sampler_free(&reader->sampler);
     mappings_free(&reader->mappings);
     tasks_free(&reader->tasks);
@@ -64,7 +67,10 @@ static void consume(void *context, const struct record *record, uint64_t time)
         return;
     if (record->type == PERF_RECORD_SAMPLE) {
         reader->sample_records++;
-        sampler_add_sample(&reader->sampler, record);
+        if (reader->load->waits)
+            waits_add_sample(&reader->waits, record);
+        else
+            sampler_add_sample(&reader->sampler, record);
     } else if (record->type == RECORD_DEFERRED_CHAIN) {
         sampler_add_deferred_chain(&reader->sampler, record);
     } else if (record->type == PERF_RECORD_LOST) {
@@ -74,6 +80,7 @@ static void consume(void *context, const struct record *record, uint64_t time)
         uint64_t *lost = time ? &reader->lost_in_hardware : &reader->lost_in_summary;
         *lost = add_saturating(*lost, cursor_u64(&body));
     } else {
+        waits_apply(&reader->waits, record, time);
         tasks_apply(&reader->tasks, record, time);
         mappings_apply(&reader->mappings, record, time);
     }
@@ -147,6 +154,7 @@ static void read_records(struct reader *reader)
     record_queue_drain(&reader->queue);
     if (has_failed(reader))
         return;
+    reader->recording->has_waits = waits_finish(&reader->waits, reader->files->name);
     sampler_finish(&reader->sampler);
     mappings_finish(&reader->mappings, &reader->recording->kernel);
     tasks_finish(&reader->tasks, &reader->header);
@@ -261,6 +269,7 @@ static bool read_recording(struct load *load, const struct input_files *files,
         .mappings = {load->images, &reader.tasks, .header = &reader.header},
         .sampler = {load, &reader.mappings,
                     .dumps = {.recording = (uint32_t)profile->recordings.count - 1}},
+        .waits = {.sampler = &reader.sampler},
         .queue = {consume, &reader, .capacity = QUEUE_WITHOUT_ROUNDS},
     };
     if (!open_lanes(&reader, error))

@@ -36,10 +36,10 @@ static void add_new_events(struct sampler *sampler)
         event_name(&name, event);
         if (text_terminated(&name))
             event_family(&family, name.data);
-        bool is_clock = event_is_software(event, PERF_COUNT_SW_CPU_CLOCK) ||
-                        event_is_software(event, PERF_COUNT_SW_TASK_CLOCK);
         struct profile_event added = {
-            .unit = is_clock ? UNIT_NANOSECONDS : UNIT_COUNT,
+            .unit =
+                event_is_timer(event) || event_is_off_cpu(event) ? UNIT_NANOSECONDS : UNIT_COUNT,
+            .frequency = event_counts_cycles(event) ? event->frequency : 0,
             .is_dummy = event_is_software(event, PERF_COUNT_SW_DUMMY),
         };
         added.name = profile_add_string(profile, text_terminated(&name));
@@ -292,7 +292,7 @@ static void count_sample(struct sampler *sampler, const struct sample *sample,
     if (!place->is_wanted || profile_of(sampler)->failed)
         return;
     struct pending_sample pending = profile_begin_sample(
-        profile_of(sampler), sampler->event_ids.items[event], place->thread, place->stack,
+        profile_of(sampler), event, place->thread, place->stack,
         (struct moment){.time = sample->time, .period = period, .cpu = sample->cpu});
     pending.exact = place->exact;
     if (sampler->has_dumps && !place->is_deferred) {
@@ -318,44 +318,74 @@ static void extend(struct time_span *span, uint64_t time)
 {
     if (time >= FIRST_MADE_UP_TIME)
         return;
-    span->first = span->first ? span->first : time;
+    span->first = span->first ? min_u64(span->first, time) : time;
     span->last = max_u64(span->last, time);
+}
+
+void sampler_keep_time(struct sampler *sampler, uint64_t time)
+{
+    extend(&sampler->kept, time);
+}
+
+bool sampler_read(struct sampler *sampler, const struct record *record, struct sample *sample)
+{
+    const struct event_table *events = events_of(sampler);
+    if (!sampler->recent &&
+        !(sampler->recent = calloc(1 << RECENT_ADDRESS_BITS, sizeof *sampler->recent))) {
+        profile_of(sampler)->failed = true;
+        return false;
+    }
+    if (!sample_parse(events, record, sample)) {
+        sampler->unreadable_count++;
+        return false;
+    }
+    if (sample->may_have_ids_swapped)
+        tasks_order_ids(sampler->mappings->tasks, &sample->pid, &sample->tid);
+    add_new_events(sampler);
+    extend(&sampler->seen, sample->time);
+    if (!profile_of(sampler)->first_time)
+        profile_of(sampler)->first_time = sample->time;
+    sampler->implausible_count +=
+        !sample_is_plausible(events, sample, record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
+    return !profile_of(sampler)->failed;
+}
+
+bool sampler_count_as(struct sampler *sampler, const struct sample *sample, unsigned mode,
+                      uint32_t event)
+{
+    struct place place = find_place(sampler, sample, mode);
+    if (place.is_wanted)
+        extend(&sampler->kept, sample->time);
+    count_sample(sampler, sample, &place, event, sample->period);
+    return place.is_wanted;
+}
+
+void sampler_count(struct sampler *sampler, struct sample *sample, unsigned mode)
+{
+    const struct event_table *events = events_of(sampler);
+    const uint32_t *ids = sampler->event_ids.items;
+    struct place place = find_place(sampler, sample, mode);
+    if (place.is_wanted)
+        extend(&sampler->kept, sample->time);
+
+    uint64_t id, count;
+    bool has_counters = false;
+    while (sample_next_counter(events, sample, &id, &count) && !profile_of(sampler)->failed) {
+        has_counters = true;
+        uint32_t event = event_table_find(events, id);
+        uint64_t rise = event == NO_ID ? 0 : count_rise(sampler, sample, id, count);
+        if (rise)
+            count_sample(sampler, sample, &place, ids[event], rise);
+    }
+    if (!has_counters)
+        count_sample(sampler, sample, &place, ids[sample->event], sample->period);
 }
 
 void sampler_add_sample(struct sampler *sampler, const struct record *record)
 {
-    const struct event_table *events = events_of(sampler);
     struct sample sample;
-    if (!sampler->recent &&
-        !(sampler->recent = calloc(1 << RECENT_ADDRESS_BITS, sizeof *sampler->recent))) {
-        profile_of(sampler)->failed = true;
-        return;
-    }
-    if (!sample_parse(events, record, &sample)) {
-        sampler->unreadable_count++;
-        return;
-    }
-    add_new_events(sampler);
-    extend(&sampler->seen, sample.time);
-    if (!profile_of(sampler)->first_time)
-        profile_of(sampler)->first_time = sample.time;
-    unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-    sampler->implausible_count += !sample_is_plausible(events, &sample, mode);
-    struct place place = find_place(sampler, &sample, mode);
-    if (place.is_wanted)
-        extend(&sampler->kept, sample.time);
-
-    uint64_t id, count;
-    bool has_counters = false;
-    while (sample_next_counter(events, &sample, &id, &count) && !profile_of(sampler)->failed) {
-        has_counters = true;
-        uint32_t event = event_table_find(events, id);
-        uint64_t rise = event == NO_ID ? 0 : count_rise(sampler, &sample, id, count);
-        if (rise)
-            count_sample(sampler, &sample, &place, event, rise);
-    }
-    if (!has_counters)
-        count_sample(sampler, &sample, &place, sample.event, sample.period);
+    if (sampler_read(sampler, record, &sample))
+        sampler_count(sampler, &sample, record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
 }
 
 void sampler_finish(struct sampler *sampler)

@@ -43,6 +43,18 @@ struct sampler {
 };
 
 void sampler_add_sample(struct sampler *sampler, const struct record *record);
+
+/* The same in two steps. The first is false if the sample is unreadable. */
+bool sampler_read(struct sampler *sampler, const struct record *record, struct sample *sample);
+void sampler_count(struct sampler *sampler, struct sample *sample, unsigned mode);
+
+/* Counts it for this event of the profile instead. False if the filter leaves it out. */
+bool sampler_count_as(struct sampler *sampler, const struct sample *sample, unsigned mode,
+                      uint32_t event);
+
+/* The profile's duration reaches at least to this time. */
+void sampler_keep_time(struct sampler *sampler, uint64_t time);
+
 void sampler_add_deferred_chain(struct sampler *sampler, const struct record *record);
 
 /* Counts the samples that are still waiting, with what they have. */

@@ -66,6 +66,15 @@ static void rename_thread(struct tasks *tasks, struct thread *thread, uint32_t n
     thread->id = NO_ID;
 }
 
+void tasks_order_ids(const struct tasks *tasks, int32_t *pid, int32_t *tid)
+{
+    uint32_t index = id_map_find(&tasks->threads_by_tid, task_key(*pid));
+    if (index != NO_ID && tasks->threads.items[index].pid == *tid) {
+        *tid = *pid;
+        *pid = tasks->threads.items[index].pid;
+    }
+}
+
 uint32_t tasks_thread_id(struct tasks *tasks, struct thread *thread)
 {
     struct profile *profile = tasks->images->profile;

@@ -42,6 +42,9 @@ void tasks_apply(struct tasks *tasks, const struct record *record, uint64_t time
 struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid);
 struct process *tasks_process(struct tasks *tasks, int32_t pid);
 
+/* Some releases of perf have them the wrong way round in off-CPU samples. */
+void tasks_order_ids(const struct tasks *tasks, int32_t *pid, int32_t *tid);
+
 /* A thread's id in the profile, under the name that it has now. */
 uint32_t tasks_thread_id(struct tasks *tasks, struct thread *thread);
 
