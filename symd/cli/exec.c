@@ -3,8 +3,11 @@
 #include "symd/cli/commands.h"
 #include "symd/cli/common/console.h"
 
+#include "symd/base/text.h"
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static const char help[] =
@@ -12,9 +15,9 @@ static const char help[] =
     "       symd exec --folder\n"
     "\n"
     "Runs a command with symd standing in for addr2line, c++filt, llvm-symbolizer, llvm-addr2line\n"
-    "and perf_to_profile. Their folder goes first on PATH, and the variables by which the\n"
-    "sanitizers and pprof find a symbolizer are set. SYMD_CACHE, SYMD_FETCH and SYMD_THREADS\n"
-    "reach the drop-ins through the environment. The exit status is the command's.\n"
+    "and perf_to_profile. Their folder goes first on PATH, and the variables by which perf,\n"
+    "the sanitizers, pprof and jeprof find a symbolizer are set. SYMD_CACHE, SYMD_FETCH and\n"
+    "SYMD_THREADS reach the drop-ins through the environment. The exit status is the command's.\n"
     "\n"
     "  --folder   Print the folder, and run nothing\n"
     "\n"
@@ -52,6 +55,58 @@ static void prepend(const char *name, const char *item, const char *when_unset)
     set_variable(name, list);
 }
 
+/*
+ * jeprof and google-pprof look for each of their tools under these prefixes and nowhere else, so
+ * PATH, with our folder first, must be among them. Go's pprof reads them as folders.
+ */
+static void list_tool_folders(const char *name, const char *first)
+{
+    AUTO_TEXT struct text list = {0};
+    const char *given = getenv(name);
+    text_format(&list, "%s%s%s", first, given && *given ? "," : "", given ? given : "");
+    for (const char *path = getenv("PATH"); path && *path; path += strspn(path, ":")) {
+        size_t length = strcspn(path, ":");
+        text_format(&list, ",%.*s/", (int)length, length ? path : ".");
+        path += length;
+    }
+    set_variable(name, text_terminated(&list));
+}
+
+static void append_file(struct text *text, const char *path)
+{
+    CLEANUP(file_unmap) struct bytes contents = {0};
+    if (path && file_map(path, &contents, NULL))
+        text_append(text, contents.data, contents.size);
+    text_char(text, '\n');
+}
+
+/*
+ * Current perf starts an addr2line only if its configuration says so, and reads just one file when
+ * it is told of one. So the user's settings are copied, into memory that the command inherits.
+ */
+static void configure_perf(void)
+{
+    AUTO_TEXT struct text settings = {0};
+    const char *only = getenv("PERF_CONFIG"), *home = getenv("HOME");
+    AUTO_FREE char *personal = home ? string_format("%s/.perfconfig", home) : NULL;
+    append_file(&settings, only || getenv("PERF_CONFIG_NOSYSTEM") ? only : "/etc/perfconfig");
+    append_file(&settings, only || getenv("PERF_CONFIG_NOGLOBAL") ? NULL : personal);
+    text_string(&settings, "[addr2line]\n\tstyle = addr2line\n");
+
+    /* Above the numbers that shell scripts take for their own. */
+    const int lowest_descriptor = 100;
+    AUTO_CLOSE int memory = memfd_create("perfconfig", MFD_CLOEXEC);
+    int kept = fcntl(memory, F_DUPFD, lowest_descriptor);
+    if (kept < 0 || settings.failed || !file_write_all(kept, settings.data, settings.length)) {
+        console_message("cannot hand perf a configuration (%s); if it is 7.0 or later, run "
+                        "'perf config addr2line.style=addr2line'",
+                        strerror(errno));
+        return;
+    }
+    AUTO_FREE char *path = string_format("/proc/%d/fd/%d", getpid(), kept);
+    set_variable("PERF_CONFIG", path);
+}
+
 static void prepare_environment(const char *folder)
 {
     static const char *const variables[] = {
@@ -66,10 +121,11 @@ static void prepare_environment(const char *folder)
     AUTO_FREE char *option = string_format("external_symbolizer_path=\"%s\"", symbolizer);
     prepend("TSAN_OPTIONS", option, "");
 
-    AUTO_FREE char *tools = string_format("llvm-symbolizer:%s,addr2line:%s,%s", folder, folder,
-                                          getenv("PPROF_TOOLS") ? getenv("PPROF_TOOLS") : "");
-    set_variable("PPROF_TOOLS", tools);
     prepend("PATH", folder, "/usr/local/bin:/usr/bin:/bin");
+    AUTO_FREE char *tools = string_format("llvm-symbolizer:%s,%s/", folder, folder);
+    list_tool_folders("PPROF_TOOLS", tools);
+    list_tool_folders("JEPROF_TOOLS", tools);
+    configure_perf();
 }
 
 int command_exec(int argc, char **argv)

@@ -21,9 +21,9 @@ static ALWAYS_INLINE const char *readable_name(const struct question *question,
                                                const char *linkage_name, const char *source_name)
 {
     if (question->options.names == SYMD_NAMES_RAW)
-        return linkage_name ? linkage_name : source_name;
-    if (linkage_name && (question->options.flags & SYMD_LOOKUP_CLASSIC))
-        source_name = NULL;
+        return linkage_name ? linkage_name : bare_name(source_name);
+    if (question->options.flags & SYMD_LOOKUP_CLASSIC)
+        source_name = linkage_name ? NULL : bare_name(source_name);
     return name_table_get(&question->module->names[question->style], question->style, linkage_name,
                           source_name);
 }

@@ -96,7 +96,8 @@ bool index_covers(const struct index *index, const struct debug_files *files)
 bool index_is_current(const char *index_path, const struct debug_files *files)
 {
     struct index *index = index_open(index_path, &files->build_id, NULL);
-    bool is_current = index && index_covers(index, files) && index_check_pages(index, 1);
+    bool is_current =
+        index && !index->is_dated && index_covers(index, files) && index_check_pages(index, 1);
     index_close(index);
     return is_current;
 }

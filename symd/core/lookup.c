@@ -23,8 +23,12 @@ static enum symd_reason to_address(const struct question *question, uint64_t inp
                                    uint64_t *address)
 {
     const struct layout *layout = question->answerer.layout;
+    *address = input;
     /* A return address may be the first byte of the next line, inlined call or function. */
-    *address = input - (input && (question->options.flags & SYMD_LOOKUP_RETURN_ADDRESSES));
+    if (question->options.flags & SYMD_LOOKUP_RETURN_ADDRESSES) {
+        *address &= ~(uint64_t)layout->has_mode_bit;
+        *address -= *address != 0;
+    }
     if (!(question->options.flags & SYMD_LOOKUP_FILE_OFFSETS) ||
         layout_address_of_offset(layout, *address, address))
         return SYMD_REASON_NONE;
@@ -83,8 +87,8 @@ static bool answer_all(struct batch *batch, const uint64_t *inputs, size_t count
     unsigned threads = batch->question.module->symbolizer->options.threads;
     if (answerer->index && !index_expect(answerer->index, count, threads))
         return true; /* to be asked again */
-    if (answerer->decoder && answerer->decoder->dwarf)
-        dwarf_reader_prepare(answerer->decoder->dwarf, order);
+    if (answerer->decoder)
+        decoder_prepare(answerer->decoder, order);
 
     for (unsigned i = 0; i < threads; i++)
         arena_reset(&batch->results->memories[i].arena);

@@ -132,6 +132,8 @@ static struct index *find_index(struct symd_module *module)
     symbolizer_notify(symbolizer, SYMD_NOTICE_SEARCH, "%s: %s", path,
                       serves ? "using this index"
                              : "not used, as it was made from poorer or other files");
+    if (serves && index->is_dated && module->files.named)
+        index->layout.has_mode_bit = elf_has_mode_bit(module->files.named);
     if (serves)
         return index;
     if (module->files.needless)

@@ -2,11 +2,13 @@
 
 #include "symd/decoder/frames.h"
 
-/* The length of a DWARF name without its generic arguments. */
+/* The length of the first part of a DWARF name, without its generic arguments. */
 static size_t stem_length(const char *source_name)
 {
     bool brackets_are_name = starts_with(source_name, "operator") || source_name[0] == '<';
-    return brackets_are_name ? strlen(source_name) : strcspn(source_name, "<");
+    size_t length = strcspn(source_name, brackets_are_name ? SCOPE_MARK : "<" SCOPE_MARK);
+    /* A generic lambda's, as in operator()<int>. */
+    return starts_with(source_name, "operator()<") ? strlen("operator()") : length;
 }
 
 static size_t put(char *out, size_t at, const char *text, size_t length)
@@ -26,17 +28,45 @@ static size_t start_of_closure(const char *name, size_t length)
     return is_closure ? (size_t)(last - name) : length;
 }
 
+/* Each appends what fits of one part, and returns the length with all of it. */
+static size_t append(char *out, size_t capacity, size_t at, const char *text, size_t length)
+{
+    return at + length < capacity ? put(out, at, text, length) : at + length;
+}
+
+static size_t append_demangled(char *out, size_t capacity, size_t at, const char *symbol,
+                               size_t length, unsigned flags)
+{
+    size_t room = at < capacity ? capacity - at : 0;
+    return at + symd_demangle(symbol, length, flags, room ? out + at : NULL, room, NULL);
+}
+
+static size_t spell_with_scopes(const char *part, unsigned flags, char *out, size_t capacity)
+{
+    for (size_t at = 0;; part++) {
+        size_t length = strcspn(part, SCOPE_MARK);
+        if (part[length] && (starts_with(part, "_Z") || starts_with(part, "_R")))
+            at = append_demangled(out, capacity, at, part, length, flags);
+        else
+            at = append(out, capacity, at, part,
+                        flags & SYMD_DEMANGLE_SHORT ? stem_length(part) : length);
+        part += length;
+        if (!*part)
+            return at;
+        at = append(out, capacity, at, "::", 2);
+    }
+}
+
 size_t spell_function(const char *linkage_name, const char *source_name, unsigned flags, char *out,
                       size_t capacity)
 {
+    if (!linkage_name)
+        return spell_with_scopes(source_name ? source_name : "", flags, out, capacity);
     bool is_short = flags & SYMD_DEMANGLE_SHORT;
     if (!source_name_matters(linkage_name, source_name))
         source_name = "";
     size_t source_length = strlen(source_name);
     size_t stem = stem_length(source_name);
-    if (!linkage_name)
-        return source_length < capacity ? put(out, 0, source_name, is_short ? stem : source_length)
-                                        : source_length;
 
     enum symd_mangling mangling;
     size_t length =

@@ -2,13 +2,20 @@
 
 #include "symd/elf/plt.h"
 
-static bool read_symbols(struct symbol_table *table, const struct decoder_inputs *inputs)
+static bool read_symbols(struct decoder *decoder)
 {
+    struct symbol_table *table = &decoder->symbols;
+    const struct decoder_inputs *inputs = &decoder->inputs;
     if (inputs->symbols && !symbol_table_add(table, inputs->symbols, SHT_SYMTAB))
         return false;
+    uint64_t displacement = elf_displacement(inputs->executable, inputs->symbols);
+    vector_each(symbol, &table->symbols)
+        symbol->address += displacement;
     struct elf_file *program = inputs->executable ? inputs->executable : inputs->other;
     bool needs_dynamic = !inputs->symbols || inputs->symbols_are_partial;
     if (program && needs_dynamic && !symbol_table_add(table, program, SHT_DYNSYM))
+        return false;
+    if (needs_dynamic && !go_tables_add_symbols(&decoder->go, table))
         return false;
     return (!inputs->executable || symbol_table_add_plt(table, inputs->executable)) &&
            symbol_table_finish(table);
@@ -28,7 +35,7 @@ struct symbol_view decoder_symbols(struct decoder *decoder)
 {
     struct symbol_table *table = &decoder->symbols;
     if (once_begin(&decoder->symbols_read)) {
-        if (!read_symbols(table, &decoder->inputs)) {
+        if (!read_symbols(decoder)) {
             table->symbols.count = 0;
             atomic_store(&decoder->out_of_memory, true);
         }
@@ -68,6 +75,12 @@ static bool open_parts(struct decoder *decoder)
     if (!inputs->dwarf.main)
         return true;
     struct dwarf_host host = {inputs->dwarf, &decoder->layout, inputs->threads, .context = decoder};
+    decoder->displacement = elf_displacement(inputs->executable, inputs->dwarf.main);
+    if (decoder->displacement) {
+        if (!layout_add_regions(&decoder->dwarf_layout, inputs->dwarf.main))
+            return false;
+        host.layout = &decoder->dwarf_layout;
+    }
     if (inputs->dwarf.main->type != ET_REL && layout_is_code(&decoder->layout, 0))
         host.is_function_at_zero = is_function_at_zero;
     decoder->dwarf = dwarf_reader_new(&host);
@@ -80,6 +93,7 @@ struct decoder *decoder_new(const struct decoder_inputs *inputs)
     if (!decoder)
         return NULL;
     decoder->inputs = *inputs;
+    decoder->go.file = inputs->executable;
     if (open_parts(decoder))
         return decoder;
     decoder_free(decoder);
@@ -91,8 +105,10 @@ void decoder_free(struct decoder *decoder)
     if (!decoder)
         return;
     dwarf_reader_free(decoder->dwarf);
+    go_tables_free(&decoder->go);
     symbol_table_free(&decoder->symbols);
     layout_free(&decoder->layout);
+    layout_free(&decoder->dwarf_layout);
     free(decoder);
 }
 
@@ -134,6 +150,7 @@ static void complete_outer_name(struct decoder *decoder, uint64_t address, struc
     struct symbol_group group;
     if (!symbol_view_find(&view, address, &group, end))
         return;
+    outer->source_name = bare_name(outer->source_name);
     const char *name =
         view.get(view.source, symbol_view_pick(&view, &group, outer->source_name)).name;
     /* main.cold is a part of main, as it would be had DWARF given a linkage name. */
@@ -150,8 +167,10 @@ static bool add_symbol(struct decoder *decoder, uint64_t address, const struct d
     struct symbol_group group;
     bool has_symbol = symbol_view_find(&view, address, &group, end);
     /* A function's last row runs on over the padding after it. */
-    bool has_line = answer->row && (has_symbol || !symbol_view_find(&view, answer->row->address,
-                                                                    &group, &(uint64_t){0}));
+    bool has_line =
+        answer->row &&
+        (has_symbol || !symbol_view_find(&view, answer->row->address + decoder->displacement,
+                                         &group, &(uint64_t){0}));
     enum symd_reason miss =
         decoder->inputs.symbols ? SYMD_REASON_NO_FUNCTION : SYMD_REASON_STRIPPED;
     if (!has_line && !chain->reason)
@@ -164,12 +183,33 @@ static bool add_symbol(struct decoder *decoder, uint64_t address, const struct d
     return vector_push(&chain->frames, frame);
 }
 
+static bool add_go_frame(void *context, const struct go_frame *frame)
+{
+    struct chain *chain = context;
+    return vector_push(&chain->frames, (struct raw_frame){.linkage_name = frame->function,
+                                                          .file = frame->file,
+                                                          .declaration_line = frame->first_line,
+                                                          .line = frame->line});
+}
+
+static bool add_without_dwarf(struct decoder *decoder, uint64_t address,
+                              const struct dwarf_answer *answer, struct chain *chain, uint64_t *end)
+{
+    enum go_outcome outcome = go_tables_find(&decoder->go, address, add_go_frame, chain, end);
+    if (outcome == GO_FOUND || outcome == GO_OUT_OF_MEMORY)
+        return outcome == GO_FOUND;
+    chain->frames.count = 0;
+    if (outcome == GO_DAMAGED)
+        chain->reason = SYMD_REASON_DAMAGED;
+    return add_symbol(decoder, address, answer, chain, end);
+}
+
 bool decoder_find(struct decoder *decoder, uint64_t address, struct chain *chain, uint64_t *end)
 {
     struct dwarf_answer answer = {.end = UINT64_MAX};
     if (decoder->dwarf)
-        answer = dwarf_reader_find(decoder->dwarf, address);
-    *end = min_u64(*end, answer.end);
+        answer = dwarf_reader_find(decoder->dwarf, address - decoder->displacement);
+    *end = min_u64(*end, add_saturating(address, answer.end - (address - decoder->displacement)));
     chain->frames.count = 0;
     chain->reason = SYMD_REASON_NONE;
     if (answer.code && answer.code->problem)
@@ -178,7 +218,7 @@ bool decoder_find(struct decoder *decoder, uint64_t address, struct chain *chain
         chain->reason = SYMD_REASON_FILE_MISSING;
 
     if (!answer.code || !answer.scope)
-        return add_symbol(decoder, address, &answer, chain, end);
+        return add_without_dwarf(decoder, address, &answer, chain, end);
     if (!add_scopes(chain, &answer))
         return false;
     if (!vector_last(&chain->frames)->linkage_name)
@@ -189,8 +229,15 @@ bool decoder_find(struct decoder *decoder, uint64_t address, struct chain *chain
 const struct variable *decoder_variable(struct decoder *decoder, const struct symbol *symbol)
 {
     return decoder->dwarf && !symbol->is_label
-               ? dwarf_reader_variable(decoder->dwarf, symbol->address)
+               ? dwarf_reader_variable(decoder->dwarf, symbol->address - decoder->displacement)
                : NULL;
+}
+
+void decoder_prepare(struct decoder *decoder, const keyed_list *addresses)
+{
+    /* Displaced code is rare enough to be decoded as it is asked for. */
+    if (decoder->dwarf && !decoder->displacement)
+        dwarf_reader_prepare(decoder->dwarf, addresses);
 }
 
 void decoder_decode_all(struct decoder *decoder)
@@ -210,7 +257,7 @@ bool decoder_each_split_file(struct decoder *decoder,
     const struct split_files *split = dwarf_reader_split_files(decoder->dwarf);
     bool ok = true;
     vector_each(file, &split->packages)
-        ok = ok && (!(*file)->is_used || visit(context, *file));
+        ok = ok && (!(*file)->is_used || (*file)->is_in_main_file || visit(context, *file));
     vector_each(file, &split->singles)
         ok = ok && (!(*file)->is_used || visit(context, *file));
     return ok;
@@ -220,7 +267,7 @@ unsigned decoder_inputs_holdings(const struct decoder_inputs *inputs)
 {
     unsigned holdings = inputs->dwarf.main ? ELF_HOLDS_DWARF : 0;
     if (inputs->executable)
-        holdings |= ELF_HOLDS_CODE;
+        holdings |= inputs->executable->holdings & (ELF_HOLDS_CODE | ELF_HOLDS_GO_TABLES);
     if (inputs->symbols) /* a whole table has all that MiniDebugInfo has */
         holdings |=
             ELF_HOLDS_MINI_DEBUG_INFO | (inputs->symbols_are_partial ? 0 : ELF_HOLDS_SYMTAB);

@@ -1,6 +1,7 @@
 /*
- * Answers straight from a module's files: DWARF where it has something, else the symbol table.
- * The index is this decoder's answers written down, which is why the two always agree.
+ * Answers straight from a module's files: DWARF where it has something, else Go's tables, else the
+ * symbol table. The index is this decoder's answers written down, which is why the two always
+ * agree.
  *
  * Any number of threads may use a decoder. It borrows its files, and owns or borrows from them
  * every string that it returns.
@@ -11,6 +12,7 @@
 #include "symd/decoder/frames.h"
 #include "symd/decoder/symbol_view.h"
 #include "symd/dwarf/reader.h"
+#include "symd/go/tables.h"
 
 /* Any of the files may be NULL, but not all. */
 struct decoder_inputs {
@@ -27,6 +29,10 @@ struct decoder {
     struct decoder_inputs inputs;
     struct layout layout;
     struct dwarf_reader *dwarf; /* NULL without DWARF */
+    struct layout dwarf_layout; /* in the addresses of the file that has it */
+    uint64_t displacement;      /* from those to the program's */
+
+    struct go_tables go;
 
     struct once symbols_read;
     struct symbol_table symbols;
@@ -43,6 +49,9 @@ void decoder_free(struct decoder *decoder);
  */
 bool decoder_find(struct decoder *decoder, uint64_t address, struct chain *chain, uint64_t *end);
 
+/* Decodes ahead, on all threads, what these sorted addresses will need. */
+void decoder_prepare(struct decoder *decoder, const keyed_list *addresses);
+
 /* Reads the symbol table on first use. */
 struct symbol_view decoder_symbols(struct decoder *decoder);
 
@@ -52,7 +61,7 @@ const struct variable *decoder_variable(struct decoder *decoder, const struct sy
 /* Reads the symbol table and decodes every unit, on all threads. */
 void decoder_decode_all(struct decoder *decoder);
 
-/* Decodes all, and visits each split file that this took. False as soon as a visit is. */
+/* Decodes all, and visits each other file that had split units. False as soon as a visit is. */
 bool decoder_each_split_file(struct decoder *decoder,
                              bool (*visit)(void *context, const struct split_file *file),
                              void *context);

@@ -2,7 +2,7 @@
 #ifndef DECODER_FRAMES_H
 #define DECODER_FRAMES_H
 
-#include "symd/base/vector.h"
+#include "symd/dwarf/unit_code.h"
 
 #include <symd/symd.h>
 

@@ -1,10 +1,10 @@
 decoder = declare_dependency(
-  dependencies: dwarf,
+  dependencies: [dwarf, go],
   link_with: static_library(
     'symd-decoder',
     'decoder.c',
     'symbol_view.c',
     'trouble.c',
-    dependencies: dwarf,
+    dependencies: [dwarf, go],
   ),
 )

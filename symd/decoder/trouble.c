@@ -34,6 +34,13 @@ bool decoder_trouble(struct decoder *decoder, enum trouble_kind kind,
     case TROUBLE_DWARF:
         return describe_dwarf(path, &dwarf, description);
     case TROUBLE_SYMBOLS:
+        if (decoder->go.is_damaged) {
+            error_set(description, SYMD_ERROR_DAMAGED,
+                      "%s: damaged Go tables: some names and lines are lost; copy or build the "
+                      "file again",
+                      decoder->go.file->path);
+            return true;
+        }
         if (!once_is_done(&decoder->symbols_read) || !decoder->symbols.damaged)
             return false;
         error_set(description, SYMD_ERROR_DAMAGED,

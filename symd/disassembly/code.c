@@ -82,7 +82,7 @@ static bool list_slots(struct code *code)
         struct elf_relocations table =
             elf_relocations_open(code->file, section->header.sh_flags & SHF_ALLOC ? section : NULL);
         struct elf_relocation relocation;
-        for (size_t i = 0; elf_relocations_get(&table, i, &relocation); i++) {
+        while (elf_relocations_next(&table, &relocation)) {
             struct elf_symbol symbol = {0};
             if (relocation.symbol)
                 elf_symbols_get(&table.symbols, relocation.symbol, &symbol);

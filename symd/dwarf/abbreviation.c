@@ -34,7 +34,6 @@ static enum field field_of(uint64_t attribute)
         [DW_AT_call_line] = FIELD_CALL_LINE,
         [DW_AT_call_column] = FIELD_CALL_COLUMN,
         [DW_AT_location] = FIELD_LOCATION,
-        [DW_AT_sibling] = FIELD_SIBLING,
         [DW_AT_language] = FIELD_LANGUAGE,
         [DW_AT_comp_dir] = FIELD_DIRECTORY,
         [DW_AT_stmt_list] = FIELD_LINE_PROGRAM,
@@ -68,6 +67,7 @@ struct declaration {
     bool has_children;
     bool is_declaration;
     bool has_location_block;
+    uint8_t sibling_size;
     uint32_t fields;
     size_t count;
     struct step attributes[MOST_ATTRIBUTES];
@@ -83,7 +83,7 @@ static bool read_declaration(struct declaration *declaration, struct cursor *cur
     declaration->tag = cursor_uleb(cursor);
     declaration->has_children = cursor_u8(cursor);
     declaration->is_declaration = declaration->has_location_block = false;
-    declaration->fields = 0;
+    declaration->fields = declaration->sibling_size = 0;
     for (declaration->count = 0; declaration->count < MOST_ATTRIBUTES; declaration->count++) {
         uint64_t name = cursor_uleb(cursor);
         uint64_t form = cursor_uleb(cursor);
@@ -95,6 +95,9 @@ static bool read_declaration(struct declaration *declaration, struct cursor *cur
         if (form == DW_FORM_implicit_const)
             step->implied = (uint32_t)cursor_sleb(cursor);
         declaration->fields |= BIT(step->field);
+        bool is_sibling = name == DW_AT_sibling && step->form.kind == VALUE_UNIT_REFERENCE;
+        declaration->sibling_size =
+            is_sibling && step->form.encoding <= 4 ? step->form.encoding : 0;
         declaration->is_declaration |= name == DW_AT_declaration;
         declaration->has_location_block |= name == DW_AT_location && step->form.kind == VALUE_BLOCK;
     }
@@ -141,7 +144,7 @@ static enum role choose_role(const struct declaration *declaration, uint32_t *wa
         return ROLE_SHARED_UNIT;
     case DW_TAG_subprogram:
         *wanted = naming | code;
-        return declaration->fields & code ? ROLE_FUNCTION : ROLE_NONE;
+        return declaration->fields & code ? ROLE_FUNCTION : ROLE_SIGNATURE;
     case DW_TAG_inlined_subroutine:
         *wanted = naming | code | call;
         return ROLE_INLINED_CALL;
@@ -151,11 +154,15 @@ static enum role choose_role(const struct declaration *declaration, uint32_t *wa
     case DW_TAG_member: /* how DWARF 4 declares a static member */
         *wanted = declaration->is_declaration ? placing : 0;
         return ROLE_NONE;
+    case DW_TAG_namespace:
+        *wanted = BIT(FIELD_NAME);
+        return ROLE_NAMESPACE;
+    case DW_TAG_class_type:
     case DW_TAG_structure_type:
     case DW_TAG_union_type:
     case DW_TAG_enumeration_type:
-        *wanted = BIT(FIELD_SIBLING);
-        return declaration->fields & *wanted ? ROLE_RECORD : ROLE_NONE;
+        *wanted = naming & ~BIT(FIELD_LINKAGE_NAME);
+        return ROLE_RECORD;
     default:
         *wanted = 0;
         return ROLE_NONE;
@@ -168,7 +175,8 @@ static bool compile(struct abbreviation_table *table, const struct declaration *
     struct abbreviation abbreviation = {
         .code = declaration->code,
         .first_step = (uint32_t)table->steps.count,
-        .role = choose_role(declaration, &wanted) & 0x7f,
+        .role = choose_role(declaration, &wanted) & 0xf,
+        .sibling_size = (declaration->has_children ? declaration->sibling_size : 0U) & 7,
         .has_children = declaration->has_children,
     };
     abbreviation.fields = declaration->fields & wanted;

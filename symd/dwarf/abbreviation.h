@@ -27,7 +27,6 @@ enum field {
     FIELD_CALL_COLUMN,
     FIELD_DISCRIMINATOR,
     FIELD_LOCATION,
-    FIELD_SIBLING,
     FIELD_LANGUAGE,
     FIELD_DIRECTORY,
     FIELD_LINE_PROGRAM,
@@ -40,15 +39,17 @@ enum field {
     FIELD_COUNT,
 };
 
-/* What the walk over a unit does with an entry. */
+/* What an entry is to the walk over a unit, which reads only those from ROLE_FUNCTION on. */
 enum role {
     ROLE_NONE,
     ROLE_SHARED_UNIT, /* a partial or type unit, which borrows another's line program */
     ROLE_UNIT,
-    ROLE_FUNCTION, /* one that has code */
+    ROLE_NAMESPACE,
+    ROLE_RECORD,    /* a class, structure, union or enumeration */
+    ROLE_SIGNATURE, /* a function that is only declared, or only inlined */
+    ROLE_FUNCTION,  /* one that has code */
     ROLE_INLINED_CALL,
     ROLE_VARIABLE, /* one that may have a fixed address */
-    ROLE_RECORD,   /* a structure, union or enumeration that says where it ends */
 };
 
 struct step {
@@ -66,7 +67,8 @@ struct abbreviation {
     uint16_t skip_step_count; /* 0 if the size is fixed, else step_count */
     uint16_t fixed_size;
     uint8_t last_skip;
-    uint8_t role : 7;
+    uint8_t role : 4;
+    uint8_t sibling_size : 3; /* if an entry ends by saying where its children do, as GCC's do */
     uint8_t has_children : 1;
 };
 
@@ -97,6 +99,7 @@ abbreviations_find(const struct abbreviation_table *table, uint64_t code)
 }
 
 struct entry {
+    uint64_t offset; /* in .debug_info; for its reader to set */
     uint32_t fields; /* which of the values are set */
     struct value values[FIELD_COUNT];
 };
@@ -140,6 +143,26 @@ static ALWAYS_INLINE void entry_skip(struct cursor *cursor, const struct abbrevi
     }
     cursor_skip(cursor,
                 abbreviation->skip_step_count ? abbreviation->last_skip : abbreviation->fixed_size);
+}
+
+/*
+ * Jumps over the children of the entry that the cursor has just passed, if that says how far.
+ * `unit` is where the header of its unit starts.
+ */
+static ALWAYS_INLINE bool entry_skip_children(struct cursor *cursor, const uint8_t *unit,
+                                              const struct abbreviation *abbreviation)
+{
+    if (!abbreviation->sibling_size || cursor->overrun)
+        return false;
+    struct cursor last = {cursor->at - abbreviation->sibling_size, cursor->at, cursor->big_endian,
+                          false};
+    uint64_t sibling = cursor_uint(&last, abbreviation->sibling_size);
+    uint64_t here = (uint64_t)(cursor->at - unit);
+    if (sibling <= here)
+        return false;
+    cursor_skip(cursor, sibling - here);
+    cursor_prefetch(cursor);
+    return true;
 }
 
 #endif

@@ -76,6 +76,7 @@ void unit_decode(struct unit_code *code, const struct dwarf_host *host, struct c
     abbreviations_free(&decoding.private_abbreviations);
     line_header_free(&decoding.line_header);
     id_map_free(&decoding.functions_by_origin);
+    outline_free(&decoding.outline);
     vector_free(&decoding.function_ends);
 
     /* Half of a damaged unit could put a right line under a wrong function. */

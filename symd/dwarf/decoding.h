@@ -5,6 +5,7 @@
 #include "symd/dwarf/catalog.h"
 #include "symd/dwarf/host.h"
 #include "symd/dwarf/line_header.h"
+#include "symd/dwarf/outline.h"
 #include "symd/dwarf/unit_code.h"
 
 /* A unit with what it takes to read its entries. */
@@ -22,6 +23,7 @@ struct decoding {
     struct abbreviation_table private_abbreviations; /* unless other units have the same */
     struct line_header line_header;
     struct id_map functions_by_origin;
+    struct outline outline;
     VECTOR(uint64_t) function_ends;
     const char *problem; /* the first one; each part stops when it sees it set */
 };

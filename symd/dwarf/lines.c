@@ -110,6 +110,17 @@ static ALWAYS_INLINE void emit_row(struct table_builder *builder, struct machine
     machine->discriminator = 0;
 }
 
+/*
+ * BOLT lets a sequence run on into code that lies before it. Nothing then says how far the last row
+ * reaches, but it cannot be past the end of its scope.
+ */
+static void break_sequence(struct table_builder *builder)
+{
+    uint64_t last = builder->last_address, end = UINT64_MAX;
+    bool has_scope = span_map_find(&builder->decoding->code->innermost_scopes, last, &end) != NO_ID;
+    end_sequence(builder, has_scope ? end : add_saturating(last, 1));
+}
+
 static ALWAYS_INLINE void run_extended(struct table_builder *builder, struct machine *machine,
                                        struct cursor operands)
 {
@@ -121,6 +132,8 @@ static ALWAYS_INLINE void run_extended(struct table_builder *builder, struct mac
         break;
     case DW_LNE_set_address:
         machine->address = cursor_uint(&operands, (unsigned)min_u64(cursor_left(&operands), 8));
+        if (builder->state == IN_LIVE_SEQUENCE && machine->address < builder->last_address)
+            break_sequence(builder);
         break;
     case DW_LNE_set_discriminator:
         machine->discriminator = (uint32_t)cursor_uleb(&operands);

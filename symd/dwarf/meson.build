@@ -15,6 +15,7 @@ dwarf = declare_dependency(
     'line_header.c',
     'lines.c',
     'origin.c',
+    'outline.c',
     'ranges.c',
     'reader.c',
     'scopes.c',

@@ -5,10 +5,15 @@
 #include "symd/dwarf/decoding.h"
 
 #include <dwarf.h>
+#include <stdio.h>
 
 /* Real chains have three links at most; this ends circular ones. */
 enum {
     LONGEST_CHAIN = 16
+};
+
+enum {
+    MOST_SCOPES = 32
 };
 
 static const char dangling[] = "an entry refers to one that does not exist";
@@ -42,6 +47,20 @@ static bool open_foreign(struct decoding *decoding, struct catalog *catalog, uin
     return owner->abbreviations != NULL;
 }
 
+/* Reads the entry at an offset in the link's unit. NULL if there is none. */
+static ALWAYS_INLINE const struct abbreviation *move_to(struct link *link, uint64_t offset)
+{
+    const struct unit *unit = link->owner.unit;
+    struct cursor cursor = unit_cursor(unit, offset);
+    const struct abbreviation *abbreviation =
+        abbreviations_find(link->owner.abbreviations, cursor_uleb(&cursor));
+    if (abbreviation)
+        entry_read(&link->storage, &cursor, link->owner.abbreviations, abbreviation, unit->format);
+    link->storage.offset = offset;
+    link->entry = &link->storage;
+    return cursor.overrun ? NULL : abbreviation;
+}
+
 /* Moves to the entry that this one refers to. False at the end of the chain. */
 static bool follow(struct decoding *decoding, struct link *link)
 {
@@ -59,14 +78,7 @@ static bool follow(struct decoding *decoding, struct link *link)
                !open_foreign(decoding, catalog, offset, &link->owner)) {
         return false; /* a package does not keep the offsets between its units */
     }
-    const struct unit *unit = link->owner.unit;
-    struct cursor cursor = unit_cursor(unit, offset);
-    const struct abbreviation *abbreviation =
-        abbreviations_find(link->owner.abbreviations, cursor_uleb(&cursor));
-    if (abbreviation)
-        entry_read(&link->storage, &cursor, link->owner.abbreviations, abbreviation, unit->format);
-    link->entry = &link->storage;
-    const char *problem = !abbreviation || cursor.overrun ? dangling : NULL;
+    const char *problem = move_to(link, offset) ? NULL : dangling;
     if (++link->length > LONGEST_CHAIN)
         problem = "the way to a name is circular, or past the limit of 16 references";
     decoding_check(decoding, problem);
@@ -84,9 +96,8 @@ static void start_chain(struct link *link, const struct decoding *decoding,
 /* In these languages a function's name is its symbol, so DWARF gives no linkage name. */
 static bool is_unmangled(uint64_t language)
 {
-    const uint64_t c17 = 0x2c; /* newer than some dwarf.h */
     return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
-           language == DW_LANG_C11 || language == c17 || language == DW_LANG_Go ||
+           language == DW_LANG_C11 || language == LANGUAGE_C_17 || language == DW_LANG_Go ||
            language == DW_LANG_Mips_Assembler;
 }
 
@@ -97,23 +108,84 @@ static void take_string(struct decoding *decoding, const struct link *link, enum
         decoding_check(decoding, "a name lies outside the string section");
 }
 
-static struct function read_function(struct decoding *decoding, const struct entry *entry)
+/* Gathers names along the chain. If there is no linkage name, it leaves the link at the end. */
+static struct function read_names(struct decoding *decoding, struct link *link, uint64_t *language)
 {
     struct function function = {0};
+    do {
+        take_string(decoding, link, FIELD_LINKAGE_NAME, &function.linkage_name);
+        take_string(decoding, link, FIELD_NAME, &function.source_name);
+        if (!function.declaration_line)
+            function.declaration_line =
+                (uint32_t)entry_constant(link->entry, FIELD_DECLARATION_LINE, 0);
+        /* After link-time optimization, only the origin's unit knows the language. */
+        *language = link->owner.unit->language ? link->owner.unit->language : *language;
+    } while (!(function.linkage_name && function.source_name && function.declaration_line) &&
+             follow(decoding, link));
+    return function;
+}
+
+/* DWARF does not number lambdas as a symbol does, so their line tells them apart. */
+static const char *name_of_scope(struct decoding *decoding, enum role role, struct function scope,
+                                 const char *member)
+{
+    const char *name = scope.linkage_name ? scope.linkage_name : scope.source_name;
+    if (name && !(role == ROLE_RECORD && starts_with(name, "<lambda")))
+        return name;
+    if (role == ROLE_NAMESPACE)
+        return "(anonymous namespace)";
+    bool is_lambda = starts_with(member, "operator()") || strstr(member, "<lambda");
+    char label[32];
+    snprintf(label, sizeof label, "{%s:%u}", is_lambda ? "lambda" : "unnamed",
+             scope.declaration_line);
+    name = arena_join(&decoding->code->arena, (const char *[]){label, NULL});
+    return decoding_check_memory(decoding, name != NULL) ? name : "";
+}
+
+/* Puts before a name those of the scopes around the entry at the link; see SCOPE_MARK. */
+static const char *add_scopes_to_name(struct decoding *decoding, struct link *link,
+                                      const char *name)
+{
+    const char *parts[2 * MOST_SCOPES + 2];
+    const char **first = parts + COUNT_OF(parts);
+    *--first = NULL;
+    *--first = name;
+    for (bool is_whole = false; !is_whole && first > parts && !decoding->problem;) {
+        uint64_t parent = outline_scope_around(&decoding->outline, link->owner.unit,
+                                               link->owner.abbreviations, link->entry->offset);
+        const struct abbreviation *kind = parent == NO_OFFSET ? NULL : move_to(link, parent);
+        if (!kind)
+            break;
+        link->length = 0;
+        struct function scope = read_names(decoding, link, &(uint64_t){0});
+        is_whole = scope.linkage_name != NULL;
+        const char *part = name_of_scope(decoding, kind->role, scope, *first);
+        *--first = SCOPE_MARK;
+        *--first = part;
+    }
+    name = first[1] ? arena_join(&decoding->code->arena, first) : name;
+    decoding_check_memory(decoding, name && !decoding->outline.out_of_memory);
+    return name;
+}
+
+static bool is_cxx(uint64_t language)
+{
+    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
+           language == LANGUAGE_CXX_17 || language == LANGUAGE_CXX_20;
+}
+
+static struct function read_function(struct decoding *decoding, const struct entry *entry)
+{
     uint64_t language = 0;
     struct link link;
     start_chain(&link, decoding, entry);
-    do {
-        take_string(decoding, &link, FIELD_LINKAGE_NAME, &function.linkage_name);
-        take_string(decoding, &link, FIELD_NAME, &function.source_name);
-        if (!function.declaration_line)
-            function.declaration_line =
-                (uint32_t)entry_constant(link.entry, FIELD_DECLARATION_LINE, 0);
-        /* After link-time optimization, only the origin's unit knows the language. */
-        language = link.owner.unit->language ? link.owner.unit->language : language;
-    } while (!(function.linkage_name && function.source_name && function.declaration_line) &&
-             follow(decoding, &link));
+    struct function function = read_names(decoding, &link, &language);
 
+    /* In Rust, a function that is not inlined and has no linkage name is meant to go by its own. */
+    if (!function.linkage_name && function.source_name &&
+        (is_cxx(language) || (language == DW_LANG_Rust && link.length)))
+        function.source_name = add_scopes_to_name(decoding, &link, function.source_name);
     if (!function.linkage_name && is_unmangled(language))
         function.linkage_name = function.source_name;
     if (function.linkage_name && !*function.linkage_name)

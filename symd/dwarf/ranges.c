@@ -95,6 +95,11 @@ static bool read_list(struct collector *collector, struct cursor cursor)
 static bool read_ranges(struct collector *collector, struct value ranges)
 {
     const struct unit *unit = collector->unit;
+    bool is_pairs = unit->format.version < 5;
+    /* Split DWARF 4 leaves its lists with the skeleton, and so did GCC before 11 in version 5. */
+    bool is_with_skeleton =
+        unit->skeleton && (is_pairs || !unit->sections->bytes[SECTION_RANGE_LISTS].size);
+    unit = is_with_skeleton ? unit->skeleton : unit;
     uint64_t offset = ranges.number;
     if (ranges.kind == VALUE_LIST_INDEX) {
         /* The lists follow the table of their offsets, so 0 is a wiped one. */
@@ -106,13 +111,8 @@ static bool read_ranges(struct collector *collector, struct value ranges)
     } else if (ranges.kind != VALUE_CONSTANT) {
         return false;
     } else {
-        offset = add_saturating(offset, unit->range_lists_share);
-    }
-    bool is_pairs = unit->format.version < 5;
-    /* Split DWARF 4 leaves its lists with the skeleton. */
-    if (is_pairs && unit->skeleton) {
-        unit = unit->skeleton;
-        offset = add_saturating(offset, unit->split_ranges_base);
+        offset = add_saturating(offset, is_with_skeleton ? unit->split_ranges_base
+                                                         : unit->range_lists_share);
     }
     struct cursor cursor =
         sections_cursor(unit->sections, is_pairs ? SECTION_RANGES : SECTION_RANGE_LISTS, offset);

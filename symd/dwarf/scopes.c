@@ -4,9 +4,9 @@
 
 #include <dwarf.h>
 
-/* Assemblers may align the end of a unit; more zeros than this are a wiped block. */
+/* What assemblers add to align the end of a unit. */
 enum {
-    LONGEST_PADDING = 16
+    LONGEST_ALIGNMENT = 16
 };
 
 struct walk {
@@ -106,19 +106,21 @@ static bool types_hold_no_code(uint64_t language)
            language == DW_LANG_C11;
 }
 
-/* How far ahead of the cursor the entry's next sibling is; 0 if that makes no sense. */
-static uint64_t distance_to_sibling(const struct unit *unit, const struct entry *entry,
-                                    size_t bytes_left)
+/* A block that was wiped does not stop where a unit does. */
+static bool zeros_go_on(const struct unit *unit)
 {
-    struct value sibling = entry_value(entry, FIELD_SIBLING);
-    uint64_t here = unit->end - bytes_left - unit->offset;
-    return sibling.kind == VALUE_UNIT_REFERENCE && sibling.number > here ? sibling.number - here
-                                                                         : 0;
+    struct cursor next = sections_cursor(unit->sections, SECTION_INFO, unit->end);
+    struct bytes image = unit->sections->elf->image;
+    if (!cursor_left(&next))
+        next = cursor_at(image, (uintptr_t)next.at - (uintptr_t)image.data, false);
+    return cursor_u32(&next) == 0 && !next.overrun;
 }
 
-static bool is_padding(struct cursor cursor)
+/* Incremental compilers leave room for a unit to grow, and Zig for the section too. */
+static bool is_padding(const struct unit *unit, struct cursor cursor)
 {
-    if (cursor_left(&cursor) > LONGEST_PADDING)
+    if (cursor_left(&cursor) > LONGEST_ALIGNMENT && unit->language != LANGUAGE_ZIG &&
+        zeros_go_on(unit))
         return false;
     while (cursor_left(&cursor))
         if (cursor_u8(&cursor))
@@ -138,6 +140,7 @@ static const char *walk_entries(struct walk *walk)
     uint32_t current = NO_ID;
     struct entry entry;
     do {
+        size_t bytes_left = cursor_left(&cursor);
         uint64_t code = cursor_uleb(&cursor);
         if (code == 0) {
             current = enclosing.count ? enclosing.items[--enclosing.count] : NO_ID;
@@ -148,23 +151,20 @@ static const char *walk_entries(struct walk *walk)
             return "an entry has an unknown abbreviation";
         enum role role = abbreviation->role;
         uint32_t inner = current;
-        if (role <= ROLE_UNIT || (role == ROLE_RECORD && !may_skip_types) ||
-            (role == ROLE_INLINED_CALL && current == NO_ID)) {
+        if (role < ROLE_FUNCTION || (role == ROLE_INLINED_CALL && current == NO_ID)) {
             entry_skip(&cursor, &table, abbreviation, format);
-        } else {
-            entry_read(&entry, &cursor, &table, abbreviation, format);
-            uint64_t distance;
-            if (role == ROLE_INLINED_CALL) {
-                inner = visit_inlined_call(walk, &entry, current);
-            } else if (role == ROLE_FUNCTION) {
-                inner = visit_function(walk, &entry);
-            } else if (role == ROLE_VARIABLE) {
-                visit_variable(walk->decoding, &entry);
-            } else if ((distance = distance_to_sibling(unit, &entry, cursor_left(&cursor)))) {
-                cursor_skip(&cursor, distance);
-                cursor_prefetch(&cursor);
+            if (may_skip_types && role == ROLE_RECORD &&
+                entry_skip_children(&cursor, unit_start(unit), abbreviation))
                 continue;
-            }
+        } else {
+            entry.offset = unit->end - bytes_left;
+            entry_read(&entry, &cursor, &table, abbreviation, format);
+            if (role == ROLE_INLINED_CALL)
+                inner = visit_inlined_call(walk, &entry, current);
+            else if (role == ROLE_FUNCTION)
+                inner = visit_function(walk, &entry);
+            else
+                visit_variable(walk->decoding, &entry);
             if (unlikely(walk->decoding->problem))
                 return NULL;
         }
@@ -178,7 +178,7 @@ static const char *walk_entries(struct walk *walk)
     /* Some producers leave out the terminator of the root's children. */
     if (cursor.overrun || enclosing.count > 1)
         return "its entries run past its end";
-    return is_padding(cursor) ? NULL : "its entries stop before its end";
+    return is_padding(unit, cursor) ? NULL : "its entries stop before its end";
 }
 
 void decode_scopes(struct decoding *decoding)

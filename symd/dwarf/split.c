@@ -5,20 +5,27 @@
 static void split_file_close(struct split_file *file)
 {
     catalog_free(&file->catalog);
-    elf_file_close(file->catalog.sections.elf);
+    if (!file->is_in_main_file)
+        elf_file_close(file->catalog.sections.elf);
     free(file);
+}
+
+static struct split_file *split_file_new(struct elf_file *elf, unsigned threads)
+{
+    struct split_file *file = elf ? calloc(1, sizeof *file) : NULL;
+    if (file) {
+        catalog_init(&file->catalog, elf, true, threads);
+        file->is_package = file->catalog.sections.bytes[SECTION_PACKAGE_INDEX].size != 0;
+    }
+    return file;
 }
 
 static struct split_file *split_file_open(const char *path, unsigned threads)
 {
     struct elf_file *elf = elf_file_open(path, NULL);
-    struct split_file *file = elf ? calloc(1, sizeof *file) : NULL;
-    if (!file) {
+    struct split_file *file = split_file_new(elf, threads);
+    if (!file)
         elf_file_close(elf);
-        return NULL;
-    }
-    catalog_init(&file->catalog, elf, true, threads);
-    file->is_package = file->catalog.sections.bytes[SECTION_PACKAGE_INDEX].size != 0;
     return file;
 }
 
@@ -106,16 +113,25 @@ static bool read_split_unit(struct split_file *file, const struct unit *skeleton
     return true;
 }
 
+static void keep_package(struct split_files *files, struct split_file *file)
+{
+    if (file && !(file->is_package && vector_push(&files->packages, file)))
+        split_file_close(file);
+}
+
 static void open_packages(struct split_files *files)
 {
     const struct dwarf_sources *sources = &files->host->sources;
+    /* objcopy can put a package's sections into the debug file, so that one file has all. */
+    struct split_file *inside = split_file_new(sources->main, files->host->threads);
+    if (inside)
+        inside->is_in_main_file = true;
+    keep_package(files, inside);
     for (unsigned attempt = 0; sources->package_path; attempt++) {
         AUTO_FREE char *path = sources->package_path(sources->context, attempt);
         if (!path)
             return;
-        struct split_file *file = split_file_open(path, files->host->threads);
-        if (file && !(file->is_package && vector_push(&files->packages, file)))
-            split_file_close(file);
+        keep_package(files, split_file_open(path, files->host->threads));
     }
 }
 
@@ -158,7 +174,8 @@ uint64_t split_files_memory(struct split_files *files)
     uint64_t size = 0;
     if (once_is_done(&files->packages_opened))
         vector_each(package, &files->packages)
-            size += elf_file_memory((*package)->catalog.sections.elf);
+            size +=
+                (*package)->is_in_main_file ? 0 : elf_file_memory((*package)->catalog.sections.elf);
     HOLD_LOCK(&files->lock);
     vector_each(single, &files->singles)
         size += elf_file_memory((*single)->catalog.sections.elf);

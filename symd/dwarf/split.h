@@ -13,7 +13,8 @@ struct split_file {
     struct catalog catalog;
     uint64_t id; /* of the unit that a .dwo file was opened for */
     bool is_package;
-    atomic_bool is_used; /* a package from another build matches no skeleton */
+    bool is_in_main_file; /* which it only borrows */
+    atomic_bool is_used;  /* a package from another build matches no skeleton */
 };
 
 struct split_files {

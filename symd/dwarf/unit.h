@@ -10,6 +10,14 @@
 
 #define NO_OFFSET UINT64_MAX
 
+/* Newer than some dwarf.h. */
+enum {
+    LANGUAGE_ZIG = 0x27,
+    LANGUAGE_CXX_17 = 0x2a,
+    LANGUAGE_CXX_20 = 0x2b,
+    LANGUAGE_C_17 = 0x2c,
+};
+
 /* The attributes that say where an entry's code is. */
 struct extent {
     struct value low;
@@ -76,6 +84,11 @@ static inline struct cursor unit_cursor(const struct unit *unit, uint64_t offset
 {
     struct bytes info = {unit->sections->bytes[SECTION_INFO].data, (size_t)unit->end};
     return cursor_at(info, offset, unit->sections->elf->big_endian);
+}
+
+static inline const uint8_t *unit_start(const struct unit *unit)
+{
+    return unit->sections->bytes[SECTION_INFO].data + unit->offset;
 }
 
 static inline struct extent entry_extent(const struct entry *entry)

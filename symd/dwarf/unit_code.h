@@ -1,13 +1,25 @@
 /*
  * What decoding one unit yields: its functions, inlined calls, lines and variables, arranged for
- * lookup by address. It owns its paths. Its arrays end up in a pool; names point into the debug
- * file.
+ * lookup by address. It owns its paths. Its arrays end up in a pool; most names point into the
+ * debug file.
  */
 #ifndef DWARF_UNIT_CODE_H
 #define DWARF_UNIT_CODE_H
 
 #include "symd/base/arena.h"
 #include "symd/base/intervals.h"
+
+/*
+ * Without a linkage name, a source name comes after those of the namespaces, types and functions
+ * around it, each followed by this. Such a function goes by its linkage name if it has one.
+ */
+#define SCOPE_MARK "\x1f"
+
+static inline const char *bare_name(const char *source_name)
+{
+    const char *mark = source_name ? strrchr(source_name, *SCOPE_MARK) : NULL;
+    return mark ? mark + 1 : source_name;
+}
 
 struct function {
     const char *linkage_name; /* NULL if DWARF leaves it to the symbol table */

@@ -47,6 +47,14 @@ struct elf_section *elf_file_section(const struct elf_file *file, const char *na
     return found;
 }
 
+const struct elf_section *elf_file_section_header(const struct elf_file *file, const char *name)
+{
+    vector_each(section, &file->sections)
+        if (strcmp(section->name, name) == 0)
+            return section;
+    return NULL;
+}
+
 struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type)
 {
     vector_each(section, &file->sections)
@@ -144,8 +152,9 @@ static void place_object_sections(struct elf_file *file)
 static unsigned survey_holdings(const struct elf_file *file)
 {
     unsigned holdings = 0;
-    if (file->sections.count == 0 && file->program_headers.count)
-        holdings |= ELF_HOLDS_CODE;
+    vector_each(segment, &file->program_headers)
+        if (file->sections.count == 0)
+            holdings |= ELF_HOLDS_CODE | (segment->p_type == PT_DYNAMIC ? ELF_HOLDS_DYNSYM : 0);
     vector_each(section, &file->sections)
         if (has_contents(section) && (section->header.sh_flags & SHF_EXECINSTR))
             holdings |= ELF_HOLDS_CODE;
@@ -157,6 +166,9 @@ static unsigned survey_holdings(const struct elf_file *file)
         holdings |= ELF_HOLDS_SYMTAB;
     if (elf_file_section(file, ".debug_info"))
         holdings |= ELF_HOLDS_DWARF;
+    if ((holdings & ELF_HOLDS_CODE) &&
+        (elf_file_section(file, ".gopclntab") || elf_file_section(file, ".go.buildinfo")))
+        holdings |= ELF_HOLDS_GO_TABLES;
     return holdings;
 }
 

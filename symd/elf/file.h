@@ -80,6 +80,9 @@ static inline void elf_file_close_pointee(struct elf_file **file)
 /* The section of this name that has contents, or NULL. ".debug_x" also finds ".zdebug_x". */
 struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
 
+/* The first section of this name, even if a debug file has kept only its header; or NULL. */
+const struct elf_section *elf_file_section_header(const struct elf_file *file, const char *name);
+
 /* The first section of this type that is not empty, or NULL. */
 struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
 

@@ -34,6 +34,7 @@ bool layout_add_regions(struct layout *layout, const struct elf_file *file)
     if (!list_parts(&parts, file) || !span_map_build(&map, &parts))
         return false;
     layout->address_size = file->address_size;
+    layout->has_mode_bit = elf_has_mode_bit(file);
     for (size_t i = 0; i + 1 < map.count; i++)
         if (map.values[i] != NO_ID &&
             !vector_push(&layout->regions,
@@ -87,6 +88,43 @@ bool layout_same_code(const struct layout *a, const struct layout *b)
         if (first->start != second->start || first->end != second->end)
             return false;
     }
+}
+
+/* False unless both have the section. */
+static bool distance_moved(const struct elf_file *program, const struct elf_file *debug,
+                           const char *name, uint64_t *distance)
+{
+    const struct elf_section *now = elf_file_section_header(program, name);
+    const struct elf_section *before = elf_file_section_header(debug, name);
+    if (now && before)
+        *distance = now->header.sh_addr - before->header.sh_addr;
+    return now && before;
+}
+
+uint64_t elf_displacement(const struct elf_file *program, const struct elf_file *debug)
+{
+    const uint64_t smallest_page = 4096;
+    uint64_t code, data;
+    if (!program || !debug || program == debug || program->type != ET_DYN ||
+        !distance_moved(program, debug, ".text", &code) ||
+        (distance_moved(program, debug, ".data", &data) && data != code))
+        return 0;
+    /* It moves by whole pages, unless it also widens relocations, and then it leaves a record. */
+    return code % smallest_page == 0 || elf_file_section(program, ".gnu.prelink_undo") ? code : 0;
+}
+
+bool elf_is_displaced_copy(const struct elf_file *moved, const struct elf_file *debug)
+{
+    CLEANUP(layout_free) struct layout now = {0};
+    CLEANUP(layout_free) struct layout before = {0};
+    uint64_t distance = elf_displacement(moved, debug);
+    if (!distance || !layout_add_regions(&now, moved) || !layout_add_regions(&before, debug))
+        return false;
+    vector_each(region, &before.regions) {
+        region->start += distance;
+        region->end += distance;
+    }
+    return layout_same_code(&now, &before);
 }
 
 bool layout_address_of_offset(const struct layout *layout, uint64_t offset, uint64_t *address)

@@ -22,11 +22,26 @@ struct layout {
     /* None for a debug file, whose offsets are not the program's. */
     VECTOR(struct segment) segments;
     uint8_t address_size;
+    bool has_mode_bit; /* the lowest of a return address picks Thumb, MIPS16 or microMIPS code */
 };
 
 bool layout_add_regions(struct layout *layout, const struct elf_file *file);
 bool layout_add_segments(struct layout *layout, const struct elf_file *file);
 void layout_free(struct layout *layout);
+
+static inline bool elf_has_mode_bit(const struct elf_file *file)
+{
+    return file->machine == EM_ARM || file->machine == EM_MIPS;
+}
+
+/*
+ * What to add to an address of `debug` to get that of `program`. prelink moves a whole library
+ * after its debug file has been split off.
+ */
+uint64_t elf_displacement(const struct elf_file *program, const struct elf_file *debug);
+
+/* Whether `moved` is `debug` with its code displaced, and not otherwise changed in layout. */
+bool elf_is_displaced_copy(const struct elf_file *moved, const struct elf_file *debug);
 
 /* Whether both have code at the same addresses, as two files of one build do. */
 bool layout_same_code(const struct layout *a, const struct layout *b);

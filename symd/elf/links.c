@@ -10,8 +10,13 @@ static void skip_padding(struct cursor *cursor, const uint8_t *start, uint64_t a
     cursor_skip(cursor, min_u64(padding, cursor_left(cursor)));
 }
 
-static struct build_id find_in_notes(const struct elf_file *file, struct bytes notes,
-                                     uint64_t alignment)
+struct note_kind {
+    const char *owner;
+    uint32_t type;
+};
+
+static struct bytes find_in_notes(const struct elf_file *file, struct bytes notes,
+                                  uint64_t alignment, struct note_kind wanted)
 {
     alignment = alignment == 8 ? 8 : 4;
     struct cursor cursor = elf_file_cursor(file, notes);
@@ -19,15 +24,54 @@ static struct build_id find_in_notes(const struct elf_file *file, struct bytes n
         uint32_t name_size = cursor_u32(&cursor);
         uint32_t value_size = cursor_u32(&cursor);
         uint32_t type = cursor_u32(&cursor);
-        struct bytes name = cursor_bytes(&cursor, name_size);
+        struct cursor owner = cursor_split(&cursor, name_size);
         skip_padding(&cursor, notes.data, alignment);
         struct bytes value = cursor_bytes(&cursor, value_size);
         skip_padding(&cursor, notes.data, alignment);
-        if (type == NT_GNU_BUILD_ID && name.size == sizeof "GNU" &&
-            memcmp(name.data, "GNU", name.size) == 0)
-            return build_id_from_bytes(value);
+        if (type == wanted.type && strcmp(cursor_string(&owner), wanted.owner) == 0)
+            return value;
     }
-    return (struct build_id){0};
+    return (struct bytes){0};
+}
+
+static struct bytes find_note(const struct elf_file *file, struct note_kind wanted)
+{
+    struct bytes value = {0};
+    vector_each(section, &file->sections)
+        if (!value.size && section->header.sh_type == SHT_NOTE)
+            value = find_in_notes(file, elf_file_stored_bytes(file, section),
+                                  section->header.sh_addralign, wanted);
+    vector_each(segment, &file->program_headers) {
+        if (value.size || segment->p_type != PT_NOTE || file->sections.count)
+            continue;
+        struct cursor cursor = cursor_at(file->image, segment->p_offset, false);
+        value =
+            find_in_notes(file, cursor_bytes(&cursor, segment->p_filesz), segment->p_align, wanted);
+    }
+    return value;
+}
+
+/*
+ * The go command writes four hashes in base64, between slashes, and the last is of the file's
+ * contents. Any other text was set by hand, and proves nothing: Bazel's is always "redacted".
+ */
+static struct build_id decode_go_build_id(struct bytes text)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
+    const size_t hash_length = 20, hash_count = 4;
+    struct cursor cursor = cursor_at(text, (hash_count - 1) * (hash_length + 1) - 1, false);
+    if (cursor_u8(&cursor) != '/' || cursor_left(&cursor) != hash_length)
+        return (struct build_id){0};
+    struct build_id id = {0};
+    for (uint32_t bits = 0, count = 0; cursor_left(&cursor);) {
+        const char *digit = memchr(digits, cursor_u8(&cursor), sizeof digits - 1);
+        if (!digit)
+            return (struct build_id){0};
+        bits = bits << 6 | (uint32_t)(digit - digits);
+        if ((count += 6) >= 8)
+            id.bytes[id.size++] = (uint8_t)(bits >> (count -= 8));
+    }
+    return id;
 }
 
 static struct cursor section_cursor(struct elf_file *file, const char *name)
@@ -51,19 +95,17 @@ static const char *read_debug_sup(struct elf_file *file, bool is_supplement, str
     return path;
 }
 
+struct build_id elf_read_gnu_build_id(const struct elf_file *file)
+{
+    return build_id_from_bytes(find_note(file, (struct note_kind){"GNU", NT_GNU_BUILD_ID}));
+}
+
 struct build_id elf_read_build_id(struct elf_file *file)
 {
-    struct build_id id = {0};
-    vector_each(section, &file->sections)
-        if (!id.size && section->header.sh_type == SHT_NOTE)
-            id = find_in_notes(file, elf_file_stored_bytes(file, section),
-                               section->header.sh_addralign);
-    vector_each(segment, &file->program_headers) {
-        if (id.size || segment->p_type != PT_NOTE || file->sections.count)
-            continue;
-        struct cursor cursor = cursor_at(file->image, segment->p_offset, false);
-        id = find_in_notes(file, cursor_bytes(&cursor, segment->p_filesz), segment->p_align);
-    }
+    const struct note_kind go_build_id = {"Go", 4};
+    struct build_id id = elf_read_gnu_build_id(file);
+    if (!id.size)
+        id = decode_go_build_id(find_note(file, go_build_id));
     if (!id.size)
         read_debug_sup(file, true, &id);
     return id;

@@ -4,7 +4,10 @@
 
 #include "symd/elf/file.h"
 
-/* From the note; for a DWARF 5 supplementary file, which has none, from its checksum. */
+/* The only kind that the kernel and perf know. */
+struct build_id elf_read_gnu_build_id(const struct elf_file *file);
+
+/* That one; else Go's; else, for a DWARF 5 supplementary file, its checksum. */
 struct build_id elf_read_build_id(struct elf_file *file);
 
 /* The name in .gnu_debuglink and the CRC-32 of the file that it means; NULL without one. */

@@ -48,7 +48,8 @@ static uint64_t slot_of_pushed(const struct elf_file *file, uint32_t pushed)
     struct elf_relocations table =
         elf_relocations_open(file, elf_file_section(file, is_i386 ? ".rel.plt" : ".rela.plt"));
     struct elf_relocation relocation;
-    return elf_relocations_get(&table, is_i386 ? pushed / sizeof(Elf32_Rel) : pushed, &relocation)
+    return elf_relocations_skip(&table, is_i386 ? pushed / sizeof(Elf32_Rel) : pushed) &&
+                   elf_relocations_next(&table, &relocation)
                ? relocation.offset
                : 0;
 }
@@ -159,9 +160,8 @@ static int compare_slots(const void *a, const void *b)
 /* The indirect function whose resolver is at this address, by its plainest name. */
 static const char *indirect_function(const struct elf_file *file, uint64_t resolver)
 {
-    const struct elf_section *section = elf_file_section_of_type(file, SHT_DYNSYM);
     struct elf_symbols symbols =
-        elf_symbols_open(file, section ? section : elf_file_section_of_type(file, SHT_SYMTAB));
+        elf_symbols_of_type(file, file->holdings & ELF_HOLDS_DYNSYM ? SHT_DYNSYM : SHT_SYMTAB);
     const char *best = NULL;
     struct elf_symbol symbol;
     for (size_t i = 0; elf_symbols_get(&symbols, i, &symbol); i++)
@@ -206,7 +206,7 @@ bool symbol_table_add_plt(struct symbol_table *table, struct elf_file *file)
             continue;
         struct elf_relocations relocations = elf_relocations_open(file, section);
         struct elf_relocation relocation;
-        for (size_t i = 0; elf_relocations_get(&relocations, i, &relocation); i++) {
+        while (elf_relocations_next(&relocations, &relocation)) {
             size_t passed =
                 count_up_to(stubs.items, stubs.count, sizeof *stubs.items, relocation.offset);
             while (passed && stubs.items[--passed].slot == relocation.offset)

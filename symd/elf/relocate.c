@@ -1,74 +1,13 @@
 #include "symd/elf/relocate.h"
 
+#include "symd/elf/relocation_rules.h"
 #include "symd/elf/tables.h"
 
-enum action {
-    IGNORE,
-    SET,
-    ADD,
-    SUBTRACT
-};
-
-/* From the RISC-V psABI; they are newer than the C library's elf.h. */
-enum {
-    RISCV_SET_ULEB128 = 60,
-    RISCV_SUB_ULEB128 = 61
-};
-
-/* The size of a ULEB128 number, which keeps the length that the assembler gave it. */
-enum {
-    AS_ENCODED = UINT8_MAX
-};
-
-struct rule {
-    uint16_t machine;
-    uint16_t type;
-    uint8_t action;
-    uint8_t size;
-};
-
-/* What compilers put in debug sections. Offsets of thread-local variables are of no use to us. */
-static const struct rule rules[] = {
-    {EM_X86_64, R_X86_64_32, SET, 4},
-    {EM_X86_64, R_X86_64_64, SET, 8},
-    {EM_X86_64, R_X86_64_32S, SET, 4},
-    {EM_X86_64, R_X86_64_DTPOFF32, IGNORE, 0},
-    {EM_X86_64, R_X86_64_DTPOFF64, IGNORE, 0},
-    {EM_386, R_386_32, SET, 4},
-    {EM_386, R_386_TLS_LDO_32, IGNORE, 0},
-    {EM_AARCH64, R_AARCH64_ABS32, SET, 4},
-    {EM_AARCH64, R_AARCH64_ABS64, SET, 8},
-    {EM_ARM, R_ARM_ABS32, SET, 4},
-    {EM_ARM, R_ARM_TLS_LDO32, IGNORE, 0},
-    {EM_PPC, R_PPC_ADDR32, SET, 4},
-    {EM_PPC, R_PPC_DTPREL32, IGNORE, 0},
-    {EM_PPC64, R_PPC64_ADDR32, SET, 4},
-    {EM_PPC64, R_PPC64_ADDR64, SET, 8},
-    {EM_PPC64, R_PPC64_DTPREL64, IGNORE, 0},
-    {EM_S390, R_390_32, SET, 4},
-    {EM_S390, R_390_64, SET, 8},
-    {EM_S390, R_390_TLS_LDO64, IGNORE, 0},
-    {EM_RISCV, R_RISCV_32, SET, 4},
-    {EM_RISCV, R_RISCV_64, SET, 8},
-    {EM_RISCV, R_RISCV_ADD16, ADD, 2},
-    {EM_RISCV, R_RISCV_ADD32, ADD, 4},
-    {EM_RISCV, R_RISCV_ADD64, ADD, 8},
-    {EM_RISCV, R_RISCV_SUB16, SUBTRACT, 2},
-    {EM_RISCV, R_RISCV_SUB32, SUBTRACT, 4},
-    {EM_RISCV, R_RISCV_SUB64, SUBTRACT, 8},
-    {EM_RISCV, RISCV_SET_ULEB128, SET, AS_ENCODED},
-    {EM_RISCV, RISCV_SUB_ULEB128, SUBTRACT, AS_ENCODED},
-};
-
-static const struct rule *find_rule(uint16_t machine, uint32_t type)
+/* A table of an unknown kind counts too: left unapplied, it would make every name the first. */
+static bool is_relocation_table(const GElf_Shdr *header)
 {
-    static const struct rule none = {.action = IGNORE};
-    if (type == 0)
-        return &none;
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        if (rules[i].machine == machine && rules[i].type == type)
-            return &rules[i];
-    return NULL;
+    return header->sh_type == SHT_RELA || header->sh_type == SHT_REL ||
+           header->sh_type == SECTION_TYPE_CREL || (header->sh_flags & SHF_INFO_LINK);
 }
 
 static const struct elf_section *find_relocations(const struct elf_file *file,
@@ -77,8 +16,8 @@ static const struct elf_section *find_relocations(const struct elf_file *file,
     if (file->type != ET_REL)
         return NULL;
     vector_each(section, &file->sections)
-        if ((section->header.sh_type == SHT_RELA || section->header.sh_type == SHT_REL) &&
-            section->header.sh_size && elf_file_section_at(file, section->header.sh_info) == target)
+        if (is_relocation_table(&section->header) && section->header.sh_size &&
+            elf_file_section_at(file, section->header.sh_info) == target)
             return section;
     return NULL;
 }
@@ -106,13 +45,15 @@ const char *elf_relocate(struct elf_file *file, const struct elf_section *sectio
     static const char damaged[] = "has damaged relocations";
     HOLD_LOCK(&file->libelf_lock);
     struct elf_relocations table = elf_relocations_open(file, find_relocations(file, section));
-    for (size_t i = 0; i < table.count; i++) {
+    if (!table.left)
+        return "has relocations in a form that symd cannot read; link the object first";
+    while (table.left) {
         struct elf_relocation relocation;
         struct elf_symbol symbol;
-        if (!elf_relocations_get(&table, i, &relocation) ||
+        if (!elf_relocations_next(&table, &relocation) ||
             !elf_symbols_get(&table.symbols, relocation.symbol, &symbol))
             return damaged;
-        const struct rule *rule = find_rule(file->machine, relocation.type);
+        const struct relocation_rule *rule = relocation_rule_of(file->machine, relocation.type);
         if (!rule)
             return "has a kind of relocation that symd does not know; link the object first";
         if (rule->action == IGNORE)
@@ -133,5 +74,5 @@ const char *elf_relocate(struct elf_file *file, const struct elf_section *sectio
         else
             store(contents + relocation.offset, rule->size, value, file->big_endian);
     }
-    return table.count ? NULL : damaged;
+    return NULL;
 }

@@ -13,14 +13,14 @@ static bool is_marker(const struct elf_symbol *symbol)
 /* A block of zeros leaves entries that say nothing at all, or functions with no name. */
 static bool is_wiped(const struct elf_symbol *symbol)
 {
-    return !symbol->name ||
-           (!*symbol->name && (symbol->type == STT_FUNC || (symbol->type == STT_NOTYPE &&
-                                                            !symbol->section && !symbol->address)));
+    return !symbol->name || (!*symbol->name &&
+                             (symbol->type == STT_FUNC || (symbol->type == STT_NOTYPE &&
+                                                           !symbol->has_home && !symbol->address)));
 }
 
 static bool names_a_place(const struct elf_symbol *symbol)
 {
-    if (!symbol->section || (symbol->section->header.sh_flags & (SHF_ALLOC | SHF_TLS)) != SHF_ALLOC)
+    if (!symbol->has_home || (symbol->home.flags & (SHF_ALLOC | SHF_TLS)) != SHF_ALLOC)
         return false;
     if (symbol->type != STT_FUNC && symbol->type != STT_GNU_IFUNC && symbol->type != STT_OBJECT &&
         symbol->type != STT_NOTYPE)
@@ -44,11 +44,10 @@ static struct symbol convert(const struct elf_file *file, const struct elf_symbo
         symbol.address &= ~(uint64_t)1; /* the Thumb bit */
 
     /* A label in code may reach to the end of its section; one in data names its first byte. */
-    const GElf_Shdr *section = &entry->section->header;
-    uint64_t offset = symbol.address - section->sh_addr;
-    uint64_t room = offset < section->sh_size ? section->sh_size - offset : 0;
+    uint64_t offset = symbol.address - entry->home.address;
+    uint64_t room = offset < entry->home.size ? entry->home.size - offset : 0;
     if (symbol.is_label)
-        symbol.size = section->sh_flags & SHF_EXECINSTR ? room : 1;
+        symbol.size = entry->home.flags & SHF_EXECINSTR ? room : 1;
     symbol.size =
         min_u64(min_u64(symbol.size, room), min_u64(UINT32_MAX, UINT64_MAX - symbol.address));
     return symbol;
@@ -57,9 +56,8 @@ static struct symbol convert(const struct elf_file *file, const struct elf_symbo
 bool symbol_table_add(struct symbol_table *table, struct elf_file *file, uint32_t section_type)
 {
     HOLD_LOCK(&file->libelf_lock);
-    const struct elf_section *section = elf_file_section_of_type(file, section_type);
-    struct elf_symbols entries = elf_symbols_open(file, section);
-    if (section && entries.count == 0)
+    struct elf_symbols entries = elf_symbols_of_type(file, section_type);
+    if (entries.count == 0 && elf_file_section_of_type(file, section_type))
         table->damaged = file;
     if (!vector_reserve(&table->symbols, entries.count))
         return false;

@@ -55,13 +55,19 @@ enum {
 #define PACKED_FIELD_COUNT(record) (sizeof(record) / sizeof(uint32_t))
 #define PACKED_GROUP_HEADER_SIZE(field_count) (4 + 5 * (field_count))
 
+/* Release 0.1.0 wrote none of these. Its indexes serve until they are made again. */
+enum index_trait {
+    TRAIT_MODE_BIT = 1 << 8,     /* see struct layout */
+    TRAIT_SCOPED_NAMES = 1 << 9, /* see SCOPE_MARK */
+};
+
 struct index_header {
     char magic[8];
     uint32_t version;
     uint32_t holdings;          /* enum elf_holding: what it was built from */
     uint64_t symbol_table_size; /* of that file's .symtab, since strip can leave part of one */
     uint64_t file_size;
-    uint64_t address_size;
+    uint64_t traits; /* the size of an address in the lowest byte, then enum index_trait */
     struct build_id build_id;
     struct index_extent {
         uint64_t offset;

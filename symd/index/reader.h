@@ -21,6 +21,7 @@ struct index {
     struct bytes tables[TABLE_COUNT];
     uint32_t record_counts[TABLE_COUNT]; /* of the packed ones */
     unsigned holdings;
+    bool is_dated; /* it is sound, but a new one would say more */
     uint64_t symbol_table_size;
     struct layout layout;
     VECTOR(uint32_t) first_blocks; /* for each region of the layout */

@@ -84,7 +84,8 @@ bool index_write(struct decoder *decoder, const struct build_id *id, const char 
         .version = INDEX_VERSION,
         .holdings = decoder_inputs_holdings(&decoder->inputs),
         .symbol_table_size = elf_symbol_table_size(decoder->inputs.symbols),
-        .address_size = decoder->layout.address_size,
+        .traits = decoder->layout.address_size | TRAIT_SCOPED_NAMES |
+                  (decoder->layout.has_mode_bit ? TRAIT_MODE_BIT : 0U),
         .build_id = *id,
     };
     *image = assemble(&header, parts);

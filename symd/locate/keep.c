@@ -15,7 +15,7 @@ static uint64_t worth_of_holdings(const struct elf_file *file, unsigned that_cou
 
 uint64_t file_worth(const struct elf_file *file)
 {
-    return worth_of_holdings(file, ~0U);
+    return worth_of_holdings(file, ~(unsigned)ELF_HOLDS_GO_TABLES);
 }
 
 static uint64_t worth_as(enum store_kind kind, const struct elf_file *file)

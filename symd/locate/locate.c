@@ -42,6 +42,8 @@ static const char *describe_holdings(const struct elf_file *file)
 {
     if (file->holdings & ELF_HOLDS_DWARF)
         return "DWARF";
+    if (file->holdings & ELF_HOLDS_GO_TABLES)
+        return "Go's tables but no DWARF";
     if (file->holdings & ELF_HOLDS_SYMTAB)
         return "symbols but no DWARF";
     if (file->holdings & ELF_HOLDS_MINI_DEBUG_INFO)
@@ -190,7 +192,8 @@ static bool belongs(const struct walk *walk, const struct elf_file *file, enum c
             mismatch = "its CRC is not the one in the debug link";
     } else if (!has_wanted_id(walk, file, clue)) {
         return false;
-    } else if (first && !is_same_build(first, file)) {
+    } else if (first && !is_same_build(first, file) &&
+               !((first->holdings & ELF_HOLDS_CODE) && elf_is_displaced_copy(first, file))) {
         mismatch = "the build-id is the same, but the code is not";
     }
     if (mismatch)

@@ -286,6 +286,29 @@ void walk_packages(struct walk *walk, const char *const *paths)
     offer_arrived_packages(walk);
 }
 
+/* The end of a path that is .../build/PACKAGE/HASH/out/NAME, as in cargo's newer layout; or NULL.
+ */
+static const char *cargo_build_part(const char *path)
+{
+    const unsigned part_count = 5;
+    const char *start = path + strlen(path);
+    for (unsigned parts = 0; start > path; start--)
+        if (start[-1] == '/' && ++parts == part_count)
+            break;
+    return starts_with(start, "build/") && strstr(start, "/out/") ? start : NULL;
+}
+
+/* A program lies in the folder of its profile, in examples/, or where it was linked. */
+static void offer_cargo_folders(struct walk *walk, const char *folder, const char *recorded)
+{
+    static const char *const ways_up[] = {"", "../", "../../../../"};
+    const char *part = cargo_build_part(recorded);
+    for (size_t i = 0; part && i < COUNT_OF(ways_up); i++)
+        offer(walk, CLUE_GUESS, "%s/%s%s", folder, ways_up[i], part);
+    offer(walk, CLUE_GUESS, "%s/deps/%s", folder, path_base_name(recorded));
+    offer(walk, CLUE_GUESS, "%s/../deps/%s", folder, path_base_name(recorded));
+}
+
 void walk_split_files(struct walk *walk, const char *const *paths,
                       const struct split_request *request)
 {
@@ -310,12 +333,13 @@ void walk_split_files(struct walk *walk, const char *const *paths,
         if (name != request->name)
             offer(walk, CLUE_GUESS, "%s/%s", origin.folder, request->name);
         offer(walk, CLUE_GUESS, "%s/%s", origin.folder, name);
-        offer(walk, CLUE_GUESS, "%s/deps/%s", origin.folder, name); /* cargo's layout */
+        offer_cargo_folders(walk, origin.folder, request->name);
     }
     each_string(folder, options->debug_dirs) {
         if (name != request->name)
             offer(walk, CLUE_GUESS, "%s/%s", *folder, request->name);
         offer(walk, CLUE_GUESS, "%s/%s", *folder, name);
+        offer_cargo_folders(walk, *folder, request->name);
     }
     if (options->sysroot)
         offer(walk, CLUE_GUESS, "%s/%s%s%s", options->sysroot, directory, slash, request->name);

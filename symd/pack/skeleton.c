@@ -1,5 +1,7 @@
 #include "symd/pack/skeleton.h"
 
+#include "symd/elf/segments.h"
+
 enum {
     ALIGNMENT = 8,
     MOST_PIECES = 4096, /* of code; each is a section, and a reader searches them in turn */
@@ -33,11 +35,16 @@ static void add_section(struct builder *builder, const char *name, Elf64_Shdr he
     text_append(&builder->headers, &header, sizeof header);
 }
 
+static void copy_as(struct builder *builder, const char *name, const struct elf_file *file,
+                    const struct elf_section *section)
+{
+    if (section && section->header.sh_size)
+        add_section(builder, name, section->header, elf_file_stored_bytes(file, section));
+}
+
 static void copy_section(struct builder *builder, const struct elf_file *file, const char *name)
 {
-    const struct elf_section *section = file ? elf_file_section(file, name) : NULL;
-    if (section)
-        add_section(builder, name, section->header, elf_file_stored_bytes(file, section));
+    copy_as(builder, name, file, file ? elf_file_section(file, name) : NULL);
 }
 
 static int compare_ranges(const void *left, const void *right)
@@ -59,37 +66,41 @@ static void join_ranges(range_list *ranges, uint64_t distance)
     ranges->count = kept;
 }
 
+static void add_pieces_of(struct builder *builder, struct bytes bytes, uint64_t base, bool is_code,
+                          const range_list *wanted)
+{
+    vector_each(range, wanted) {
+        uint64_t start = max_u64(range->start, base);
+        uint64_t end = min_u64(range->end, add_saturating(base, bytes.size));
+        if (start >= end)
+            continue;
+        Elf64_Shdr header = {.sh_type = SHT_PROGBITS,
+                             .sh_flags = SHF_ALLOC | (is_code ? SHF_EXECINSTR : 0),
+                             .sh_addr = start,
+                             .sh_size = end - start};
+        add_section(builder, "", header, (struct bytes){bytes.data + (start - base), end - start});
+    }
+}
+
 static void add_pieces(struct builder *builder, const struct elf_file *file, range_list *wanted)
 {
     vector_sort(wanted, compare_ranges);
     join_ranges(wanted, 0);
     for (uint64_t distance = 64; wanted->count > MOST_PIECES; distance *= 2)
         join_ranges(wanted, distance);
-    vector_each(section, &file->sections) {
-        struct bytes bytes = elf_file_stored_bytes(file, section);
-        Elf64_Shdr header = section->header;
-        uint64_t base = header.sh_addr;
-        if (!(header.sh_flags & SHF_ALLOC))
-            continue;
-        vector_each(range, wanted) {
-            uint64_t start = max_u64(range->start, base);
-            uint64_t end = min_u64(range->end, add_saturating(base, bytes.size));
-            if (start >= end)
-                continue;
-            header = (Elf64_Shdr){.sh_type = SHT_PROGBITS,
-                                  .sh_flags = header.sh_flags & (SHF_ALLOC | SHF_EXECINSTR),
-                                  .sh_addr = start,
-                                  .sh_size = end - start};
-            add_section(builder, "", header,
-                        (struct bytes){bytes.data + (start - base), end - start});
-        }
-    }
+    vector_each(section, &file->sections)
+        if (section->header.sh_flags & SHF_ALLOC)
+            add_pieces_of(builder, elf_file_stored_bytes(file, section), section->header.sh_addr,
+                          section->header.sh_flags & SHF_EXECINSTR, wanted);
+    vector_each(segment, &file->program_headers)
+        if (file->sections.count == 0 && segment->p_type == PT_LOAD)
+            add_pieces_of(builder, elf_bytes_at(file, segment->p_vaddr), segment->p_vaddr,
+                          segment->p_flags & PF_X, wanted);
 }
 
 void skeleton_write(struct text *out, const struct unwind_table *table, range_list *wanted)
 {
-    static const char *const whole[] = {".note.gnu.build-id", ".eh_frame", ".eh_frame_hdr", ".got",
-                                        ".rela.dyn"};
+    static const char *const whole[] = {".note.gnu.build-id", ".got", ".rela.dyn"};
     const struct elf_file *file = table->file;
     text_append(out, heading, sizeof heading);
     struct builder builder = {.out = out, .start = out->length};
@@ -104,6 +115,8 @@ void skeleton_write(struct text *out, const struct unwind_table *table, range_li
     add_section(&builder, "", (Elf64_Shdr){0}, (struct bytes){0});
     for (size_t i = 0; i < COUNT_OF(whole); i++)
         copy_section(&builder, file, whole[i]);
+    copy_as(&builder, ".eh_frame", file, &table->eh_frame);
+    copy_as(&builder, ".eh_frame_hdr", file, &table->eh_frame_index);
     copy_section(&builder, table->debug_frame, ".debug_frame");
     add_pieces(&builder, file, wanted);
 

@@ -3,21 +3,6 @@
 #include "symd/base/intervals.h"
 #include "symd/unwind/frame_pointer.h"
 
-struct cursor consult(struct unwind_table *table, uint64_t address, uint64_t size)
-{
-    struct cursor rest = cursor_at((struct bytes){0}, 1, false);
-    vector_each(section, &table->file->sections) {
-        struct bytes bytes = elf_file_stored_bytes(table->file, section);
-        if ((section->header.sh_flags & SHF_ALLOC) &&
-            address - section->header.sh_addr < bytes.size)
-            rest = cursor_at(bytes, address - section->header.sh_addr, false);
-    }
-    struct cursor wanted = cursor_split(&rest, size);
-    if (!wanted.overrun)
-        table->failed |= !vector_push(&table->consulted, {address, address + size});
-    return wanted;
-}
-
 static uint64_t sign_extended(uint64_t value, unsigned bits)
 {
     return (uint64_t)((int64_t)(value << (64 - bits)) >> (64 - bits));
@@ -53,13 +38,13 @@ static uint64_t target_in_got(struct unwind_table *table, uint64_t slot)
     size_t passed = count_up_to(slots, table->got.count, sizeof *slots, slot);
     if (passed && slots[passed - 1].key == slot)
         return slots[passed - 1].value;
-    struct cursor stored = consult(table, slot, sizeof(uint64_t));
+    struct cursor stored = unwind_table_consult(table, slot, sizeof(uint64_t));
     return cursor_u64(&stored);
 }
 
 static uint64_t x86_call_target(struct unwind_table *table, uint64_t return_address)
 {
-    struct cursor code = consult(table, return_address - 6, 6);
+    struct cursor code = unwind_table_consult(table, return_address - 6, 6);
     uint8_t first = cursor_u8(&code), second = cursor_u8(&code);
     uint64_t operand = return_address + sign_extended(cursor_u32(&code), 32);
     if (first == 0xff && second == 0x15) /* call *slot(%rip) */
@@ -69,7 +54,7 @@ static uint64_t x86_call_target(struct unwind_table *table, uint64_t return_addr
 
 static uint64_t aarch64_call_target(struct unwind_table *table, uint64_t return_address)
 {
-    struct cursor code = consult(table, return_address - 4, 4);
+    struct cursor code = unwind_table_consult(table, return_address - 4, 4);
     uint32_t instruction = cursor_u32(&code);
     bool is_bl = instruction >> 26 == 0x25;
     return is_bl ? return_address - 4 + sign_extended(instruction, 26) * 4 : 0;
@@ -125,7 +110,7 @@ static bool x86_may_leave(struct unwind_table *table, const struct address_range
             return true;
         if (rule_has_frame_record(table, &rule))
             continue;
-        struct cursor code = consult(table, at, rule.end - at);
+        struct cursor code = unwind_table_consult(table, at, rule.end - at);
         if (code.overrun || x86_next_exit(table, function, &code, rule.end))
             return true;
     }
@@ -136,7 +121,8 @@ static bool x86_may_leave(struct unwind_table *table, const struct address_range
 static bool x86_cold_part_may_leave(struct unwind_table *table,
                                     const struct address_range *function)
 {
-    struct cursor code = consult(table, function->start, function->end - function->start);
+    struct cursor code =
+        unwind_table_consult(table, function->start, function->end - function->start);
     for (uint64_t target; (target = x86_next_exit(table, function, &code, function->end));) {
         const struct address_range *part = unwind_table_function(table, target);
         struct rule rule;
@@ -150,7 +136,8 @@ static bool x86_cold_part_may_leave(struct unwind_table *table,
 /* Some compilers do not describe AArch64 epilogues, so all the code is searched. */
 static bool aarch64_may_leave(struct unwind_table *table, const struct address_range *function)
 {
-    struct cursor code = consult(table, function->start, function->end - function->start);
+    struct cursor code =
+        unwind_table_consult(table, function->start, function->end - function->start);
     while (cursor_left(&code)) {
         uint64_t address = function->end - cursor_left(&code);
         uint32_t instruction = cursor_u32(&code);

@@ -8,9 +8,6 @@
 
 #include "symd/unwind/table.h"
 
-/* Code, which is little-endian everywhere. The cursor has overrun if the file lacks the bytes. */
-struct cursor consult(struct unwind_table *table, uint64_t address, uint64_t size);
-
 /* The function of this module that the call before a return address always enters, or NULL. */
 const struct address_range *fixed_callee(struct unwind_table *table, uint64_t return_address);
 

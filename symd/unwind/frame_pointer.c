@@ -1,5 +1,7 @@
 #include "symd/unwind/frame_pointer.h"
 
+#include "symd/unwind/stubs.h"
+
 #include <dwarf.h>
 
 /* Whether the frame's address is this register plus an offset. */
@@ -69,8 +71,9 @@ bool frame_pointer_is_callers(struct unwind_table *table, uint64_t address)
     const struct architecture *architecture = table->architecture;
     struct rule rule;
     uint64_t size;
-    if (!unwind_table_rule(table, address, &rule) ||
-        !is_frame_at(table, &rule, architecture->stack_pointer, &size))
+    if (!unwind_table_rule(table, address, &rule))
+        return stub_stack_depth(table, address, &size);
+    if (!is_frame_at(table, &rule, architecture->stack_pointer, &size))
         return false;
     /* If it was saved, it may hold anything, except in a prologue or an epilogue. */
     return !place_of(table, &rule, architecture->frame_pointer) ||

@@ -1,5 +1,7 @@
 #include "symd/unwind/functions.h"
 
+#include "symd/elf/segments.h"
+
 #include <dwarf.h>
 
 enum {
@@ -22,6 +24,47 @@ static uint64_t read_encoded(struct cursor *cursor, uint8_t encoding)
         cursor_fail(cursor);
         return 0;
     }
+}
+
+static GElf_Shdr header_for(const struct elf_file *file, uint64_t address, uint64_t size)
+{
+    struct bytes rest = elf_bytes_at(file, address);
+    return (GElf_Shdr){.sh_type = SHT_PROGBITS,
+                       .sh_flags = SHF_ALLOC,
+                       .sh_addr = address,
+                       .sh_offset = rest.size ? (uint64_t)(rest.data - file->image.data) : 0,
+                       .sh_size = min_u64(size, rest.size)};
+}
+
+/* Entries start with their lengths, and a length of 0 ends them. */
+static uint64_t size_of_entries(const struct elf_file *file, struct bytes rest)
+{
+    struct cursor cursor = elf_file_cursor(file, rest);
+    for (uint32_t length; (length = cursor_u32(&cursor));)
+        cursor_skip(&cursor, length);
+    return rest.size - cursor_left(&cursor);
+}
+
+void find_eh_frame(const struct elf_file *file, struct elf_section *frames,
+                   struct elf_section *index)
+{
+    const struct elf_section *named_frames = elf_file_section(file, ".eh_frame");
+    const struct elf_section *named_index = elf_file_section(file, ".eh_frame_hdr");
+    frames->header = named_frames ? named_frames->header : (GElf_Shdr){0};
+    index->header = named_index ? named_index->header : (GElf_Shdr){0};
+    const GElf_Phdr *segment = elf_segment_of_type(file, PT_GNU_EH_FRAME);
+    if (file->sections.count || !segment)
+        return;
+    index->header = header_for(file, segment->p_vaddr, segment->p_filesz);
+    struct cursor cursor = elf_file_cursor(file, elf_file_stored_bytes(file, index));
+    uint8_t version = cursor_u8(&cursor), encoding = cursor_u8(&cursor);
+    cursor_skip(&cursor, 2); /* the encodings of its table */
+    uint64_t address = read_encoded(&cursor, encoding);
+    if ((encoding & ENCODING_BASE) == DW_EH_PE_pcrel)
+        address += segment->p_vaddr + 4;
+    if (version == 1 && !cursor.overrun)
+        frames->header =
+            header_for(file, address, size_of_entries(file, elf_bytes_at(file, address)));
 }
 
 /* How the entries that share this common one write their addresses. */

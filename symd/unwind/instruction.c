@@ -21,7 +21,7 @@ static bool is_x86(const struct unwind_table *table)
 
 static uint8_t byte_at(struct unwind_table *table, uint64_t address)
 {
-    struct cursor code = consult(table, address, 1);
+    struct cursor code = unwind_table_consult(table, address, 1);
     return cursor_u8(&code);
 }
 
@@ -105,7 +105,8 @@ bool may_make_call(struct unwind_table *table, const struct address_range *funct
 {
     if (!is_x86(table))
         return true;
-    struct cursor code = consult(table, function->start, function->end - function->start);
+    struct cursor code =
+        unwind_table_consult(table, function->start, function->end - function->start);
     while (cursor_left(&code)) {
         uint8_t opcode = cursor_u8(&code);
         struct cursor rest = code;

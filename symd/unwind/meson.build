@@ -9,6 +9,7 @@ unwind = declare_dependency(
     'instruction.c',
     'functions.c',
     'step.c',
+    'stubs.c',
     'table.c',
     dependencies: unwind_needs,
   ),

@@ -1,5 +1,7 @@
 #include "symd/unwind/step.h"
 
+#include "symd/unwind/stubs.h"
+
 #include <dwarf.h>
 
 enum {
@@ -146,13 +148,34 @@ static enum step enter_caller(const struct architecture *architecture,
     return registers->address ? STEP_TAKEN : STEP_OUTERMOST;
 }
 
+/* A stub makes no call, and changes no register that its caller keeps. */
+static enum step step_from_stub(struct unwind_table *table, uint64_t address,
+                                const struct thread_memory *memory, struct registers *registers)
+{
+    const struct architecture *architecture = table->architecture;
+    uint64_t depth;
+    if (registers->is_return_address || !stub_stack_depth(table, address, &depth))
+        return STEP_NO_RULE;
+    struct evaluation evaluation = {.memory = memory, .registers = registers};
+    uint64_t top = value_of(&evaluation, architecture->stack_pointer) + depth;
+    bool is_on_stack = architecture->machine == EM_X86_64;
+    uint64_t caller =
+        is_on_stack ? load(&evaluation, top) : value_of(&evaluation, architecture->return_address);
+    if (evaluation.outcome != STEP_TAKEN)
+        return evaluation.outcome;
+    set_register(registers, architecture->return_address, caller, true);
+    set_register(registers, architecture->stack_pointer, top + (is_on_stack ? 8 : 0), true);
+    registers->is_return_address = true;
+    return enter_caller(architecture, memory, registers);
+}
+
 enum step step_by_table(struct unwind_table *table, uint64_t address,
                         const struct thread_memory *memory, struct registers *registers)
 {
     const struct architecture *architecture = table->architecture;
     struct rule rule;
     if (!unwind_table_rule(table, address, &rule))
-        return STEP_NO_RULE;
+        return step_from_stub(table, address, memory, registers);
     const struct registers callee = *registers;
     struct evaluation evaluation = {.memory = memory, .registers = &callee};
     bool is_value, has_return_address = !callee.is_return_address;

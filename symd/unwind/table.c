@@ -2,6 +2,7 @@
 
 #include "symd/base/intervals.h"
 #include "symd/elf/section.h"
+#include "symd/elf/segments.h"
 #include "symd/unwind/functions.h"
 
 enum {
@@ -78,10 +79,11 @@ struct unwind_table *unwind_table_open(struct elf_file *file)
     }
     table->file = file;
     table->architecture = architecture_of(file->machine);
-    const struct elf_section *eh_frame = elf_file_section(file, ".eh_frame");
-    if (eh_frame) {
+    find_eh_frame(file, &table->eh_frame, &table->eh_frame_index);
+    if (table->eh_frame.header.sh_size) {
         table->sections[EH_FRAME].rules = dwarf_getcfi_elf(file->handle);
-        table->failed = !list_functions(&table->sections[EH_FRAME].functions, file, eh_frame, true);
+        table->failed =
+            !list_functions(&table->sections[EH_FRAME].functions, file, &table->eh_frame, true);
     }
     unwind_table_add_debug_frame(table, file);
     return table;
@@ -101,6 +103,7 @@ void unwind_table_close(struct unwind_table *table)
     vector_free(&table->rules);
     vector_free(&table->saved);
     vector_free(&table->operations);
+    id_map_free(&table->stub_depths);
     vector_free(&table->got);
     vector_free(&table->calls);
     vector_free(&table->consulted);
@@ -127,6 +130,23 @@ bool unwind_table_offset(const struct unwind_table *table, uint64_t address, uin
         }
     }
     return false;
+}
+
+struct cursor unwind_table_consult(struct unwind_table *table, uint64_t address, uint64_t size)
+{
+    const struct elf_file *file = table->file;
+    struct bytes loaded = file->sections.count ? (struct bytes){0} : elf_bytes_at(file, address);
+    struct cursor rest = cursor_at(loaded, 0, false);
+    vector_each(section, &file->sections) {
+        struct bytes bytes = elf_file_stored_bytes(file, section);
+        if ((section->header.sh_flags & SHF_ALLOC) &&
+            address - section->header.sh_addr < bytes.size)
+            rest = cursor_at(bytes, address - section->header.sh_addr, false);
+    }
+    struct cursor wanted = cursor_split(&rest, size);
+    if (!wanted.overrun)
+        table->failed |= !vector_push(&table->consulted, {address, address + size});
+    return wanted;
 }
 
 static const struct address_range *function_in(const struct frame_section *section,

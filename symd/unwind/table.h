@@ -11,7 +11,8 @@
  *   to prove a call   also the bytes listed in `consulted`, at their addresses in any allocated
  *                     sections; the header of .got; and .rela.dyn
  *
- * Without the second part stacks still unwind, but hidden callers are not put back.
+ * Without the second part stacks still unwind, except from stubs, but hidden callers are not put
+ * back.
  */
 #ifndef UNWIND_TABLE_H
 #define UNWIND_TABLE_H
@@ -77,11 +78,16 @@ struct unwind_table {
     struct frame_section sections[2];
     struct elf_file *debug_frame; /* that section alone, for libdw */
     Dwarf *dwarf;
+    /* .eh_frame and .eh_frame_hdr, which are empty if absent; made up if the file has no sections.
+     */
+    struct elf_section eh_frame;
+    struct elf_section eh_frame_index;
 
     struct id_map rules_by_address;
     VECTOR(struct rule) rules;
     VECTOR(struct saved_register) saved;
     VECTOR(Dwarf_Op) operations;
+    struct id_map stub_depths; /* by address; see stubs.h */
     keyed_list got; /* the slots that are relocated, each with its target in this module or 0 */
     bool has_listed_got;
     keyed_list calls; /* the starts of functions, each with a return address of a call to it */
@@ -107,6 +113,9 @@ void unwind_table_add_debug_frame(struct unwind_table *table, struct elf_file *f
 /* Between offsets in the file that was mapped and addresses. False outside its segments. */
 bool unwind_table_address(const struct unwind_table *table, uint64_t offset, uint64_t *address);
 bool unwind_table_offset(const struct unwind_table *table, uint64_t address, uint64_t *offset);
+
+/* Instructions are little-endian everywhere. The cursor has overrun if the file lacks the bytes. */
+struct cursor unwind_table_consult(struct unwind_table *table, uint64_t address, uint64_t size);
 
 /* The function that covers an address, or NULL. */
 const struct address_range *unwind_table_function(const struct unwind_table *table,

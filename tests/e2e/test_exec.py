@@ -2,6 +2,7 @@
 import gzip
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,15 @@ def through_symd(symd, *command, **options):
     return result
 
 
+def heap_profile(folder, program, past_probe=0):
+    """The text form, which has addresses and no names."""
+    address = corpus.symbols(program)["probe"][0] + past_probe
+    (folder / "heap").write_text(
+        f"heap profile: 1: 8 [1: 8] @ heapprofile\n1: 8 [1: 8] @ {address:#x}\n\n"
+        f"MAPPED_LIBRARIES:\n00401000-00402000 r-xp 00001000 00:00 0 {program}\n")
+    return folder / "heap"
+
+
 def test_the_environment(symd):
     links = Path(symd("exec", "--folder").strip())
     assert sorted(os.listdir(links)) == TOOLS
@@ -67,6 +77,24 @@ def test_perf_srcline(symd, recording):
     assert lines == re.findall(r"^  (tasks\.c:\d+)", run(*command, env=symd.env).stdout, re.M)
 
 
+def test_perf_keeps_its_settings_and_is_told_to_start_addr2line(symd):
+    (symd.home / ".perfconfig").write_text("[report]\n\tchildren = false")
+    # From a grandchild that has closed its descriptors, as a script's would.
+    script = "import subprocess; subprocess.run(['perf', 'config', '--list'])"
+    listed = symd("exec", "/usr/bin/python3", "-c", script).split()
+    assert {"report.children=false", "addr2line.style=addr2line"} <= set(listed)
+
+
+@pytest.mark.parametrize("tool", ["jeprof", "google-pprof"])
+def test_the_perl_pprofs(symd, tmp_path, tool):
+    if not shutil.which(tool):
+        pytest.skip("needs libjemalloc-dev and google-perftools")
+    program = corpus.build("clang-dwarf4")
+    output = through_symd(symd, tool, "--text", "--lines", program,
+                          heap_profile(tmp_path, program)).stdout
+    assert re.search(rf"innermost .*chain\.c:{corpus.mark('c/chain.c', 'innermost')}\b", output)
+
+
 def test_perf_inline(symd, recording):
     output = through_symd(symd, "perf", "script", "-i", recording, "--inline").stdout
     assert len(re.findall(r" count_down\S* \(inlined\)\n.* after_exec\b", output)) > 20
@@ -87,13 +115,8 @@ def test_an_address_sanitizer_report(symd, tmp_path, mode):
 
 def test_pprof_symbolizes_a_profile(symd, tmp_path, tmp_path_factory):
     program = corpus.build("clang-dwarf4")
-    address = corpus.symbols(program)["probe"][0]
-    # The text form of a heap profile, which has addresses and no names.
-    (tmp_path / "heap").write_text(
-        f"heap profile: 1: 8 [1: 8] @ heapprofile\n1: 8 [1: 8] @ {address + 1:#x}\n\n"
-        f"MAPPED_LIBRARIES:\n00401000-00402000 r-xp 00001000 00:00 0 {program}\n")
     output = through_symd(symd, build_pprof(tmp_path_factory), "-symbolize=local", "-traces",
-                          "-lines", program, tmp_path / "heap").stdout
+                          "-lines", program, heap_profile(tmp_path, program, 1)).stdout
     assert re.findall(r"(\w+) \S+/chain\.c:(\d+)", output) == [
         (name, str(corpus.mark("c/chain.c", name))) for name in ("innermost", "middle", "outer")]
 

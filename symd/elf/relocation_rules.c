@@ -1,0 +1,121 @@
+#include "symd/elf/relocation_rules.h"
+
+#include <elf.h>
+
+/* From the psABIs; these are newer than the C library's elf.h. */
+enum {
+    MACHINE_LOONGARCH = 258,
+    LARCH_32 = 1,
+    LARCH_64 = 2,
+    LARCH_TLS_DTPREL32 = 8,
+    LARCH_TLS_DTPREL64 = 9,
+    LARCH_ADD8 = 47,
+    LARCH_ADD16 = 48,
+    LARCH_ADD32 = 50,
+    LARCH_ADD64 = 51,
+    LARCH_SUB8 = 52,
+    LARCH_SUB16 = 53,
+    LARCH_SUB32 = 55,
+    LARCH_SUB64 = 56,
+    LARCH_ADD_ULEB128 = 107,
+    LARCH_SUB_ULEB128 = 108,
+    RISCV_SET_ULEB128 = 60,
+    RISCV_SUB_ULEB128 = 61,
+    BPF_ABS64 = 2,
+    BPF_ABS32 = 3,
+    HEXAGON_32 = 6,
+};
+
+/* Offsets of thread-local variables are of no use to us. */
+static const struct relocation_rule rules[] = {
+    {EM_X86_64, R_X86_64_32, SET, 4},
+    {EM_X86_64, R_X86_64_64, SET, 8},
+    {EM_X86_64, R_X86_64_32S, SET, 4},
+    {EM_X86_64, R_X86_64_DTPOFF32, IGNORE, 0},
+    {EM_X86_64, R_X86_64_DTPOFF64, IGNORE, 0},
+    {EM_386, R_386_32, SET, 4},
+    {EM_386, R_386_TLS_LDO_32, IGNORE, 0},
+    {EM_AARCH64, R_AARCH64_ABS32, SET, 4},
+    {EM_AARCH64, R_AARCH64_ABS64, SET, 8},
+    {EM_AARCH64, R_AARCH64_TLS_DTPREL, IGNORE, 0},
+    {EM_ARM, R_ARM_ABS32, SET, 4},
+    {EM_ARM, R_ARM_TLS_LDO32, IGNORE, 0},
+    {EM_PPC, R_PPC_ADDR32, SET, 4},
+    {EM_PPC, R_PPC_DTPREL32, IGNORE, 0},
+    {EM_PPC64, R_PPC64_ADDR32, SET, 4},
+    {EM_PPC64, R_PPC64_ADDR64, SET, 8},
+    {EM_PPC64, R_PPC64_DTPREL64, IGNORE, 0},
+    {EM_S390, R_390_32, SET, 4},
+    {EM_S390, R_390_64, SET, 8},
+    {EM_S390, R_390_TLS_LDO32, IGNORE, 0},
+    {EM_S390, R_390_TLS_LDO64, IGNORE, 0},
+    {EM_RISCV, R_RISCV_32, SET, 4},
+    {EM_RISCV, R_RISCV_64, SET, 8},
+    {EM_RISCV, R_RISCV_ADD16, ADD, 2},
+    {EM_RISCV, R_RISCV_ADD32, ADD, 4},
+    {EM_RISCV, R_RISCV_ADD64, ADD, 8},
+    {EM_RISCV, R_RISCV_SUB16, SUBTRACT, 2},
+    {EM_RISCV, R_RISCV_SUB32, SUBTRACT, 4},
+    {EM_RISCV, R_RISCV_SUB64, SUBTRACT, 8},
+    {EM_RISCV, RISCV_SET_ULEB128, SET, AS_ENCODED},
+    {EM_RISCV, RISCV_SUB_ULEB128, SUBTRACT, AS_ENCODED},
+    {EM_RISCV, R_RISCV_ADD8, ADD, 1},
+    {EM_RISCV, R_RISCV_SUB8, SUBTRACT, 1},
+    {EM_RISCV, R_RISCV_TLS_DTPREL32, IGNORE, 0},
+    {EM_RISCV, R_RISCV_TLS_DTPREL64, IGNORE, 0},
+    {MACHINE_LOONGARCH, LARCH_32, SET, 4},
+    {MACHINE_LOONGARCH, LARCH_64, SET, 8},
+    {MACHINE_LOONGARCH, LARCH_ADD8, ADD, 1},
+    {MACHINE_LOONGARCH, LARCH_ADD16, ADD, 2},
+    {MACHINE_LOONGARCH, LARCH_ADD32, ADD, 4},
+    {MACHINE_LOONGARCH, LARCH_ADD64, ADD, 8},
+    {MACHINE_LOONGARCH, LARCH_ADD_ULEB128, ADD, AS_ENCODED},
+    {MACHINE_LOONGARCH, LARCH_SUB8, SUBTRACT, 1},
+    {MACHINE_LOONGARCH, LARCH_SUB16, SUBTRACT, 2},
+    {MACHINE_LOONGARCH, LARCH_SUB32, SUBTRACT, 4},
+    {MACHINE_LOONGARCH, LARCH_SUB64, SUBTRACT, 8},
+    {MACHINE_LOONGARCH, LARCH_SUB_ULEB128, SUBTRACT, AS_ENCODED},
+    {MACHINE_LOONGARCH, LARCH_TLS_DTPREL32, IGNORE, 0},
+    {MACHINE_LOONGARCH, LARCH_TLS_DTPREL64, IGNORE, 0},
+    {EM_MIPS, R_MIPS_32, SET, 4},
+    {EM_MIPS, R_MIPS_64, SET, 8},
+    {EM_MIPS, R_MIPS_TLS_DTPREL32, IGNORE, 0},
+    {EM_MIPS, R_MIPS_TLS_DTPREL64, IGNORE, 0},
+    {EM_SPARC, R_SPARC_32, SET, 4},
+    {EM_SPARC, R_SPARC_UA32, SET, 4},
+    {EM_SPARC, R_SPARC_64, SET, 8},
+    {EM_SPARC, R_SPARC_UA64, SET, 8},
+    {EM_SPARC, R_SPARC_TLS_DTPOFF32, IGNORE, 0},
+    {EM_SPARC, R_SPARC_TLS_DTPOFF64, IGNORE, 0},
+    {EM_BPF, BPF_ABS32, SET, 4},
+    {EM_BPF, BPF_ABS64, SET, 8},
+    {EM_BPF, R_BPF_64_32, SET, 4},
+    {EM_BPF, R_BPF_64_64, SET, 8},
+    {EM_68K, R_68K_32, SET, 4},
+    {EM_68K, R_68K_TLS_LDO32, IGNORE, 0},
+    {EM_ALPHA, R_ALPHA_REFLONG, SET, 4},
+    {EM_ALPHA, R_ALPHA_REFQUAD, SET, 8},
+    {EM_ALPHA, R_ALPHA_DTPREL64, IGNORE, 0},
+    {EM_ARCV2, R_ARC_32, SET, 4},
+    {EM_CSKY, R_CKCORE_ADDR32, SET, 4},
+    {EM_IA_64, R_IA64_SECREL32LSB, SET, 4},
+    {EM_IA_64, R_IA64_DIR64LSB, SET, 8},
+    {EM_PARISC, R_PARISC_DIR32, SET, 4},
+    {EM_PARISC, R_PARISC_SECREL32, SET, 4},
+    {EM_PARISC, R_PARISC_DIR64, SET, 8},
+    {EM_QDSP6, HEXAGON_32, SET, 4},
+    {EM_SH, R_SH_DIR32, SET, 4},
+};
+
+const struct relocation_rule *relocation_rule_of(uint16_t machine, uint32_t type)
+{
+    static const struct relocation_rule none = {.action = IGNORE};
+    if (type == 0)
+        return &none;
+    if (machine == EM_SPARCV9 || machine == EM_SPARC32PLUS)
+        machine = EM_SPARC;
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (rules[i].machine == machine && rules[i].type == type)
+            return &rules[i];
+    return NULL;
+}
