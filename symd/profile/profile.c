@@ -137,7 +137,7 @@ void profile_add_sum(struct profile *profile, struct profile_sample sum)
     struct moment moment = {.period = sum.period, .cpu = -1};
     profile_finish_sample(profile,
                           profile_begin_sample(profile, sum.event, sum.thread, sum.stack, moment));
-    const uint32_t key[] = {sum.event, sum.thread, sum.stack};
+    const uint32_t key[] = {sum.event, sum.thread, sum.stack, 0};
     uint32_t id = add_record(profile, &profile->sample_keys, key, sizeof key, sizeof key);
     if (profile->failed)
         return;
