@@ -11,7 +11,7 @@ struct inquiry {
     const struct notifier *notifier;
     struct image *image;
     VECTOR(struct stack_frame) frames;
-    struct builds builds;
+    struct builds *builds;
     struct build *at_path;
     struct file_stamp stamp; /* of the file there */
 };
@@ -19,7 +19,6 @@ struct inquiry {
 static void inquiry_free(struct inquiry *inquiry)
 {
     vector_free(&inquiry->frames);
-    builds_free(&inquiry->builds);
 }
 
 static bool list_frames(struct inquiry *inquiry)
@@ -66,11 +65,11 @@ static bool is_still_in_place(struct inquiry *inquiry)
 static void gather_builds(struct inquiry *inquiry)
 {
     const char *path = inquiry->image->path;
-    const char *sysroot = inquiry->builds.symbolizer->options.sysroot;
+    const char *sysroot = inquiry->builds->symbolizer->options.sysroot;
     AUTO_FREE char *copied = sysroot ? string_format("%s%s", sysroot, path) : NULL;
     if (copied)
-        builds_find_path(&inquiry->builds, copied);
-    inquiry->at_path = builds_find_path(&inquiry->builds, path);
+        builds_find_path(inquiry->builds, copied);
+    inquiry->at_path = builds_find_path(inquiry->builds, path);
     inquiry->stamp = file_stamp_of_path(path);
 }
 
@@ -85,9 +84,9 @@ static struct build *search(struct inquiry *inquiry)
     };
     struct slide_finding finding;
     struct symd_error error;
-    if (!builds_list_cache(&inquiry->builds, &error))
+    if (!builds_list_cache(inquiry->builds, &error))
         notify_warning(inquiry->notifier, "%s", error.message);
-    inquiry->images->profile->failed |= !slide_search(&inquiry->builds, &query, &finding, &error);
+    inquiry->images->profile->failed |= !slide_search(inquiry->builds, &query, &finding, &error);
     image->cause = finding.verdict == VERDICT_AMBIGUOUS ? CAUSE_SEVERAL_BUILDS_FIT
                    : finding.verdict == VERDICT_TOO_FEW ? CAUSE_TOO_FEW_CALLS
                                                         : CAUSE_NO_BUILD_FITS;
@@ -107,18 +106,24 @@ static struct build *search(struct inquiry *inquiry)
     return build;
 }
 
-struct symd_module *open_by_call_sites(const struct images *images, struct image *image,
-                                       struct symd_symbolizer *symbolizer,
-                                       const struct notifier *notifier)
+struct build *find_by_call_sites(const struct images *images, struct image *image,
+                                 struct builds *builds, const struct notifier *notifier)
 {
-    CLEANUP(inquiry_free)
-    struct inquiry inquiry = {images, notifier, image, .builds.symbolizer = symbolizer};
+    CLEANUP(inquiry_free) struct inquiry inquiry = {images, notifier, image, .builds = builds};
     if (!list_frames(&inquiry)) {
         images->profile->failed = true;
         return NULL;
     }
     gather_builds(&inquiry);
-    struct build *build = is_still_in_place(&inquiry) ? inquiry.at_path : search(&inquiry);
+    return is_still_in_place(&inquiry) ? inquiry.at_path : search(&inquiry);
+}
+
+struct symd_module *open_by_call_sites(const struct images *images, struct image *image,
+                                       struct symd_symbolizer *symbolizer,
+                                       const struct notifier *notifier)
+{
+    CLEANUP(builds_free) struct builds builds = {.symbolizer = symbolizer};
+    struct build *build = find_by_call_sites(images, image, &builds, notifier);
     if (!build)
         return NULL;
     struct symd_module *module = build_module(build);

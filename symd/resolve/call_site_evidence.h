@@ -7,8 +7,14 @@
 
 #include "symd/base/notify.h"
 #include "symd/resolve/images.h"
+#include "symd/slide/builds.h"
 
-/* From the image's path, the inputs or the cache. On failure it sets the image's cause. */
+/* One of `builds`, to which it adds the image's path and the cache. Or NULL, with the image's
+ * cause. */
+struct build *find_by_call_sites(const struct images *images, struct image *image,
+                                 struct builds *builds, const struct notifier *notifier);
+
+/* The same, as a module for the caller to close. */
 struct symd_module *open_by_call_sites(const struct images *images, struct image *image,
                                        struct symd_symbolizer *symbolizer,
                                        const struct notifier *notifier);

@@ -6,6 +6,7 @@ core_file = declare_dependency(
     'symd-core-file',
     'core_file.c',
     'headers.c',
+    'mapped_code.c',
     dependencies: core_file_needs,
   ),
 )
