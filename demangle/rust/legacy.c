@@ -1,5 +1,5 @@
-#include "demangle/rust/legacy.h"
-
+#include "demangle/rust/legacy_component.h"
+#include "demangle/rust/legacy_short.h"
 #include "symd/base/bytewise.h"
 
 enum {
@@ -33,64 +33,13 @@ bool symd_rust_legacy_parse(struct cursor *in, struct legacy_path *path)
     return true;
 }
 
-/* $u7b$: a code point in lower-case hexadecimal. Control characters are not accepted. */
-static uint32_t numeric_escape(struct cursor *text)
-{
-    uint32_t value = 0;
-    while (is_lower_hex(peek(text)) && value <= 0x10ffff)
-        value = value * 16 + (uint32_t)hex_digit_value((char)cursor_u8(text));
-    bool is_control = value < 0x20 || (value >= 0x7f && value <= 0x9f);
-    return is_control || !is_scalar_value(value) ? 0 : value;
-}
-
-static uint32_t named_escape(struct cursor *text)
-{
-    uint8_t first = cursor_u8(text);
-    if (first == 'C')
-        return ',';
-    switch (first << 8 | cursor_u8(text)) {
-    case 'L' << 8 | 'T':
-        return '<';
-    case 'G' << 8 | 'T':
-        return '>';
-    case 'L' << 8 | 'P':
-        return '(';
-    case 'R' << 8 | 'P':
-        return ')';
-    case 'R' << 8 | 'F':
-        return '&';
-    case 'B' << 8 | 'P':
-        return '*';
-    case 'S' << 8 | 'P':
-        return '@';
-    default:
-        return 0;
-    }
-}
-
-static ALWAYS_INLINE uint32_t read_escape(struct cursor *text)
-{
-    struct cursor rest = *text;
-    cursor_skip(&rest, 1);
-    uint32_t value = eat(&rest, 'u') ? numeric_escape(&rest) : named_escape(&rest);
-    if (!value || !eat(&rest, '$'))
-        return 0;
-    text->at = rest.at;
-    return value;
-}
-
-uint32_t symd_rust_legacy_escape(struct cursor *text)
-{
-    return read_escape(text);
-}
-
 bool symd_rust_legacy_is_certain(const struct legacy_path *path)
 {
     if (path->hash.size)
         return true;
     struct cursor text = cursor_at(path->components, 0, false);
     for (; cursor_left(&text); text.at++)
-        if (*text.at == '$' && symd_rust_legacy_escape(&text))
+        if (*text.at == '$' && read_escape(&text))
             return true;
     return false;
 }

@@ -7,7 +7,9 @@
  *   module::<impl Clone for Thing>::clone  Thing::clone
  *   main::{{closure}}                      main::{closure}
  */
-#include "demangle/rust/legacy.h"
+#include "demangle/rust/legacy_short.h"
+
+#include "demangle/rust/legacy_component.h"
 #include "symd/base/bytewise.h"
 
 /* An open <Type as Trait> or <impl Trait for Type>. */
@@ -47,7 +49,7 @@ static uint32_t next_token(struct cursor *text)
         return TOKEN_SEPARATOR;
     if (eat_text(text, ".$GT$"))
         return TOKEN_ARROW;
-    uint32_t escaped = *text->at == '$' ? symd_rust_legacy_escape(text) : 0;
+    uint32_t escaped = *text->at == '$' ? read_escape(text) : 0;
     return escaped ? escaped : cursor_u8(text);
 }
 

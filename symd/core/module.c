@@ -2,7 +2,7 @@
 
 #include "cache/inventory.h"
 #include "symd/core/freshness.h"
-#include "symd/core/provenance.h"
+#include "symd/decoder/trouble.h"
 #include "symd/locate/fetch.h"
 
 #include <symd/module.h>

@@ -36,6 +36,10 @@ struct symd_module {
     atomic_uint troubles_told;           /* one bit per enum trouble_kind */
 };
 
+/* A module that answers from these bytes alone, which it borrows. It never looks at the cache. */
+struct symd_module *module_of_index(struct symd_symbolizer *symbolizer, const char *name,
+                                    struct bytes image, struct symd_error *error);
+
 /* Searches for `files`, once. */
 bool module_locate(struct symd_module *module, struct symd_error *error);
 

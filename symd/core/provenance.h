@@ -5,10 +5,6 @@
 #include "symd/decoder/trouble.h"
 #include "symd/locate/locate.h"
 
-/* A module that answers from these bytes alone, which it borrows. It never looks at the cache. */
-struct symd_module *module_of_index(struct symd_symbolizer *symbolizer, const char *name,
-                                    struct bytes image, struct symd_error *error);
-
 /* What the answers are made from, as enum elf_holding. */
 unsigned module_holdings(struct symd_module *module);
 

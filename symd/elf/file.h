@@ -77,6 +77,11 @@ static inline void elf_file_close_pointee(struct elf_file **file)
     elf_file_close(*file);
 }
 
+static inline bool elf_section_has_contents(const struct elf_section *section)
+{
+    return section->header.sh_size && section->header.sh_type != SHT_NOBITS;
+}
+
 /* The section of this name that has contents, or NULL. ".debug_x" also finds ".zdebug_x". */
 struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
 

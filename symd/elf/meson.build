@@ -16,6 +16,8 @@ elf = declare_dependency(
     'inflate.c',
     'layout.c',
     'links.c',
+    'mini_debug_info.c',
+    'open.c',
     'plt.c',
     'relocate.c',
     'relocation_rules.c',

@@ -22,7 +22,4 @@ void elf_section_load_early(struct elf_file *file, struct elf_section *section, 
 
 bool elf_section_is_compressed(const struct elf_section *section);
 
-/* Opens the small ELF file of symbols that .gnu_debugdata holds (MiniDebugInfo). */
-struct elf_file *elf_open_mini_debug_info(struct elf_file *file, struct symd_error *error);
-
 #endif

@@ -12,26 +12,7 @@
 
 #include "symd/decoder/frames.h"
 #include "symd/decoder/symbol_view.h"
-#include "symd/elf/layout.h"
-#include "symd/index/format.h"
-
-struct index {
-    struct bytes image;
-    bool borrows_image;
-    struct bytes tables[TABLE_COUNT];
-    uint32_t record_counts[TABLE_COUNT]; /* of the packed ones */
-    unsigned holdings;
-    bool is_dated; /* it is sound, but a new one would say more */
-    uint64_t symbol_table_size;
-    struct layout layout;
-    VECTOR(uint32_t) first_blocks; /* for each region of the layout */
-
-    size_t page_count;
-    atomic_bool *page_is_sound;
-    atomic_size_t lookup_count; /* until all pages are tested */
-    atomic_bool all_pages_are_sound;
-    atomic_bool is_damaged;
-};
+#include "symd/index/index.h"
 
 /* SYMD_ERROR_NOT_FOUND if there is none, SYMD_ERROR_FORMAT for another version, or _DAMAGED. */
 struct index *index_open(const char *path, const struct build_id *id, struct symd_error *error);
@@ -43,17 +24,6 @@ struct index *index_open(const char *path, const struct build_id *id, struct sym
 struct index *index_borrow(const char *name, struct bytes image, struct build_id *id,
                            struct symd_error *error);
 void index_close(struct index *index);
-
-static inline bool index_is_damaged(const struct index *index)
-{
-    return atomic_load_explicit(&index->is_damaged, memory_order_relaxed);
-}
-
-/* Tests every page now. */
-bool index_check_pages(struct index *index, unsigned threads);
-
-/* Announces some lookups; after enough of them, all pages are tested at once. False if damaged. */
-bool index_expect(struct index *index, size_t count, unsigned threads);
 
 /* The scopes that one thread last read from one index. Neighbouring addresses share most. */
 struct index_memo {

@@ -2,7 +2,7 @@
 #ifndef INDEX_RECORDS_H
 #define INDEX_RECORDS_H
 
-#include "symd/index/reader.h"
+#include "symd/index/index.h"
 
 /* Tests the pages under these bytes of the image. */
 bool index_check_span(struct index *index, struct bytes span);

@@ -2,6 +2,7 @@
 
 #include "symd/base/file.h"
 #include "symd/elf/links.h"
+#include "symd/elf/mini_debug_info.h"
 #include "symd/elf/section.h"
 #include "symd/locate/fetch.h"
 #include "symd/locate/keep.h"

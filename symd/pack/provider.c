@@ -1,6 +1,7 @@
 #include "symd/pack/provider.h"
 
 #include "symd/core/cleanup.h"
+#include "symd/core/module.h"
 #include "symd/core/provenance.h"
 #include "symd/pack/skeleton.h"
 #include "symd/resolve/naming.h"

@@ -3,6 +3,7 @@
 #include "symd/elf/segments.h"
 
 #include <dwarf.h>
+#include <elfutils/libdw.h>
 
 enum {
     ENCODING_FORM = 0x0f,

@@ -2,7 +2,14 @@
 #ifndef UNWIND_FUNCTIONS_H
 #define UNWIND_FUNCTIONS_H
 
-#include "symd/unwind/table.h"
+#include "symd/elf/file.h"
+
+struct address_range {
+    uint64_t start;
+    uint64_t end;
+};
+
+typedef VECTOR(struct address_range) range_list;
 
 /* Fills in the headers of .eh_frame and .eh_frame_hdr, as the loader would find them if need be. */
 void find_eh_frame(const struct elf_file *file, struct elf_section *frames,

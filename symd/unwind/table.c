@@ -3,7 +3,6 @@
 #include "symd/base/intervals.h"
 #include "symd/elf/section.h"
 #include "symd/elf/segments.h"
-#include "symd/unwind/functions.h"
 
 enum {
     EH_FRAME,

@@ -19,7 +19,7 @@
 
 #include "symd/base/hash.h"
 #include "symd/base/sort.h"
-#include "symd/elf/file.h"
+#include "symd/unwind/functions.h"
 
 #include <elfutils/libdw.h>
 
@@ -38,13 +38,6 @@ struct architecture {
 
 /* NULL unless it is EM_X86_64 or EM_AARCH64. */
 const struct architecture *architecture_of(uint16_t machine);
-
-struct address_range {
-    uint64_t start;
-    uint64_t end;
-};
-
-typedef VECTOR(struct address_range) range_list;
 
 /* A DWARF expression: a run of a table's `operations`. */
 struct expression {
