@@ -15,6 +15,7 @@ struct command {
 static int command_help(int argc, char **argv);
 
 static const struct command commands[] = {
+    {"symbolize", command_symbolize, false, "Give the backtraces in a log their names and lines"},
     {"lookup", command_lookup, false, "Show the inlined calls and source lines at addresses"},
     {"where", command_where, false, "Show the code that a function or a source line became"},
     {"addr2line", command_addr2line, true, "Stand in for GNU addr2line"},

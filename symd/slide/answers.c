@@ -7,11 +7,11 @@ enum {
 };
 
 static const struct symd_result *answer(const struct stack_frame *frame,
-                                        const struct placement *placement)
+                                        const struct slide_match *match)
 {
     unsigned flags = frame->role == ROLE_RETURN ? SYMD_LOOKUP_RETURN_ADDRESSES : 0;
-    return build_lookup(placement->build, frame->address - placement->slide,
-                        flags | SYMD_LOOKUP_SYMBOLS, SYMD_NAMES_RAW);
+    return build_lookup(match->build, frame->address - match->slide, flags | SYMD_LOOKUP_SYMBOLS,
+                        SYMD_NAMES_RAW);
 }
 
 /* Printers differ in whether they demangle, and in how much they then leave out. */
@@ -27,21 +27,21 @@ static bool is_spelling_of(const char *printed, const char *symbol)
     return is_same;
 }
 
-bool names_agree(const struct stack *stack, struct placement *placement)
+bool names_agree(const struct stack *stack, struct slide_match *match)
 {
     bool all_agree = true;
     for (size_t i = 0; i < stack->count; i++) {
         const struct stack_frame *frame = &stack->frames[i];
-        if (!frame->name || !frame_is_in_build(frame, placement->build, placement->slide) ||
+        if (!frame->name || !frame_is_in_build(frame, match->build, match->slide) ||
             frame_is_repeat(stack, i))
             continue;
-        const struct symd_result *result = answer(frame, placement);
+        const struct symd_result *result = answer(frame, match);
         if (!result || !result->symbol)
             continue;
         bool agrees = is_spelling_of(frame->name, result->symbol);
         for (size_t alias = 0; alias < result->alias_count && !agrees; alias++)
             agrees = is_spelling_of(frame->name, symd_result_alias(result, alias));
-        placement->fit.evidence += agrees ? NAME_BITS : 0;
+        match->fit.evidence += agrees ? NAME_BITS : 0;
         all_agree &= agrees;
     }
     return all_agree;
@@ -87,8 +87,8 @@ static int detail_of(const struct symd_result *result)
     return !result || !result->frame_count ? 0 : result->reason == SYMD_REASON_NONE ? 2 : 1;
 }
 
-enum agreement compare_answers(const struct stack *stack, const struct placement *first,
-                               const struct placement *second)
+enum answers compare_answers(const struct stack *stack, const struct slide_match *first,
+                             const struct slide_match *second)
 {
     if (first->build == second->build)
         return first->slide == second->slide ? ANSWERS_AGREE : ANSWERS_DIFFER;

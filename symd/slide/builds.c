@@ -196,10 +196,9 @@ bool builds_list_cache(struct builds *builds, struct symd_error *error)
         if (!store_entry_has(entry, STORE_EXECUTABLE) && !store_entry_has(entry, STORE_DEBUGINFO) &&
             !store_entry_has(entry, STORE_INDEX))
             continue;
-        struct build *build = is_first ? NULL : with_id(builds, &entry->id);
-        if (!build && !(build = add_build(builds, *entry->name ? entry->name : "?", &entry->id)))
+        if ((is_first || !with_id(builds, &entry->id)) &&
+            !add_build(builds, *entry->name ? entry->name : "?", &entry->id))
             return fail_memory(error);
-        build->is_listed = true;
     }
     return true;
 }

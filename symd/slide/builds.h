@@ -26,8 +26,8 @@ struct build {
     char *name; /* a path, or what the cache calls it */
     struct build_id id;
     enum build_origin origin;
-    bool is_listed; /* in the cache */
-    bool has_path;  /* `name` is one */
+    bool is_used;  /* for the caller to set */
+    bool has_path; /* `name` is one */
 
     /* After build_open(). A build that cannot be read has no extent, and fits nothing. */
     bool is_open;

@@ -40,11 +40,10 @@ static void find_function_table(struct code *code, const GElf_Phdr *segment)
 {
     struct cursor header = cursor_at(code->file->image, segment->p_offset, code->file->big_endian);
     cursor_skip(&header, 2);
-    bool is_usual = cursor_u8(&header) == DW_EH_PE_udata4 &&
-                    cursor_u8(&header) == (DW_EH_PE_datarel | DW_EH_PE_sdata4);
+    uint8_t count_form = cursor_u8(&header), entry_form = cursor_u8(&header);
     cursor_skip(&header, sizeof(uint32_t));
     uint64_t count = cursor_u32(&header);
-    if (is_usual)
+    if (count_form == DW_EH_PE_udata4 && entry_form == (DW_EH_PE_datarel | DW_EH_PE_sdata4))
         code->function_table = cursor_bytes(&header, count * TABLE_ENTRY_SIZE);
     code->function_table_base = segment->p_vaddr;
 }

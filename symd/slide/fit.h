@@ -8,14 +8,8 @@
 #ifndef SLIDE_FIT_H
 #define SLIDE_FIT_H
 
+#include "symd/slide/address.h"
 #include "symd/slide/builds.h"
-
-enum frame_role {
-    ROLE_RETURN, /* just after a call */
-    ROLE_EXACT,  /* where the thread was stopped */
-    ROLE_CALL,   /* a return address that its printer has moved back into the call */
-    ROLE_EITHER, /* ROLE_RETURN or ROLE_CALL, as printers differ */
-};
 
 struct stack_frame {
     uint64_t address;

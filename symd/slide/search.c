@@ -12,7 +12,7 @@ enum {
     /* In bits of evidence. */
     MARGIN = 12,
     MARGIN_WITH_NAME = 8, /* for a build that is called as the input says */
-    RIVAL_DISTANCE = 16,  /* within which a placement that holds the same frames is a rival */
+    RIVAL_DISTANCE = 16,  /* within which a match that holds the same frames is a rival */
     NO_EVIDENCE = -1000,
 
     MOST_FITS_OF_A_BUILD = 16,
@@ -22,7 +22,7 @@ enum {
 /* One build's part in a search. */
 struct trial {
     struct build *build;
-    placement_list fits;
+    slide_match_list fits;
     bool failed;
 };
 
@@ -32,14 +32,14 @@ struct search_run {
     VECTOR(uint64_t) slides; /* those to try; all if there are none */
     keyed_list addresses;    /* of the frames to place, sorted */
     bool has_names;
-    placement_list fits;
+    slide_match_list fits;
 };
 
-static bool is_known(const struct slide_query *query, const struct placement *placement)
+static bool is_known(const struct slide_query *query, const struct slide_match *match)
 {
     if (query->known)
         vector_each(known, query->known)
-            if (known->build == placement->build && known->slide == placement->slide)
+            if (known->build == match->build && known->slide == match->slide)
                 return true;
     return false;
 }
@@ -48,15 +48,15 @@ static void try_slide(const struct search_run *run, struct trial *trial, uint64_
                       bool is_guess)
 {
     const struct stack *stack = &run->query->stack;
-    struct placement placement = {.build = trial->build, .slide = slide};
+    struct slide_match match = {.build = trial->build, .slide = slide};
     unsigned inside = count_frames_inside(stack, trial->build, slide);
     if (inside < (is_guess && !run->has_names ? FEWEST_CALLS : 1))
         return;
-    bool fits = trial->build->file ? fit_code(stack, trial->build, slide, &placement.fit)
+    bool fits = trial->build->file ? fit_code(stack, trial->build, slide, &match.fit)
                                    : (!is_guess || passes_landmarks(stack, trial->build, slide) ||
                                       (run->has_names && trial->build->origin == BUILD_CHOSEN)) &&
-                                         fit_symbols(stack, trial->build, slide, &placement.fit);
-    if (fits && !vector_push(&trial->fits, placement))
+                                         fit_symbols(stack, trial->build, slide, &match.fit);
+    if (fits && !vector_push(&trial->fits, match))
         trial->failed = true;
 }
 
@@ -68,7 +68,10 @@ static void try_every_slide(const struct search_run *run, struct trial *trial)
     uint64_t end = build->file ? build->code.end : build->end;
     uint64_t next = 1; /* in pages */
     vector_each(address, &run->addresses) {
-        if (address->key < start)
+        const struct keyed *third = address + FEWEST_CALLS - 1;
+        bool has_company =
+            third <= vector_last(&run->addresses) && third->key - address->key <= end - start;
+        if (address->key < start || !(has_company || run->has_names))
             continue;
         next = max_u64(next, address->key > end ? (address->key - end) / PAGE_SIZE : 0);
         for (; next <= (address->key - start) / PAGE_SIZE; next++)
@@ -91,7 +94,7 @@ static bool given_slide(const struct search_run *run, struct build *build, uint6
 
 static int compare_evidence(const void *a, const void *b)
 {
-    const struct placement *first = a, *second = b;
+    const struct slide_match *first = a, *second = b;
     if (first->fit.evidence != second->fit.evidence)
         return first->fit.evidence > second->fit.evidence ? -1 : 1;
     int order = compare_u64(second->build->origin, first->build->origin);
@@ -156,15 +159,15 @@ static bool has_its_name(const struct slide_query *query, const struct build *bu
     return query->module && build_is_called(build, query->module);
 }
 
-/* The evidence that a placement needs: more, the more there were that could have fitted. */
-static int evidence_needed(const struct search_run *run, const struct placement *placement)
+/* The evidence that a match needs: more, the more there were that could have fitted. */
+static int evidence_needed(const struct search_run *run, const struct slide_match *match)
 {
     const struct slide_query *query = run->query;
-    const struct build *build = placement->build;
-    bool is_guess = query->addressing == ADDRESSING_UNKNOWN && placement->slide;
+    const struct build *build = match->build;
+    bool is_guess = query->addressing == ADDRESSING_UNKNOWN && match->slide;
     bool is_named = has_its_name(query, build);
     if (build->origin == BUILD_CHOSEN && !is_guess && (is_named || !query->module) &&
-        (!query->is_tentative || (build->file && placement->fit.calls)))
+        (!query->is_tentative || (build->file && match->fit.calls)))
         return NO_EVIDENCE;
     uint64_t tries = 0;
     vector_each(trial, &run->trials)
@@ -175,19 +178,19 @@ static int evidence_needed(const struct search_run *run, const struct placement 
     return (is_named ? MARGIN_WITH_NAME : MARGIN) + 63 - __builtin_clzll(tries | 1);
 }
 
-static bool is_convincing(const struct search_run *run, const struct placement *placement)
+static bool is_convincing(const struct search_run *run, const struct slide_match *match)
 {
     const struct slide_query *query = run->query;
-    bool is_guess = query->addressing == ADDRESSING_UNKNOWN && placement->slide;
+    bool is_guess = query->addressing == ADDRESSING_UNKNOWN && match->slide;
     /* A base that was drawn at random does not come up twice. */
-    if (placement->slide && is_known(query, placement))
+    if (match->slide && is_known(query, match))
         return true;
-    return placement->fit.evidence >= evidence_needed(run, placement) &&
-           (!is_guess || run->has_names || placement->fit.calls >= FEWEST_CALLS);
+    return match->fit.evidence >= evidence_needed(run, match) &&
+           (!is_guess || run->has_names || match->fit.calls >= FEWEST_CALLS);
 }
 
-static bool share_a_frame(const struct stack *stack, const struct placement *a,
-                          const struct placement *b)
+static bool share_a_frame(const struct stack *stack, const struct slide_match *a,
+                          const struct slide_match *b)
 {
     for (size_t i = 0; i < stack->count; i++)
         if (frame_is_in_build(&stack->frames[i], a->build, a->slide) &&
@@ -196,8 +199,8 @@ static bool share_a_frame(const struct stack *stack, const struct placement *a,
     return false;
 }
 
-static bool is_rival(const struct search_run *run, const struct placement *best,
-                     const struct placement *other)
+static bool is_rival(const struct search_run *run, const struct slide_match *best,
+                     const struct slide_match *other)
 {
     const struct stack *stack = &run->query->stack;
     if (other == best || !share_a_frame(stack, best, other))
@@ -217,7 +220,7 @@ static bool is_rival(const struct search_run *run, const struct placement *best,
 
 static void decide(const struct search_run *run, struct slide_finding *finding)
 {
-    const struct placement *best = NULL;
+    const struct slide_match *best = NULL;
     vector_each(fit, &run->fits)
         if (!best && is_convincing(run, fit))
             best = fit;
@@ -227,12 +230,12 @@ static void decide(const struct search_run *run, struct slide_finding *finding)
     if (!best)
         return;
     vector_each(other, &run->fits) {
-        enum agreement agreement = is_rival(run, best, other)
-                                       ? compare_answers(&run->query->stack, &finding->best, other)
-                                       : ANSWERS_AGREE;
-        if (agreement == ANSWERS_RICHER)
+        enum answers answers = is_rival(run, best, other)
+                                   ? compare_answers(&run->query->stack, &finding->best, other)
+                                   : ANSWERS_AGREE;
+        if (answers == ANSWERS_RICHER)
             finding->best = *other;
-        if (agreement == ANSWERS_DIFFER) {
+        if (answers == ANSWERS_DIFFER) {
             finding->verdict = other->build == best->build ? VERDICT_TOO_FEW : VERDICT_AMBIGUOUS;
             finding->rival = *other;
             return;
@@ -277,18 +280,18 @@ static void search_run_free(struct search_run *run)
 }
 
 /* The stacks of a profile are many, and need no second opinion. */
-static bool fits_as_before(const struct search_run *run, struct placement *placement)
+static bool fits_as_before(const struct search_run *run, struct slide_match *match)
 {
     const struct slide_query *query = run->query;
     for (size_t i = query->known ? query->known->count : 0; i-- > 0;) {
-        *placement = query->known->items[i];
-        struct build *build = placement->build;
-        uint64_t slide = placement->slide;
+        *match = query->known->items[i];
+        struct build *build = match->build;
+        uint64_t slide = match->slide;
         if ((query->addressing == ADDRESSING_UNKNOWN || given_slide(run, build, &slide)) &&
-            slide == placement->slide && count_frames_inside(&query->stack, build, slide) &&
+            slide == match->slide && count_frames_inside(&query->stack, build, slide) &&
             (!query->module || query->addressing == ADDRESSING_UNKNOWN || slide ||
              has_its_name(query, build)) &&
-            (build->file ? fit_code : fit_symbols)(&query->stack, build, slide, &placement->fit))
+            (build->file ? fit_code : fit_symbols)(&query->stack, build, slide, &match->fit))
             return true;
     }
     return false;

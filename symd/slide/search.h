@@ -10,25 +10,17 @@
 
 #include "symd/slide/fit.h"
 
-/* What is known of the addresses once `origin` is taken off them. */
-enum addressing {
-    ADDRESSING_UNKNOWN,     /* nothing: they are those of a process */
-    ADDRESSING_ELF,         /* they are the file's own, as nm shows them */
-    ADDRESSING_FROM_BASE,   /* they count from the module's first byte */
-    ADDRESSING_FILE_OFFSET, /* they are offsets in the executable file */
-};
-
-struct placement {
+struct slide_match {
     struct build *build;
     uint64_t slide; /* a frame's address, less this, is the file's */
     struct fit fit;
 };
 
-typedef VECTOR(struct placement) placement_list;
+typedef VECTOR(struct slide_match) slide_match_list;
 
 struct slide_query {
     struct stack stack;
-    enum addressing addressing;
+    enum addressing addressing; /* of the frames, once `origin` is taken off them */
     uint64_t origin;
     const char *module;   /* what the input calls the module, or NULL */
     bool tries_cache;     /* after builds_list_cache(); named and mentioned builds always are */
@@ -36,8 +28,8 @@ struct slide_query {
     bool has_exact_names; /* a frame's name that is not the build's contradicts it */
 
     /* What earlier stacks showed, or NULL. These slides are tried first, and need less. */
-    const placement_list *known;
-    bool is_same_process; /* as an earlier stack, so a known placement needs only to fit */
+    const slide_match_list *known;
+    bool is_same_process; /* as an earlier stack, so a known match needs only to fit */
     bool tries_only_known;
 };
 
@@ -50,8 +42,8 @@ enum verdict {
 
 struct slide_finding {
     enum verdict verdict;
-    struct placement best;
-    struct placement rival;
+    struct slide_match best;
+    struct slide_match rival;
     size_t builds_tried;
 };
 

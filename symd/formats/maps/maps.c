@@ -75,6 +75,21 @@ const struct maps_entry *maps_find(const struct maps *maps, uint64_t address)
     return passed && address < entries[passed - 1].end ? &entries[passed - 1] : NULL;
 }
 
+bool maps_base(const struct maps *maps, const struct maps_entry *entry, uint64_t *base)
+{
+    /* Several segments may start in the first page, and holes may lie between them. */
+    const struct maps_entry *first = entry;
+    for (size_t i = (size_t)(entry - maps->entries.items); i-- > 0;) {
+        const struct maps_entry *before = &maps->entries.items[i];
+        if (strcmp(before->path, entry->path) == 0 && before->offset <= first->offset)
+            first = before;
+        else if (*before->path)
+            break;
+    }
+    *base = first->start;
+    return first->offset == 0;
+}
+
 void maps_free(struct maps *maps)
 {
     vector_free(&maps->entries);

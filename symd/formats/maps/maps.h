@@ -32,6 +32,9 @@ bool maps_parse(struct maps *maps, struct bytes text);
 /* The entry that holds an address, or NULL. */
 const struct maps_entry *maps_find(const struct maps *maps, uint64_t address);
 
+/* Where the first byte of an entry's file is mapped. False if the list does not show it. */
+bool maps_base(const struct maps *maps, const struct maps_entry *entry, uint64_t *base);
+
 void maps_free(struct maps *maps);
 
 #endif

@@ -1,0 +1,26 @@
+/* What `symd symbolize` hands to the reader of each kind of input. It owns all of this. */
+#ifndef CLI_SYMBOLIZE_JOB_H
+#define CLI_SYMBOLIZE_JOB_H
+
+#include "symd/archive/member.h"
+#include "symd/backtrace/options.h"
+#include "symd/base/sink.h"
+#include "symd/cli/common/search_options.h"
+
+struct symbolize_job {
+    struct search_options search;
+    struct builds
+        builds; /* those of -e have the origin BUILD_CHOSEN; set `is_used` on taking one */
+    struct maps maps;
+    struct backtrace_options options; /* also --json and --names */
+    VECTOR(const char *) programs;    /* as they were given to -e */
+
+    const char *output_path; /* NULL for stdout */
+    struct sink sink;        /* the command flushes it */
+};
+
+/* Text is streamed. `descriptor` is what the member reads if that may pause, or else -1. */
+bool symbolize_text(struct symbolize_job *job, struct symd_member *input, int descriptor,
+                    struct symd_error *error);
+
+#endif
