@@ -21,6 +21,7 @@ static const struct command commands[] = {
     {"addr2line", command_addr2line, true, "Stand in for GNU addr2line"},
     {"record", command_record, false, "Profile a command with perf, and show the report"},
     {"perf", command_perf, false, "Turn a perf recording into a report, flame graph or profile"},
+    {"report", command_perf, false, "The same as perf, also for heap dumps and pprof files"},
     {"annotate", command_annotate, false, "Show a function's source with the share of each line"},
     {"diff", command_diff, false, "Show what changed between two recordings"},
     {"doctor", command_doctor, false, "Say what a profile will lack, and how to fix that"},

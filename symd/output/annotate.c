@@ -1,5 +1,7 @@
 #include "symd/output/annotate.h"
 
+#include "symd/output/report_json.h"
+#include "symd/output/table.h"
 #include "symd/source/text.h"
 
 enum {
@@ -13,8 +15,9 @@ struct line {
     uint32_t number;
     uint32_t frame;
     uint32_t last_sample;
-    uint64_t self;
-    uint64_t total;
+    struct amount self;
+    struct amount total;
+    bool is_inferred; /* in some of its samples */
 };
 
 struct line_table {
@@ -57,18 +60,21 @@ static struct line *find_line(struct annotator *annotator, struct line_table *ta
     uint32_t *index = id_map_slot(&table->ids, ((uint64_t)line.file << 32 | line.number) + 1);
     if (index && *index == NO_ID && vector_push(&table->lines, line))
         *index = (uint32_t)table->lines.count - 1;
-    if (index && *index != NO_ID)
-        return &table->lines.items[*index];
-    annotator->failed = true;
-    return NULL;
+    annotator->failed |= !index || *index == NO_ID;
+    if (annotator->failed || !index)
+        return NULL;
+    table->lines.items[*index].is_inferred |= (frame->flags & FRAME_INFERRED) != 0;
+    return &table->lines.items[*index];
 }
 
-static void charge(struct line *line, uint32_t sample, uint64_t weight, bool is_self)
+static void charge(struct line *line, uint32_t sample, struct amount amount, bool is_self)
 {
     if (!line)
         return;
-    line->self += is_self ? weight : 0;
-    line->total += line->last_sample == sample ? 0 : weight;
+    if (is_self)
+        amount_add(&line->self, amount);
+    if (line->last_sample != sample)
+        amount_add(&line->total, amount);
     line->last_sample = sample;
 }
 
@@ -76,19 +82,18 @@ static void add_sample(struct annotator *annotator, uint32_t index)
 {
     const struct profile *profile = annotator->profile;
     const struct profile_sample *sample = &profile->samples.items[index];
-    uint64_t weight = view_weight(annotator->view, sample);
+    struct amount amount = view_amount(annotator->view, sample);
     struct id_list stack = profile_stack(profile, sample->stack);
-    annotator->whole += weight;
     for (uint32_t i = 0; i < stack.count; i++) {
         struct id_list chain = profile_chain(profile, stack.ids[i]);
         bool is_self = i == 0; /* for the innermost, if it was inlined into itself */
         for (uint32_t j = 0; j < chain.count; j++) {
             if (!annotator->function.has_frame[chain.ids[j]])
                 continue;
-            charge(&annotator->sum, index, weight, is_self);
-            charge(find_line(annotator, &annotator->own, chain.ids[j]), index, weight, is_self);
+            charge(&annotator->sum, index, amount, is_self);
+            charge(find_line(annotator, &annotator->own, chain.ids[j]), index, amount, is_self);
             if (is_self && j > 0)
-                charge(find_line(annotator, &annotator->inlined, chain.ids[0]), index, weight,
+                charge(find_line(annotator, &annotator->inlined, chain.ids[0]), index, amount,
                        true);
             is_self = false;
         }
@@ -104,7 +109,7 @@ static const struct source_file *open_source(struct annotator *annotator, uint32
 static void put_share(struct annotator *annotator, uint64_t weight)
 {
     if (weight)
-        text_format(annotator->out, "%5.1f%%  ", percent_of(weight, annotator->whole));
+        put_percent(annotator->out, annotator->view, percent_of(weight, annotator->whole));
     else
         text_string(annotator->out, "        ");
 }
@@ -120,8 +125,8 @@ static void put_line(struct annotator *annotator, const struct source_file *file
                      const struct line *sampled)
 {
     const char *text = source_line(&annotator->sources, file, number);
-    put_share(annotator, sampled ? sampled->self : 0);
-    put_share(annotator, sampled ? sampled->total : 0);
+    put_share(annotator, sampled ? sampled->self.weight : 0);
+    put_share(annotator, sampled ? sampled->total.weight : 0);
     text_format(annotator->out, "%5ju%s%s\n", (uintmax_t)number, *text ? "  " : "", text);
 }
 
@@ -190,12 +195,11 @@ static int compare_places(const void *left, const void *right)
 static int compare_heat(const void *left, const void *right)
 {
     const struct line *a = left, *b = right;
-    return compare_u64(b->self, a->self) ?: compare_places(left, right);
+    return compare_u64(b->self.weight, a->self.weight) ?: compare_places(left, right);
 }
 
 static void put_own_lines(struct annotator *annotator)
 {
-    vector_sort(&annotator->own.lines, compare_places);
     const struct line *lines = annotator->own.lines.items;
     for (size_t first = 0, end = 0; first < annotator->own.lines.count; first = end) {
         while (end < annotator->own.lines.count && lines[end].file == lines[first].file)
@@ -205,10 +209,13 @@ static void put_own_lines(struct annotator *annotator)
             continue;
         }
         text_string(annotator->out, first ? "" : "\n  Self   Total   Line\n");
-        put_share(annotator, lines[first].self);
-        put_share(annotator, lines[first].total);
-        text_string(annotator->out, "    -  (on no line)\n");
-        if (!first)
+        put_share(annotator, lines[first].self.weight);
+        put_share(annotator, lines[first].total.weight);
+        text_string(annotator->out, "    -  (on no line)");
+        text_string(annotator->out, lines[first].is_inferred
+                                        ? ": calls whose return address was not recorded\n"
+                                        : "\n");
+        if (!first && !lines[first].is_inferred)
             notify_warning(
                 annotator->options->notifier,
                 "no sample of this function has a source line; build it with debug information");
@@ -219,7 +226,6 @@ static void put_inlined_lines(struct annotator *annotator)
 {
     struct text *out = annotator->out;
     unsigned count = 0;
-    vector_sort(&annotator->inlined.lines, compare_heat);
     vector_each(line, &annotator->inlined.lines) {
         if (!line->file || count == annotator->view->rows)
             continue;
@@ -227,7 +233,7 @@ static void put_inlined_lines(struct annotator *annotator)
         if (!file)
             return;
         text_string(out, count++ ? "" : "\n  Self  Hottest lines of what was inlined into it\n");
-        put_share(annotator, line->self);
+        put_share(annotator, line->self.weight);
         put_path(annotator, line->file);
         text_format(out, ":%u  ", line->number);
         text_printable(out, profile_string(annotator->profile,
@@ -247,8 +253,45 @@ void put_annotation_heading(struct text *out, const struct profile *profile,
     text_printable(out, function->name.data);
     text_string(out, function->has_closures ? " and its closures" : "");
     text_format(out, ": %.1f%% self, %.1f%% total, of ", self, total);
-    describe_selection(out, profile, view);
-    text_char(out, '\n');
+    put_report_heading(out, profile, view);
+}
+
+static void put_json_lines(struct annotator *annotator, struct json_report *report, const char *key,
+                           const struct line_table *table, size_t most)
+{
+    const struct profile *profile = annotator->profile;
+    struct json_writer *json = &report->json;
+    json_break_line(json, 1);
+    json_begin_array(json, key);
+    for (size_t i = 0; i < table->lines.count && i < most; i++) {
+        const struct line *line = &table->lines.items[i];
+        const struct source_file *file =
+            line->file ? open_source(annotator, line->file, table == &annotator->own) : NULL;
+        json_break_line(json, 2);
+        json_begin_object(json, NULL);
+        json_put_string(json, "function",
+                        profile_string(profile, profile_frame(profile, line->frame)->name));
+        json_report_place(report, line->frame);
+        json_put_string(
+            json, "text",
+            file && file->is_found ? source_line(&annotator->sources, file, line->number) : NULL);
+        json_report_amount(report, "self", line->self);
+        json_report_amount(report, "total", line->total);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void put_json(struct annotator *annotator)
+{
+    struct json_report report = {{.out = annotator->out}, annotator->profile, annotator->view, 0};
+    json_report_begin(&report);
+    json_put_string(&report.json, "function", annotator->function.name.data);
+    json_report_amount(&report, "self", annotator->sum.self);
+    json_report_amount(&report, "total", annotator->sum.total);
+    put_json_lines(annotator, &report, "lines", &annotator->own, SIZE_MAX);
+    put_json_lines(annotator, &report, "inlined_lines", &annotator->inlined, annotator->view->rows);
+    json_report_end(&report);
 }
 
 bool write_annotation(const struct profile *profile, const struct view *view,
@@ -262,18 +305,25 @@ bool write_annotation(const struct profile *profile, const struct view *view,
         options,
         out,
         .sum.last_sample = NO_ID,
+        .whole = view_whole(profile, view).weight,
         .sources = {&options->places, options->recorded_at, .notifier = options->notifier}};
-    if (!pick_function(&annotator.function, profile, options->function, error))
+    if (!pick_function(&annotator.function, profile, options->function, options->notifier, error))
         return false;
     for (uint32_t i = 0; i < profile->samples.count; i++)
         if (profile_is_selected(profile, &profile->samples.items[i]))
             add_sample(&annotator, i);
 
-    put_annotation_heading(out, profile, view, &annotator.function,
-                           percent_of(annotator.sum.self, annotator.whole),
-                           percent_of(annotator.sum.total, annotator.whole));
-    put_own_lines(&annotator);
-    put_inlined_lines(&annotator);
+    vector_sort(&annotator.own.lines, compare_places);
+    vector_sort(&annotator.inlined.lines, compare_heat);
+    if (options->is_json) {
+        put_json(&annotator);
+    } else {
+        put_annotation_heading(out, profile, view, &annotator.function,
+                               percent_of(annotator.sum.self.weight, annotator.whole),
+                               percent_of(annotator.sum.total.weight, annotator.whole));
+        put_own_lines(&annotator);
+        put_inlined_lines(&annotator);
+    }
     return (!annotator.failed && !annotator.sources.failed && !annotator.scratch.failed) ||
            fail_memory(error);
 }

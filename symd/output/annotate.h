@@ -12,9 +12,10 @@ struct annotate_options {
     struct source_places places;
     int64_t recorded_at; /* seconds since 1970, to notice later edits; 0 if unknown */
     const struct notifier *notifier;
+    bool is_json;
 };
 
-/* Fails if the name fits no sampled function, or several. Missing source is only a warning. */
+/* Fails if the name fits no sampled function. Missing source is only a warning. */
 bool write_annotation(const struct profile *profile, const struct view *view,
                       const struct annotate_options *options, struct text *out,
                       struct symd_error *error);

@@ -186,7 +186,7 @@ bool write_assembly(const struct profile *profile, const struct view *view,
         profile, view, out,
         .sources = {&options->places, options->recorded_at, .notifier = options->notifier}};
     const struct copies *copies = &writer.copies;
-    if (!pick_function(&writer.function, profile, options->function, error) ||
+    if (!pick_function(&writer.function, profile, options->function, options->notifier, error) ||
         !copies_find(&writer.copies, profile, view, &writer.function, source, error))
         return false;
     if (copies->lack.status != SYMD_OK)

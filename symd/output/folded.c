@@ -6,7 +6,9 @@
 bool write_folded(const struct profile *profile, const struct view *view, struct sink *sink)
 {
     AUTO_VECTOR call_tree tree = {0};
-    if (!call_tree_build_names(&tree, profile, view))
+    struct tree_options options = tree_options_for(view);
+    options.has_only_names = true;
+    if (!call_tree_grow(&tree, profile, view, &options))
         return false;
 
     AUTO_TEXT struct text path = {0};

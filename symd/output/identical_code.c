@@ -1,6 +1,6 @@
 #include "symd/output/identical_code.h"
 
-#include "symd/base/typeset.h"
+#include "symd/view/name_text.h"
 
 enum {
     MOST_GROUPS = 5,
@@ -17,15 +17,13 @@ struct group {
 
 typedef VECTOR(struct group) group_list;
 
-static bool sum_groups(group_list *groups, uint64_t *whole, const struct profile *profile,
-                       const struct view *view)
+static bool sum_groups(group_list *groups, const struct profile *profile, const struct view *view)
 {
     CLEANUP(id_map_free) struct id_map ids = {0};
     for (uint32_t index = 0; index < profile->samples.count; index++) {
         const struct profile_sample *sample = &profile->samples.items[index];
         uint64_t weight = profile_is_selected(profile, sample) ? view_weight(view, sample) : 0;
         struct id_list stack = profile_stack(profile, sample->stack);
-        *whole += weight;
         for (uint32_t i = 0; i < stack.count; i++) {
             uint32_t names = profile->locations.items[stack.ids[i]].identical_code;
             if (!names)
@@ -54,13 +52,17 @@ static void put_names(struct text *out, const char *names, const struct view *vi
     const char *const indent = "          or ";
     size_t width = view->columns ? view_width(view) - strlen(indent) : SIZE_MAX;
     unsigned count = 0, most = view->columns ? MOST_NAMES : UINT32_MAX;
+    AUTO_TEXT struct text name = {0};
     for (const char *end; (end = strchr(names, '\n')); names = end + 1, count++) {
         if (count >= most)
             continue;
         text_string(out, count ? indent : "");
-        text_fit(out, names, (size_t)(end - names), width, width / 3);
+        name.length = 0;
+        text_append(&name, names, (size_t)(end - names));
+        name_fit(out, text_terminated(&name) ?: "", width);
         text_char(out, '\n');
     }
+    out->failed |= name.failed;
     if (count > most)
         text_format(out, "%s%u more\n", indent, count - most);
 }
@@ -69,8 +71,8 @@ bool describe_identical_code(struct text *out, const struct profile *profile,
                              const struct view *view)
 {
     AUTO_VECTOR group_list groups = {0};
-    uint64_t whole = 0;
-    if (!sum_groups(&groups, &whole, profile, view))
+    uint64_t whole = view_whole(profile, view).weight;
+    if (!sum_groups(&groups, profile, view))
         return false;
     vector_sort(&groups, compare_groups);
     for (size_t i = 0; i < groups.count && i < MOST_GROUPS; i++) {

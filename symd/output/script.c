@@ -3,6 +3,7 @@
 #include "symd/output/writer.h"
 #include "symd/profile/events.h"
 
+#include "symd/view/name_text.h"
 #include <inttypes.h>
 
 /* The lines of each location, made once, since most locations come up again and again. */
@@ -17,6 +18,29 @@ static void lines_free(struct lines *lines)
     vector_free(&lines->starts);
 }
 
+/*
+ * Readers drop a frame whose name starts with a parenthesis, and inferno splits one at each "->".
+ * Neither can be escaped, so they are spelled as in GCC's {anonymous} and with a real arrow.
+ */
+static void put_name(struct text *text, const char *name)
+{
+    AUTO_TEXT struct text printable = {0};
+    text_printable(&printable, name);
+    char *at = text_terminated(&printable) ? printable.data : "";
+    if (*at == '(') {
+        const char *close = name_closing_bracket(at);
+        if (close)
+            at[close - at] = '}';
+        *at = '{';
+    }
+    for (char *arrow; (arrow = strstr(at, "->")); at = arrow + strlen("->")) {
+        text_append(text, at, (size_t)(arrow - at));
+        text_string(text, "\u2192");
+    }
+    text_string(text, at);
+    text->failed |= printable.failed;
+}
+
 static void format_location(struct text *text, const struct profile *profile, uint32_t id)
 {
     const struct profile_location *location = &profile->locations.items[id];
@@ -29,7 +53,7 @@ static void format_location(struct text *text, const struct profile *profile, ui
         if (frame->flags & FRAME_UNRESOLVED) {
             text_string(text, "[unknown]");
         } else {
-            text_printable(text, profile_string(profile, frame->name));
+            put_name(text, profile_string(profile, frame->name));
             text_char(text, '+');
             text_hex(text, location->symbol_offset, 1);
         }
@@ -40,6 +64,8 @@ static void format_location(struct text *text, const struct profile *profile, ui
         else
             text_printable(text, profile_string(profile, module->path));
         text_replace_since(text, start, ' ', '_'); /* readers take the last word as the module */
+        text_replace_since(text, start, '(', '[');
+        text_replace_since(text, start, ')', ']');
         text_string(text, ")\n");
     }
 }

@@ -10,6 +10,9 @@ typedef bool profile_writer(const struct profile *profile, const struct view *vi
                             struct sink *sink);
 
 profile_writer write_report;
+profile_writer write_callers; /* the report, for a view with a function */
+profile_writer write_tree;
+profile_writer write_report_json;
 profile_writer write_folded;
 profile_writer write_pprof;
 profile_writer write_flame_graph;

@@ -257,7 +257,6 @@ static void charge_sample(const struct finder *finder, uint32_t sample, uint64_t
     struct copies *copies = finder->copies;
     struct id_list stack =
         profile_stack(finder->profile, finder->profile->samples.items[sample].stack);
-    copies->whole += weight;
     for (uint32_t i = 0; i < stack.count; i++) {
         if (!finder->spot_of_location[stack.ids[i]])
             continue;
@@ -285,6 +284,7 @@ bool copies_find(struct copies *copies, const struct profile *profile, const str
                  struct symd_error *error)
 {
     CLEANUP(finder_free) struct finder finder = {copies, profile, .source = source};
+    copies->whole = view_whole(profile, view).weight;
     if (!find_spots(&finder, function))
         return fail_memory(error);
     if (!place_spots(&finder, error))

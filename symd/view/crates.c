@@ -4,6 +4,7 @@
 #include "symd/base/file.h"
 #include "symd/source/origin.h"
 #include "symd/view/frames.h"
+
 #include <stdio.h>
 
 /* Boyer and Moore's vote, which finds a majority in one pass. */
@@ -17,12 +18,35 @@ enum crate_fact {
     IS_OWN
 };
 
+struct package {
+    uint32_t name; /* of its folder */
+    struct vote vote;
+    bool has_main;
+};
+
+/* A source file. Source 0 stands for none. */
+struct source {
+    enum origin_kind kind;
+    uint32_t package;
+    bool is_rust;
+    struct vote vote;
+};
+
+/* What a function's name says. */
+struct function {
+    uint32_t crate;
+    bool is_main;
+};
+
 struct survey {
     const struct profile *profile;
     struct crates *crates;
-    struct id_map facts;    /* a crate and a fact, if that is true of it */
-    struct id_map vote_ids; /* by the name of a local file or package folder */
-    VECTOR(struct vote) votes;
+    struct id_map facts; /* a crate and a fact, if that is true of it */
+    struct id_map source_ids, package_ids, function_ids;
+    VECTOR(struct source) sources;
+    VECTOR(struct package) packages;
+    VECTOR(struct function) functions;
+    bool has_local_main;
     struct text scratch;
     bool failed;
 };
@@ -30,8 +54,12 @@ struct survey {
 static void survey_free(struct survey *survey)
 {
     id_map_free(&survey->facts);
-    id_map_free(&survey->vote_ids);
-    vector_free(&survey->votes);
+    id_map_free(&survey->source_ids);
+    id_map_free(&survey->package_ids);
+    id_map_free(&survey->function_ids);
+    vector_free(&survey->sources);
+    vector_free(&survey->packages);
+    vector_free(&survey->functions);
     text_free(&survey->scratch);
 }
 
@@ -54,23 +82,22 @@ static uint32_t add_name(struct survey *survey, const char *name, size_t length)
     return id == NO_ID ? 0 : id;
 }
 
-static void learn(struct survey *survey, uint32_t crate, enum crate_fact fact)
+static void remember(struct survey *survey, struct id_map *map, uint64_t key, size_t id)
 {
-    uint32_t *slot = id_map_slot(&survey->facts, (uint64_t)crate << 2 | fact);
+    uint32_t *slot = id_map_slot(map, key);
     survey->failed |= !slot;
     if (slot)
-        *slot = 0;
+        *slot = (uint32_t)id;
+}
+
+static void learn(struct survey *survey, uint32_t crate, enum crate_fact fact)
+{
+    remember(survey, &survey->facts, (uint64_t)crate << 2 | fact, 0);
 }
 
 static bool knows(const struct survey *survey, uint32_t crate, enum crate_fact fact)
 {
     return id_map_find(&survey->facts, (uint64_t)crate << 2 | fact) != NO_ID;
-}
-
-static bool is_rust_file(const char *path)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && strcmp(dot, ".rs") == 0;
 }
 
 /* A short name starts with a type instead of a crate if that is built in, or a parameter. */
@@ -83,41 +110,100 @@ static bool is_type(const char *name, size_t length)
                   word);
 }
 
-/* The crate that a Rust function's name starts with, or 0. */
-static uint32_t crate_in_name(struct survey *survey, const struct profile_frame *frame)
+static struct function function_of(struct survey *survey, const struct profile_frame *frame)
 {
+    uint32_t id = id_map_find(&survey->function_ids, frame_function_key(frame));
+    if (id != NO_ID)
+        return survey->functions.items[id];
     enum symd_mangling mangling = SYMD_MANGLING_NONE;
     const char *name =
         frame_spelling(&survey->scratch, survey->profile, frame, SYMD_DEMANGLE_SHORT, &mangling);
     size_t length = strcspn(name, ":<[(&* ");
-    if ((mangling != SYMD_MANGLING_RUST_LEGACY && mangling != SYMD_MANGLING_RUST_V0) ||
-        name[length] != ':' || is_type(name, length))
+    struct function function = {0};
+    if ((mangling == SYMD_MANGLING_RUST_LEGACY || mangling == SYMD_MANGLING_RUST_V0) &&
+        name[length] == ':' && !is_type(name, length)) {
+        const char *rest = name + length;
+        function = (struct function){add_name(survey, name, length),
+                                     strcmp(rest, "::main") == 0 || starts_with(rest, "::main::{")};
+    }
+    if (vector_push(&survey->functions, function))
+        remember(survey, &survey->function_ids, frame_function_key(frame),
+                 survey->functions.count - 1);
+    else
+        survey->failed = true;
+    return function;
+}
+
+static uint32_t find_package(struct survey *survey, const char *path, struct origin origin)
+{
+    bool is_named = origin.kind == ORIGIN_RUST || origin.kind == ORIGIN_REGISTRY;
+    size_t end = is_named ? (size_t)(origin.rest - path) : origin_package_length(path), start = end;
+    uint64_t key = add_name(survey, path, end) + UINT64_C(1);
+    uint32_t id = id_map_find(&survey->package_ids, key);
+    if (id != NO_ID)
+        return id;
+    while (start && path[start - 1] != '/')
+        start--;
+    struct package package = {.name =
+                                  origin.name_length && path + end == origin.rest
+                                      ? add_name(survey, origin.package, (size_t)origin.name_length)
+                                      : add_name(survey, path + start, end - start)};
+    if (!vector_push(&survey->packages, package)) {
+        survey->failed = true;
         return 0;
-    uint32_t crate = add_name(survey, name, length);
-    if (strcmp(name + length, "::main") == 0)
-        learn(survey, crate, IS_OWN);
-    return crate;
+    }
+    remember(survey, &survey->package_ids, key, survey->packages.count - 1);
+    return (uint32_t)survey->packages.count - 1;
 }
 
-/* The length of the part of a local path that is its package's folder. */
-static size_t package_length(const char *path)
+/* Valid until the next call. */
+static struct source *source_of(struct survey *survey, const struct profile_frame *frame)
 {
-    const char *end = strrchr(path, '/') ?: path;
-    for (const char *at = path; (at = strstr(at, "/src/")); at++)
-        end = at;
-    return (size_t)(end - path);
+    uint32_t id = frame->line && frame->file ? id_map_find(&survey->source_ids, frame->file) : 0;
+    if (id != NO_ID)
+        return &survey->sources.items[id];
+    const char *path = profile_string(survey->profile, frame->file), *dot = strrchr(path, '.');
+    struct origin origin = origin_of_path(path);
+    struct source source = {origin.kind, find_package(survey, path, origin),
+                            .is_rust = dot && strcmp(dot, ".rs") == 0};
+    if (vector_push(&survey->sources, source))
+        remember(survey, &survey->source_ids, frame->file, survey->sources.count - 1);
+    else
+        survey->failed = true;
+    return vector_last(&survey->sources);
 }
 
-/* The vote on the crate of the first `length` bytes of a path; valid until the next call. */
-static struct vote *vote_on(struct survey *survey, const char *path, size_t length)
+static struct package *package_of(const struct survey *survey, const struct source *source)
 {
-    uint32_t *id = id_map_slot(&survey->vote_ids, add_name(survey, path, length) + UINT64_C(1));
-    if (id && *id == NO_ID && vector_push(&survey->votes, {0}))
-        *id = (uint32_t)survey->votes.count - 1;
-    if (id && *id != NO_ID)
-        return &survey->votes.items[*id];
-    survey->failed = true;
-    return &survey->votes.items[0];
+    return &survey->packages.items[source->package];
+}
+
+/* The standard library's frames need no demangling, and are most of them. */
+static void find_main(struct survey *survey, const struct profile_frame *frame)
+{
+    struct source *source = source_of(survey, frame);
+    if (source->kind == ORIGIN_RUST)
+        return;
+    struct function function = function_of(survey, frame);
+    if (!function.is_main)
+        return;
+    package_of(survey, source)->has_main = true;
+    if (source->kind == ORIGIN_LOCAL) {
+        survey->has_local_main = true;
+        learn(survey, function.crate, IS_OWN);
+    }
+}
+
+/* Packagers and `cargo install` build a program in a folder that looks like a dependency's. */
+static void settle_origins(struct survey *survey)
+{
+    vector_each(source, &survey->sources) {
+        const struct package *package = package_of(survey, source);
+        if (source->kind != ORIGIN_RUST && package->has_main && !survey->has_local_main)
+            source->kind = ORIGIN_LOCAL;
+        if (source->kind == ORIGIN_RUST || source->kind == ORIGIN_REGISTRY)
+            learn(survey, package->name, IS_FOREIGN);
+    }
 }
 
 static void cast(struct vote *vote, uint32_t crate)
@@ -127,77 +213,57 @@ static void cast(struct vote *vote, uint32_t crate)
     vote->lead = vote->leader == crate ? vote->lead + 1 : vote->lead - 1;
 }
 
-static const char *file_of(const struct profile *profile, const struct profile_frame *frame)
-{
-    return profile_string(profile, frame->line ? frame->file : 0);
-}
-
-/* What a frame says by itself. */
-static struct frame_crate first_guess(struct survey *survey, const struct profile_frame *frame)
-{
-    const char *file = file_of(survey->profile, frame);
-    struct origin origin = origin_of_path(file);
-    if (origin.kind != ORIGIN_LOCAL) {
-        /* A repository may hold many crates, and be called after none of them. */
-        uint32_t crate = origin.kind == ORIGIN_GIT ? crate_in_name(survey, frame) : 0;
-        if (!crate || knows(survey, crate, IS_FOREIGN))
-            crate = add_name(survey, origin.package, (size_t)origin.name_length);
-        if (origin.kind != ORIGIN_GIT)
-            learn(survey, crate, IS_FOREIGN);
-        return (struct frame_crate){crate, false};
-    }
-    bool is_own = *file && !(frame->flags & (FRAME_KERNEL | FRAME_STANDARD)) &&
-                  !origin_is_system(profile_module_path(survey->profile, frame->module), file);
-    return (struct frame_crate){crate_in_name(survey, frame), is_own};
-}
-
 /* A function is named after its type, which may be another crate's; most in a file are not. */
-static uint32_t elected_crate(struct survey *survey, const char *file)
+static void vote_on_crate(struct survey *survey, const struct profile_frame *frame)
 {
-    size_t end = package_length(file), start = end;
-    while (start && file[start - 1] != '/')
-        start--;
-    uint32_t crate = vote_on(survey, file, strlen(file))->leader;
-    if (!crate)
-        crate = vote_on(survey, file, end)->leader;
-    return crate ?: add_name(survey, file + start, end - start);
+    struct source *source = source_of(survey, frame);
+    if (!source->is_rust || (source->kind != ORIGIN_LOCAL && source->kind != ORIGIN_GIT))
+        return;
+    struct package *package = package_of(survey, source);
+    uint32_t crate = function_of(survey, frame).crate;
+    bool is_foreign = knows(survey, crate, IS_FOREIGN);
+    if (crate && !is_foreign)
+        cast(&source->vote, crate);
+    /* A folder "core" that is full of core's functions is the standard library, wherever it is. */
+    if (crate && (!is_foreign || crate == package->name))
+        cast(&package->vote, crate);
 }
 
-static void settle_local_crates(struct survey *survey)
+static struct frame_crate judge_by_source(struct survey *survey, const struct profile_frame *frame)
 {
-    const struct profile *profile = survey->profile;
-    struct frame_crate *crates = survey->crates->of_frame;
-    for (uint32_t id = 0; id < profile->frames.count; id++) {
-        const char *file = file_of(profile, profile_frame(profile, id));
-        if (crates[id].is_own && crates[id].name && !knows(survey, crates[id].name, IS_FOREIGN)) {
-            cast(vote_on(survey, file, strlen(file)), crates[id].name);
-            cast(vote_on(survey, file, package_length(file)), crates[id].name);
-        }
-    }
-    for (uint32_t id = 0; id < profile->frames.count; id++) {
-        const char *file = file_of(profile, profile_frame(profile, id));
-        if (crates[id].is_own && is_rust_file(file)) {
-            crates[id].name = elected_crate(survey, file);
-            learn(survey, crates[id].name, IS_OWN);
-        }
-    }
+    const struct source *source = source_of(survey, frame);
+    const struct package *package = package_of(survey, source);
+    if (source == survey->sources.items)
+        return (struct frame_crate){.name = function_of(survey, frame).crate};
+    if (source->kind == ORIGIN_RUST || source->kind == ORIGIN_REGISTRY)
+        return (struct frame_crate){package->name, .is_dependency = true};
+
+    const char *leader = (const char *)survey->crates->names.bytes.items + package->vote.leader;
+    if (crate_is_standard(leader))
+        return (struct frame_crate){package->vote.leader, .is_dependency = true};
+    uint32_t crate = source->is_rust ? source->vote.leader ?: package->vote.leader ?: package->name
+                                     : function_of(survey, frame).crate;
+    bool is_own = source->kind == ORIGIN_LOCAL &&
+                  !(frame->flags & (FRAME_KERNEL | FRAME_STANDARD)) &&
+                  !origin_is_system(profile_module_path(survey->profile, frame->module),
+                                    profile_string(survey->profile, frame->file));
+    if (is_own && source->is_rust)
+        learn(survey, crate, IS_OWN);
+    return (struct frame_crate){crate, is_own, source->kind == ORIGIN_GIT};
 }
 
-static void settle_the_rest(struct survey *survey)
+static void judge_by_name(struct survey *survey, const struct profile_frame *frame,
+                          struct frame_crate *crate)
 {
-    const struct profile *profile = survey->profile;
-    for (uint32_t id = 0; id < profile->frames.count; id++) {
-        const struct profile_frame *frame = profile_frame(profile, id);
-        struct frame_crate *crate = &survey->crates->of_frame[id];
-        const char *module = path_base_name(profile_module_path(profile, frame->module));
-        if (crate->name && !frame->line) {
-            crate->is_own = knows(survey, crate->name, IS_OWN) ||
-                            crate->name == add_name(survey, module, strlen(module));
-        } else if (!crate->name) {
-            char name[256];
-            snprintf(name, sizeof name, *module == '[' ? "%s" : "[%s]", module);
-            crate->name = add_name(survey, name, strlen(name));
-        }
+    const char *module = path_base_name(profile_module_path(survey->profile, frame->module));
+    if (crate->name && !frame->line) {
+        crate->is_own = knows(survey, crate->name, IS_OWN) ||
+                        crate->name == add_name(survey, module, strlen(module));
+        crate->is_dependency = !crate->is_own && survey->has_local_main;
+    } else if (!crate->name) {
+        char name[256];
+        snprintf(name, sizeof name, *module == '[' ? "%s" : "[%s]", module);
+        crate->name = add_name(survey, name, strlen(name));
     }
 }
 
@@ -205,18 +271,25 @@ bool crates_find(struct crates *crates, const struct profile *profile)
 {
     static const char *const standard[] = {"std", "core", "alloc"};
     CLEANUP(survey_free) struct survey survey = {.profile = profile, .crates = crates};
-    crates->of_frame = calloc(profile->frames.count, sizeof *crates->of_frame);
+    uint32_t count = crates->frame_count = (uint32_t)profile->frames.count;
+    crates->of_frame = calloc(count, sizeof *crates->of_frame);
     AUTO_FREE uint32_t *homes = find_home_frames(profile);
-    if (!homes || !crates->of_frame || !vector_push(&survey.votes, {0}))
-        return false;
     add_name(&survey, "", 0);
+    if (!homes || !crates->of_frame || survey.failed || !vector_push(&survey.sources, {0}) ||
+        !vector_push(&survey.packages, {0}))
+        return false;
     for (size_t i = 0; i < COUNT_OF(standard); i++)
         learn(&survey, add_name(&survey, standard[i], strlen(standard[i])), IS_FOREIGN);
-    for (uint32_t id = 0; id < profile->frames.count; id++)
-        crates->of_frame[id] = first_guess(&survey, profile_frame(profile, id));
-    settle_local_crates(&survey);
-    settle_the_rest(&survey);
-    for (uint32_t id = 0; id < profile->frames.count; id++)
+    for (uint32_t id = 0; id < count; id++)
+        find_main(&survey, profile_frame(profile, id));
+    settle_origins(&survey);
+    for (uint32_t id = 0; id < count; id++)
+        vote_on_crate(&survey, profile_frame(profile, id));
+    for (uint32_t id = 0; id < count; id++)
+        crates->of_frame[id] = judge_by_source(&survey, profile_frame(profile, id));
+    for (uint32_t id = 0; id < count; id++)
+        judge_by_name(&survey, profile_frame(profile, id), &crates->of_frame[id]);
+    for (uint32_t id = 0; id < count; id++)
         crates->of_frame[id] = crates->of_frame[homes[id]];
     return !survey.failed && !survey.scratch.failed;
 }

@@ -1,6 +1,7 @@
 #include "symd/view/frames.h"
 
 #include "symd/base/demangled.h"
+#include "symd/base/file.h"
 
 const char *frame_spelling(struct text *buffer, const struct profile *profile,
                            const struct profile_frame *frame, unsigned flags,
@@ -12,6 +13,31 @@ const char *frame_spelling(struct text *buffer, const struct profile *profile,
     if (mangling)
         *mangling = found;
     return text_terminated(buffer) ?: "";
+}
+
+const char *frame_origin(const struct profile_frame *frame)
+{
+    static const struct {
+        uint32_t flag;
+        const char *name;
+    } origins[] = {
+        {FRAME_OWN, "own"},           {FRAME_MADE_UP, "folded"},
+        {FRAME_KERNEL, "kernel"},     {FRAME_UNRESOLVED, "unresolved"},
+        {FRAME_STANDARD, "standard"}, {FRAME_LIBRARY, "dependency"},
+    };
+    for (size_t i = 0; i < COUNT_OF(origins); i++)
+        if (frame->flags & origins[i].flag)
+            return origins[i].name;
+    return "other";
+}
+
+struct name_span frame_name_in_c_library(const struct profile *profile,
+                                         const struct profile_frame *frame)
+{
+    const char *module = path_base_name(profile_module_path(profile, frame->module));
+    return name_in_c_library(profile_string(profile, frame->name),
+                             starts_with(module, "libc.so") || starts_with(module, "libc-2.") ||
+                                 starts_with(module, "libpthread"));
 }
 
 static uint64_t function_key(const struct profile_frame *frame)

@@ -4,8 +4,34 @@
 
 #include "symd/base/text.h"
 #include "symd/profile/profile.h"
+#include "symd/view/name_text.h"
 
 #include <symd/demangle.h>
+
+/* Flags that frames have only in a scene. */
+enum {
+    FRAME_OWN = 1 << 16,
+    FRAME_LIBRARY = 1 << 17,  /* known to be of the standard library, a runtime or a dependency */
+    FRAME_MADE_UP = 1 << 18,  /* it is no function, and has no module */
+    FRAME_FOLDED = 1 << 19,   /* see plumbing.h */
+    FRAME_ASYNC = 1 << 20,    /* the body of an async function or block */
+    FRAME_POLL = 1 << 21,     /* a Future::poll that was written by hand */
+    FRAME_EXECUTOR = 1 << 22, /* it runs a spawned task */
+    FRAME_TASK = 1 << 23,     /* the root of a stack, in a view of tasks */
+};
+
+/* The same for all frames of one instance of a function, and never 0. */
+static inline uint64_t frame_function_key(const struct profile_frame *frame)
+{
+    return ((uint64_t)frame->linkage_name << 32 | frame->name) + 1;
+}
+
+/* Whose it is: "own", "dependency", "standard", "kernel", "unresolved", "folded" or "other". */
+const char *frame_origin(const struct profile_frame *frame);
+
+/* See name_in_c_library(). It points into the profile. */
+struct name_span frame_name_in_c_library(const struct profile *profile,
+                                         const struct profile_frame *frame);
 
 /*
  * A frame's name as symd_demangle spells it with `flags`, whatever style the profile has. It

@@ -1,23 +1,7 @@
 #include "symd/view/own_code.h"
 
-#include "symd/view/crates.h"
+#include "symd/source/origin.h"
 #include "symd/view/frames.h"
-#include <stdio.h>
-
-struct reducer {
-    struct profile *profile;
-    struct crates crates;
-    uint32_t frame_count; /* before any were added */
-    uint32_t *kept;       /* by frame: what stands for it, or NO_ID */
-    bool *has_own_frame;  /* by location */
-};
-
-static void reducer_free(struct reducer *reducer)
-{
-    crates_free(&reducer->crates);
-    free(reducer->kept);
-    free(reducer->has_own_frame);
-}
 
 /* People type a package's dashes, and a module without its brackets. */
 static bool is_called(const char *crate, const char *wanted)
@@ -30,99 +14,42 @@ static bool is_called(const char *crate, const char *wanted)
     return strcmp(crate, skips_brackets ? "]" : "") == 0;
 }
 
-static bool keep_crate(struct reducer *reducer, const char *wanted)
+/* Marks the frames of a crate, or for NULL those that were guessed. False if there are none. */
+static bool mark_crate(struct derived *derived, const struct crates *crates, const char *wanted)
 {
     bool is_found = false;
-    for (uint32_t id = 0; id < reducer->frame_count; id++) {
-        if (is_called(crate_of_frame(&reducer->crates, id), wanted)) {
-            reducer->kept[id] = id;
+    for (uint32_t id = 0; id < derived->profile.frames.count; id++) {
+        if (wanted ? is_called(crate_of_frame(crates, id), wanted) : crates->of_frame[id].is_own) {
+            derived_frame(derived, id)->flags |= FRAME_OWN;
             is_found = true;
         }
     }
     return is_found;
 }
 
-/* False if no frame is kept. */
-static bool choose_frames(struct reducer *reducer, const struct own_code_options *options)
+/* Code of unknown origin, as in a stripped or a generated program, is neither own nor a library. */
+static bool mark_libraries(struct derived *derived, const struct crates *crates)
 {
-    const crate_list *wanted = options->wanted;
-    bool has_any = false;
-    for (uint32_t id = 0; id < reducer->frame_count; id++) {
-        bool is_own = !wanted->count && reducer->crates.of_frame[id].is_own;
-        reducer->kept[id] = is_own ? id : NO_ID;
-        has_any |= is_own;
+    const struct profile *profile = &derived->profile;
+    AUTO_FREE bool *has_own_lines = allocate_zeroed(profile->modules.count, sizeof(bool));
+    if (!has_own_lines)
+        return false;
+    for (uint32_t id = 0; id < profile->frames.count; id++) {
+        const struct profile_frame *frame = profile_frame(profile, id);
+        has_own_lines[frame->module] |= (frame->flags & FRAME_OWN) && frame->line;
     }
-    vector_each(name, wanted) {
-        char message[256];
-        snprintf(message, sizeof message, "no sample is in a crate '%s'", *name);
-        if (keep_crate(reducer, *name))
-            has_any = true;
-        else if (wanted->count > 1)
-            options->warn(options->context, message);
-    }
-    return has_any;
-}
-
-/* Own code on line 0 stays in its function, on the first line, if the file of that is known. */
-static void place_line_zero(struct reducer *reducer)
-{
-    struct profile *profile = reducer->profile;
-    AUTO_FREE uint32_t *homes = find_home_frames(profile);
-    profile->failed |= !homes;
-    for (uint32_t id = 0; homes && id < reducer->frame_count; id++) {
-        struct profile_frame frame = *profile_frame(profile, id);
-        if (frame.line || reducer->kept[id] == NO_ID)
+    for (uint32_t id = 0; id < profile->frames.count; id++) {
+        struct profile_frame *frame = derived_frame(derived, id);
+        if ((frame->flags & (FRAME_OWN | FRAME_KERNEL)) || frame->module == PROFILE_UNKNOWN)
             continue;
-        const struct profile_frame *home = profile_frame(profile, homes[id]);
-        if (home->line) {
-            frame.file = home->file;
-            frame.line = frame.declaration_line ?: home->line;
-            frame.flags =
-                (frame.flags & ~(uint32_t)FRAME_STANDARD) | (home->flags & FRAME_STANDARD);
-            reducer->kept[id] = profile_store_frame(profile, frame);
-        } else if (frame.flags & FRAME_INLINED) {
-            reducer->kept[id] = NO_ID; /* the line of the call is the nearest that is known */
-        }
+        if (crate_is_standard(crate_of_frame(crates, id)))
+            frame->flags |= FRAME_STANDARD;
+        if ((frame->flags & FRAME_STANDARD) || crates->of_frame[id].is_dependency ||
+            has_own_lines[frame->module] ||
+            origin_is_system(profile_module_path(profile, frame->module), ""))
+            frame->flags |= FRAME_LIBRARY;
     }
-}
-
-static void reduce_chains(struct reducer *reducer)
-{
-    struct profile *profile = reducer->profile;
-    for (size_t id = 0; id < profile->locations.count; id++) {
-        struct profile_location *location = &profile->locations.items[id];
-        uint32_t *chain = profile->chains.items + location->first_frame, count = 0;
-        for (uint32_t i = 0; i < location->frame_count; i++)
-            if (reducer->kept[chain[i]] != NO_ID)
-                chain[count++] = reducer->kept[chain[i]];
-        reducer->has_own_frame[id] = count > 0;
-        if (count)
-            location->frame_count = count;
-    }
-}
-
-static void reduce_stacks(struct reducer *reducer)
-{
-    struct profile *profile = reducer->profile;
-    uint32_t name = profile_add_string(profile, "[outside own code]");
-    uint32_t module = profile_add_module(profile, (struct profile_module){.path = name});
-    uint32_t outside = profile_add_location(profile, (struct profile_location){.module = module});
-    if (profile->failed)
-        return;
-    profile_add_frame(profile, outside,
-                      (struct profile_frame){.name = name, .flags = FRAME_UNRESOLVED});
-
-    AUTO_VECTOR VECTOR(uint32_t) kept = {0};
-    vector_each(sample, &profile->samples) {
-        struct id_list stack = profile_stack(profile, sample->stack);
-        kept.count = 0;
-        for (uint32_t i = 0; i < stack.count; i++)
-            if (reducer->has_own_frame[stack.ids[i]])
-                profile->failed |= !vector_push(&kept, stack.ids[i]);
-        sample->stack = profile_add_stack(
-            profile, kept.count ? (struct id_list){kept.items, (uint32_t)kept.count}
-                                : (struct id_list){&outside, 1});
-    }
+    return true;
 }
 
 static bool has_callers(const struct profile *profile)
@@ -133,33 +60,108 @@ static bool has_callers(const struct profile *profile)
     return false;
 }
 
-bool profile_keep_own_code(struct profile *profile, const struct own_code_options *options,
-                           struct symd_error *error)
+bool own_code_mark(struct derived *derived, const struct crates *crates, const struct view *view,
+                   const struct notifier *notifier, struct symd_error *error)
 {
-    const crate_list *wanted = options->wanted;
-    if (!has_callers(profile))
-        options->warn(options->context, "the samples have no callers, so only what was inlined "
-                                        "can be charged to your code; record with -g");
-    CLEANUP(reducer_free)
-    struct reducer reducer = {
-        .profile = profile,
-        .frame_count = (uint32_t)profile->frames.count,
-        .kept = calloc(profile->frames.count, sizeof *reducer.kept),
-        .has_own_frame = calloc(profile->locations.count, sizeof *reducer.has_own_frame),
-    };
-    if (!reducer.kept || !reducer.has_own_frame || !crates_find(&reducer.crates, profile))
-        return fail_memory(error);
-    if (!choose_frames(&reducer, options)) {
-        if (wanted->count)
-            return fail(error, SYMD_ERROR_NOT_FOUND,
-                        "no sample is in a crate '%s'; 'symd perf --by crate' lists them",
-                        wanted->items[0]);
-        return fail(error, SYMD_ERROR_NOT_FOUND,
-                    "no frame looks like your own code; build with debug information, or pass "
-                    "--crate a name from 'symd perf --by crate'");
+    const name_list *wanted = &view->crates;
+    if (view->keeps_only_own_code && !has_callers(&derived->profile))
+        notify_warning(notifier, "the samples have no callers, so only what was inlined can be "
+                                 "charged to your code; record with -g");
+    bool has_any = !wanted->count && mark_crate(derived, crates, NULL);
+    vector_each(name, wanted) {
+        if (mark_crate(derived, crates, *name))
+            has_any = true;
+        else if (wanted->count > 1)
+            notify_warning(notifier, "no sample is in a crate '%s'", *name);
     }
-    place_line_zero(&reducer);
-    reduce_chains(&reducer);
-    reduce_stacks(&reducer);
-    return !profile->failed || fail_memory(error);
+    if (has_any || !view->keeps_only_own_code)
+        return mark_libraries(derived, crates) || fail_memory(error);
+    if (wanted->count)
+        return fail(error, SYMD_ERROR_NOT_FOUND,
+                    "no sample is in a crate '%s'; 'symd perf --by crate' lists them",
+                    wanted->items[0]);
+    return fail(error, SYMD_ERROR_NOT_FOUND,
+                "no frame looks like your own code; build with debug information, or pass "
+                "--crate a name from 'symd perf --by crate'");
+}
+
+bool own_code_place_line_zero(struct derived *derived)
+{
+    AUTO_FREE uint32_t *homes = find_home_frames(&derived->profile);
+    for (uint32_t id = 0; homes && id < derived->profile.frames.count; id++) {
+        struct profile_frame *frame = derived_frame(derived, id);
+        const struct profile_frame *home = derived_frame(derived, homes[id]);
+        if (frame->line || (frame->flags & (FRAME_OWN | FRAME_INFERRED)) != FRAME_OWN)
+            continue;
+        if (home->line) {
+            frame->file = home->file;
+            frame->line = frame->declaration_line ?: home->line;
+            frame->flags =
+                (frame->flags & ~(uint32_t)FRAME_STANDARD) | (home->flags & FRAME_STANDARD);
+        } else if (frame->flags & FRAME_INLINED) {
+            frame->flags &= ~(uint32_t)FRAME_OWN; /* the line of the call is the nearest known */
+        }
+    }
+    return homes != NULL;
+}
+
+struct reducer {
+    const struct profile *profile;
+    struct path_step outside;
+};
+
+static bool keep_own_steps(void *context, const struct profile_sample *sample, call_path *path)
+{
+    (void)sample;
+    const struct reducer *reducer = context;
+    size_t count = 0;
+    vector_each(step, path)
+        if (profile_frame(reducer->profile, step->frame)->flags & (FRAME_OWN | FRAME_TASK))
+            path->items[count++] = *step;
+    path->count = count;
+    return count || vector_push(path, reducer->outside);
+}
+
+bool own_code_reduce(struct derived *derived)
+{
+    struct reducer reducer = {&derived->profile,
+                              derived_make_step(derived, "[outside own code]", FRAME_MADE_UP)};
+    return derived_edit_paths(derived, keep_own_steps, &reducer);
+}
+
+/* How much of `folder` is whole folders that `path` starts with too. */
+static size_t shared_folders(const char *folder, size_t length, const char *path)
+{
+    size_t shared = 0;
+    for (size_t i = 0; i < length && folder[i] == path[i]; i++)
+        shared = folder[i] == '/' ? i + 1 : shared;
+    return shared;
+}
+
+void own_code_find_workspace(struct text *folder, const struct profile *profile)
+{
+    const char *first = NULL, *program = NULL;
+    size_t length = 0;
+    for (uint32_t id = 0; id < profile->frames.count; id++) {
+        const struct profile_frame *frame = profile_frame(profile, id);
+        const char *file = profile_string(profile, frame->file);
+        if (!(frame->flags & FRAME_OWN) || !frame->line || *file != '/')
+            continue;
+        if (!first) {
+            first = file;
+            program = profile_module_path(profile, frame->module);
+            length = SIZE_MAX;
+        }
+        const char *climb = strstr(file, "/../");
+        length = min_u64(length, origin_package_length(file) + 1);
+        length =
+            shared_folders(first, min_u64(length, climb ? (size_t)(climb - file) : length), file);
+    }
+    if (!first)
+        return;
+    /* If only one member of a workspace was sampled, cargo's target folder still tells its root. */
+    size_t shared = shared_folders(first, length, program);
+    if (starts_with(program + shared, "target/"))
+        length = shared;
+    text_append(folder, first, length > 1 ? length : 0);
 }

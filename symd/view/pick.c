@@ -1,35 +1,55 @@
 #include "symd/view/pick.h"
 
+#include "symd/base/affix.h"
 #include "symd/view/frames.h"
+
+#define KERNEL_MARK " (kernel)"
 
 enum match {
     MATCH_NONE,
     MATCH_SOMEWHERE, /* good enough to suggest */
+    MATCH_WORDS,
     MATCH_LAST_PARTS,
     MATCH_WHOLE,
 };
 
-struct candidate {
-    uint32_t frame;
-    uint32_t name; /* short; in `names` */
+/* How well one instance of a function fits. */
+struct verdict {
     enum match match;
+    uint32_t name;   /* in `names` */
     bool is_closure; /* of the function that has the name */
+};
+
+struct candidate {
+    uint32_t name;
+    uint32_t last_sample;
+    uint64_t total;
 };
 
 struct picker {
     const struct profile *profile;
+    const char *wanted;
+    bool allows_words, wants_kernel;
+    bool *is_sampled;         /* by frame */
+    struct verdict *verdicts; /* by frame */
     VECTOR(struct candidate) candidates;
+    struct id_map candidate_ids;
     struct interner names;
-    struct text full_name, short_name;
+    struct text full_name, short_name, plain_name, words;
     enum match best;
 };
 
 static void picker_free(struct picker *picker)
 {
+    free(picker->is_sampled);
+    free(picker->verdicts);
     vector_free(&picker->candidates);
+    id_map_free(&picker->candidate_ids);
     interner_free(&picker->names);
     text_free(&picker->full_name);
     text_free(&picker->short_name);
+    text_free(&picker->plain_name);
+    text_free(&picker->words);
 }
 
 void picked_function_free(struct picked_function *picked)
@@ -38,16 +58,48 @@ void picked_function_free(struct picked_function *picked)
     free(picked->has_frame);
 }
 
-static enum match match_name(const char *name, const char *wanted)
+/* A single word fits C's clone no better than Config::clone; ::clone fits only the first. */
+static enum match match_span(struct name_span name, const char *wanted)
 {
-    size_t length = strlen(name), size = strlen(wanted);
-    if (length >= size && strcmp(name + length - size, wanted) == 0) {
-        if (length == size)
-            return MATCH_WHOLE;
-        if (name[length - size - 1] == ':')
-            return MATCH_LAST_PARTS;
+    const char *end = name.start + name.length, *whole = wanted + strspn(wanted, ":");
+    if (!ends_with(name.start, end, whole))
+        return MATCH_NONE;
+    const char *start = end - strlen(whole);
+    if (start == name.start)
+        return strchr(wanted, ':') ? MATCH_WHOLE : MATCH_LAST_PARTS;
+    return whole == wanted && strchr(":./", start[-1]) ? MATCH_LAST_PARTS : MATCH_NONE;
+}
+
+static enum match improve(enum match match, const char *spelling, const char *wanted)
+{
+    enum match other = match_span((struct name_span){spelling, strlen(spelling)}, wanted);
+    return other > match ? other : match;
+}
+
+static bool has_word(const char *text, const char *word, size_t length)
+{
+    for (const char *at = text; *at; at++)
+        if (strncasecmp(at, word, length) == 0 && !is_name_char(at[length]) &&
+            (at == text || !is_name_char(at[-1])))
+            return true;
+    return false;
+}
+
+/* As in config.clone, app::clone or <Config as Clone>::clone. The last word is the function's. */
+static bool has_all_words(const char *full, const char *own, const char *words)
+{
+    const char *last = NULL;
+    size_t length = 0;
+    for (const char *at = words; *at; at++) {
+        if (!is_name_char(*at))
+            continue;
+        for (last = at; is_name_char(at[1]);)
+            at++;
+        length = (size_t)(at - last) + 1;
+        if (!starts_with(last, "as ") && !has_word(full, last, length))
+            return false;
     }
-    return strcasestr(name, wanted) ? MATCH_SOMEWHERE : MATCH_NONE;
+    return last && strlen(own) == length && strncasecmp(own, last, length) == 0;
 }
 
 /* Cuts a last part such as ::{closure#0} or ::{async_fn#0} off a name. False if it has none. */
@@ -63,58 +115,81 @@ static bool leave_closure(char *name)
     return true;
 }
 
-/* A part of any other spelling is not worth suggesting: its arguments could name anything. */
-static enum match add_match(enum match match, const char *spelling, const char *wanted)
+/* The name that the view shows, without arguments; for a raw one, the short name. */
+static const char *spell_plainly(struct picker *picker, const struct profile_frame *frame)
 {
-    enum match other = match_name(spelling, wanted);
-    return other > MATCH_SOMEWHERE && other > match ? other : match;
+    picker->plain_name.length = 0;
+    if (frame->name == frame->linkage_name)
+        text_string(&picker->plain_name, picker->short_name.data ?: "");
+    else
+        name_drop_arguments(&picker->plain_name, profile_string(picker->profile, frame->name));
+    return text_terminated(&picker->plain_name) ?: "";
 }
 
-static bool consider(struct picker *picker, uint32_t id, const char *wanted)
+static struct verdict judge(struct picker *picker, const struct profile_frame *frame)
 {
     const struct profile *profile = picker->profile;
-    const struct profile_frame *frame = profile_frame(profile, id);
+    const char *wanted = picker->wanted;
     const char *full = frame_spelling(&picker->full_name, profile, frame, 0, NULL);
-    const char *name =
+    const char *brief =
         frame_spelling(&picker->short_name, profile, frame, SYMD_DEMANGLE_SHORT, NULL);
-    enum match match = add_match(match_name(name, wanted), full, wanted);
-    match = add_match(match, profile_string(profile, frame->name), wanted);
-    match = add_match(match, profile_string(profile, frame->linkage_name), wanted);
-    /* Rust's `main` is a stub without source, which should not hide app::main. */
-    if (match == MATCH_WHOLE && !frame->file && strcmp(name, "main") == 0)
-        match = MATCH_SOMEWHERE;
+    const char *plain = spell_plainly(picker, frame);
+    bool is_kernel = frame->flags & FRAME_KERNEL;
+
+    struct name_span in_c = frame_name_in_c_library(profile, frame);
+    struct verdict verdict = {.match = match_span(in_c, wanted)};
+    const char *const spellings[] = {profile_string(profile, frame->name),
+                                     profile_string(profile, frame->linkage_name),
+                                     is_kernel ? "" : name_twin(in_c) ?: ""};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        verdict.match = improve(verdict.match, spellings[i], wanted);
     /* A closure is part of its function's source, and the body of an async function is one. */
-    bool is_closure = false;
-    while (match <= MATCH_SOMEWHERE && leave_closure(picker->short_name.data)) {
+    for (;;) {
+        verdict.match =
+            improve(improve(improve(verdict.match, plain, wanted), brief, wanted), full, wanted);
+        if (verdict.match || !leave_closure(picker->short_name.data))
+            break;
         leave_closure(picker->full_name.data);
-        match = add_match(match_name(name, wanted), full, wanted);
-        is_closure = true;
+        verdict.is_closure |= leave_closure(picker->plain_name.data);
     }
-    if (match == MATCH_NONE)
-        return true;
-    picker->best = match > picker->best ? match : picker->best;
-    uint32_t name_id = intern(&picker->names, name, strlen(name) + 1);
-    return name_id != NO_ID && vector_push(&picker->candidates, {id, name_id, match, is_closure});
+    if (!verdict.match && picker->allows_words &&
+        has_all_words(full, name_own_part(brief), picker->words.data))
+        verdict.match = MATCH_WORDS;
+    /* Rust's `main` is a stub without source, which should not hide app::main. */
+    if (verdict.match && !frame->file && strcmp(brief, "main") == 0)
+        verdict.match = MATCH_WORDS;
+    if (!verdict.match && strcasestr(plain, wanted))
+        verdict.match = MATCH_SOMEWHERE;
+    if (!verdict.match || (picker->wants_kernel && !is_kernel))
+        return (struct verdict){0};
+
+    picker->plain_name.length = strlen(plain);
+    text_string(&picker->plain_name, is_kernel ? KERNEL_MARK : "");
+    plain = text_terminated(&picker->plain_name) ?: "";
+    verdict.name = intern(&picker->names, plain, strlen(plain) + 1);
+    return verdict;
 }
 
-static bool find_candidates(struct picker *picker, const char *wanted)
+static bool judge_frames(struct picker *picker)
 {
     const struct profile *profile = picker->profile;
-    AUTO_FREE bool *is_seen = calloc(profile->frames.count, sizeof *is_seen);
-    if (!is_seen)
-        return false;
-    vector_each(sample, &profile->samples) {
-        struct id_list stack = profile_stack(profile, sample->stack);
-        for (uint32_t i = 0; i < stack.count && profile_is_selected(profile, sample); i++) {
-            struct id_list chain = profile_chain(profile, stack.ids[i]);
-            for (uint32_t j = 0; j < chain.count; j++) {
-                if (!is_seen[chain.ids[j]] && !consider(picker, chain.ids[j], wanted))
-                    return false;
-                is_seen[chain.ids[j]] = true;
-            }
-        }
+    CLEANUP(id_map_free) struct id_map first_frames = {0};
+    for (uint32_t id = 0; id < profile->frames.count; id++) {
+        const struct profile_frame *frame = profile_frame(profile, id);
+        if (!picker->is_sampled[id])
+            continue;
+        uint32_t *first = id_map_slot(&first_frames, frame_function_key(frame));
+        if (!first)
+            return false;
+        bool is_known = *first != NO_ID && profile_frame(profile, *first)->module == frame->module;
+        struct verdict verdict = is_known ? picker->verdicts[*first] : judge(picker, frame);
+        if (verdict.name == NO_ID)
+            return false;
+        *first = id;
+        picker->verdicts[id] = verdict;
+        picker->best = verdict.match > picker->best ? verdict.match : picker->best;
     }
-    return !picker->full_name.failed && !picker->short_name.failed;
+    return !picker->full_name.failed && !picker->short_name.failed && !picker->plain_name.failed;
 }
 
 /* Cuts off what a report or a habit adds to a name: " (inlined)", "()", <T> and closures. */
@@ -135,64 +210,117 @@ static void make_plain(char *name)
 
 static bool find_best(struct picker *picker, const char *wanted)
 {
-    AUTO_FREE char *plain = strdup(wanted);
-    if (!plain || !find_candidates(picker, wanted))
+    AUTO_FREE char *plain = strdup(wanted + strspn(wanted, " "));
+    picker->wanted = wanted;
+    if (!plain || !judge_frames(picker))
         return false;
     make_plain(plain);
-    return picker->best > MATCH_SOMEWHERE || !*plain || strcmp(plain, wanted) == 0 ||
-           find_candidates(picker, plain);
+    if (picker->best > MATCH_WORDS || !*plain)
+        return true;
+    name_drop_arguments(&picker->words, plain);
+    picker->wanted = plain;
+    picker->allows_words = true;
+    picker->wants_kernel = strstr(wanted, KERNEL_MARK) != NULL;
+    picker->best = MATCH_NONE;
+    return text_terminated(&picker->words) && judge_frames(picker);
 }
 
-static int compare_names(const void *left, const void *right)
+/* Calls `visit` for each frame of each selected sample, until it returns false. */
+static bool visit_frames(struct picker *picker,
+                         bool (*visit)(struct picker *picker, uint32_t frame, uint32_t sample))
+{
+    const struct profile *profile = picker->profile;
+    for (uint32_t index = 0; index < profile->samples.count; index++) {
+        const struct profile_sample *sample = &profile->samples.items[index];
+        struct id_list stack = profile_stack(profile, sample->stack);
+        for (uint32_t i = 0; i < stack.count && profile_is_selected(profile, sample); i++) {
+            struct id_list chain = profile_chain(profile, stack.ids[i]);
+            for (uint32_t j = 0; j < chain.count; j++)
+                if (!visit(picker, chain.ids[j], index))
+                    return false;
+        }
+    }
+    return true;
+}
+
+static bool note_frame(struct picker *picker, uint32_t frame, uint32_t sample)
+{
+    (void)sample;
+    return picker->is_sampled[frame] = true;
+}
+
+static bool weigh_frame(struct picker *picker, uint32_t frame, uint32_t sample)
+{
+    const struct verdict *verdict = &picker->verdicts[frame];
+    if (verdict->match != picker->best)
+        return true;
+    uint32_t *id = id_map_slot(&picker->candidate_ids, verdict->name + UINT64_C(1));
+    if (id && *id == NO_ID && vector_push(&picker->candidates, {verdict->name, NO_ID, 0}))
+        *id = (uint32_t)picker->candidates.count - 1;
+    if (!id || *id == NO_ID)
+        return false;
+    struct candidate *candidate = &picker->candidates.items[*id];
+    if (candidate->last_sample != sample)
+        candidate->total += picker->profile->samples.items[sample].period;
+    candidate->last_sample = sample;
+    return true;
+}
+
+static int compare_heat(const void *left, const void *right)
 {
     const struct candidate *a = left, *b = right;
-    return compare_u64(a->name, b->name);
+    return compare_u64(b->total, a->total) ?: compare_u64(a->name, b->name);
 }
 
-/* Lists the first few of the best names, and returns how many there are. */
-static unsigned list_best(struct picker *picker, struct text *list)
+static const char *name_of(const struct picker *picker, size_t candidate)
 {
-    const unsigned most = 6;
-    unsigned count = 0;
-    uint32_t previous = NO_ID;
-    vector_sort(&picker->candidates, compare_names);
-    vector_each(candidate, &picker->candidates) {
-        if (candidate->match != picker->best || candidate->name == previous)
-            continue;
-        previous = candidate->name;
-        if (count++ < most)
-            text_format(list, "%s%s", list->length ? ", " : "",
-                        (const char *)picker->names.bytes.items + previous);
-    }
-    if (count > most)
-        text_format(list, " and %u more", count - most);
-    return count;
+    return (const char *)picker->names.bytes.items + picker->candidates.items[candidate].name;
+}
+
+/* A few of the candidates, from this one on. */
+static const char *list_candidates(struct text *list, const struct picker *picker, size_t first)
+{
+    const size_t most = 5, count = picker->candidates.count;
+    for (size_t i = first; i < count && i < first + most; i++)
+        text_format(list, "%s%s", i > first ? ", " : "", name_of(picker, i));
+    if (count > first + most)
+        text_format(list, " and %zu more", count - first - most);
+    return text_terminated(list) ?: "";
 }
 
 bool pick_function(struct picked_function *picked, const struct profile *profile,
-                   const char *wanted, struct symd_error *error)
+                   const char *wanted, const struct notifier *notifier, struct symd_error *error)
 {
-    CLEANUP(picker_free) struct picker picker = {.profile = profile};
-    picked->has_frame = calloc(profile->frames.count, sizeof *picked->has_frame);
-    if (!picked->has_frame || !find_best(&picker, wanted))
+    size_t count = profile->frames.count;
+    CLEANUP(picker_free)
+    struct picker picker = {.profile = profile,
+                            .is_sampled = calloc(count, sizeof *picker.is_sampled),
+                            .verdicts = calloc(count, sizeof *picker.verdicts)};
+    picked->has_frame = calloc(count, sizeof *picked->has_frame);
+    if (!picked->has_frame || !picker.is_sampled || !picker.verdicts ||
+        !visit_frames(&picker, note_frame) || !find_best(&picker, wanted) ||
+        (picker.best && !visit_frames(&picker, weigh_frame)))
         return fail_memory(error);
-    unsigned count = list_best(&picker, &picked->name);
-    const char *list = text_terminated(&picked->name);
-    if (!list)
-        return fail_memory(error);
-    if (!count)
+    if (!picker.candidates.count)
         return fail(error, SYMD_ERROR_NOT_FOUND,
                     "no sampled function is called '%s'; 'symd perf --by function' lists them",
                     wanted);
-    if (picker.best == MATCH_SOMEWHERE && strcmp(list, wanted) != 0)
+    vector_sort(&picker.candidates, compare_heat);
+    AUTO_TEXT struct text list = {0};
+    if (picker.best == MATCH_SOMEWHERE)
         return fail(error, SYMD_ERROR_NOT_FOUND,
-                    "no sampled function is called '%s'; these come close: %s", wanted, list);
-    if (count > 1)
-        return fail(error, SYMD_ERROR_AMBIGUOUS, "'%s' fits %u functions; choose from: %s", wanted,
-                    count, list);
-    vector_each(candidate, &picker.candidates) {
-        picked->has_frame[candidate->frame] |= candidate->match == picker.best;
-        picked->has_closures |= candidate->match == picker.best && candidate->is_closure;
+                    "no sampled function is called '%s'; these come close: %s", wanted,
+                    list_candidates(&list, &picker, 0));
+    if (picker.candidates.count > 1)
+        notify_warning(notifier, "'%s' fits %zu functions; showing the hottest, %s, and not %s",
+                       wanted, picker.candidates.count, name_of(&picker, 0),
+                       list_candidates(&list, &picker, 1));
+    for (uint32_t id = 0; id < count; id++) {
+        const struct verdict *verdict = &picker.verdicts[id];
+        picked->has_frame[id] =
+            verdict->match == picker.best && verdict->name == picker.candidates.items[0].name;
+        picked->has_closures |= picked->has_frame[id] && verdict->is_closure;
     }
-    return true;
+    text_string(&picked->name, name_of(&picker, 0));
+    return text_terminated(&picked->name) || fail_memory(error);
 }

@@ -1,18 +1,27 @@
 #include "symd/view/tally.h"
 
-#include "symd/base/file.h"
 #include "symd/view/crates.h"
 #include "symd/view/frames.h"
 
+enum subject {
+    OF_FRAMES,
+    OF_ROOT, /* the outermost frame alone */
+    OF_THREAD
+};
+
 static const struct {
     const char *name, *heading;
+    enum subject subject;
 } groupings[] = {
-    [GROUP_FUNCTION] = {"function", "Function"},
-    [GROUP_LINE] = {"line", "Source line"},
-    [GROUP_FILE] = {"file", "File"},
-    [GROUP_CRATE] = {"crate", "Crate"},
-    [GROUP_MODULE] = {"module", "Module"},
-    [GROUP_THREAD] = {"thread", "Thread"},
+    [GROUP_FUNCTION] = {"function", "Function", OF_FRAMES},
+    [GROUP_LINE] = {"line", "Source line", OF_FRAMES},
+    [GROUP_FILE] = {"file", "File", OF_FRAMES},
+    [GROUP_CRATE] = {"crate", "Crate", OF_FRAMES},
+    [GROUP_MODULE] = {"module", "Module", OF_FRAMES},
+    [GROUP_THREAD] = {"thread", "Thread", OF_THREAD},
+    [GROUP_COMM] = {"comm", "Name", OF_THREAD},
+    [GROUP_PROCESS] = {"process", "Process", OF_THREAD},
+    [GROUP_TASK] = {"task", "Task", OF_ROOT},
 };
 
 const char *grouping_name(enum grouping grouping)
@@ -25,25 +34,36 @@ const char *grouping_heading(enum grouping grouping)
     return groupings[grouping].heading;
 }
 
+bool grouping_is_of_frames(enum grouping grouping)
+{
+    return groupings[grouping].subject == OF_FRAMES;
+}
+
 struct counter {
     struct tally *tally;
     const struct profile *profile;
     const struct view *view;
     enum grouping grouping;
+    bool wants_totals;
     struct crates crates;
-    struct id_map row_ids; /* by label, and what else sets a row apart */
-    uint32_t *known_rows;  /* by frame or thread: its row plus one, or 0 */
-    uint32_t *homes;       /* only if files are counted */
-    struct text label;
+    struct id_map row_ids;   /* by label, and what else sets a row apart */
+    struct id_map processes; /* the lifetime of each one's first thread, if those are counted */
+    uint32_t *known_rows;    /* by frame or thread: its row plus one, or 0 */
+    uint32_t *homes;         /* only if files are counted */
+    uint64_t *weights;       /* by frame; only if lines are counted */
+    struct text label, other;
 };
 
 static void counter_free(struct counter *counter)
 {
     crates_free(&counter->crates);
     id_map_free(&counter->row_ids);
+    id_map_free(&counter->processes);
     free(counter->known_rows);
     free(counter->homes);
+    free(counter->weights);
     text_free(&counter->label);
+    text_free(&counter->other);
 }
 
 void tally_free(struct tally *tally)
@@ -52,12 +72,43 @@ void tally_free(struct tally *tally)
     interner_free(&tally->labels);
 }
 
+static uint64_t process_key(int32_t pid)
+{
+    return (uint32_t)pid + UINT64_C(1);
+}
+
+/* A process goes by its first thread, or else by any. */
+static bool find_processes(struct counter *counter)
+{
+    const struct profile *profile = counter->profile;
+    for (uint32_t id = 0; id < profile->lifetimes.count; id++) {
+        const struct profile_lifetime *thread = &profile->lifetimes.items[id];
+        uint32_t *known = id_map_slot(&counter->processes, process_key(thread->pid));
+        if (!known)
+            return false;
+        if (*known == NO_ID || thread->pid == thread->tid)
+            *known = id;
+    }
+    return true;
+}
+
+static const struct profile_lifetime *process_of(const struct counter *counter, uint32_t thread)
+{
+    int32_t pid = profile_thread(counter->profile, thread)->pid;
+    uint32_t id = id_map_find(&counter->processes, process_key(pid));
+    return id == NO_ID ? NULL : &counter->profile->lifetimes.items[id];
+}
+
 static void label_thread(struct counter *counter, uint32_t id)
 {
     const struct profile_thread *thread = profile_thread(counter->profile, id);
-    text_string(&counter->label, profile_string(counter->profile, thread->name));
-    if (!counter->view->is_compared)
-        text_format(&counter->label, " (%d)", thread->tid);
+    const struct profile_lifetime *process = process_of(counter, id);
+    text_string(
+        &counter->label,
+        profile_string(counter->profile, process && process->name ? process->name : thread->name));
+    if (!counter->view->is_compared && counter->grouping != GROUP_COMM)
+        text_format(&counter->label, " (%d)",
+                    counter->grouping == GROUP_PROCESS ? thread->pid : thread->tid);
 }
 
 static void label_frame(struct counter *counter, uint32_t id)
@@ -65,10 +116,12 @@ static void label_frame(struct counter *counter, uint32_t id)
     const struct profile *profile = counter->profile;
     const struct profile_frame *frame =
         profile_frame(profile, counter->homes ? counter->homes[id] : id);
-    const char *module = path_base_name(profile_module_path(profile, frame->module));
+    const char *name = profile_string(profile, frame->name);
+    const char *module = view_module(profile, counter->view, frame->module);
     struct text *label = &counter->label;
-    if (counter->grouping == GROUP_FUNCTION) {
-        text_string(label, profile_string(profile, frame->name));
+    if (counter->grouping == GROUP_FUNCTION || counter->grouping == GROUP_TASK ||
+        (frame->flags & FRAME_MADE_UP)) {
+        text_string(label, name);
     } else if (counter->grouping == GROUP_CRATE) {
         text_string(label, crate_of_frame(&counter->crates, id));
     } else if (counter->grouping == GROUP_MODULE) {
@@ -78,54 +131,120 @@ static void label_frame(struct counter *counter, uint32_t id)
         if (counter->grouping == GROUP_LINE)
             text_format(label, ":%u", frame->line);
     } else if (counter->grouping == GROUP_LINE) {
-        text_string(label, profile_string(profile, frame->name));
-        text_string(label, frame->flags & FRAME_UNRESOLVED ? "" : " (no line)");
+        text_format(label, "%s%s", name, frame->flags & FRAME_UNRESOLVED ? "" : " (no line)");
     } else {
         text_format(label, "%s (no file)", module);
     }
 }
 
-/* The row of a frame, or of a thread if those are counted. NULL if out of memory. */
-static struct tally_row *find_row(struct counter *counter, uint32_t id)
+/* The row with the label that was just made, and this much else. NULL if out of memory. */
+static struct tally_row *find_labelled_row(struct counter *counter, uint64_t distinction,
+                                           uint32_t frame)
 {
     struct tally *tally = counter->tally;
-    if (counter->known_rows[id])
-        return &tally->rows.items[counter->known_rows[id] - 1];
-
-    uint32_t frame_id = counter->grouping == GROUP_THREAD ? 0 : id;
-    const struct profile_frame *frame = profile_frame(counter->profile, frame_id);
-    counter->label.length = 0;
-    (counter->grouping == GROUP_THREAD ? label_thread : label_frame)(counter, id);
     const char *text = text_terminated(&counter->label);
     uint32_t label = text ? intern(&tally->labels, text, counter->label.length + 1) : NO_ID;
-    bool is_per_module = !counter->view->is_compared &&
-                         (counter->grouping == GROUP_FUNCTION || counter->grouping == GROUP_MODULE);
-    uint64_t module = is_per_module ? counter->profile->modules.items[frame->module].path : 0;
     uint32_t *row =
-        label == NO_ID ? NULL : id_map_slot(&counter->row_ids, module << 32 | (label + 1));
-    if (!row)
-        return NULL;
-    if (*row == NO_ID) {
-        if (!vector_push(&tally->rows, {label, frame_id, .last_sample = NO_ID, .is_inlined = true}))
-            return NULL;
+        label == NO_ID ? NULL : id_map_slot(&counter->row_ids, distinction << 32 | (label + 1));
+    if (row && *row == NO_ID &&
+        vector_push(&tally->rows, {label, frame, .last_sample = NO_ID, .is_inlined = true}))
         *row = (uint32_t)tally->rows.count - 1;
-    }
-    counter->known_rows[id] = *row + 1;
-    tally->rows.items[*row].is_inlined &= (frame->flags & FRAME_INLINED) != 0;
-    return &tally->rows.items[*row];
+    return row && *row != NO_ID ? &tally->rows.items[*row] : NULL;
 }
 
-static bool charge(struct counter *counter, uint32_t id, uint32_t sample, struct amount amount,
-                   bool is_self)
+static struct tally_row *place_thread(struct counter *counter, uint32_t id)
+{
+    label_thread(counter, id);
+    struct tally_row *row = find_labelled_row(counter, 0, 0);
+    const struct profile_lifetime *process = process_of(counter, id);
+    if (row)
+        row->detail =
+            process ? process->command_line : row->detail + (counter->grouping == GROUP_COMM);
+    return row;
+}
+
+/* Instances of a function, and its closures, are not other functions. */
+static bool are_other_functions(struct counter *counter, uint32_t name, uint32_t other_name)
+{
+    if (name == other_name)
+        return false;
+    struct text *a = &counter->label, *b = &counter->other;
+    a->length = b->length = 0;
+    name_drop_arguments(a, profile_string(counter->profile, name));
+    name_drop_arguments(b, profile_string(counter->profile, other_name));
+    size_t shorter = min_u64(a->length, b->length);
+    return shorter && memcmp(a->data, b->data, shorter) != 0;
+}
+
+static struct tally_row *place_frame(struct counter *counter, uint32_t id)
+{
+    const struct profile *profile = counter->profile;
+    const struct profile_frame *frame = profile_frame(profile, id);
+    const struct view *view = counter->view;
+    label_frame(counter, id);
+    uint32_t module = view->module_names ? view->module_names[frame->module]
+                                         : profile->modules.items[frame->module].path;
+    bool is_per_module = !view->is_compared &&
+                         (counter->grouping == GROUP_FUNCTION || counter->grouping == GROUP_MODULE);
+    struct tally_row *row = find_labelled_row(counter, is_per_module ? module : 0, id);
+    if (!row)
+        return NULL;
+    row->is_inlined &= (frame->flags & FRAME_INLINED) != 0;
+    counter->tally->has_lines |= (frame->flags & FRAME_OWN) && frame->line;
+    if (counter->grouping == GROUP_LINE)
+        row->has_other_names |=
+            are_other_functions(counter, frame->name, profile_frame(profile, row->frame)->name);
+    return row;
+}
+
+/* The row of a frame, or of a thread if those are counted. NULL if out of memory. */
+static ALWAYS_INLINE struct tally_row *find_row(struct counter *counter, uint32_t id)
+{
+    if (unlikely(!counter->known_rows[id])) {
+        counter->label.length = 0;
+        bool is_thread = groupings[counter->grouping].subject == OF_THREAD;
+        struct tally_row *row = (is_thread ? place_thread : place_frame)(counter, id);
+        if (!row)
+            return NULL;
+        counter->known_rows[id] = (uint32_t)(row - counter->tally->rows.items) + 1;
+    }
+    return &counter->tally->rows.items[counter->known_rows[id] - 1];
+}
+
+static ALWAYS_INLINE bool charge(struct counter *counter, uint32_t id, uint32_t sample,
+                                 struct amount amount, bool is_self, bool is_own)
 {
     struct tally_row *row = find_row(counter, id);
     if (!row)
         return false;
     if (is_self)
         amount_add(&row->self, amount);
+    if (is_own)
+        amount_add(&row->own, amount);
     if (row->last_sample != sample)
         amount_add(&row->total, amount);
     row->last_sample = sample;
+    if (counter->weights && (counter->weights[id] += amount.weight) > counter->weights[row->frame])
+        row->frame = id;
+    return true;
+}
+
+static bool add_stack(struct counter *counter, uint32_t sample, struct id_list stack,
+                      struct amount amount)
+{
+    const struct profile *profile = counter->profile;
+    bool is_self = true, seeks_own = true;
+    for (uint32_t i = 0; i < stack.count && (seeks_own || counter->wants_totals); i++) {
+        struct id_list chain = profile_chain(profile, stack.ids[i]);
+        for (const uint32_t *id = chain.ids; id < chain.ids + chain.count; id++) {
+            bool is_own = seeks_own && (profile_frame(profile, *id)->flags & FRAME_OWN);
+            if ((is_self || is_own || counter->wants_totals) &&
+                !charge(counter, *id, sample, amount, is_self, is_own))
+                return false;
+            is_self = false;
+            seeks_own &= !is_own;
+        }
+    }
     return true;
 }
 
@@ -135,20 +254,17 @@ static bool add_sample(struct counter *counter, uint32_t index)
     const struct profile_sample *sample = &profile->samples.items[index];
     struct amount amount = view_amount(counter->view, sample);
     amount_add(&counter->tally->whole, amount);
-    if (counter->grouping == GROUP_THREAD)
-        return charge(counter, sample->thread, index, amount, true);
     struct id_list stack = profile_stack(profile, sample->stack);
-    for (uint32_t i = 0; i < stack.count; i++) {
-        struct id_list chain = profile_chain(profile, stack.ids[i]);
-        for (uint32_t j = 0; j < chain.count; j++)
-            if (!charge(counter, chain.ids[j], index, amount, i == 0 && j == 0))
-                return false;
-    }
-    return true;
+    enum subject subject = groupings[counter->grouping].subject;
+    if (subject == OF_FRAMES)
+        return add_stack(counter, index, stack, amount);
+    struct id_list outermost = profile_chain(profile, stack.ids[stack.count - 1]);
+    return charge(counter, subject == OF_ROOT ? outermost.ids[outermost.count - 1] : sample->thread,
+                  index, amount, true, false);
 }
 
-bool tally_count(struct tally *tally, const struct profile *profile, const struct view *view,
-                 enum grouping grouping)
+static bool count(struct tally *tally, const struct profile *profile, const struct view *view,
+                  enum grouping grouping, bool wants_totals)
 {
     CLEANUP(counter_free)
     struct counter counter = {
@@ -156,15 +272,31 @@ bool tally_count(struct tally *tally, const struct profile *profile, const struc
         .profile = profile,
         .view = view,
         .grouping = grouping,
+        .wants_totals = wants_totals,
         .known_rows =
             calloc(max_u64(profile->frames.count, profile->threads.count), sizeof(uint32_t)),
         .homes = grouping == GROUP_FILE ? find_home_frames(profile) : NULL,
+        .weights = grouping == GROUP_LINE ? calloc(profile->frames.count, sizeof(uint64_t)) : NULL,
     };
     if (!counter.known_rows || (grouping == GROUP_FILE && !counter.homes) ||
+        (grouping == GROUP_LINE && !counter.weights) ||
+        (grouping == GROUP_PROCESS && !find_processes(&counter)) ||
         (grouping == GROUP_CRATE && !crates_find(&counter.crates, profile)))
         return false;
     for (uint32_t i = 0; i < profile->samples.count; i++)
         if (profile_is_selected(profile, &profile->samples.items[i]) && !add_sample(&counter, i))
             return false;
-    return true;
+    return !counter.label.failed && !counter.other.failed;
+}
+
+bool tally_count(struct tally *tally, const struct profile *profile, const struct view *view,
+                 enum grouping grouping)
+{
+    return count(tally, profile, view, grouping, true);
+}
+
+bool tally_count_innermost(struct tally *tally, const struct profile *profile,
+                           const struct view *view, enum grouping grouping)
+{
+    return count(tally, profile, view, grouping, false);
 }

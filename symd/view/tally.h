@@ -1,15 +1,18 @@
-/* The selected samples of a profile, summed by function, line, file, crate, module or thread. */
-#ifndef VIEW_TALLY_H
-#define VIEW_TALLY_H
+/* The selected samples of a profile, summed by function, line, thread or another grouping. */
+#ifndef SYMD_VIEW_TALLY_H
+#define SYMD_VIEW_TALLY_H
 
 #include "symd/view/view.h"
 
 struct tally_row {
     uint32_t label;       /* in `labels` */
-    uint32_t frame;       /* any one of those that the row sums; 0 for a thread */
+    uint32_t frame;       /* one of those that the row sums, and for a line the heaviest; or 0 */
+    uint32_t detail;      /* of a process, its command line as a string; of a comm, its threads */
     uint32_t last_sample; /* so that recursion counts once towards the total */
     bool is_inlined;      /* wherever it was seen */
+    bool has_other_names; /* the line is in several functions, as a macro's is */
     struct amount self;
+    struct amount own; /* in which it is the innermost own code */
     struct amount total;
 };
 
@@ -18,6 +21,7 @@ struct tally {
     VECTOR(struct tally_row) rows;
     struct interner labels;
     struct amount whole;
+    bool has_lines; /* some of its own code has */
 };
 
 #define AUTO_TALLY CLEANUP(tally_free)
@@ -25,6 +29,10 @@ struct tally {
 /* Fills in a zeroed tally. False if out of memory. */
 bool tally_count(struct tally *tally, const struct profile *profile, const struct view *view,
                  enum grouping grouping);
+
+/* The same for whoever needs no totals, in a fraction of the time. */
+bool tally_count_innermost(struct tally *tally, const struct profile *profile,
+                           const struct view *view, enum grouping grouping);
 void tally_free(struct tally *tally);
 
 static inline const char *tally_label(const struct tally *tally, const struct tally_row *row)
@@ -35,5 +43,8 @@ static inline const char *tally_label(const struct tally *tally, const struct ta
 /* As --by spells it, and as a table's heading. */
 const char *grouping_name(enum grouping grouping);
 const char *grouping_heading(enum grouping grouping);
+
+/* Otherwise a sample is in just one row, whose self is its total. */
+bool grouping_is_of_frames(enum grouping grouping);
 
 #endif

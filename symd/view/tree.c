@@ -1,215 +1,303 @@
+/*
+ * The tree grows from its root. A node holds a range of walkers, one for each distinct stack; all
+ * take one step, and are then sorted into the node's children. So a light branch is dropped before
+ * anything below it is looked at, and memory follows the stacks, not their depth.
+ */
 #include "symd/view/tree.h"
 
-/* A node while the tree grows. Parents come before their children. */
+#include "symd/view/frames.h"
+
+/* Each distinct name, with what else sets frames apart, has a small number. */
+struct kind {
+    uint32_t name, flags, hidden;
+};
+
+enum {
+    KIND_END = 0 /* of a stack */
+};
+
+struct walker {
+    uint64_t weight, samples;
+    const uint32_t *stack;
+    uint32_t location, locations_left; /* the next, in its stack */
+    uint32_t link, links_left;         /* the next, in the profile's chains */
+    uint32_t kind, frame, previous_frame;
+};
+
+/* A node that is yet to be made. */
 struct branch {
-    struct tree_node node;
-    uint32_t parent;
-    uint32_t size;     /* of the subtree, in nodes */
-    uint32_t position; /* in depth-first order */
-    uint64_t heaviest; /* the weight of `node.frame` */
+    uint32_t kind, depth;
+    uint32_t start, count; /* in `walkers` */
+    uint64_t total, samples;
 };
 
-/* One frame under one parent. Several lead to a branch, one for each line of its function. */
-struct edge {
-    uint32_t frame;
-    uint32_t branch;
-    uint64_t weight;
-};
-
-/* One location under one parent: all its inlined frames in one stride. */
-struct stride {
-    uint32_t parent;
-    uint32_t location;
-    uint32_t branch;
-    uint64_t weight; /* of all but its first use, which its edges get at the end */
-};
-
-struct builder {
+struct grower {
     const struct profile *profile;
-    uint32_t distinct;
-    bool has_threads;
-    bool picks_frames;
-    VECTOR(struct branch) branches;
-    VECTOR(struct edge) edges;
-    struct interner branch_keys; /* of every branch but the root */
-    struct id_map edge_ids;
-    VECTOR(struct stride) strides;
-    struct id_map stride_ids;
+    const struct tree_options *options;
+    struct interner kinds;
+    uint32_t *frame_kinds;
+    uint32_t *child_ids; /* by kind: one more than its place among the children, or 0 */
+    uint64_t *weights;   /* by frame; all 0 between uses */
+    VECTOR(struct walker) walkers, spare;
+    VECTOR(struct branch) pending;
 };
 
-static void builder_free(struct builder *builder)
+static void grower_free(struct grower *grower)
 {
-    vector_free(&builder->branches);
-    vector_free(&builder->edges);
-    interner_free(&builder->branch_keys);
-    id_map_free(&builder->edge_ids);
-    vector_free(&builder->strides);
-    id_map_free(&builder->stride_ids);
+    interner_free(&grower->kinds);
+    free(grower->frame_kinds);
+    free(grower->child_ids);
+    free(grower->weights);
+    vector_free(&grower->walkers);
+    vector_free(&grower->spare);
+    vector_free(&grower->pending);
 }
 
-static uint32_t find_branch(struct builder *builder, uint32_t parent, uint32_t name, uint32_t flags)
+static uint32_t add_kind(struct grower *grower, struct kind kind)
 {
-    const uint32_t key[] = {parent, name, flags & builder->distinct};
-    uint32_t offset = intern(&builder->branch_keys, key, sizeof key);
-    if (offset == NO_ID)
-        return NO_ID;
-    uint32_t id = offset / (uint32_t)sizeof key + 1;
-    struct tree_node node = {
-        .name = name, .frame = NO_ID, .depth = builder->branches.items[parent].node.depth + 1};
-    if (id == builder->branches.count &&
-        !vector_push(&builder->branches, {.node = node, .parent = parent}))
-        return NO_ID;
-    return id;
+    uint32_t offset = intern(&grower->kinds, &kind, sizeof kind);
+    return offset == NO_ID ? NO_ID : offset / (uint32_t)sizeof kind;
 }
 
-/* Steps from `parent` to the branch of `frame`. */
-static uint32_t descend(struct builder *builder, uint32_t parent, uint32_t frame, uint64_t weight)
+static uint32_t name_of_kind(const struct grower *grower, uint32_t kind)
 {
-    const struct profile_frame *called = profile_frame(builder->profile, frame);
-    if (!builder->picks_frames)
-        return find_branch(builder, parent, called->name, called->flags);
-    uint32_t *id = id_map_slot(&builder->edge_ids, (uint64_t)parent << 32 | frame);
-    if (!id)
-        return NO_ID;
-    if (*id == NO_ID) {
-        uint32_t branch = find_branch(builder, parent, called->name, called->flags);
-        if (branch == NO_ID || !vector_push(&builder->edges, {.frame = frame, .branch = branch}))
-            return NO_ID;
-        *id = (uint32_t)builder->edges.count - 1;
-    }
-    builder->edges.items[*id].weight += weight;
-    return builder->edges.items[*id].branch;
+    return ((const struct kind *)grower->kinds.bytes.items)[kind].name;
 }
 
-static uint32_t descend_chain(struct builder *builder, uint32_t branch, uint32_t location,
-                              uint64_t weight)
+static bool classify_frames(struct grower *grower)
 {
-    struct id_list chain = profile_chain(builder->profile, location);
-    for (uint32_t i = chain.count; i-- && branch != NO_ID;)
-        branch = descend(builder, branch, chain.ids[i], weight);
-    return branch;
-}
-
-static uint32_t take_stride(struct builder *builder, uint32_t parent, uint32_t location,
-                            uint64_t weight)
-{
-    uint32_t *id = id_map_slot(&builder->stride_ids, (uint64_t)parent << 32 | (location + 1));
-    if (!id)
-        return NO_ID;
-    if (*id == NO_ID) {
-        uint32_t branch = descend_chain(builder, parent, location, weight);
-        *id = (uint32_t)builder->strides.count;
-        return vector_push(&builder->strides, {parent, location, branch, 0}) ? branch : NO_ID;
-    }
-    builder->strides.items[*id].weight += weight;
-    return builder->strides.items[*id].branch;
-}
-
-static bool add_sample(struct builder *builder, const struct profile_sample *sample,
-                       uint64_t weight)
-{
-    const struct profile *profile = builder->profile;
-    uint32_t thread = profile_thread(profile, sample->thread)->name;
-    uint32_t branch = builder->has_threads ? find_branch(builder, 0, thread, 0) : 0;
-    struct id_list stack = profile_stack(profile, sample->stack);
-    for (uint32_t i = stack.count; i-- && branch != NO_ID;)
-        branch = take_stride(builder, branch, stack.ids[i], weight);
-    if (branch != NO_ID)
-        builder->branches.items[branch].node.self += weight;
-    return branch != NO_ID;
-}
-
-static void sum_up(struct builder *builder)
-{
-    struct branch *branches = builder->branches.items;
-    vector_each(edge, &builder->edges) {
-        if (profile_frame(builder->profile, edge->frame)->flags & FRAME_INFERRED)
-            branches[edge->branch].node.inferred += edge->weight;
-        if (edge->weight > branches[edge->branch].heaviest) {
-            branches[edge->branch].heaviest = edge->weight;
-            branches[edge->branch].node.frame = edge->frame;
-        }
-    }
-    for (size_t i = builder->branches.count; i--;) {
-        branches[i].node.total += branches[i].node.self;
-        branches[i].size++;
-        if (i) {
-            branches[branches[i].parent].node.total += branches[i].node.total;
-            branches[branches[i].parent].size += branches[i].size;
-        }
-    }
-}
-
-static int compare_siblings(const void *left, const void *right, void *context)
-{
-    const struct builder *builder = context;
-    const struct branch *a = &builder->branches.items[*(const uint32_t *)left];
-    const struct branch *b = &builder->branches.items[*(const uint32_t *)right];
-    if (a->parent != b->parent)
-        return compare_u64(a->parent, b->parent);
-    int order = strcmp(profile_string(builder->profile, a->node.name),
-                       profile_string(builder->profile, b->node.name));
-    return order ? order : (a > b) - (a < b);
-}
-
-/* Places each subtree after its elder siblings', which needs no recursion however deep it is. */
-static bool lay_out(struct builder *builder, call_tree *tree)
-{
-    size_t count = builder->branches.count;
-    struct branch *branches = builder->branches.items;
-    AUTO_FREE uint32_t *order = allocate_zeroed(count, sizeof *order);
-    if (!order || !vector_reserve(tree, count))
+    const struct profile *profile = grower->profile;
+    grower->frame_kinds = calloc(profile->frames.count, sizeof *grower->frame_kinds);
+    grower->weights = calloc(profile->frames.count, sizeof *grower->weights);
+    if (!grower->frame_kinds || !grower->weights ||
+        add_kind(grower, (struct kind){.hidden = NO_ID}) != KIND_END)
         return false;
-    for (uint32_t i = 0; i < count; i++)
-        order[i] = i;
-    qsort_r(order + 1, count - 1, sizeof *order, compare_siblings, builder);
-
-    tree->count = count;
-    tree->items[0] = branches[0].node;
-    uint32_t parent = NO_ID, next = 0;
-    for (size_t i = 1; i < count; i++) {
-        struct branch *branch = &branches[order[i]];
-        if (branch->parent != parent) {
-            parent = branch->parent;
-            next = branches[parent].position + 1;
-        }
-        branch->position = next;
-        tree->items[next] = branch->node;
-        next += branch->size;
+    for (uint32_t id = 0; id < profile->frames.count; id++) {
+        const struct profile_frame *frame = profile_frame(profile, id);
+        uint32_t flags = frame->flags & grower->options->distinct;
+        grower->frame_kinds[id] =
+            add_kind(grower, (struct kind){frame->name, flags,
+                                           flags & FRAME_FOLDED ? frame->linkage_name : 0});
+        if (grower->frame_kinds[id] == NO_ID)
+            return false;
     }
     return true;
 }
 
-static bool build(call_tree *tree, const struct profile *profile, const struct view *view,
-                  uint32_t distinct, bool picks_frames)
+/* Each starts with the kind of its thread. */
+static bool start_walkers(struct grower *grower, const struct view *view, struct branch *root)
 {
-    CLEANUP(builder_free)
-    struct builder builder = {.profile = profile,
-                              .distinct = distinct,
-                              .has_threads = !view->is_compared,
-                              .picks_frames = picks_frames};
-    if (!vector_push(&builder.branches, {.node.frame = NO_ID}))
+    const struct profile *profile = grower->profile;
+    if (!vector_reserve(&grower->walkers, profile->samples.count))
         return false;
     vector_each(sample, &profile->samples) {
         uint64_t weight = view_weight(view, sample);
-        if (weight && profile_is_selected(profile, sample) && !add_sample(&builder, sample, weight))
+        if (!weight || !profile_is_selected(profile, sample))
+            continue;
+        struct id_list stack = profile_stack(profile, sample->stack);
+        uint32_t kind =
+            add_kind(grower, (struct kind){.name = profile_thread(profile, sample->thread)->name});
+        if (kind == NO_ID)
+            return false;
+        grower->walkers.items[grower->walkers.count++] = (struct walker){
+            .weight = weight,
+            .samples = sample->count,
+            .stack = stack.ids,
+            .location = grower->options->is_inverted ? 0 : stack.count - 1,
+            .locations_left = stack.count,
+            .kind = kind,
+            .frame = NO_ID,
+            .previous_frame = NO_ID,
+        };
+        root->total += weight;
+        root->samples += sample->count;
+        root->count++;
+    }
+    grower->child_ids = calloc(grower->kinds.count, sizeof *grower->child_ids);
+    return grower->child_ids && vector_reserve(&grower->spare, grower->walkers.count);
+}
+
+static ALWAYS_INLINE void advance(const struct grower *grower, struct walker *walker)
+{
+    const struct profile *profile = grower->profile;
+    bool is_inverted = grower->options->is_inverted;
+    uint32_t direction = is_inverted ? 1 : UINT32_MAX;
+    while (!walker->links_left) {
+        if (!walker->locations_left--) {
+            walker->kind = KIND_END;
+            return;
+        }
+        const struct profile_location *location =
+            &profile->locations.items[walker->stack[walker->location]];
+        walker->location += direction;
+        walker->links_left = location->frame_count;
+        walker->link = location->first_frame + (is_inverted ? 0 : location->frame_count - 1);
+    }
+    walker->previous_frame = walker->frame;
+    walker->frame = profile->chains.items[walker->link];
+    walker->kind = grower->frame_kinds[walker->frame];
+    walker->link += direction;
+    walker->links_left--;
+}
+
+/* The heaviest of a branch's frames, or of those before them. */
+static uint32_t find_heaviest(struct grower *grower, struct branch branch, bool is_previous,
+                              bool *has_others)
+{
+    const struct walker *first = grower->walkers.items + branch.start, *end = first + branch.count;
+    uint32_t best = is_previous ? first->previous_frame : first->frame;
+    if (best == NO_ID || branch.count == 1)
+        return best;
+    for (const struct walker *walker = first; walker < end; walker++) {
+        uint32_t frame = is_previous ? walker->previous_frame : walker->frame;
+        grower->weights[frame] += walker->weight;
+        best = grower->weights[frame] > grower->weights[best] ? frame : best;
+    }
+    uint32_t line = profile_frame(grower->profile, best)->line;
+    for (const struct walker *walker = first; walker < end; walker++) {
+        uint32_t frame = is_previous ? walker->previous_frame : walker->frame;
+        uint32_t other = profile_frame(grower->profile, frame)->line;
+        grower->weights[frame] = 0;
+        *has_others |= other && other != line;
+    }
+    return best;
+}
+
+static void describe_node(struct grower *grower, struct branch branch, struct tree_node *node)
+{
+    const struct profile *profile = grower->profile;
+    if (!branch.count)
+        return;
+    node->frame = find_heaviest(grower, branch, false, &node->has_other_frames);
+    node->site = find_heaviest(grower, branch, true, &node->has_other_sites);
+    const struct walker *first = grower->walkers.items + branch.start;
+    for (const struct walker *walker = first; walker < first + branch.count; walker++)
+        if (walker->frame != NO_ID &&
+            (profile_frame(profile, walker->frame)->flags & FRAME_INFERRED))
+            node->inferred += walker->weight;
+}
+
+/* The last comes first, since they are taken from a stack. */
+static int compare_siblings(const void *left, const void *right, void *context)
+{
+    const struct grower *grower = context;
+    const struct branch *a = right, *b = left;
+    if (grower->options->is_by_weight && a->total != b->total)
+        return compare_u64(b->total, a->total);
+    return strcmp(profile_string(grower->profile, name_of_kind(grower, a->kind)),
+                  profile_string(grower->profile, name_of_kind(grower, b->kind)))
+               ?: compare_u64(a->kind, b->kind);
+}
+
+/* Brings the walkers of each child together. */
+static void sort_walkers(struct grower *grower, struct branch parent, struct branch *children,
+                         size_t count)
+{
+    uint32_t end = parent.start;
+    for (size_t i = 0; i < count; i++)
+        children[i].start = end += children[i].count;
+    memcpy(grower->spare.items, grower->walkers.items + parent.start,
+           parent.count * sizeof(struct walker));
+    for (const struct walker *walker = grower->spare.items + parent.count;
+         walker-- > grower->spare.items;)
+        grower->walkers.items[--children[grower->child_ids[walker->kind] - 1].start] = *walker;
+}
+
+/* Adds the children of a branch to those that are pending. Stacks that end make one of KIND_END. */
+static bool split(struct grower *grower, struct branch parent)
+{
+    if (!vector_reserve(&grower->pending, parent.count))
+        return false;
+    struct branch *children = grower->pending.items + grower->pending.count;
+    struct walker *first = grower->walkers.items + parent.start;
+    bool is_by_thread = parent.depth == 0 && grower->options->has_threads;
+    uint32_t count = 0;
+    for (struct walker *walker = first; walker < first + parent.count; walker++) {
+        if (!is_by_thread)
+            advance(grower, walker);
+        uint32_t *id = &grower->child_ids[walker->kind];
+        if (!*id) {
+            children[count] =
+                (struct branch){walker->kind, parent.depth + 1, .start = parent.start};
+            *id = ++count;
+        }
+        children[*id - 1].count++;
+        children[*id - 1].total += walker->weight;
+        children[*id - 1].samples += walker->samples;
+    }
+    if (count > 1)
+        sort_walkers(grower, parent, children, count);
+    for (uint32_t i = 0; i < count; i++)
+        grower->child_ids[children[i].kind] = 0;
+    if (count > 1)
+        qsort_r(children, count, sizeof *children, compare_siblings, grower);
+    grower->pending.count += count;
+    return true;
+}
+
+/* Stops early, with more nodes than are allowed, if the tree does not fit. */
+static bool grow(call_tree *tree, const struct profile *profile, const struct view *view,
+                 const struct tree_options *options)
+{
+    CLEANUP(grower_free) struct grower grower = {.profile = profile, .options = options};
+    struct branch root = {0};
+    if (!classify_frames(&grower) || !start_walkers(&grower, view, &root))
+        return false;
+    double smallest = options->smallest_share * (double)root.total;
+    size_t most = options->most_nodes ?: SIZE_MAX;
+    if (!vector_push(&grower.pending, root))
+        return false;
+    while (grower.pending.count && tree->count <= most) {
+        struct branch branch = grower.pending.items[--grower.pending.count];
+        if (branch.depth && (branch.kind == KIND_END || (double)branch.total < smallest))
+            continue;
+        struct tree_node node = {
+            name_of_kind(&grower, branch.kind), NO_ID, NO_ID, branch.depth, .total = branch.total,
+            .samples = branch.samples};
+        if (!options->has_only_names)
+            describe_node(&grower, branch, &node);
+        size_t first_child = grower.pending.count;
+        if (!split(&grower, branch))
+            return false;
+        for (size_t i = first_child; i < grower.pending.count; i++) {
+            const struct branch *child = &grower.pending.items[i];
+            if (child->kind == KIND_END) {
+                node.self = child->total;
+                node.self_samples = child->samples;
+            }
+        }
+        if (!vector_push(tree, node))
             return false;
     }
-    vector_each(stride, &builder.strides)
-        if (stride->weight && picks_frames &&
-            descend_chain(&builder, stride->parent, stride->location, stride->weight) == NO_ID)
-            return false;
-    sum_up(&builder);
-    return lay_out(&builder, tree);
+    return true;
+}
+
+bool call_tree_grow(call_tree *tree, const struct profile *profile, const struct view *view,
+                    struct tree_options *options)
+{
+    while (grow(tree, profile, view, options)) {
+        if (!options->most_nodes || tree->count <= options->most_nodes)
+            return true;
+        tree->count = 0;
+        options->smallest_share = 2 * options->smallest_share + 1e-9;
+    }
+    return false;
+}
+
+struct tree_options tree_options_for(const struct view *view)
+{
+    return (struct tree_options){
+        .has_threads = !view->is_inverted && !view->is_compared && view->grouping != GROUP_TASK,
+        .is_inverted = view->is_inverted,
+    };
 }
 
 bool call_tree_build(call_tree *tree, const struct profile *profile, const struct view *view,
                      uint32_t distinct)
 {
-    return build(tree, profile, view, distinct, true);
-}
-
-bool call_tree_build_names(call_tree *tree, const struct profile *profile, const struct view *view)
-{
-    return build(tree, profile, view, 0, false);
+    struct tree_options options = tree_options_for(view);
+    options.distinct = distinct;
+    options.smallest_share = 1e-4;
+    options.most_nodes = 100000;
+    return call_tree_grow(tree, profile, view, &options);
 }

@@ -58,7 +58,7 @@ def test_bash_completion(prefix):
     assert bash_completions(prefix, "d", "help ll", "cache g", "cache gc --max-a", "perf -f f",
                             "perf --names = s", "--v", 'perf ""') == [
         ["diff", "doctor", "demangle"], ["llvm-symbolizer", "llvm-addr2line"], ["gc"],
-        ["--max-age"], ["folded", "flamegraph"], ["short"], ["--version"], []]
+        ["--max-age"], ["flamegraph", "folded"], ["short"], ["--version"], []]
     assert "bash" in bash_completions(prefix, "exec -- bas")[0]
 
 
@@ -147,7 +147,7 @@ def test_exit_statuses(installed, tmp_path):
         "pack": ["-o", "-", data], "rustfilt": ["-i", data], "cache": ["add", program],
         "verify": [program], "llvm-symbolizer": ["0", "-e", program],
         "llvm-addr2line": ["0", "-e", program], "perf_to_profile": ["-o", "-", "-i", data],
-        "where": ["--", program, "main"],
+        "where": ["--", program, "main"], "report": [data],
         "demangle": [], "c++filt": [], "serve": ["--stdio"], "exec": ["--folder"]}
     assert set(uses) == set(help_texts(installed)) - {"record"}  # whose status is its command's
     found = {}

@@ -21,6 +21,7 @@ from support.recording import build_pprof, build_tasks, code_segment_of, parse_s
 HOSTILE = "</text><script>window.hacked=1</script>]]>&amp;"
 AWKWARD = "f::<[u8; 2]>\x1b\udcff\uffff"
 LONG = "long::" + "é" * 300 + "::tail"
+CYCLES = "--event=cycles"
 SVG = "{http://www.w3.org/2000/svg}"
 
 
@@ -57,12 +58,15 @@ def pprof(tmp_path_factory):
 
 
 def test_folded(symd, inputs):
-    folded = parse_folded(symd("perf", "-f", "folded", *inputs))
+    result = symd.run("perf", "-f", "folded", *inputs)
+    assert "only cycles is shown. Other events, for --event: faults (1 sample)" in result.stderr
+    assert "has 20% of the samples but 71% of the events; pass --weight period" in result.stderr
+    folded = parse_folded(result.stdout)
     assert folded == {
         "app;main;in_child;count_down": 4, "app;main;main;" + HOSTILE.replace(";", ","): 2,
         "app;main;f::<[u8, 2]>?\udcff\uffff": 1, "app;main;" + LONG: 1,
         "app;main;core::fmt::write": 1, "app;main;in_kernel": 1}
-    by_period = parse_folded(symd("perf", "-f", "folded", "--weight", "period", *inputs))
+    by_period = parse_folded(symd("perf", "-f", "folded", "--weight=period", CYCLES, *inputs))
     assert sorted(by_period.values()) == [10, 10, 10, 10, 40, 200]
 
 
@@ -76,15 +80,15 @@ def test_name_styles(symd, tmp_path):
 
 
 def test_report(symd, inputs):
-    report = symd("perf", *inputs)
+    report = symd("perf", "--weight=samples", "--no-fold", *inputs)
     rows = [re.split(r"  +", line.strip()) for line in report.split("\n")]
-    assert rows[:2] == [["10 samples of cycles"], ["Other events, for --event: faults"]]
+    assert rows[:2] == [["10 samples of cycles"], ["Other events, for --event: faults (1 sample)"]]
     assert rows[4] == ["40.0%", "40.0%", "count_down (inlined)", "tasks"]
     assert ["0.0%", "100.0%", "main", "perf-1.map"] in rows  # recursion counts once
     assert ["0.0%", "40.0%", "in_child", "tasks"] in rows
-    assert re.search(r"40\.0%  \S+/tasks\.c:\d+ +count_down", report)
+    assert re.search(r"40\.0%  \S*tasks\.c:\d+ +count_down", report)
     assert LONG in report and "\x1b" not in report
-    assert len(symd("perf", "--top", "1", *inputs).split("\n")) == 12
+    assert len(symd("perf", "--top", "1", "--no-fold", *inputs).split("\n")) == 12
 
 
 @pytest.mark.parametrize("columns", [40, 80, 133])
@@ -92,14 +96,14 @@ def test_the_report_fits_the_terminal(symd, inputs, columns):
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (25, columns))
     run("sh", "-c", f'"$@" >{os.ttyname(theirs)}', "sh",
-        symd.program, "perf", *inputs, env=symd.env)
+        symd.program, "perf", "--color=never", "--no-pager", *inputs, env=symd.env)
     lines = os.read(ours, 65536).decode(errors="replace").split("\r\n")
     os.close(ours), os.close(theirs)
     assert max(map(len, lines)) <= columns and 10 < len(lines) <= 25
 
 
 def test_script(symd, inputs):
-    samples = parse_script(symd("perf", "-f", "script", *inputs))
+    samples = parse_script(symd("perf", "-f", "script", CYCLES, *inputs))
     assert len(samples) == 10 and samples[0][:2] == ("app", 1)
     assert [(frame.name, os.path.basename(frame.module)) for frame in samples[0].frames] == [
         ("count_down", "inlined"), ("in_child", "tasks"), ("main", "perf-1.map")]
@@ -149,13 +153,14 @@ def test_pprof_of_a_public_hybrid_capture(symd, pprof, tmp_path):
 
 
 def test_flame_graph(symd, inputs):
-    page = ElementTree.fromstring(symd("perf", "-f", "flamegraph", *inputs).encode())
+    page = ElementTree.fromstring(
+        symd("perf", "-f", "flamegraph", "--weight=samples", CYCLES, *inputs).encode())
     assert len(page.findall(f".//{SVG}script")) == 1
     frames = {group[0].text.split("\n")[0]: group for group in page.find("*[@id='frames']")}
     assert [frames[name].get("class") for name in (
         "in_child", "count_down", "core::fmt::write", "in_kernel", HOSTILE)] == [
-        "program", "program inlined", "standard", "kernel", "program"]
-    assert re.search(r"4 samples, 40.00%.*\n\S+/tasks.c:\d+$", frames["count_down"][0].text)
+        "own", "own inlined", "standard", "kernel", "other"]
+    assert re.search(r"4 samples, 40.00%.*\n\S*tasks.c:\d+$", frames["count_down"][0].text)
     width = {name: float(group[1].get("width")) for name, group in frames.items()}
     assert width["count_down"] == pytest.approx(0.4 * width["all"], abs=0.1)
 
@@ -180,7 +185,7 @@ onload = () => {
   point("</text>", "click");
   seen.zoomed = [width("</text>") / width("all"), width("count_down")];
   seen.label = frame("</text>").querySelector("text").textContent;
-  seen.matches = ["main", "[u8", "^(count|in_k)", "("].map(search);
+  seen.matches = ["main", "[u8", "<[u8", "^(count|in_k)", "("].map(search);
   view.dispatchEvent(new KeyboardEvent("keydown", { key: "Escape" }));
   seen.after = width("</text>") / width("all");
   seen.hacked = "hacked" in view;
@@ -192,7 +197,7 @@ onload = () => {
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
 @pytest.mark.parametrize("build_folder", [BUILD / "release"], ids=["release"])
 def test_flame_graph_in_a_browser(symd, inputs, tmp_path):
-    symd("perf", "-o", tmp_path / "graph.svg", *inputs)
+    symd("perf", "-o", tmp_path / "graph.svg", "--weight=samples", CYCLES, *inputs)
     (tmp_path / "driver.html").write_text(DRIVER)
     page = run("chromium", "--headless", "--disable-gpu", "--no-first-run", "--disable-quic",
                "--disable-background-networking", "--disable-component-update", "--disable-sync",
@@ -202,7 +207,7 @@ def test_flame_graph_in_a_browser(symd, inputs, tmp_path):
     assert seen["before"] == seen["after"] == pytest.approx(0.2, abs=0.01)
     assert seen["zoomed"] == [1, 0] and seen["label"] == HOSTILE and not seen["hacked"]
     assert re.search(r"tasks\.c:\d+", seen["hover"])
-    assert seen["matches"] == [f"Matched: {share}.0%" for share in (100, 10, 50, 0)]
+    assert seen["matches"] == [f"Matched: {share}.0%" for share in (100, 0, 10, 50, 0)]
 
 
 def test_the_picture_in_the_docs_names_no_machine():
@@ -251,8 +256,9 @@ def test_a_failed_run_leaves_the_output_alone(symd, inputs, tmp_path):
 def test_the_extension_chooses_the_format(symd, inputs, tmp_path):
     for name, form in [("a.svg", "flamegraph"), ("a.FOLDED", "folded"), ("a.script", "script"),
                        ("a.txt", "report"), ("a", "report")]:
-        symd("perf", "-o", tmp_path / name, *inputs)
-        assert (tmp_path / name).read_bytes() == symd("perf", "-f", form, *inputs, stdin=b"")
+        arguments = "--weight=samples", CYCLES, *inputs
+        symd("perf", "-o", tmp_path / name, *arguments)
+        assert (tmp_path / name).read_bytes() == symd("perf", "-f", form, *arguments, stdin=b"")
     symd("perf", "--stats", "-o", tmp_path / "a.json", *inputs)
     assert json.loads((tmp_path / "a.json").read_text())["sample_records"] == 11
     assert "add -o" in symd.run("perf", "--stats", "-f", "folded", *inputs, status=2).stderr

@@ -26,8 +26,8 @@ PLACES = [
     ("hyper::poll", "/home/u/.cargo/git/checkouts/hyper-0123abcd/9f3e2a1/src/lib.rs",
      "hyper@9f3e2a1/src/lib.rs"),
     ("itoa::format", "/build/vendor/itoa/src/lib.rs", "itoa/src/lib.rs"),
-    ("my_app::main", "/ci/checkout/src/main.rs", "/ci/checkout/src/main.rs"),
-    ("my_lib::step", "/ci/checkout/registry/src/io/a.rs", "/ci/checkout/registry/src/io/a.rs"),
+    ("my_app::main", "/ci/checkout/src/main.rs", "src/main.rs"),
+    ("my_lib::step", "/ci/checkout/registry/src/io/a.rs", "registry/src/io/a.rs"),
 ]
 
 
@@ -116,7 +116,8 @@ def test_work_split_three_to_one(symd, shares):
 
 def test_own_code_has_a_line_of_its_own_for_all_time(symd, shares):
     rows = table(symd, shares, "--own-code", "--by=line")
-    assert all(re.search(r"shares\.rs:[1-9]|^\[outside own code]", label) for label in rows)
+    assert [x for x in rows if not re.search(
+        r"shares\.rs:[1-9]|^\[outside own code]|^shares::.* \(no line\)", x)] == []
     sorting, = (row for label, row in rows.items() if label.endswith("shares.rs:37"))
     assert sorting[0] == sorting[1] > 0
 
@@ -198,7 +199,6 @@ def test_source_edited_since(symd, tmp_path):
 
 
 @pytest.mark.parametrize("name, message", [
-    ("format", "fits 2 functions; choose from: alloc::fmt::format, itoa::format"),
     ("exe", "come close: regex::exec"),
     ("absent", "no sampled function is called 'absent'"),
 ])

@@ -7,6 +7,7 @@
 #include "symd/cli/profile/profile_load.h"
 #include "symd/cli/profile/profile_output.h"
 #include "symd/output/assembly.h"
+#include "symd/session/coverage.h"
 
 static const char usage[] =
     "Usage: symd annotate [OPTION...] FUNCTION [INPUT...]\n"
@@ -14,18 +15,19 @@ static const char usage[] =
     "Prints the source of a function with each line's share of all samples. Self includes what\n"
     "was inlined into the line, and Total also what it called.\n"
     "\n"
-    "FUNCTION is a full, short or mangled name, or its last parts, as in Parser::next. Its "
-    "closures\n"
-    "count as part of it. The inputs are those of 'symd perf'.\n"
+    "FUNCTION is a full, short or mangled name, or its last parts, as in Parser::next; if\n"
+    "several fit, the hottest. Its closures count as part of it. The inputs are those of 'symd "
+    "perf'.\n"
     "\n"
     "Output:\n"
     "  --asm             Show instructions, for each copy of the function, inlined or not\n"
     "  --source-map OLD=NEW  Look for the files of folder OLD in NEW; may be repeated\n"
-    "  -o, --output FILE Write to FILE\n"
-    "  --weight UNIT     samples (the default) or period, which sums their periods\n"
+    "  -f, --format F    text (the default) or json\n"
+    "  -o, --output FILE Write to FILE; .json chooses the format\n"
+    "  --weight UNIT     period (the default) or samples, which only counts them\n"
     "  --names STYLE     short (the default), full or raw\n"
-    "  --top N           Show N lines of inlined functions, or with --asm N copies (default: 10)\n"
-    "\n" PROFILE_HELP "\n"
+    "  --top N           Show N lines of inlined functions, or with --asm N copies (default: "
+    "10)\n" TERMINAL_HELP "\n" PROFILE_HELP "\n"
     "Example:\n"
     "  symd annotate count_words --source-map /build/app=.\n";
 
@@ -36,7 +38,9 @@ enum {
 
 static const struct option long_options[] = {
     {"asm", no_argument, NULL, OPTION_ASM},
+    {"format", required_argument, NULL, 'f'},
     {"source-map", required_argument, NULL, OPTION_SOURCE_MAP},
+    TERMINAL_OPTIONS,
     PROFILE_OPTIONS,
     {0},
 };
@@ -45,6 +49,7 @@ struct request {
     struct profile_options common;
     struct annotate_options annotate;
     bool wants_instructions;
+    bool has_format;
 };
 
 static void request_free(struct request *request)
@@ -64,6 +69,23 @@ static bool parse_source_map(struct request *request, char *value)
     return true;
 }
 
+static bool parse_option(struct request *request, int option, char *value)
+{
+    switch (option) {
+    case 'f':
+        request->has_format = true;
+        request->annotate.is_json = strcmp(value, "json") == 0;
+        return request->annotate.is_json || strcmp(value, "text") == 0 ||
+               profile_options_refuse(&request->common, "--format takes text or json", value);
+    case OPTION_ASM:
+        return request->wants_instructions = true;
+    case OPTION_SOURCE_MAP:
+        return parse_source_map(request, value);
+    default:
+        return profile_options_take(&request->common, option, value);
+    }
+}
+
 /* The folder that a variable names, or else one in the home folder. The caller frees it. */
 static char *tool_home(const char *variable, const char *usual)
 {
@@ -77,12 +99,15 @@ static bool run(struct request *request, struct symd_error *error)
 {
     struct profile_options *common = &request->common;
     CLEANUP(session_free) struct session session = {0};
+    AUTO_SCENE struct scene scene = {0};
+    const struct profile *profile = &scene.derived.profile;
     CLEANUP(code_files_free)
     struct code_files files = {.profile = &session.profile};
     if (request->wants_instructions)
         common->session.resolver.observer = code_files_observer(&files);
     if (!profile_load(&session, common, common->inputs.items, common->inputs.count, error) ||
-        !profile_apply_view(&session, common, error))
+        !(session_warn_of_causes(&session) || fail_memory(error)) ||
+        !profile_make_scene(&scene, &session, common, error))
         return false;
 
     AUTO_FREE char *rustup_home = tool_home("RUSTUP_HOME", ".rustup");
@@ -95,11 +120,12 @@ static bool run(struct request *request, struct symd_error *error)
     files.symbolizer = session.symbolizer;
     struct code_source code = code_files_source(&files, common->session.resolver.names);
     AUTO_OUTPUT struct profile_output output;
-    return profile_output_open(&output, common->output, error) &&
-           (request->wants_instructions ? write_assembly(&session.profile, &common->view, &options,
-                                                         &code, &output.sink.text, error)
-                                        : write_annotation(&session.profile, &common->view,
-                                                           &options, &output.sink.text, error)) &&
+    if (!profile_output_open(&output, common->output, error))
+        return false;
+    output.is_paged = !common->has_no_pager;
+    return (request->wants_instructions
+                ? write_assembly(profile, &scene.view, &options, &code, &output.sink.text, error)
+                : write_annotation(profile, &scene.view, &options, &output.sink.text, error)) &&
            profile_output_commit(&output, error);
 }
 
@@ -107,21 +133,24 @@ int command_annotate(int argc, char **argv)
 {
     CLEANUP(request_free) struct request request = {.common = profile_options_for("annotate")};
     struct profile_options *common = &request.common;
-    common->session.resolver.names = SYMD_NAMES_SHORT;
     common->view.rows = 10;
-    for (int option;
-         (option = console_next_option("annotate", argc, argv, ":e:hi:o:", long_options)) != -1;) {
+    for (int option; (option = console_next_option("annotate", argc, argv,
+                                                   ":e:f:hi:o:", long_options)) != -1;) {
         if (option == 'h')
             return console_print(usage);
-        if (option == OPTION_ASM)
-            request.wants_instructions = true;
-        else if (option == OPTION_SOURCE_MAP ? !parse_source_map(&request, optarg)
-                                             : !profile_options_take(common, option, optarg))
+        if (!parse_option(&request, option, optarg))
             return EXIT_USAGE;
     }
-    if (request.wants_instructions && common->wants_own_code)
+    if (!request.has_format)
+        request.annotate.is_json = common->output && path_has_extension(common->output, ".json");
+    if (request.wants_instructions && common->view.keeps_only_own_code)
         return console_usage_error(
             "annotate", "--asm shows all code, so it cannot go with --own-code or --crate");
+    if (request.wants_instructions && request.annotate.is_json)
+        return console_usage_error("annotate", "--asm has only the format text");
+    profile_options_for_people(common);
+    profile_options_fit_terminal(common, 1);
+    common->view.places_line_zero = !request.wants_instructions;
     if (optind == argc || !*argv[optind])
         return console_usage_error("annotate", "name a function; 'symd perf' lists the hot ones");
     request.annotate.function = argv[optind++];

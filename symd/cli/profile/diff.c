@@ -5,6 +5,7 @@
 #include "symd/cli/profile/profile_load.h"
 #include "symd/cli/profile/profile_output.h"
 #include "symd/output/diff_writer.h"
+#include "symd/session/coverage.h"
 
 static const char usage[] =
     "Usage: symd diff [OPTION...] BEFORE AFTER\n"
@@ -117,14 +118,15 @@ static void warn_of_side(void *side, enum symd_notice kind, const char *message)
 }
 
 /* False after a message. */
-static bool load_side(struct session *session, const struct profile_options *common, enum side side)
+static bool load_side(struct session *session, struct scene *scene,
+                      const struct profile_options *common, enum side side)
 {
     struct profile_options options = *common;
     struct notifier notifier = {warn_of_side, side == BEFORE ? "BEFORE" : "AFTER"};
     options.session.resolver.notifier = notifier;
     struct symd_error error;
     if (profile_load(session, &options, &options.inputs.items[side], 1, &error) &&
-        profile_apply_view(session, &options, &error))
+        session_warn_of_causes(session) && profile_make_scene(scene, session, &options, &error))
         return true;
     notify_warning(&notifier, "%s", error.message);
     return false;
@@ -157,13 +159,15 @@ static int run(const struct request *request)
 {
     CLEANUP(session_free) struct session before = {0};
     CLEANUP(session_free) struct session after = {0};
-    if (!load_side(&before, &request->common, BEFORE) ||
-        !load_side(&after, &request->common, AFTER))
+    AUTO_SCENE struct scene earlier = {0};
+    AUTO_SCENE struct scene later = {0};
+    if (!load_side(&before, &earlier, &request->common, BEFORE) ||
+        !load_side(&after, &later, &request->common, AFTER))
         return EXIT_BAD_INPUT;
 
     CLEANUP(diff_free) struct diff diff = {0};
     struct symd_error error;
-    if (!write_result(request, &diff, &before.profile, &after.profile, &error)) {
+    if (!write_result(request, &diff, &earlier.derived.profile, &later.derived.profile, &error)) {
         console_message("%s", error.message);
         return EXIT_BAD_INPUT;
     }
@@ -175,7 +179,8 @@ int command_diff(int argc, char **argv)
     CLEANUP(request_free) struct request request = {.common = profile_options_for("diff")};
     struct profile_options *common = &request.common;
     common->session.resolver.names = SYMD_NAMES_SHORT;
-    common->view = (struct view){.is_compared = true, .weigh_by_period = true};
+    common->view =
+        (struct view){.marks_own_code = true, .is_compared = true, .weigh_by_period = true};
     for (int option;
          (option = console_next_option("diff", argc, argv, ":e:f:ho:", long_options)) != -1;) {
         if (option == 'h')

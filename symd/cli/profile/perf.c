@@ -4,6 +4,7 @@
 #include "symd/cli/common/console.h"
 #include "symd/cli/profile/profile_load.h"
 #include "symd/cli/profile/profile_output.h"
+#include "symd/cli/profile/profile_show.h"
 #include "symd/session/coverage.h"
 
 #include <unistd.h>
@@ -12,41 +13,36 @@ static const char usage[] =
     "Usage: symd perf [OPTION...] [INPUT...]\n"
     "\n"
     "Turns recordings from 'perf record' into a profile with inlined frames and source lines.\n"
+    "'symd report' is the same command.\n"
     "\n"
-    "An INPUT is a recording (a file, a --threads folder, or - for a pipe), a tarball from 'perf\n"
-    "archive', a zip or tar of both, a binary or debug file, or a perf-PID.map. Any of them may "
-    "be\n"
-    "compressed. The default is a pipe on the standard input, or else perf.data.\n"
+    "An INPUT is a recording (a file, a --threads folder, or - for a pipe), a pprof file, a heap\n"
+    "dump, a tarball from 'perf archive', a zip or tar of those, a binary or debug file, or a\n"
+    "perf-PID.map. Any may be compressed. The default is a pipe on stdin, or else perf.data.\n"
     "\n"
     "Output:\n"
-    "  -f, --format F    report (the default), folded, pprof, flamegraph or script\n"
-    "  -o, --output FILE Write to FILE; .folded, .pb.gz, .svg or .script chooses the format\n"
-    "  --weight UNIT     samples (the default) or period, which sums their periods\n"
-    "  --names STYLE     full (the default), short or raw\n"
-    "  --by GROUP        One table: by function, line, file, crate, module or thread\n"
-    "  --top N           Show N rows in each table of the report\n"
-    "  --stats           Print counts, and the resolved share of each module, as JSON\n"
-    "\n" PROFILE_HELP "\n"
-    "Example:\n"
-    "  perf record -g target/release/app && symd perf -o app.svg\n";
-
-struct format {
-    const char *name;
-    const char *extensions[6];
-    profile_writer *write;
-};
-
-static const struct format formats[] = {
-    {"report", {".txt"}, write_report},
-    {"folded", {".folded", ".collapsed"}, write_folded},
-    {"pprof", {".pb.gz", ".pprof", ".pprof.gz", ".prof", ".pb"}, write_pprof},
-    {"flamegraph", {".svg"}, write_flame_graph},
-    {"script", {".script", ".perf"}, write_script},
-};
+    "  -f, --format F    report (the default), tree, json, flamegraph, folded, pprof or script\n"
+    "  -o, --output FILE Write to FILE; .json, .svg, .folded, .pb.gz or .script chooses the "
+    "format\n"
+    "  --by GROUP        function, line, file, crate, module, thread, comm, process or task: one\n"
+    "                    table. With task, any other format starts its stacks at async tasks\n"
+    "  --callers FUNCTION  Show who calls it and what it calls, with call sites\n"
+    "  --tree            The call tree; with --format json, as JSON\n"
+    "  --inverted        Start a tree or a flame graph from where the time is spent\n"
+    "  --no-fold         Show the library frames that only pass control on, and all recursion\n"
+    "  --fold            Fold them also in the formats for programs\n"
+    "  --names STYLE     short (for people), full (for programs; lists instances) or raw\n"
+    "  --weight UNIT     period (for people, as in perf report) or samples (for programs)\n"
+    "  --top N           Show N rows in each table, or N frames of a tree\n"
+    "  --stats           Print counts, and the resolved share of each module, as "
+    "JSON\n" TERMINAL_HELP "\n" PROFILE_HELP "\n"
+    "Examples:\n"
+    "  perf record -g target/release/app && symd perf -o app.svg\n"
+    "  symd perf --callers malloc\n"
+    "  symd perf --by task --format tree\n";
 
 struct request {
     struct profile_options common;
-    const struct format *format; /* NULL: only the statistics are wanted */
+    const struct output_format *format; /* NULL: only the statistics are wanted */
     bool wants_stats;
 };
 
@@ -55,89 +51,112 @@ static void request_free(struct request *request)
     profile_options_free(&request->common);
 }
 
-static const struct format *format_of_path(const char *path)
-{
-    for (const struct format *format = formats; format < formats + COUNT_OF(formats); format++)
-        for (const char *const *extension = format->extensions; *extension; extension++)
-            if (path_has_extension(path, *extension))
-                return format;
-    return NULL;
-}
-
 static bool parse_format(const char *name, struct request *request)
 {
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        if (strcmp(formats[i].name, name) == 0) {
-            request->format = &formats[i];
-            return true;
-        }
-    }
-    return profile_options_refuse(
-        &request->common, "--format takes report, folded, pprof, flamegraph or script", name);
+    request->format = format_named(name);
+    if (request->format)
+        return true;
+    AUTO_TEXT struct text problem = {0};
+    text_string(&problem, "--format takes ");
+    list_formats(&problem);
+    return profile_options_refuse(&request->common, text_terminated(&problem), name);
 }
 
 enum {
-    OPTION_STATS = 256
+    OPTION_STATS = 256,
+    OPTION_CALLERS,
+    OPTION_FOLD,
+    OPTION_INVERTED,
+    OPTION_NO_FOLD,
+    OPTION_TREE,
 };
 
 static const struct option long_options[] = {
     {"by", required_argument, NULL, OPTION_BY},
+    {"callers", required_argument, NULL, OPTION_CALLERS},
+    {"fold", no_argument, NULL, OPTION_FOLD},
     {"format", required_argument, NULL, 'f'},
     {"input", required_argument, NULL, 'i'}, /* as perf spells it */
+    {"inverted", no_argument, NULL, OPTION_INVERTED},
+    {"no-fold", no_argument, NULL, OPTION_NO_FOLD},
     {"stats", no_argument, NULL, OPTION_STATS},
+    {"tree", no_argument, NULL, OPTION_TREE},
+    TERMINAL_OPTIONS,
     PROFILE_OPTIONS,
     {0},
 };
 
 static bool parse_option(int option, char *value, struct request *request)
 {
+    struct profile_options *common = &request->common;
     switch (option) {
     case 'f':
         return parse_format(value, request);
+    case OPTION_CALLERS:
+        common->function = value;
+        return *value || profile_options_refuse(common, "--callers takes a function's name", value);
+    case OPTION_FOLD:
+    case OPTION_NO_FOLD:
+        common->wants_folding = option == OPTION_FOLD;
+        common->view.is_unfolded = option == OPTION_NO_FOLD;
+        return true;
+    case OPTION_INVERTED:
+        return common->view.is_inverted = true;
     case OPTION_STATS:
         return request->wants_stats = true;
+    case OPTION_TREE:
+        return common->view.is_tree = true;
     default:
-        return profile_options_take(&request->common, option, value);
+        return profile_options_take(common, option, value);
     }
 }
 
-/* Works out the format, and refuses combinations that would lose or garble something. */
-static bool settle_output(struct request *request)
+static void choose_format(struct request *request)
 {
     const char *output = request->common.output;
     bool is_json = output && path_has_extension(output, ".json");
-    if (!request->format && output && !(request->wants_stats && is_json)) {
-        request->format = format_of_path(output);
-        if (!request->format && strchr(path_base_name(output), '.'))
-            console_message("%s: no format has this extension, so it gets the report; see --format",
-                            output);
-    }
-    if (!request->format && (!request->wants_stats || (output && !is_json)))
-        request->format = &formats[0];
-    const char *problem = NULL;
-    if (request->format && request->wants_stats && !output)
-        problem = "--stats and --format cannot share the standard output; add -o FILE";
-    else if (request->format && request->format->write == write_pprof && !output &&
-             isatty(STDOUT_FILENO))
-        problem = "pprof's format is binary; add -o FILE.pb.gz";
-    else if (request->common.view.is_grouped && request->format != &formats[0])
-        problem = "--by groups the report, and no other format";
-    else if (request->wants_stats && request->common.wants_own_code)
-        problem = "--stats counts all code, so it cannot go with --own-code or --crate";
-    if (problem)
-        console_usage_error("perf", "%s", problem);
-    return !problem;
+    if (request->format || (request->wants_stats && (!output || is_json)))
+        return;
+    request->format = output ? format_of_path(output) : NULL;
+    if (!request->format && output && strchr(path_base_name(output), '.'))
+        console_message("%s: no format has this extension, so it gets the report; see --format",
+                        output);
+    request->format = request->format ?: format_named("report");
 }
 
-static bool write_result(const struct session *session, const struct request *request,
-                         const struct format *format, const char *path, struct symd_error *error)
+/* A combination that would lose or garble something, or NULL. */
+static const char *find_conflict(const struct request *request)
+{
+    const struct profile_options *common = &request->common;
+    const struct view *view = &common->view;
+    unsigned traits = request->format ? request->format->traits : 0;
+    bool has_tables = (traits & FORMAT_HAS_TABLES) && !view->is_tree;
+    if (request->format && request->wants_stats && !common->output)
+        return "--stats and --format cannot share the standard output; add -o FILE";
+    if (!request->format && (view->keeps_only_own_code || view->focus.count || view->ignore.count))
+        return "--stats counts all code, so it cannot go with --own-code, --crate, --focus or "
+               "--ignore";
+    if ((traits & FORMAT_IS_BINARY) && !common->output && isatty(STDOUT_FILENO))
+        return "this format is binary; add -o FILE";
+    if (view->is_grouped && !has_tables && (view->grouping != GROUP_TASK || !request->format))
+        return "--by groups the report; other formats take only --by task";
+    if (common->function && (!has_tables || (view->is_grouped && view->grouping != GROUP_TASK)))
+        return "--callers is a report of its own; for any other, try --focus";
+    if (view->is_inverted && !(traits & FORMAT_INVERTS))
+        return "--inverted goes with a tree, a flame graph or folded stacks";
+    if (view->is_tree && !(traits & FORMAT_IS_REPORT))
+        return "--tree goes with the formats report and json";
+    if (view->grouping == GROUP_TASK && common->session.resolver.names == SYMD_NAMES_RAW)
+        return "raw names do not tell async code from closures, so --by task needs others";
+    return NULL;
+}
+
+static bool write_stats(const struct session *session, const char *path, struct symd_error *error)
 {
     AUTO_OUTPUT struct profile_output output;
-    if (!profile_output_open(&output, path, error))
-        return false;
-    bool had_memory = format ? format->write(&session->profile, &request->common.view, &output.sink)
-                             : session_write_stats(session, &output.sink.text);
-    return had_memory ? profile_output_commit(&output, error) : fail_memory(error);
+    return profile_output_open(&output, path, error) &&
+           (session_write_stats(session, &output.sink.text) || fail_memory(error)) &&
+           profile_output_commit(&output, error);
 }
 
 static bool run(struct session *session, const struct request *request, struct symd_error *error)
@@ -145,14 +164,11 @@ static bool run(struct session *session, const struct request *request, struct s
     const struct profile_options *common = &request->common;
     if (!profile_load(session, common, common->inputs.items, common->inputs.count, error))
         return false;
-    if (common->wants_own_code && !profile_apply_view(session, common, error))
-        return false;
-    if (request->format && !write_result(session, request, request->format, common->output, error))
-        return false;
-    const char *stats_path = request->format ? NULL : common->output;
-    if (request->wants_stats && !write_result(session, request, NULL, stats_path, error))
-        return false;
-    return common->wants_own_code || session_warn_of_causes(session) || fail_memory(error);
+    if (!request->format)
+        return write_stats(session, common->output, error) &&
+               (session_warn_of_causes(session) || fail_memory(error));
+    return profile_show(session, common, request->format, error) &&
+           (!request->wants_stats || write_stats(session, NULL, error));
 }
 
 int command_perf(int argc, char **argv)
@@ -166,19 +182,15 @@ int command_perf(int argc, char **argv)
         if (!parse_option(option, optarg, &request))
             return EXIT_USAGE;
     }
-    if (!settle_output(&request))
-        return EXIT_USAGE;
-    profile_options_fit_terminal(common, common->view.is_grouped ? 1 : 3);
+    choose_format(&request);
+    if (request.format)
+        profile_prepare(common, request.format);
+    const char *conflict = find_conflict(&request);
+    if (conflict)
+        return console_usage_error("perf", "%s", conflict);
     if (!profile_options_add_inputs(common, argv + optind))
         return EXIT_BAD_INPUT;
     common->allows_no_samples = !request.format;
-    common->view.keep_other_events = !common->event;
-    /* Folding moves time between functions, but never to another module or thread. */
-    common->session.resolver.wants_identical_code = request.format == &formats[0] &&
-                                                    common->view.grouping != GROUP_MODULE &&
-                                                    common->view.grouping != GROUP_THREAD;
-    common->session.wants_timeline = request.format && request.format->write == write_script;
-    common->session.resolver.wants_symbol_offsets = common->session.wants_timeline;
     if (!profile_options_start(common))
         return EXIT_USAGE;
 

@@ -3,7 +3,6 @@
 #include "symd/cli/common/console.h"
 #include "symd/cli/common/output_file.h"
 #include "symd/profile/events.h"
-#include "symd/session/coverage.h"
 #include "symd/session/inputs.h"
 
 #include <inttypes.h>
@@ -65,16 +64,13 @@ bool profile_load(struct session *session, const struct profile_options *options
     return true;
 }
 
-static void warn(const void *session, const char *message)
+bool profile_make_scene(struct scene *scene, const struct session *session,
+                        const struct profile_options *options, struct symd_error *error)
 {
-    session_warn((const struct session *)session, "%s", message);
-}
-
-bool profile_apply_view(struct session *session, const struct profile_options *options,
-                        struct symd_error *error)
-{
-    if (!session_warn_of_causes(session))
-        return fail_memory(error);
-    struct own_code_options own_code = {&options->crates, warn, session};
-    return !options->wants_own_code || profile_keep_own_code(&session->profile, &own_code, error);
+    struct view view = options->view;
+    vector_each(event, &session->profile.events)
+        view.weigh_by_period |= event->is_selected && event->is_summed;
+    /* Some writers of recordings leave every period at 0. */
+    view.weigh_by_period &= view_whole(&session->profile, &view).weight > 0;
+    return scene_make(scene, &session->profile, &view, &options->session.resolver.notifier, error);
 }

@@ -28,7 +28,9 @@ struct profile_options profile_options_for(const char *command)
 void profile_options_free(struct profile_options *options)
 {
     filter_free(&options->session.filter);
-    vector_free(&options->crates);
+    vector_free(&options->view.crates);
+    vector_free(&options->view.focus);
+    vector_free(&options->view.ignore);
     vector_free(&options->inputs);
     search_options_free(&options->search);
 }
@@ -61,8 +63,9 @@ static bool parse_grouping(struct profile_options *options, const char *name)
             return options->view.is_grouped = true;
         }
     }
-    return profile_options_refuse(options,
-                                  "--by takes function, line, file, crate, module or thread", name);
+    return profile_options_refuse(
+        options, "--by takes function, line, file, crate, module, thread, comm, process or task",
+        name);
 }
 
 static bool parse_crates(struct profile_options *options, char *list)
@@ -70,9 +73,22 @@ static bool parse_crates(struct profile_options *options, char *list)
     if (!list[strspn(list, ", ")])
         return profile_options_refuse(options, "--crate takes the names of crates", list);
     for (const char *name; (name = strsep(&list, ", "));)
-        if (*name && !vector_push(&options->crates, name))
-            console_out_of_memory();
-    return options->wants_own_code = true;
+        if (*name)
+            vector_push(&options->view.crates, name);
+    return options->view.keeps_only_own_code = true;
+}
+
+static bool parse_pattern(struct profile_options *options, name_list *list, const char *pattern)
+{
+    return *pattern ? vector_push(list, pattern)
+                    : profile_options_refuse(options, "a pattern is a part of a name", pattern);
+}
+
+static bool parse_color(struct profile_options *options, const char *when)
+{
+    options->color = strcmp(when, "auto") == 0 ? NULL : when;
+    return !options->color || strcmp(when, "always") == 0 || strcmp(when, "never") == 0 ||
+           profile_options_refuse(options, "--color takes auto, always or never", when);
 }
 
 bool profile_options_take(struct profile_options *options, int option, char *value)
@@ -96,10 +112,19 @@ bool profile_options_take(struct profile_options *options, int option, char *val
     case OPTION_FULL_PATHS:
         return options->view.has_full_paths = true;
     case OPTION_OWN_CODE:
-        return options->wants_own_code = true;
+        return options->view.keeps_only_own_code = true;
+    case OPTION_COLOR:
+        return parse_color(options, value);
+    case OPTION_FOCUS:
+        return parse_pattern(options, &options->view.focus, value);
+    case OPTION_IGNORE:
+        return parse_pattern(options, &options->view.ignore, value);
+    case OPTION_NO_PAGER:
+        return options->has_no_pager = true;
     case OPTION_COMM:
         return filter_parse_names(command, value, filter);
     case OPTION_NAMES:
+        options->has_names = true;
         return name_style_parse(command, value, &options->session.resolver.names);
     case OPTION_NO_REPAIR:
         return options->session.resolver.no_repair = true;
@@ -115,6 +140,7 @@ bool profile_options_take(struct profile_options *options, int option, char *val
     case OPTION_TRUST_PATHS:
         return options->session.resolver.trust_paths = true;
     case OPTION_WEIGHT:
+        options->has_weight = true;
         options->view.weigh_by_period = strcmp(value, "period") == 0;
         return options->view.weigh_by_period || strcmp(value, "samples") == 0 ||
                profile_options_refuse(options, "--weight takes samples or period", value);
@@ -123,16 +149,33 @@ bool profile_options_take(struct profile_options *options, int option, char *val
     }
 }
 
+void profile_options_for_people(struct profile_options *options)
+{
+    static const enum renaming renamings[] = {
+        [SYMD_NAMES_FULL] = RENAMING_INSTANCES,
+        [SYMD_NAMES_SHORT] = RENAMING_READABLE,
+        [SYMD_NAMES_RAW] = RENAMING_NONE,
+    };
+    enum symd_names *names = &options->session.resolver.names;
+    *names = options->has_names ? *names : SYMD_NAMES_SHORT;
+    options->view.renaming = renamings[*names];
+    options->view.weigh_by_period |= !options->has_weight;
+    options->view.marks_own_code = true;
+}
+
 void profile_options_fit_terminal(struct profile_options *options, unsigned tables)
 {
-    const unsigned other_lines = 10, fewest_rows = 5, usual_rows = 20;
+    const unsigned other_lines = 12, fewest_rows = 5, usual_rows = 20;
     struct view *view = &options->view;
     struct winsize size = {0};
+    view->is_terminal = !options->output && isatty(STDOUT_FILENO);
+    view->has_color = options->color ? strcmp(options->color, "always") == 0
+                                     : view->is_terminal && console_wants_color();
     if (!options->output) {
         const char *columns = getenv("COLUMNS");
         ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
         if (!columns || !parse_count(columns, &view->columns))
-            view->columns = size.ws_col ? size.ws_col : isatty(STDOUT_FILENO) ? 80 : 0;
+            view->columns = size.ws_col ? size.ws_col : view->is_terminal ? 80 : 0;
     }
     if (!view->rows && size.ws_row)
         view->rows = (unsigned)max_u64(size.ws_row, other_lines + tables * fewest_rows) / tables -

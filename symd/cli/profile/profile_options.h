@@ -5,14 +5,17 @@
 #include "symd/cli/common/search_options.h"
 #include "symd/output/writer.h"
 #include "symd/session/session.h"
-#include "symd/view/own_code.h"
 
 enum profile_option {
     OPTION_COMM = 0x800, /* clear of the commands' own, and of the search options */
     OPTION_BY,
+    OPTION_COLOR,
     OPTION_CRATE,
+    OPTION_FOCUS,
     OPTION_FULL_PATHS,
+    OPTION_IGNORE,
     OPTION_NAMES,
+    OPTION_NO_PAGER,
     OPTION_NO_REPAIR,
     OPTION_OWN_CODE,
     OPTION_PID,
@@ -31,6 +34,8 @@ enum profile_option {
     {"full-paths", no_argument, NULL, OPTION_FULL_PATHS},   \
     {"own-code", no_argument, NULL, OPTION_OWN_CODE},       \
     {"event", required_argument, NULL, 'e'},                \
+    {"focus", required_argument, NULL, OPTION_FOCUS},       \
+    {"ignore", required_argument, NULL, OPTION_IGNORE},     \
     {"help", no_argument, NULL, 'h'},                       \
     {"names", required_argument, NULL, OPTION_NAMES},       \
     {"no-repair", no_argument, NULL, OPTION_NO_REPAIR},     \
@@ -43,6 +48,14 @@ enum profile_option {
     {"weight", required_argument, NULL, OPTION_WEIGHT},     \
     SEARCH_OPTIONS
 
+#define TERMINAL_OPTIONS                                    \
+    {"color", required_argument, NULL, OPTION_COLOR},       \
+    {"no-pager", no_argument, NULL, OPTION_NO_PAGER}
+
+#define TERMINAL_HELP                                                                              \
+    "  --color WHEN      auto (the default), always or never\n"                                    \
+    "  --no-pager        Do not run $PAGER for what is taller than the terminal\n"
+
 #define PROFILE_HELP                                                                               \
     "Choosing code:\n"                                                                             \
     "  --own-code        Charge the standard library and dependencies to your nearest line\n"      \
@@ -51,6 +64,8 @@ enum profile_option {
     "\n"                                                                                           \
     "Choosing samples:\n"                                                                          \
     "  -e, --event NAME  This event, not the first one that has samples\n"                         \
+    "  --focus PATTERN   Only stacks with a function that matches this text or regex\n"            \
+    "  --ignore PATTERN  No stacks with such a function; both may be repeated\n"                   \
     "  --pid LIST        Only these processes, as in 12,34\n"                                      \
     "  --tid LIST        Only these threads\n"                                                     \
     "  --comm LIST       Only threads of these names\n"                                            \
@@ -67,8 +82,11 @@ struct profile_options {
     struct view view;
     const char *output; /* NULL: the standard output */
     const char *event;
-    bool wants_own_code;
-    crate_list crates;
+    const char *function;       /* whose callers are wanted */
+    const char *color;          /* NULL: auto */
+    bool has_names, has_weight; /* the user chose them */
+    bool wants_folding;
+    bool has_no_pager;
     bool allows_no_samples;
     VECTOR(const char *) inputs;
 };
@@ -84,7 +102,10 @@ bool profile_options_take(struct profile_options *options, int option, char *val
 bool profile_options_refuse(const struct profile_options *options, const char *problem,
                             const char *value);
 
-/* Sets the view's columns and rows, so that this many tables share the terminal. */
+/* Readable names, and periods for weights, unless the user chose otherwise. */
+void profile_options_for_people(struct profile_options *options);
+
+/* Sets the view's colour, columns and rows, so that this many tables share the terminal. */
 void profile_options_fit_terminal(struct profile_options *options, unsigned tables);
 
 /* `paths` ends with NULL. With no input at all, finds the default. False after a message. */

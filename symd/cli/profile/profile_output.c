@@ -1,5 +1,7 @@
 #include "symd/cli/profile/profile_output.h"
 
+#include "symd/cli/common/pager.h"
+
 #include <errno.h>
 #include <unistd.h>
 
@@ -14,6 +16,8 @@ bool profile_output_open(struct profile_output *output, const char *path, struct
 
 bool profile_output_commit(struct profile_output *output, struct symd_error *error)
 {
+    if (output->is_paged && !output->path && pager_show(&output->sink.text))
+        return true;
     sink_flush(&output->sink);
     if (output->sink.error == EPIPE) /* the reader has seen enough */
         _exit(EXIT_FAILURE);
@@ -27,10 +31,4 @@ void profile_output_close(struct profile_output *output)
 {
     text_free(&output->sink.text);
     output_file_close(&output->file);
-}
-
-bool path_has_extension(const char *path, const char *extension)
-{
-    size_t length = strlen(path), size = strlen(extension);
-    return length >= size && strcasecmp(path + length - size, extension) == 0;
 }

@@ -3,12 +3,13 @@
 #define CLI_PROFILE_OUTPUT_H
 
 #include "symd/cli/common/output_file.h"
-#include "symd/output/writer.h"
+#include "symd/output/formats.h"
 
 struct profile_output {
     const char *path; /* NULL: the standard output */
     struct output_file file;
     struct sink sink;
+    bool is_paged; /* on a terminal, if all of it is still in the sink */
 };
 
 #define AUTO_OUTPUT CLEANUP(profile_output_close)
@@ -17,8 +18,5 @@ struct profile_output {
 bool profile_output_open(struct profile_output *output, const char *path, struct symd_error *error);
 bool profile_output_commit(struct profile_output *output, struct symd_error *error);
 void profile_output_close(struct profile_output *output);
-
-/* In either case of letters. */
-bool path_has_extension(const char *path, const char *extension);
 
 #endif

@@ -4,7 +4,7 @@
 #include "symd/cli/common/console.h"
 #include "symd/cli/common/quantity.h"
 #include "symd/cli/profile/profile_load.h"
-#include "symd/cli/profile/profile_output.h"
+#include "symd/cli/profile/profile_show.h"
 #include "symd/cli/profile/sample_filter.h"
 #include "symd/cli/record/child.h"
 #include "symd/cli/record/keep.h"
@@ -196,27 +196,19 @@ static int find_subject(struct request *request)
     return status;
 }
 
-static bool show_report(struct session *session, const struct profile_options *options,
-                        struct symd_error *error)
-{
-    AUTO_OUTPUT struct profile_output output;
-    return profile_output_open(&output, NULL, error) &&
-           (write_report(&session->profile, &options->view, &output.sink) || fail_memory(error)) &&
-           profile_output_commit(&output, error) && profile_apply_view(session, options, error);
-}
-
 /* A run too short for a sample is no failure, since tests and tools are run this way too. */
 static bool keep_and_show(struct request *request)
 {
     struct profile_options *options = &request->report;
-    profile_options_fit_terminal(options, 3);
+    const struct output_format *report = format_named("report");
+    profile_prepare(options, report);
+    options->has_no_pager = true;
     options->allows_no_samples = request->is_quiet;
-    options->session.resolver.wants_identical_code = true;
     CLEANUP(session_free) struct session session = {0};
     struct symd_error error;
     bool is_loaded = profile_load(&session, options, &request->perf.output, 1, &error);
     keep_modules(options->search.symbolizer, &request->subject, &session.profile, request->budget);
-    if (is_loaded && (request->is_quiet || show_report(&session, options, &error)))
+    if (is_loaded && (request->is_quiet || profile_show(&session, options, report, &error)))
         return true;
     console_message("%s", error.message);
     return !is_loaded && error.status == SYMD_ERROR_NOT_FOUND;

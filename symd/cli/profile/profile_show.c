@@ -1,0 +1,125 @@
+#include "symd/cli/profile/profile_show.h"
+
+#include "symd/cli/common/console.h"
+#include "symd/cli/profile/profile_load.h"
+#include "symd/cli/profile/profile_output.h"
+#include "symd/view/pick.h"
+#include "symd/view/tally.h"
+
+#include "symd/profile/events.h"
+#include "symd/session/coverage.h"
+#include "symd/view/name_text.h"
+#include <math.h>
+
+/* Points of share by which counting samples may miss, before that is worth a warning. */
+static const double tolerable_skew = 2;
+
+void profile_prepare(struct profile_options *options, const struct output_format *format)
+{
+    struct view *view = &options->view;
+    struct resolver_options *resolver = &options->session.resolver;
+    unsigned traits = format->traits;
+    view->is_tree |=
+        format->write == write_tree || (view->is_inverted && (traits & FORMAT_IS_REPORT));
+    bool has_tables = (traits & FORMAT_HAS_TABLES) && !view->is_tree;
+    bool is_usual = has_tables && !view->is_grouped && !options->function;
+
+    if (traits & FORMAT_FOR_PEOPLE)
+        profile_options_for_people(options);
+    /* Tables count every frame, since folding would change the totals of those that it hides. */
+    bool folds = (traits & FORMAT_FOLDS) || view->is_tree;
+    view->folds_plumbing = !has_tables && !view->is_unfolded && (options->wants_folding || folds);
+    view->places_line_zero = is_usual && !view->is_unfolded;
+    view->marks_own_code |= (traits & FORMAT_NEEDS_ORIGINS) != 0;
+    view->keep_other_events = !options->event;
+
+    unsigned rows = view->rows;
+    profile_options_fit_terminal(options, is_usual ? 3 : options->function ? 2 : 1);
+    if (!rows && (view->is_tree || format->write == write_report_json))
+        view->rows = view->is_tree ? 0 : UINT32_MAX;
+    /* Identical code moves time between functions, but never to another module or thread. */
+    resolver->wants_identical_code = format->write == write_report && !options->function &&
+                                     grouping_is_of_frames(view->grouping) &&
+                                     view->grouping != GROUP_MODULE;
+    options->session.wants_timeline = resolver->wants_symbol_offsets =
+        traits & FORMAT_NEEDS_TIMELINE;
+}
+
+/* With a frequency, a counter's first samples stand for a few events, and later ones for millions.
+ */
+static void warn_of_periods(const struct profile *profile)
+{
+    double period = 0;
+    bool is_even = true;
+    vector_each(sample, &profile->samples) {
+        if (!profile_is_selected(profile, sample) || !sample->count)
+            continue;
+        double mean = (double)sample->period / (double)sample->count;
+        is_even &= period == 0 || mean == period;
+        period = mean;
+    }
+    AUTO_TALLY struct tally tally = {0};
+    if (is_even || !tally_count_innermost(&tally, profile, &(struct view){.weigh_by_period = true},
+                                          GROUP_FUNCTION))
+        return;
+    const struct tally_row *worst = NULL;
+    double skew = tolerable_skew;
+    vector_each(row, &tally.rows) {
+        double gap = fabs(percent_of(row->self.samples, tally.whole.samples) -
+                          percent_of(row->self.weight, tally.whole.weight));
+        worst = gap > skew ? row : worst;
+        skew = gap > skew ? gap : skew;
+    }
+    if (!worst)
+        return;
+    AUTO_TEXT struct text name = {0};
+    name_fit(&name, tally_label(&tally, worst), 60);
+    console_message(
+        "the samples have uneven periods, so counts mislead: %s has %.0f%% of the samples "
+        "but %.0f%% of the events; pass --weight period",
+        text_terminated(&name), percent_of(worst->self.samples, tally.whole.samples),
+        percent_of(worst->self.weight, tally.whole.weight));
+}
+
+/* A report says this in its heading. The other values of a heap profile are no other samples. */
+static void warn_of_other_events(const struct scene *scene)
+{
+    AUTO_TEXT struct text line = {0};
+    describe_other_events(&line, &scene->derived.profile);
+    if (line.length && !view_shows_values(&scene->derived.profile, &scene->view))
+        console_message("only %s is shown. %s", profile_selection_name(&scene->derived.profile),
+                        text_terminated(&line));
+}
+
+bool profile_show(const struct session *session, const struct profile_options *options,
+                  const struct output_format *format, struct symd_error *error)
+{
+    AUTO_SCENE struct scene scene = {0};
+    CLEANUP(picked_function_free) struct picked_function function = {0};
+    const struct profile *profile = &scene.derived.profile;
+    bool is_ready = profile_make_scene(&scene, session, options, error) &&
+                    (!options->function || pick_function(&function, profile, options->function,
+                                                         &console_notifier, error));
+    if (!is_ready) {
+        session_warn_of_causes(session); /* missing names may be why */
+        return false;
+    }
+    scene.view.function = options->function ? &function : NULL;
+
+    AUTO_OUTPUT struct profile_output output;
+    if (!profile_output_open(&output, options->output, error))
+        return false;
+    output.is_paged = (format->traits & FORMAT_IS_REPORT) && !options->has_no_pager;
+    profile_writer *write =
+        scene.view.is_tree && format->write == write_report ? write_tree : format->write;
+    if (!write(profile, &scene.view, &output.sink))
+        return fail_memory(error);
+    if (!profile_output_commit(&output, error))
+        return false;
+
+    if (!options->event && !(format->traits & (FORMAT_IS_REPORT | FORMAT_HOLDS_EVENTS)))
+        warn_of_other_events(&scene);
+    if (format->write == write_folded && !options->has_weight && !scene.view.weigh_by_period)
+        warn_of_periods(profile);
+    return session_warn_of_causes(session) || fail_memory(error);
+}

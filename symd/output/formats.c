@@ -1,0 +1,51 @@
+#include "symd/output/formats.h"
+
+enum {
+    REPORT = FORMAT_FOR_PEOPLE | FORMAT_IS_REPORT
+};
+
+static const struct output_format formats[] = {
+    {"report", {".txt"}, write_report, REPORT | FORMAT_HAS_TABLES | FORMAT_INVERTS},
+    {"tree", {NULL}, write_tree, REPORT | FORMAT_FOLDS | FORMAT_INVERTS},
+    {"json", {".json"}, write_report_json, REPORT | FORMAT_HAS_TABLES | FORMAT_INVERTS},
+    {"flamegraph", {".svg"}, write_flame_graph, FORMAT_FOR_PEOPLE | FORMAT_FOLDS | FORMAT_INVERTS},
+    {"folded", {".folded", ".collapsed"}, write_folded, FORMAT_INVERTS},
+    {"pprof",
+     {".pb.gz", ".pprof", ".pprof.gz", ".prof", ".pb"},
+     write_pprof,
+     FORMAT_IS_BINARY | FORMAT_HOLDS_EVENTS},
+    {"script", {".script", ".perf"}, write_script, FORMAT_NEEDS_TIMELINE},
+};
+
+const struct output_format *format_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (strcmp(formats[i].name, name) == 0)
+            return &formats[i];
+    return NULL;
+}
+
+bool path_has_extension(const char *path, const char *extension)
+{
+    size_t length = strlen(path), size = strlen(extension);
+    return length >= size && strcasecmp(path + length - size, extension) == 0;
+}
+
+const struct output_format *format_of_path(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        for (const char *const *extension = formats[i].extensions; *extension; extension++)
+            if (path_has_extension(path, *extension))
+                return &formats[i];
+    return NULL;
+}
+
+void list_formats(struct text *text)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        text_format(text, "%s%s",
+                    !i                          ? ""
+                    : i + 1 < COUNT_OF(formats) ? ", "
+                                                : " or ",
+                    formats[i].name);
+}

@@ -1,0 +1,19 @@
+/*
+ * Names for people. A readable name is the short one, so instances are summed, with these changes:
+ *
+ *   __GI___libc_malloc          malloc
+ *   app::fetch::{async_fn#0}    app::fetch
+ *   T::to_vec                   <T as ConvertVec>::to_vec   where the type alone says little
+ *   app::Id::fmt                <app::Id as Debug>::fmt     where another trait has one too
+ *   [u8]::len, [u32]::len       [T]::len                    v0 names the instance, legacy does not
+ */
+#ifndef SYMD_VIEW_READABLE_H
+#define SYMD_VIEW_READABLE_H
+
+#include "symd/view/derived.h"
+#include "symd/view/view.h"
+
+/* False if out of memory. */
+bool rename_frames(struct derived *derived, enum renaming renaming);
+
+#endif

@@ -1,0 +1,115 @@
+#include "symd/view/summary.h"
+
+#include "symd/view/frames.h"
+
+static const double smallest_own_percent = 20;
+
+void summary_free(struct summary *summary)
+{
+    for (size_t i = 0; i < COUNT_OF(summary->tallies); i++)
+        tally_free(&summary->tallies[i]);
+    for (size_t i = 0; i < COUNT_OF(summary->tables); i++)
+        vector_free(&summary->tables[i].rows);
+}
+
+static int compare_self(const void *left, const void *right)
+{
+    const struct tally_row *a = left, *b = right;
+    return compare_u64(b->self.weight, a->self.weight)
+               ?: compare_u64(b->total.weight, a->total.weight)
+               ?: compare_u64(a->frame, b->frame) ?: compare_u64(a->label, b->label);
+}
+
+static int compare_own(const void *left, const void *right)
+{
+    const struct tally_row *a = left, *b = right;
+    return compare_u64(b->own.weight, a->own.weight) ?: compare_self(left, right);
+}
+
+static int compare_total(const void *left, const void *right)
+{
+    const struct tally_row *a = left, *b = right;
+    return compare_u64(b->total.weight, a->total.weight) ?: compare_own(left, right);
+}
+
+/* Which rows a table has, and in what order. */
+struct choice {
+    int (*compare)(const void *left, const void *right);
+    uint32_t required, excluded; /* flags of the frame */
+    bool needs_self, needs_own, needs_line;
+};
+
+static bool is_chosen(const struct choice *choice, const struct profile_frame *frame,
+                      const struct tally_row *row)
+{
+    uint64_t weight = choice->needs_self  ? row->self.weight
+                      : choice->needs_own ? row->own.weight
+                                          : row->total.weight;
+    return weight && (frame->flags & (choice->required | choice->excluded)) == choice->required &&
+           (frame->line || !choice->needs_line);
+}
+
+static bool add_table(struct summary *summary, const struct profile *profile,
+                      const struct view *view, struct summary_table table, struct choice choice)
+{
+    struct summary_table *added = &summary->tables[summary->count++];
+    *added = table;
+    vector_each(row, &table.tally->rows)
+        if (is_chosen(&choice, profile_frame(profile, row->frame), row) &&
+            !vector_push(&added->rows, *row))
+            return false;
+    vector_sort(&added->rows, choice.compare);
+    added->rows.count = min_u64(added->rows.count, view->rows);
+    return true;
+}
+
+static bool add_usual_tables(struct summary *summary, const struct profile *profile,
+                             const struct view *view)
+{
+    struct tally *functions = &summary->tallies[0], *lines = &summary->tallies[1];
+    if (!tally_count(functions, profile, view, GROUP_FUNCTION) ||
+        !tally_count_innermost(lines, profile, view, GROUP_LINE))
+        return false;
+    uint64_t own = 0;
+    vector_each(row, &functions->rows)
+        own += row->own.weight;
+    bool is_own =
+        !view->is_unfolded && percent_of(own, functions->whole.weight) >= smallest_own_percent;
+
+    struct summary_table by_self = {"functions", "Function, by self", .has_total = true,
+                                    .tally = functions};
+    struct summary_table by_total = {"by_total", "By total, outside libraries",
+                                     .is_of_own_code = is_own, .has_total = true,
+                                     .tally = functions};
+    struct summary_table by_line = {"lines", "Source line", GROUP_LINE, is_own, .tally = lines};
+    /* Otherwise the runtime's start-up frames, each at 100%, would fill the table. */
+    struct choice callers = {compare_total, .excluded = FRAME_LIBRARY | FRAME_KERNEL |
+                                                        FRAME_UNRESOLVED | FRAME_MADE_UP};
+    struct choice hot_lines = {compare_self, .needs_self = true, .needs_line = true};
+    if (is_own) {
+        by_total.heading = "Your code, by total";
+        by_line.heading = "Your lines";
+        callers = (struct choice){compare_total, .required = FRAME_OWN};
+        hot_lines =
+            (struct choice){compare_own, .needs_own = true, .needs_line = !lines->has_lines};
+    } else if (view->is_unfolded) {
+        by_total.heading = "Function, by total";
+        callers.excluded = 0;
+    }
+    return add_table(summary, profile, view, by_self,
+                     (struct choice){compare_self, .needs_self = true}) &&
+           add_table(summary, profile, view, by_total, callers) &&
+           add_table(summary, profile, view, by_line, hot_lines);
+}
+
+bool summary_make(struct summary *summary, const struct profile *profile, const struct view *view)
+{
+    if (!view->is_grouped)
+        return add_usual_tables(summary, profile, view);
+    enum grouping grouping = view->grouping;
+    struct summary_table table = {"rows", grouping_heading(grouping), grouping,
+                                  .has_total = grouping_is_of_frames(grouping),
+                                  .tally = &summary->tallies[0]};
+    return tally_count(&summary->tallies[0], profile, view, grouping) &&
+           add_table(summary, profile, view, table, (struct choice){.compare = compare_self});
+}
