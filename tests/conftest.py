@@ -1,7 +1,9 @@
-"""Fixtures for every test, and the closing count."""
+"""Fixtures for every test, the rule on skips, and the closing count."""
+import os
+
 import pytest
 
-from support import BUILD
+from support import BUILD, ROOT
 from support.process import Symd, run
 
 
@@ -29,6 +31,27 @@ def prefix(tmp_path_factory):
 @pytest.fixture
 def installed(prefix, tmp_path):
     return Symd(prefix / "bin/symd", tmp_path)
+
+
+def refuse_unexpected_skip(report):
+    """A strict run must not pass for want of a tool or a permission."""
+    if not report.skipped or os.environ.get("SYMD_STRICT") != "1" or hasattr(report, "wasxfail"):
+        return
+    lines = (ROOT / "tests/expected_skips.txt").read_text().splitlines()
+    reason = report.longrepr[2].removeprefix("Skipped: ")
+    if not any(line in reason for line in lines if line and not line.startswith("#")):
+        report.outcome = "failed"
+        report.longrepr = f"skipped for a reason that is not in tests/expected_skips.txt: {reason}"
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    refuse_unexpected_skip((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    refuse_unexpected_skip((yield).get_result())
 
 
 def pytest_unconfigure(config):

@@ -2,7 +2,7 @@
 #ifndef SLIDE_ANSWERS_H
 #define SLIDE_ANSWERS_H
 
-#include "symd/slide/search.h"
+#include "symd/slide/fit.h"
 
 /* Adds to the evidence for each frame that has the build's name for it. False if any has another.
  */

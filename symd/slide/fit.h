@@ -33,6 +33,12 @@ struct fit {
     int evidence;
 };
 
+struct slide_match {
+    struct build *build;
+    uint64_t slide; /* a frame's address, less this, is the file's */
+    struct fit fit;
+};
+
 static inline bool frame_is_in_build(const struct stack_frame *frame, const struct build *build,
                                      uint64_t slide)
 {

@@ -10,12 +10,6 @@
 
 #include "symd/slide/fit.h"
 
-struct slide_match {
-    struct build *build;
-    uint64_t slide; /* a frame's address, less this, is the file's */
-    struct fit fit;
-};
-
 typedef VECTOR(struct slide_match) slide_match_list;
 
 struct slide_query {

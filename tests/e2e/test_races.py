@@ -1,0 +1,46 @@
+"""Whatever runs on several threads does so under ThreadSanitizer, with the answers of one."""
+import pytest
+
+from support import BUILD, corpus
+from support.process import Symd, run, steady_layout
+
+SETTINGS = {"TSAN_OPTIONS": "halt_on_error=1"}
+
+
+@pytest.fixture
+def watched(tmp_path):
+    symd = Symd(BUILD / "threads/symd/cli/symd", tmp_path)
+    symd.env.update(SETTINGS)
+
+    def watched(*arguments, **options):
+        result = run(*steady_layout(), symd.program, *arguments, env=symd.env, **options)
+        assert "ThreadSanitizer" not in result.stderr
+        return result.stdout
+    return watched
+
+
+@pytest.fixture
+def plain(tmp_path):
+    (tmp_path / "plain").mkdir()
+    return Symd(BUILD / "release/symd/cli/symd", tmp_path / "plain")
+
+
+def test_the_build_is_watched():
+    assert "__tsan_write8" in run("nm", BUILD / "threads/symd/cli/symd").stdout
+
+
+def test_inflating_in_pieces():
+    result = run(*steady_layout(), BUILD / "threads/tests/test_inflate", env=SETTINGS)
+    assert "[  PASSED  ]" in result.stdout + result.stderr
+
+
+def test_decoding_and_indexing(watched, plain, tmp_path):
+    """symd itself has many units and much code, so each thread gets a part."""
+    program = tmp_path / "program"
+    run("objcopy", "--compress-debug-sections=zlib", BUILD / "release/symd/cli/symd", program)
+    addresses = corpus.as_lines(corpus.code_addresses(program, 3000))
+    expected = plain("lookup", "--threads=1", program, stdin=addresses)
+    assert watched("lookup", "--threads=4", program, stdin=addresses) == expected
+    watched("cache", "add", "--threads=4", program)
+    assert "index" in watched("cache", "list")
+    assert watched("lookup", "--threads=4", program, stdin=addresses) == expected
