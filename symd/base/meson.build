@@ -32,6 +32,7 @@ base = declare_dependency(
   link_with: static_library(
     'base',
     'arena.c',
+    'assistant.c',
     'build_id.c',
     'crc32c.c',
     'error.c',

@@ -15,6 +15,24 @@ static uint32_t add_record(struct profile *profile, struct interner *records, co
     return 0;
 }
 
+/* A stack, and the key of a sample, is followed by a word: the id of its first sample, or NO_ID. */
+static uint32_t add_with_sample(struct profile *profile, struct interner *records,
+                                const uint32_t *words, size_t count)
+{
+    size_t known = records->count;
+    uint32_t id = add_record(profile, records, words, count * sizeof *words, sizeof *words);
+    if (records->count == known)
+        return id;
+    for (size_t i = 0; i < sizeof *words; i++)
+        profile->failed |= !vector_push(&records->bytes, UINT8_MAX);
+    return profile->failed ? 0 : id;
+}
+
+static uint32_t *word_at(struct interner *records, size_t position)
+{
+    return (uint32_t *)records->bytes.items + position;
+}
+
 /* The id of the item that was just pushed onto a vector, which now has `count`. */
 static uint32_t pushed_id(struct profile *profile, bool was_pushed, size_t count)
 {
@@ -84,7 +102,7 @@ uint32_t profile_add_stack(struct profile *profile, struct id_list locations)
     uint32_t *record = profile->scratch.items;
     record[0] = locations.count;
     memcpy(record + 1, locations.ids, locations.count * sizeof *record);
-    return add_record(profile, &profile->stacks, record, words * sizeof *record, sizeof *record);
+    return add_with_sample(profile, &profile->stacks, record, words);
 }
 
 uint32_t profile_add_thread(struct profile *profile, struct profile_thread thread)
@@ -108,20 +126,37 @@ struct pending_sample profile_begin_sample(struct profile *profile, uint32_t eve
     return (struct pending_sample){event, thread, stack, moment, .place = place};
 }
 
-void profile_finish_sample(struct profile *profile, struct pending_sample pending)
+/* Most stacks have one sample, which is then found without another look in a hash table. */
+static uint32_t find_sample(struct profile *profile, const struct pending_sample *wanted)
 {
-    uint32_t event = pending.event, thread = pending.thread, stack = pending.stack;
+    uint32_t *id = word_at(&profile->stacks,
+                           wanted->stack + 1ULL + profile_stack(profile, wanted->stack).count);
+    const struct profile_sample *first = *id == NO_ID ? NULL : &profile->samples.items[*id];
+    if (first && (first->event != wanted->event || first->thread != wanted->thread ||
+                  first->exact != wanted->exact || first->stack != wanted->stack)) {
+        const uint32_t key[] = {wanted->event, wanted->thread, wanted->stack, wanted->exact};
+        size_t position = add_with_sample(profile, &profile->sample_keys, key, COUNT_OF(key));
+        if (profile->failed)
+            return 0;
+        id = word_at(&profile->sample_keys, position + COUNT_OF(key));
+    }
+    if (*id == NO_ID) {
+        bool was_pushed = vector_push(&profile->samples, {wanted->event, wanted->thread,
+                                                          wanted->stack, .exact = wanted->exact});
+        *id = pushed_id(profile, was_pushed, profile->samples.count);
+    }
+    return *id;
+}
+
+uint32_t profile_finish_sample(struct profile *profile, struct pending_sample pending)
+{
     struct moment moment = pending.moment;
-    const uint32_t key[] = {event, thread, stack, pending.exact};
-    moment.sample = add_record(profile, &profile->sample_keys, key, sizeof key, sizeof key);
-    if (moment.sample == profile->samples.count &&
-        !vector_push(&profile->samples, {event, thread, stack, .exact = pending.exact}))
-        profile->failed = true;
+    moment.sample = profile->failed ? 0 : find_sample(profile, &pending);
     if (profile->failed)
-        return;
+        return 0;
 
     struct profile_sample *sample = &profile->samples.items[moment.sample];
-    struct profile_event *totals = &profile->events.items[event];
+    struct profile_event *totals = &profile->events.items[pending.event];
     /* Every sum of periods is at most the event's, so bounding that one bounds them all. */
     moment.period = min_u64(moment.period, INT64_MAX / 4 - totals->period);
     sample->count++;
@@ -130,15 +165,14 @@ void profile_finish_sample(struct profile *profile, struct pending_sample pendin
     totals->period += moment.period;
     if (profile->timeline)
         timeline_fill(profile->timeline, pending.place, moment);
+    return moment.sample;
 }
 
 void profile_add_sum(struct profile *profile, struct profile_sample sum)
 {
     struct moment moment = {.period = sum.period, .cpu = -1};
-    profile_finish_sample(profile,
-                          profile_begin_sample(profile, sum.event, sum.thread, sum.stack, moment));
-    const uint32_t key[] = {sum.event, sum.thread, sum.stack, 0};
-    uint32_t id = add_record(profile, &profile->sample_keys, key, sizeof key, sizeof key);
+    uint32_t id = profile_finish_sample(
+        profile, profile_begin_sample(profile, sum.event, sum.thread, sum.stack, moment));
     if (profile->failed)
         return;
     /* Shares of counts are worked out in ten thousandths, which must not overflow. */

@@ -196,11 +196,11 @@ uint32_t profile_add_event(struct profile *profile, struct profile_event event);
 
 /*
  * Counts one occurrence, in two steps, between which a reader may complete its stack. Begin them in
- * time order. `moment.sample` is filled in here.
+ * time order. `moment.sample` is filled in here, and returned.
  */
 struct pending_sample profile_begin_sample(struct profile *profile, uint32_t event, uint32_t thread,
                                            uint32_t stack, struct moment moment);
-void profile_finish_sample(struct profile *profile, struct pending_sample pending);
+uint32_t profile_finish_sample(struct profile *profile, struct pending_sample pending);
 
 /* Adds to a sample of a summed event, as one moment. A count of 0 is taken as 1. */
 void profile_add_sum(struct profile *profile, struct profile_sample sum);

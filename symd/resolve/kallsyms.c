@@ -3,19 +3,21 @@
 #include "symd/resolve/evidence.h"
 #include "symd/resolve/opening.h"
 
+#include "symd/core/symbolizer.h"
 #include <symd/cache.h>
 
-#define OWN_LIST "/proc/kallsyms"
+static const struct store *store_of(const struct resolver *resolver)
+{
+    return &resolver->options.symbolizer->store;
+}
 
 static bool read_list(struct kallsyms *kallsyms, struct resolver *resolver, const char *path,
                       struct symbol_list *list)
 {
-    if (read_ahead_take(&kallsyms->ahead, path, list))
-        return true;
-    if (!load_symbol_text(resolver, &list->text, path))
-        return false;
-    resolver->profile->failed |= !symbol_list_parse_kallsyms(list);
-    return true;
+    struct symd_error error;
+    return read_ahead_take(&kallsyms->ahead, path, list) ||
+           kallsyms_read(list, path, store_of(resolver), &error) ||
+           pass_over_list(resolver, &error);
 }
 
 /*
@@ -43,6 +45,16 @@ static enum cause load_list(struct kallsyms *kallsyms, struct resolver *resolver
     return CAUSE_NONE;
 }
 
+static enum cause load_own(struct kallsyms *kallsyms, struct resolver *resolver)
+{
+    /* By now the thread that reads the original may have made the copy. */
+    bool is_at_hand = strcmp(kallsyms->ahead.path ?: kallsyms->path ?: "", OWN_KALLSYMS) == 0;
+    AUTO_FREE char *path = is_at_hand ? NULL : own_kallsyms_path(store_of(resolver));
+    kallsyms->may_be_stale =
+        path && strcmp(path, OWN_KALLSYMS) != 0 && !load_list(kallsyms, resolver, path);
+    return kallsyms->may_be_stale ? CAUSE_NONE : load_list(kallsyms, resolver, OWN_KALLSYMS);
+}
+
 /* Without a build-id: the same host and release, and the same boot or the same size of code. */
 static enum cause load_unidentified(struct kallsyms *kallsyms, struct resolver *resolver,
                                     const struct recording *recording)
@@ -51,7 +63,7 @@ static enum cause load_unidentified(struct kallsyms *kallsyms, struct resolver *
     bool is_trusted = resolver->options.trust_paths;
     if (agreement == AGREEMENT_DIFFERENT && !is_trusted)
         return CAUSE_KERNEL_NO_ID;
-    enum cause cause = load_list(kallsyms, resolver, OWN_LIST);
+    enum cause cause = load_own(kallsyms, resolver);
     if (cause || is_trusted)
         return cause;
     uint64_t end = recording->kernel.base + recording->kernel.size + kallsyms->slide;
@@ -84,8 +96,9 @@ void kallsyms_expect(struct kallsyms *kallsyms, const struct resolver *resolver,
                      const struct build_id *id)
 {
     AUTO_FREE char *stored = id->size ? find_stored(kallsyms, resolver, id) : NULL;
-    if (stored || !id->size || is_running_build(id))
-        read_ahead_start(&kallsyms->ahead, stored ?: OWN_LIST);
+    bool may_be_own = !stored && (!id->size || is_running_build(id));
+    AUTO_FREE char *own = may_be_own ? own_kallsyms_path(store_of(resolver)) : NULL;
+    read_ahead_start(&kallsyms->ahead, stored ?: own, store_of(resolver));
 }
 
 /* A stored copy comes first, since the kernel takes a tenth of a second to print its own. */
@@ -95,7 +108,7 @@ static enum cause load_identified(struct kallsyms *kallsyms, struct resolver *re
     AUTO_FREE char *stored = find_stored(kallsyms, resolver, id);
     enum cause cause = stored ? load_list(kallsyms, resolver, stored) : CAUSE_KERNEL_NOT_FOUND;
     kallsyms->may_be_stale = !cause && is_running_build(id);
-    return cause && is_running_build(id) ? load_list(kallsyms, resolver, OWN_LIST) : cause;
+    return cause && is_running_build(id) ? load_own(kallsyms, resolver) : cause;
 }
 
 static bool is_same_kernel(const struct recorded_kernel *a, const struct recorded_kernel *b)
@@ -122,7 +135,7 @@ enum cause kallsyms_load(struct kallsyms *kallsyms, struct resolver *resolver,
 void kallsyms_refresh(struct kallsyms *kallsyms, struct resolver *resolver)
 {
     kallsyms->may_be_stale = false;
-    load_list(kallsyms, resolver, OWN_LIST);
+    load_list(kallsyms, resolver, OWN_KALLSYMS);
 }
 
 bool is_running_kernel(struct kallsyms *kallsyms, struct resolver *resolver,

@@ -82,7 +82,7 @@ static bool is_loaded_alike(const struct symbol_list *list, const char *name, ui
     const uint64_t page_size = 4096;
     uint64_t lowest = UINT64_MAX;
     vector_each(symbol, &list->symbols)
-        if (symbol->is_code && strcmp(symbol->module, name) == 0)
+        if (strcmp(symbol->module, name) == 0 && listed_symbol_is_code(symbol))
             lowest = min_u64(lowest, symbol->address);
     return lowest - base < page_size;
 }

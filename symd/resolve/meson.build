@@ -18,6 +18,7 @@ resolve = declare_dependency(
     'map_provider.c',
     'naming.c',
     'opening.c',
+    'own_kallsyms.c',
     'precise.c',
     'read_ahead.c',
     'repair.c',

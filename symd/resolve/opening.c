@@ -70,13 +70,16 @@ struct symd_module *open_at_path(struct resolver *resolver, struct image *image)
     return file;
 }
 
+bool pass_over_list(struct resolver *resolver, const struct symd_error *error)
+{
+    resolver->profile->failed |= error->status == SYMD_ERROR_MEMORY;
+    if (error->status == SYMD_ERROR_LIMIT)
+        resolver_warn(resolver, "%s", error->message);
+    return false;
+}
+
 bool load_symbol_text(struct resolver *resolver, struct text *text, const char *path)
 {
     struct symd_error error;
-    if (symbol_text_load(text, path, &error))
-        return true;
-    resolver->profile->failed |= error.status == SYMD_ERROR_MEMORY;
-    if (error.status == SYMD_ERROR_LIMIT)
-        resolver_warn(resolver, "%s", error.message);
-    return false;
+    return symbol_text_load(text, path, &error) || pass_over_list(resolver, &error);
 }

@@ -17,7 +17,10 @@ struct symd_module *open_at_path(struct resolver *resolver, struct image *image)
 /* What to put before a recorded path that is taken on trust. */
 const char *trusted_root(const struct resolver *resolver);
 
-/* Reads a kallsyms file or a perf map. One that is not there is no news to the user. */
+/* For a list of symbols that cannot be read. One that is not there is no news. Returns false. */
+bool pass_over_list(struct resolver *resolver, const struct symd_error *error);
+
+/* Reads a list, or passes over it. */
 bool load_symbol_text(struct resolver *resolver, struct text *text, const char *path);
 
 #endif

@@ -1,37 +1,27 @@
 #include "symd/resolve/read_ahead.h"
 
-#include "symd/base/parallel.h"
-
-static void *read_list(void *context)
+static void read_list(void *context)
 {
     struct read_ahead *ahead = context;
     struct symd_error error;
-    ahead->is_whole = symbol_text_load(&ahead->list.text, ahead->path, &error) &&
-                      symbol_list_parse_kallsyms(&ahead->list);
-    return NULL;
+    ahead->is_whole = kallsyms_read(&ahead->list, ahead->path, ahead->store, &error);
 }
 
-static void forget_path(struct read_ahead *ahead)
+void read_ahead_start(struct read_ahead *ahead, const char *path, const struct store *store)
 {
-    free(ahead->path);
-    ahead->path = NULL;
-}
-
-void read_ahead_start(struct read_ahead *ahead, const char *path)
-{
-    if (ahead->path)
+    if (ahead->path || !path || !(ahead->path = strdup(path)))
         return;
-    ahead->path = strdup(path);
-    if (ahead->path && !parallel_start_thread(&ahead->thread, read_list, ahead))
-        forget_path(ahead);
+    ahead->store = store;
+    assistant_give(&ahead->assistant, read_list, ahead);
 }
 
 bool read_ahead_take(struct read_ahead *ahead, const char *path, struct symbol_list *list)
 {
     if (!ahead->path || strcmp(ahead->path, path) != 0)
         return false;
-    pthread_join(ahead->thread, NULL);
-    forget_path(ahead);
+    assistant_dismiss(&ahead->assistant);
+    free(ahead->path);
+    ahead->path = NULL;
     if (ahead->is_whole)
         *list = ahead->list;
     else

@@ -6,27 +6,23 @@
 
 struct repairer {
     struct resolver *resolver;
-    struct id_map hidden;  /* by a pair of locations: the one between them, or PROFILE_UNKNOWN */
-    struct id_map callees; /* by a return address's location: a place in `proven` */
-    VECTOR(const struct address_range *) proven;
+    struct id_map hidden; /* by a pair of locations: the one between them, or PROFILE_UNKNOWN */
+    struct id_map proofs; /* by the address of a table's function: whether it is proven */
     id_vector stack;
 };
 
-/* The proof reads all of the callee's code, and many leaves share one return address. */
-static const struct address_range *callee_of(struct repairer *repairer, uint32_t location,
-                                             struct unwind_table *table, uint64_t return_address)
+/* The proof reads all of the callee's code, and many leaves share one callee. */
+static bool is_proven(struct repairer *repairer, struct unwind_table *table,
+                      const struct address_range *callee, uint64_t return_address)
 {
-    uint32_t *place = id_map_slot(&repairer->callees, location + UINT64_C(1));
-    if (!place || (*place == NO_ID &&
-                   !vector_push(&repairer->proven, proven_callee(table, return_address)))) {
-        repairer->resolver->profile->failed = true;
-        return NULL;
-    }
-    if (*place == NO_ID)
-        *place = (uint32_t)repairer->proven.count - 1;
-    return repairer->proven.items[*place];
+    uint32_t *verdict = id_map_slot(&repairer->proofs, (uintptr_t)callee);
+    repairer->resolver->profile->failed |= !verdict;
+    if (verdict && *verdict == NO_ID)
+        *verdict = proven_callee(table, return_address) != NULL;
+    return verdict && *verdict;
 }
 
+/* The cheapest tests come first, and settle most: the call is to the leaf, or through a pointer. */
 static uint32_t find_hidden(struct repairer *repairer, uint32_t leaf_id, uint32_t next_id)
 {
     struct resolver *resolver = repairer->resolver;
@@ -34,13 +30,12 @@ static uint32_t find_hidden(struct repairer *repairer, uint32_t leaf_id, uint32_
     struct profile_location next = resolver->profile->locations.items[next_id];
     uint64_t in_leaf, in_call, offset;
     struct unwind_table *leafs = table_at(resolver, leaf, &in_leaf);
-    if (!leafs || !frame_pointer_is_callers(leafs, in_leaf))
-        return PROFILE_UNKNOWN;
-    struct unwind_table *table = table_at(resolver, next, &in_call);
-    const struct address_range *hidden =
-        table ? callee_of(repairer, next_id, table, in_call + 1) : NULL;
+    struct unwind_table *table = leafs ? table_at(resolver, next, &in_call) : NULL;
+    const struct address_range *hidden = table ? fixed_callee(table, in_call + 1) : NULL;
     /* If it is the leaf itself, either it recurses or its tables lag behind its prologue. */
     if (!hidden || hidden == unwind_table_function(leafs, in_leaf) ||
+        !frame_pointer_is_callers(leafs, in_leaf) ||
+        !is_proven(repairer, table, hidden, in_call + 1) ||
         !unwind_table_offset(table, hidden->start, &offset))
         return PROFILE_UNKNOWN;
     return images_locate_offset(&resolver->images,
@@ -91,7 +86,6 @@ void repair_stacks(struct resolver *resolver)
     vector_each(image, &resolver->images.all)
         resolver->profile->failed |= image->table && image->table->failed;
     id_map_free(&repairer.hidden);
-    id_map_free(&repairer.callees);
-    vector_free(&repairer.proven);
+    id_map_free(&repairer.proofs);
     vector_free(&repairer.stack);
 }

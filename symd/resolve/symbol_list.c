@@ -2,13 +2,13 @@
 
 #include "symd/base/file.h"
 #include "symd/base/scan.h"
-#include "symd/base/sort.h"
 
 enum {
     LONGEST_TEXT = 1 << 30,
     READ_SIZE = 256 << 10,
     /* Past the last function of a module, the next symbol may be very far away. */
     LONGEST_KERNEL_FUNCTION = 256 << 10,
+    MOST_ALIASES = 1024,
 };
 
 bool symbol_text_fits(uint64_t size, const char *name, struct symd_error *error)
@@ -93,10 +93,15 @@ static bool parse_kernel_symbol(char *line, struct listed_symbol *symbol)
     *end = '\0';
     symbol->name = name;
     symbol->module = module;
-    /* The labels that end the code have its type, and ARM's "$x" only marks the kind of bytes. */
-    symbol->is_code = strchr("tTwW", symbol->type) && strcmp(name, "_etext") != 0 &&
-                      strcmp(name, "_einittext") != 0;
+    /* ARM's "$x" only marks the kind of bytes. */
     return symbol->address && symbol->address < UINT64_MAX && *name != '$';
+}
+
+bool listed_symbol_is_code(const struct listed_symbol *symbol)
+{
+    /* The labels that end the code have its type. */
+    return strchr("tTwW", symbol->type) && strcmp(symbol->name, "_etext") != 0 &&
+           strcmp(symbol->name, "_einittext") != 0;
 }
 
 /* Among aliases: code, then strong before weak and global before local, then the plainest name. */
@@ -105,34 +110,62 @@ static uint32_t rank_of(const struct listed_symbol *symbol)
     uint32_t binding = symbol->type == 'T' ? 0 : symbol->type == 't' ? 1 : 2;
     uint32_t underscores = (uint32_t)min_u64(strspn(symbol->name, "_"), 255);
     uint32_t shortness = 255 - (uint32_t)min_u64(strlen(symbol->name), 255);
-    return (uint32_t)!symbol->is_code << 24 | binding << 16 | underscores << 8 | shortness;
+    return (uint32_t)!listed_symbol_is_code(symbol) << 24 | binding << 16 | underscores << 8 |
+           shortness;
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct listed_symbol *a = left, *b = right;
+    return compare_u64(a->address, b->address)
+               ?: compare_u64((uintptr_t)a->name, (uintptr_t)b->name);
+}
+
+/* The kernel lists its own in order, and then each module's in any. */
+static void sort_symbols(struct symbol_list *list)
+{
+    struct listed_symbol *symbols = list->symbols.items;
+    size_t count = list->symbols.count, settled = 1;
+    while (settled < count && symbols[settled - 1].address <= symbols[settled].address)
+        settled++;
+    uint64_t lowest = UINT64_MAX;
+    for (size_t i = settled; i < count; i++)
+        lowest = min_u64(lowest, symbols[i].address);
+    if (settled >= count)
+        return;
+    settled = count_up_to(symbols, settled, sizeof *symbols, lowest);
+    qsort(symbols + settled, count - settled, sizeof *symbols, compare_places);
 }
 
 bool symbol_list_parse_kallsyms(struct symbol_list *list)
 {
-    AUTO_VECTOR keyed_list order = {0};
+    const size_t usual_line = 40;
+    if (!vector_reserve(&list->symbols, list->text.length / usual_line))
+        return false;
     size_t offset = 0;
     for (char *line; (line = next_line(&list->text, &offset));) {
         struct listed_symbol symbol;
-        if (parse_kernel_symbol(line, &symbol) &&
-            (!vector_push(&order, {symbol.address, list->symbols.count}) ||
-             !vector_push(&list->symbols, symbol)))
+        if (parse_kernel_symbol(line, &symbol) && !vector_push(&list->symbols, symbol))
             return false;
     }
-    AUTO_VECTOR interval_list intervals = {0};
-    if (!keyed_sort(&order) || !vector_reserve(&intervals, order.count))
-        return false;
-    intervals.count = order.count;
-    uint64_t next = UINT64_MAX;
-    for (size_t i = order.count; i--;) {
-        const struct keyed *at = &order.items[i];
-        if (i + 1 < order.count && at[1].key > at->key)
-            next = at[1].key;
-        uint64_t end = min_u64(next, add_saturating(at->key, LONGEST_KERNEL_FUNCTION));
-        intervals.items[i] = (struct interval){
-            at->key, end, rank_of(&list->symbols.items[at->value]), (uint32_t)at->value};
-    }
-    return span_map_build(&list->spans, &intervals);
+    sort_symbols(list);
+    list->lacks_sizes = true;
+    return true;
+}
+
+/* Each reaches to the next. */
+static const struct listed_symbol *sizeless_symbol_at(const struct symbol_list *list,
+                                                      uint64_t address)
+{
+    const struct listed_symbol *symbols = list->symbols.items;
+    size_t passed = count_up_to(symbols, list->symbols.count, sizeof *symbols, address);
+    if (!passed || address - symbols[passed - 1].address >= LONGEST_KERNEL_FUNCTION)
+        return NULL;
+    const struct listed_symbol *best = &symbols[--passed];
+    for (size_t aliases = 0;
+         passed-- && symbols[passed].address == best->address && aliases < MOST_ALIASES; aliases++)
+        best = rank_of(&symbols[passed]) <= rank_of(best) ? &symbols[passed] : best;
+    return best;
 }
 
 /* "START SIZE NAME". Code is replaced as a program runs, so the last line for an address wins. */
@@ -146,7 +179,7 @@ bool symbol_list_parse_perf_map(struct symbol_list *list)
             continue;
         uint32_t index = (uint32_t)list->symbols.count;
         if (!vector_push(&intervals, {start, add_saturating(start, size), ~index, index}) ||
-            !vector_push(&list->symbols, {start, line, "", 'T', true}))
+            !vector_push(&list->symbols, {start, line, "", 'T'}))
             return false;
     }
     return span_map_build(&list->spans, &intervals);
@@ -154,9 +187,12 @@ bool symbol_list_parse_perf_map(struct symbol_list *list)
 
 const struct listed_symbol *symbol_list_at(const struct symbol_list *list, uint64_t address)
 {
+    if (list->lacks_sizes) {
+        const struct listed_symbol *symbol = sizeless_symbol_at(list, address);
+        return symbol && listed_symbol_is_code(symbol) ? symbol : NULL;
+    }
     uint32_t index = span_map_find(&list->spans, address, &(uint64_t){0});
-    return index != NO_ID && list->symbols.items[index].is_code ? &list->symbols.items[index]
-                                                                : NULL;
+    return index != NO_ID ? &list->symbols.items[index] : NULL;
 }
 
 uint64_t symbol_list_find(const struct symbol_list *list, const char *name)

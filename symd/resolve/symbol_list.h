@@ -11,7 +11,6 @@ struct listed_symbol {
     const char *name;
     const char *module; /* of the kernel; "" for the kernel itself */
     char type;          /* as nm shows it */
-    bool is_code;
 };
 
 /* A zeroed list is empty. Names point into its text. */
@@ -19,6 +18,7 @@ struct symbol_list {
     struct text text;
     VECTOR(struct listed_symbol) symbols;
     struct span_map spans;
+    bool lacks_sizes; /* so it has no spans, and its symbols are sorted instead */
 };
 
 #define AUTO_SYMBOL_LIST CLEANUP(symbol_list_free)
@@ -36,6 +36,8 @@ bool symbol_text_load(struct text *text, const char *path, struct symd_error *er
 /* Each parses `text`, and skips lines that it does not understand. False if out of memory. */
 bool symbol_list_parse_kallsyms(struct symbol_list *list);
 bool symbol_list_parse_perf_map(struct symbol_list *list);
+
+bool listed_symbol_is_code(const struct listed_symbol *symbol);
 
 /* The function that covers an address, or NULL. */
 const struct listed_symbol *symbol_list_at(const struct symbol_list *list, uint64_t address);

@@ -161,6 +161,28 @@ def test_a_foreign_kernel_from_its_archive(symd, tmp_path):
     assert read(symd, kernel_recording(KERNEL_ID, TEXT, text=0))[1] == ["kernel_hidden"]
 
 
+def test_the_running_kernel_is_read_once_in_a_boot(symd):
+    rows = [line.split() for line in Path("/proc/kallsyms").read_text().splitlines()]
+    own = {row[2]: int(row[0], 16) for row in rows if len(row) == 3}
+    if not own.get("_text"):
+        pytest.skip("the kernel's addresses are hidden here")
+    recording = kernel_recording(None, own["schedule"] + 1, text=own["_text"])
+    assert read(symd, recording, "--trust-paths") == ({"schedule"}, [])
+    assert not symd.cache.exists()
+
+    earlier_boot = symd.cache / "running-kernel/1-earlier"
+    earlier_boot.parent.mkdir(parents=True)
+    earlier_boot.write_text(KALLSYMS)
+    assert read(symd, recording, "--trust-paths") == ({"schedule"}, [])
+    copy, = earlier_boot.parent.iterdir()
+    assert copy != earlier_boot and copy.stat().st_mode & 0o077 == 0
+    copy.write_text(copy.read_text().replace(" schedule\n", " from_the_copy\n"))
+    assert read(symd, recording, "--trust-paths") == ({"from_the_copy"}, [])
+    copy.write_text("")
+    assert read(symd, recording, "--trust-paths") == ({"schedule"}, [])
+    assert symd("cache", "list", "--json").split() == ["[]"]
+
+
 def test_a_vmlinux_is_used_only_if_it_matches(symd, tmp_path):
     vmlinux = build_tasks(symd.home / "vmlinux", "-Wl,--defsym=_text=_init")
     symbols = corpus.symbols(vmlinux)

@@ -58,12 +58,13 @@ static void check_record(void *context, const struct record *record, uint64_t ti
 }
 
 /* Four buffers are emptied in turn, each a little later than the one before. */
-static struct tally replay(size_t capacity, bool marks_rounds, uint64_t *late_count)
+static struct tally replay(size_t capacity, bool marks_rounds, bool may_use_thread,
+                           uint64_t *late_count)
 {
     struct tally tally = {0};
-    struct record_queue queue = {.consume = check_record, .context = &tally, .capacity = capacity};
+    struct record_queue queue = {check_record, &tally, capacity, .may_use_thread = may_use_thread};
     uint64_t seed = 2, now = 1000, written_until[4] = {0}, added = 0;
-    for (int round = 0; round < 200; round++) {
+    for (int round = 0; round < 600; round++) {
         for (size_t cpu = 0; cpu < COUNT_OF(written_until); cpu++) {
             now += random_below(&seed, 100);
             for (uint64_t time = written_until[cpu]; (time += 1 + random_below(&seed, 9)) <= now;) {
@@ -77,7 +78,7 @@ static struct tally replay(size_t capacity, bool marks_rounds, uint64_t *late_co
         }
         if (marks_rounds)
             record_queue_end_round(&queue);
-        assert_true(queue.entries.count < 2000);
+        assert_true(queue.waiting.entries.count < (may_use_thread ? 40000 : 2000));
     }
     record_queue_drain(&queue);
     assert_int_equal(tally.count, added);
@@ -89,10 +90,11 @@ static struct tally replay(size_t capacity, bool marks_rounds, uint64_t *late_co
 TEST(records_come_out_in_time_order_or_are_counted_as_late)
 {
     uint64_t late_count;
-    assert_int_equal(replay(SIZE_MAX, true, &late_count).out_of_order, 0);
-    assert_int_equal(replay(60000, false, &late_count).out_of_order, 0);
+    assert_int_equal(replay(SIZE_MAX, true, false, &late_count).out_of_order, 0);
+    assert_int_equal(replay(SIZE_MAX, true, true, &late_count).out_of_order, 0);
+    assert_int_equal(replay(60000, false, false, &late_count).out_of_order, 0);
     assert_int_equal(late_count, 0);
-    assert_int_not_equal(replay(1000, false, &late_count).out_of_order, 0);
+    assert_int_not_equal(replay(1000, false, false, &late_count).out_of_order, 0);
     assert_int_not_equal(late_count, 0);
 }
 

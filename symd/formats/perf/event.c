@@ -115,7 +115,10 @@ void event_name(struct text *name, const struct event *event)
 /* The size of those of `fields` that are in `present`; each takes 64 bits. */
 static size_t size_of_fields(uint64_t present, uint64_t fields)
 {
-    return sizeof(uint64_t) * (size_t)__builtin_popcountll(present & fields);
+    size_t size = 0; /* there are few, and popcount is a call on a plain x86-64 */
+    for (uint64_t left = present & fields; left; left &= left - 1)
+        size += sizeof(uint64_t);
+    return size;
 }
 
 static uint64_t read_if(struct cursor *cursor, uint64_t present, uint64_t field)

@@ -71,11 +71,11 @@ static void map_range(struct mappings *mappings, struct space **space, const str
                                     .time = time,
                                     .pid = space == &mappings->kernel_space ? -1 : map->pid};
     note_image(mappings, images_map(mappings->images, space, map->identity, where, base));
-    mappings->tasks->version++;
 }
 
 static void map_into_kernel(struct mappings *mappings, struct map_record *map, uint64_t time)
 {
+    mappings->kernel_version = ++mappings->tasks->last_version;
     /* The kernel's own record names a symbol, and holds that symbol's address as its offset. */
     if (starts_with(map->path, KERNEL_PATH)) {
         mappings->kernel =
@@ -84,7 +84,6 @@ static void map_into_kernel(struct mappings *mappings, struct map_record *map, u
                    map->path + strlen(KERNEL_PATH));
         mappings->kernel_extent = map->start + map->size - map->offset;
         mappings->kernel_image = 0;
-        mappings->tasks->version++;
         return;
     }
     if (map->start == 0) /* hidden by kptr_restrict */
@@ -130,8 +129,10 @@ static void map_into_process(struct mappings *mappings, struct map_record *map, 
         name_image(mappings, &map->identity, IMAGE_FILE, map->path, NULL);
     }
     struct process *process = tasks_process(mappings->tasks, map->pid);
-    if (process)
-        map_range(mappings, &process->space, map, base, time);
+    if (!process)
+        return;
+    map_range(mappings, &process->space, map, base, time);
+    process->version = ++mappings->tasks->last_version;
 }
 
 static void apply_map(struct mappings *mappings, const struct record *record, uint64_t time)
@@ -163,6 +164,7 @@ static void apply_kernel_symbol(struct mappings *mappings, const struct record *
         name_image(mappings, &map.identity, IMAGE_KERNEL_SYMBOL, is_bpf ? "[bpf]" : KERNEL_PATH,
                    name);
     map_range(mappings, &mappings->kernel_space, &map, map.start, time);
+    mappings->kernel_version = ++mappings->tasks->last_version;
 }
 
 void mappings_apply(struct mappings *mappings, const struct record *record, uint64_t time)

@@ -14,6 +14,7 @@ struct mappings {
     const struct header *header;
 
     struct space *kernel_space; /* modules and generated code */
+    uint32_t kernel_version;    /* as that of a process */
     struct identity kernel;     /* owns every other kernel address */
     uint64_t kernel_extent;
     uint32_t kernel_image;  /* 0 until it is needed */

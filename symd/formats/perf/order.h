@@ -3,28 +3,38 @@
  *
  * perf empties each processor's buffer in turn and then marks the end of a round. A record of the
  * next round can be older than some of this one, but not than any of the round before, so those are
- * released. Where there are no marks, the older half is released whenever the queue is full.
+ * due. Where there are no marks, the older half is released whenever the queue is full.
+ *
+ * Records are released in batches, which a second thread may consume while more are added.
  */
 #ifndef FORMATS_PERF_ORDER_H
 #define FORMATS_PERF_ORDER_H
 
+#include "symd/base/assistant.h"
 #include "symd/base/sort.h"
 #include "symd/base/text.h"
 #include "symd/formats/perf/format.h"
 
 typedef void record_consumer(void *context, const struct record *record, uint64_t time);
 
-/* Set the first three members, and zero the rest. */
+struct record_batch {
+    keyed_list entries; /* times, and offsets in `held` */
+    struct text held;
+};
+
+/* Set the first four members, and zero the rest. It must stay where it is. */
 struct record_queue {
     record_consumer *consume;
     void *context;
     size_t capacity; /* in bytes */
+    bool may_use_thread;
 
-    keyed_list entries; /* times, and offsets in `held` */
-    struct text held;
-    struct text spare;
+    struct record_batch waiting;
+    struct record_batch released;
+    struct assistant assistant;
     uint64_t newest;
     uint64_t newest_of_last_round;
+    uint64_t due_until;    /* 0 if nothing is due */
     uint64_t forced_until; /* the latest time that was released for want of room */
     uint64_t late_count;   /* of records, other than samples, that were older than that */
     bool failed;           /* out of memory */
@@ -33,6 +43,9 @@ struct record_queue {
 /* Copies the record. One without a time is consumed at once. */
 void record_queue_add(struct record_queue *queue, const struct record *record, uint64_t time);
 void record_queue_end_round(struct record_queue *queue);
+
+/* Consumes what is due, or all. After either, the caller may touch what the consumer does. */
+void record_queue_catch_up(struct record_queue *queue);
 void record_queue_drain(struct record_queue *queue);
 void record_queue_free(struct record_queue *queue);
 

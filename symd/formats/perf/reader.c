@@ -7,12 +7,14 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 
 enum {
     /* Once rounds are marked they bound the queue, and its capacity is only a last resort. */
     QUEUE_WITHOUT_ROUNDS = 32 << 20,
     QUEUE_WITH_ROUNDS = 1 << 30,
     RECORDS_PER_PROGRESS = 1 << 14,
+    CACHE_LINE = 64,
 };
 
 struct lane {
@@ -25,16 +27,20 @@ struct reader {
     struct load *load;
     const struct input_files *files;
     struct recording *recording;
-    struct header header;
-    struct tasks tasks;
+    struct header header; /* changes only while the queue has caught up */
+
+    /* Putting the records in order. */
+    _Alignas(CACHE_LINE) struct record_queue queue;
+    VECTOR(struct lane) lanes;
+    uint64_t records_of_no_type;
+    atomic_bool is_stopped;
+
+    /* Consuming them, which may go on at the same time. */
+    _Alignas(CACHE_LINE) struct tasks tasks;
     struct mappings mappings;
     struct sampler sampler;
     struct waits waits;
-    struct record_queue queue;
-    VECTOR(struct lane) lanes;
     uint64_t sample_records;
-    uint64_t records_of_no_type;
-
     /* perf sums up at the end what the kernel reported on the way, so only the larger counts. */
     uint64_t lost_on_the_way;
     uint64_t lost_in_summary;
@@ -63,9 +69,9 @@ static void consume(void *context, const struct record *record, uint64_t time)
 {
     struct reader *reader = context;
     struct cursor body = record->body;
-    if (has_failed(reader))
-        return;
-    if (record->type == PERF_RECORD_SAMPLE) {
+    if (reader->load->profile->failed) {
+        reader->is_stopped = true;
+    } else if (record->type == PERF_RECORD_SAMPLE) {
         reader->sample_records++;
         if (reader->load->waits)
             waits_add_sample(&reader->waits, record);
@@ -132,9 +138,12 @@ static void show_progress(const struct reader *reader)
 
 static void read_records(struct reader *reader)
 {
-    struct lane *lane;
-    for (uint64_t count = 1; !has_failed(reader) && (lane = slowest_lane(reader)); count++) {
+    for (uint64_t count = 1; !reader->is_stopped && !reader->header.failed && !reader->queue.failed;
+         count++) {
+        struct lane *lane = slowest_lane(reader);
         struct record record;
+        if (!lane)
+            break;
         if (!record_stream_next(&lane->stream, &record)) {
             lane->is_done = true;
         } else if (record.type < RECORD_FIRST_OF_PERF) {
@@ -143,6 +152,7 @@ static void read_records(struct reader *reader)
             record_queue_add(&reader->queue, &record, time);
         } else if (record.type != RECORD_END_OF_ROUND) {
             reader->records_of_no_type += !record_type_is_plausible(record.type);
+            record_queue_catch_up(&reader->queue);
             header_read_record(&reader->header, &record);
         } else if (reader->lanes.count == 1) {
             reader->queue.capacity = QUEUE_WITH_ROUNDS;
@@ -270,7 +280,7 @@ static bool read_recording(struct load *load, const struct input_files *files,
         .sampler = {load, &reader.mappings,
                     .dumps = {.recording = (uint32_t)profile->recordings.count - 1}},
         .waits = {.sampler = &reader.sampler},
-        .queue = {consume, &reader, .capacity = QUEUE_WITHOUT_ROUNDS},
+        .queue = {consume, &reader, QUEUE_WITHOUT_ROUNDS, .may_use_thread = load->threads > 1},
     };
     if (!open_lanes(&reader, error))
         return false;

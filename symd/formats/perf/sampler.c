@@ -4,13 +4,12 @@
 #include "symd/profile/events.h"
 
 enum {
-    RECENT_ADDRESS_BITS = 12
+    RECENT_ADDRESS_BITS = 14
 };
 
 struct recent_address {
     uint64_t address;
-    const struct space *space;
-    uint64_t context; /* the tasks' version, the processor's mode and the kind of address */
+    uint32_t context; /* the version of the space, the mode and the kind of address; never 0 */
     uint32_t location;
 };
 
@@ -76,49 +75,90 @@ static unsigned mode_of_marker(uint64_t marker)
     }
 }
 
-/* Nearly every address of a chain was met a moment ago, which spares a search and a hash table. */
-static ALWAYS_INLINE uint32_t locate(struct sampler *sampler, const struct space *space,
-                                     unsigned mode, uint64_t address, bool is_return_address)
+enum {
+    CONTEXT_RETURN_ADDRESS = 1 << 3,
+    CONTEXT_VALID = 1 << 4,
+};
+
+static uint32_t context_of(const struct sampler *sampler, const struct process *process,
+                           unsigned mode)
 {
-    uint64_t context = (sampler->mappings->tasks->version + 1) << 4 | mode << 1 | is_return_address;
+    uint32_t version =
+        mode == PERF_RECORD_MISC_KERNEL ? sampler->mappings->kernel_version : process->version;
+    return version << 5 | CONTEXT_VALID | mode;
+}
+
+/* Nearly every address of a chain was met a moment ago, which spares a search and a hash table. */
+static ALWAYS_INLINE uint32_t locate(struct sampler *sampler, const struct process *process,
+                                     uint32_t context, uint64_t address)
+{
     struct recent_address *recent =
         &sampler->recent[(address * 0x9e3779b97f4a7c15) >> (64 - RECENT_ADDRESS_BITS)];
-    if (recent->address != address || recent->space != space || recent->context != context)
-        *recent = (struct recent_address){
-            address, space, context,
-            mappings_locate(sampler->mappings, space, mode, address, is_return_address)};
+    if (unlikely(recent->address != address || recent->context != context))
+        *recent =
+            (struct recent_address){address, context,
+                                    mappings_locate(sampler->mappings, process->space,
+                                                    context & PERF_RECORD_MISC_CPUMODE_MASK,
+                                                    address, context & CONTEXT_RETURN_ADDRESS)};
     return recent->location;
+}
+
+/* The first address of a context is where it was interrupted. */
+static uint32_t locate_interrupted(struct sampler *sampler, const struct process *process,
+                                   unsigned mode, uint64_t address)
+{
+    /* Until execve() returns, the saved registers are still those of the old program. */
+    if (unlikely(process->before_exec) && !space_find(process->space, address))
+        return mappings_locate(sampler->mappings, process->before_exec, mode, address, false);
+    return locate(sampler, process, context_of(sampler, process, mode), address);
+}
+
+/* The others are return addresses. Takes them up to the next marker, for which there is room. */
+static void push_callers(struct sampler *sampler, const struct process *process,
+                         struct cursor *chain, unsigned mode)
+{
+    uint32_t context = context_of(sampler, process, mode) | CONTEXT_RETURN_ADDRESS;
+    uint32_t *end = sampler->stack.items + sampler->stack.count, last = end[-1];
+    struct cursor rest = *chain;
+    while (cursor_left(&rest) >= sizeof(uint64_t)) {
+        struct cursor next = rest;
+        uint64_t entry = cursor_u64(&next);
+        /* A user stack can hold junk that looks like a marker, but no context follows it. */
+        bool is_address = entry < PERF_CONTEXT_MAX;
+        if (unlikely(!is_address) && mode != PERF_RECORD_MISC_USER &&
+            (entry == CONTEXT_USER_DEFERRED || mode_of_marker(entry)))
+            break;
+        uint32_t location = is_address ? locate(sampler, process, context, entry) : PROFILE_UNKNOWN;
+        if (location != PROFILE_UNKNOWN || last != PROFILE_UNKNOWN)
+            *end++ = last = location;
+        rest = next;
+    }
+    sampler->stack.count = (size_t)(end - sampler->stack.items);
+    *chain = rest;
 }
 
 /* Pushes a chain's locations. True if its user part is deferred, under `*cookie`. */
 static bool push_chain(struct sampler *sampler, const struct process *process, struct cursor chain,
                        unsigned mode, uint64_t *cookie)
 {
-    /* The first address of each context is where it was interrupted; the others are returns. */
-    bool is_return_address = false;
+    if (!vector_reserve(&sampler->stack, cursor_left(&chain) / sizeof(uint64_t) + 1)) {
+        profile_of(sampler)->failed = true;
+        return false;
+    }
     while (cursor_left(&chain)) {
         uint64_t entry = cursor_u64(&chain);
-        if (unlikely(entry >= PERF_CONTEXT_MAX)) {
-            /* A user stack can hold junk that looks like a marker, but no context follows it. */
-            bool is_in_user_part = mode == PERF_RECORD_MISC_USER && is_return_address;
-            if (!is_in_user_part && entry == CONTEXT_USER_DEFERRED) {
-                *cookie = cursor_u64(&chain);
-                return true;
-            }
-            if (is_in_user_part || !mode_of_marker(entry)) {
-                push_location(sampler, PROFILE_UNKNOWN);
-                continue;
-            }
-            mode = mode_of_marker(entry);
-            is_return_address = false;
-            continue;
+        if (entry == CONTEXT_USER_DEFERRED) {
+            *cookie = cursor_u64(&chain);
+            return true;
         }
-        /* Until execve() returns, the saved registers are still those of the old program. */
-        const struct space *space = process->space;
-        if (unlikely(process->before_exec) && !is_return_address && !space_find(space, entry))
-            space = process->before_exec;
-        push_location(sampler, locate(sampler, space, mode, entry, is_return_address));
-        is_return_address = true;
+        if (entry < PERF_CONTEXT_MAX) {
+            push_location(sampler, locate_interrupted(sampler, process, mode, entry));
+            push_callers(sampler, process, &chain, mode);
+        } else if (mode_of_marker(entry)) {
+            mode = mode_of_marker(entry);
+        } else {
+            push_location(sampler, PROFILE_UNKNOWN);
+        }
     }
     return false;
 }
@@ -264,7 +304,7 @@ static struct place find_place(struct sampler *sampler, const struct sample *sam
 
     sampler->stack.count = 0;
     if (has_address_apart(sample)) {
-        place.exact = locate(sampler, process->space, mode, sample->address, false);
+        place.exact = locate(sampler, process, context_of(sampler, process, mode), sample->address);
         if (place.exact == PROFILE_UNKNOWN && mode == PERF_RECORD_MISC_USER)
             push_location(sampler, PROFILE_UNKNOWN);
     }

@@ -106,7 +106,6 @@ static void apply_name(struct tasks *tasks, const struct record *record)
         return;
     space_release(&tasks->images->spaces, &process->before_exec);
     *process = (struct process){.before_exec = process->space};
-    tasks->version++;
     if (was_perfs_child && !tasks->workload_name) {
         tasks->workload = thread->lifetime;
         tasks->workload_name = thread->name;
@@ -133,14 +132,13 @@ static bool parse_kin(struct cursor body, struct kin *kin)
 static void fork_process(struct tasks *tasks, struct kin kin, bool inherits)
 {
     struct process *parent = tasks_process(tasks, kin.parent_pid);
-    struct space *space = parent && inherits ? parent->space : NULL;
+    struct process model = parent && inherits ? *parent : (struct process){0};
     struct process *child = tasks_process(tasks, kin.pid);
     if (!child)
         return;
     space_release(&tasks->images->spaces, &child->space);
     space_release(&tasks->images->spaces, &child->before_exec);
-    child->space = space_share(space);
-    tasks->version++;
+    *child = (struct process){space_share(model.space), .version = model.version};
 }
 
 static void apply_fork(struct tasks *tasks, struct kin kin, bool is_real, uint64_t time)

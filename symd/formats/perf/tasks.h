@@ -19,6 +19,7 @@ struct thread {
 struct process {
     struct space *space;
     struct space *before_exec; /* kept until the new program is seen running */
+    uint32_t version;          /* of `space`: two that have the same are the same */
 };
 
 /* Set the first member, and zero the rest. */
@@ -29,7 +30,7 @@ struct tasks {
     VECTOR(struct process) processes;
     struct id_map threads_by_tid;
     struct id_map processes_by_pid;
-    uint64_t version; /* rises whenever an address may have come to mean something else */
+    uint32_t last_version; /* that any space was given */
 
     uint32_t workload;      /* the lifetime of the command that perf ran */
     uint32_t workload_name; /* string; 0 if it ran none */

@@ -1,0 +1,67 @@
+#include "symd/resolve/own_kallsyms.h"
+
+#include "cache/workspace.h"
+#include "symd/base/file.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define FOLDER "running-kernel"
+#define VERSION "1"
+
+/* NULL if boots cannot be told apart, or there is no cache: reading a profile does not make one. */
+static char *path_of_copy(const struct store *store)
+{
+    char boot[37] = "";
+    AUTO_CLOSE int descriptor = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+    bool is_known = descriptor >= 0 && file_read_some(descriptor, boot, sizeof boot - 1) > 0;
+    return is_known && store->directory && access(store->directory, F_OK) == 0
+               ? string_format("%s/" FOLDER "/" VERSION "-%s", store->directory, boot)
+               : NULL;
+}
+
+char *own_kallsyms_path(const struct store *store)
+{
+    AUTO_FREE char *copy = path_of_copy(store);
+    return strdup(copy && access(copy, R_OK) == 0 ? copy : OWN_KALLSYMS);
+}
+
+/* Modules come last, and each of their lines has a tab. Addresses are for this user alone. */
+static bool write_draft(const char *draft, const struct text *text)
+{
+    const char *tab = memchr(text->data, '\t', text->length);
+    const char *last = memrchr(text->data, '\n', tab ? (size_t)(tab - text->data) : text->length);
+    AUTO_CLOSE int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return last && descriptor >= 0 &&
+           file_write_all(descriptor, text->data, (size_t)(last + 1 - text->data));
+}
+
+/* It need not be durable, since a crash means another boot. */
+static void replace_copy(const struct store *store, const char *draft, const char *copy)
+{
+    AUTO_FREE char *folder = string_format("%s/" FOLDER, store->directory);
+    if (!folder)
+        return;
+    remove_tree(folder);
+    mkdir(folder, 0777);
+    rename(draft, copy);
+}
+
+bool kallsyms_read(struct symbol_list *list, const char *path, const struct store *store,
+                   struct symd_error *error)
+{
+    if (!symbol_text_load(&list->text, path, error))
+        return false;
+    CLEANUP(workspace_close) struct workspace workspace = {0};
+    AUTO_FREE char *copy = strcmp(path, OWN_KALLSYMS) == 0 ? path_of_copy(store) : NULL;
+    bool wants_copy = copy && access(copy, R_OK) != 0 && workspace_open(&workspace, store, NULL);
+    AUTO_FREE char *draft = wants_copy ? workspace_new_path(&workspace) : NULL;
+    bool has_draft = draft && write_draft(draft, &list->text); /* parsing changes the text */
+    if (!symbol_list_parse_kallsyms(list))
+        return fail_memory(error);
+    if (has_draft && list->symbols.count) /* there are none if addresses are hidden */
+        replace_copy(store, draft, copy);
+    return true;
+}
