@@ -2,7 +2,7 @@
 #ifndef BACKTRACE_BY_ID_H
 #define BACKTRACE_BY_ID_H
 
-#include "symd/backtrace/placer.h"
+#include "symd/backtrace/placer_state.h"
 
 /* Each returns false only on a failure that ends the work. */
 bool place_by_id(struct placer *placer, struct trace *trace);

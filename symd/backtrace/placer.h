@@ -6,21 +6,7 @@
 #ifndef BACKTRACE_PLACER_H
 #define BACKTRACE_PLACER_H
 
-#include "symd/backtrace/options.h"
-#include "symd/backtrace/window.h"
-
-struct placer {
-    const struct backtrace_options *options;
-    slide_match_list known; /* the latest matches, of all windows */
-    uint64_t learnt;        /* how many there have been */
-
-    /* Of one window. */
-    struct window *window;
-    VECTOR(struct build_id) missing;
-    unsigned failed_searches;
-    bool has_listed_cache;
-    struct symd_error *error;
-};
+#include "symd/backtrace/placer_state.h"
 
 /* It may be called again when the window has grown. */
 bool place_traces(struct placer *placer, struct window *window, struct symd_error *error);
