@@ -1,6 +1,7 @@
 #include "symd/core/freshness.h"
 
 #include "symd/core/module.h"
+#include "symd/core/scout.h"
 #include "symd/decoder/trouble.h"
 #include "symd/locate/fetch.h"
 
@@ -58,61 +59,6 @@ bool symd_module_is_current(const struct symd_module *module)
            module_is_intact((struct symd_module *)module) && !has_run_short(module);
 }
 
-/* A second search, without a word, that leaves the module as it is. */
-struct scout {
-    struct symd_options options;
-    struct search search;
-    struct debug_files files;
-};
-
-static void scout_search(struct scout *scout, const struct symd_module *module, unsigned needless)
-{
-    scout->options = module->symbolizer->options;
-    scout->options.notify = NULL;
-    scout->search = module->symbolizer->search;
-    scout->search.options = &scout->options;
-    debug_files_init(&scout->files, &scout->search, module->files.named, &module->files.build_id);
-    scout->files.needless = needless;
-    debug_files_locate(&scout->files, NULL);
-}
-
-static void scout_free(struct scout *scout)
-{
-    scout->files.named = NULL; /* it is the module's */
-    debug_files_free(&scout->files);
-}
-
-bool fetch_index(const struct search *search, const struct build_id *id, const char *title,
-                 uint64_t unless_size, struct symd_error *outage)
-{
-    struct fetch_extra extra = {id, store_kind_name(STORE_INDEX), title, unless_size,
-                                index_check_file};
-    return fetch_extra(search, &extra, outage);
-}
-
-bool module_fetch_index(struct symd_module *module)
-{
-    const struct symd_symbolizer *symbolizer = module->symbolizer;
-    const struct build_id *id = &module->files.build_id;
-    if (!search_can_fetch(&symbolizer->search) || symbolizer->options.ignore_index ||
-        !module->cache_entry)
-        return false;
-    AUTO_FREE char *path = store_path(&symbolizer->store, id, STORE_INDEX);
-    struct index *stored = path ? index_open(path, id, NULL) : NULL;
-    bool has_dwarf = stored && (stored->holdings & ELF_HOLDS_DWARF);
-    uint64_t size = stored ? stored->image.size : 0;
-    index_close(stored);
-    if (has_dwarf)
-        return false;
-    CLEANUP(scout_free) struct scout scout;
-    scout_search(&scout, module, ~0U);
-    struct symd_error ignored; /* the search for the files will meet the same */
-    return !scout.files.dwarf &&
-           fetch_index(&symbolizer->search, id,
-                       module->files.named ? path_base_name(module->files.named->path) : NULL, size,
-                       &ignored);
-}
-
 static bool has_split_dwarf_come(struct symd_module *module)
 {
     struct debug_files *files = &module->files;
@@ -143,10 +89,10 @@ bool module_could_improve(struct symd_module *module)
     unsigned held = answerer_holdings(&answerer);
     if ((held & EVERYTHING) == EVERYTHING && (answerer.index || !module->files.missing_supplement))
         return false;
-    if (module_fetch_index(module))
+    if (module->cache_entry && scout_fetch_index(module->symbolizer, &module->files))
         return true;
     CLEANUP(scout_free) struct scout scout;
-    scout_search(&scout, module, answerer.index ? held : 0);
+    scout_search(&scout, module->symbolizer, &module->files, answerer.index ? held : 0);
     if (!lacks_split)
         watch_set_outage(&module->files.watch, &scout.files.watch.outage);
     return answerer.index ? !index_covers(answerer.index, &scout.files)

@@ -29,14 +29,4 @@ bool module_outage(struct symd_module *module, struct symd_error *outage);
 /* Whether its answers are being decoded, although an index could be made. */
 bool module_wants_index(struct symd_module *module);
 
-/*
- * Downloads the index if there is none with DWARF in the cache, and no DWARF on this machine.
- * Returns whether one came.
- */
-bool module_fetch_index(struct symd_module *module);
-
-/* The download alone. One of `unless_size` bytes is taken to be the one that is at hand. */
-bool fetch_index(const struct search *search, const struct build_id *id, const char *title,
-                 uint64_t unless_size, struct symd_error *outage);
-
 #endif

@@ -17,6 +17,7 @@ core = declare_dependency(
     'options.c',
     'provenance.c',
     'results.c',
+    'scout.c',
     'spelling.c',
     'survey.c',
     'symbol_names.c',

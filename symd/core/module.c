@@ -1,7 +1,7 @@
 #include "symd/core/module.h"
 
 #include "cache/inventory.h"
-#include "symd/core/freshness.h"
+#include "symd/core/scout.h"
 #include "symd/decoder/trouble.h"
 #include "symd/locate/fetch.h"
 
@@ -162,8 +162,8 @@ static bool set_up(struct symd_module *module, const char *name, struct symd_err
     if (!module->name)
         return fail_memory(error);
     module->cache_entry = store_file_path(&module->symbolizer->store, &module->files.build_id, "");
-    if (!module->index)
-        module_fetch_index(module);
+    if (!module->index && module->cache_entry)
+        scout_fetch_index(module->symbolizer, &module->files);
     if (module->cache_entry)
         module->cache_entry_stamp = file_stamp_of_path(module->cache_entry);
     if (!module->index)
