@@ -25,6 +25,7 @@ class Command:
     before: Optional[Callable[[], None]] = None  # runs before each run, untimed
     seconds: list[float] = field(default_factory=list)
     peak_megabytes: float = 0
+    processor_seconds: float = 0
 
     def run(self, *prefix: str, output: int = subprocess.DEVNULL) -> tuple[float, bytes]:
         if self.before:
@@ -45,8 +46,9 @@ class Command:
     def warm_up(self) -> float:
         """Also measures memory, through GNU time, as a child of ours would inherit our own peak."""
         with tempfile.NamedTemporaryFile("r") as report:
-            elapsed = self.run("/usr/bin/time", "-f", "%M", "-o", report.name)[0]
-            self.peak_megabytes = int(report.read()) / 1024
+            elapsed = self.run("/usr/bin/time", "-f", "%M %U %S", "-o", report.name)[0]
+            kilobytes, user, system = map(float, report.read().split())
+        self.peak_megabytes, self.processor_seconds = kilobytes / 1024, user + system
         return elapsed
 
     def on_one_thread(self) -> "Command":
@@ -68,10 +70,10 @@ class Row:
     """One line of the closing table."""
     work: str
     ours: Command
-    one_thread: Command
+    one_thread: Optional[Command]
     peer: Command
     leanest_megabytes: float
-    floor: Command
+    floor: Optional[Command]
 
 
 @dataclass
@@ -91,8 +93,19 @@ class Setting:
         found = (shutil.which(f"{tool}-{version}", path=places) for version in (19, 22))
         return [Path(path) for path in found if path]
 
-    def add_row(self, work: str, ours: Command, one_thread: Command, peers: list[Command],
-                floor: Command) -> None:
+    def perfs(self) -> dict[str, Path]:
+        """By name: the installed perf, and a current one if it is there."""
+        paths = [Path("perf"), *self.inputs.glob("current-perf/perf")]
+        versions = (Command("perf", [path, "--version"]).output().split()[2] for path in paths)
+        return {"perf " + ".".join(version.split(".")[:2]): path
+                for version, path in zip(versions, paths)}
+
+    def samply(self) -> list[Path]:
+        """One program, or none."""
+        return list(self.inputs.glob("samply/bin/samply"))
+
+    def add_row(self, work: str, ours: Command, one_thread: Optional[Command],
+                peers: list[Command], floor: Optional[Command] = None) -> None:
         self.rows.append(Row(work, ours, one_thread, fastest_of(peers),
                              min(peer.peak_megabytes for peer in peers), floor))
 

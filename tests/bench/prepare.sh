@@ -4,6 +4,8 @@
 #   workload                     a Rust release binary over real crates, debug = true, frame pointers
 #   vmlinux, ceph.debug          with --large: Debian's kernel (C) and Ceph (C++, compressed) debug files
 #   llvm-22                      with --large, if there is micromamba: conda-forge's LLVM tools
+#   samply                       if there is micromamba: conda-forge's
+#   current-perf                 with --large: perf from Debian unstable
 #   v0.txt, legacy.txt, cxx.txt  mangled names from rustc itself, the workload and LLVM
 #   gimli_lookup, rust_demangle  the addr2line and rustc-demangle crates as programs
 set -euo pipefail
@@ -50,18 +52,23 @@ list_legacy_names() {
     strings -n 8 workload | grep -E '^_ZN.*17h[0-9a-f]{16}E' | sort -u >partial || true
 }
 
+# from_conda_forge FOLDER PROGRAM PACKAGE
+from_conda_forge() {
+    [[ -e $1/bin/$2 ]] || micromamba create -y -q -p "$PWD/$1" -c conda-forge "$3" ||
+        echo "bench: cannot install $3 with micromamba; it is left out" >&2
+}
+
 produce workload build_workload
 produce gimli_lookup build_peer "$root/tests/bench/peers/gimli_lookup.rs"
 produce rust_demangle build_peer "$root/tests/support/rustc_demangle.rs"
 produce v0.txt list_names _R librustc_driver
 produce cxx.txt list_names _Z libLLVM
 produce legacy.txt list_legacy_names
+from_conda_forge samply samply samply
 if [[ ${2:-} == --large ]]; then
     kernel=$(apt-cache depends "linux-image-cloud-$(dpkg --print-architecture)-dbg" | awk '/Depends/ { print $2 }')
     produce vmlinux largest_file_of_package "$kernel" './usr/lib/debug/boot/*'
     produce ceph.debug largest_file_of_package librados2-dbg './usr/lib/debug/*'
-    if [[ ! -e llvm-22/bin/llvm-gsymutil-22 ]] && command -v micromamba >/dev/null; then
-        micromamba create -y -q -p "$PWD/llvm-22" -c conda-forge 'llvm-tools=22' ||
-            echo "bench: cannot install LLVM 22; its rows are left out" >&2
-    fi
+    from_conda_forge llvm-22 llvm-gsymutil-22 llvm-tools=22
+    "$root/tests/current_perf.sh" current-perf >&2
 fi

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Optional
 
 from bench.floors import floor, output_of, whole
-from bench.measure import Command, Setting, race, show_growth
+from bench.measure import Command, Setting, race
+from bench.samply import SamplyWithInlines
 
-AT_10_KHZ = ["-F", "10000", "-g"]
+STATES = ("empty cache", "indexed")
 
 
 def record(setting: Setting, name: str, options: list[str], seconds: int) -> Optional[Path]:
@@ -21,10 +22,21 @@ def record(setting: Setting, name: str, options: list[str], seconds: int) -> Opt
     return None if attempt.returncode else recording
 
 
-def folding(setting: Setting, recording: Path, state: str) -> Command:
+def reading(setting: Setting, recording: Path, state: str, *options: str) -> Command:
     """With a home of its own, and no copies in it: neither tool finds anything stored there."""
-    return Command(f"symd, {state}", [setting.symd, "perf", "-f", "folded", recording],
-                   env={"HOME": str(setting.scratch), "SYMD_CACHE": str(setting.scratch / state)})
+    cache = setting.scratch / state
+    return Command(f"symd, {state}", [setting.symd, "perf", *options, recording],
+                   env={"HOME": str(setting.scratch), "SYMD_CACHE": str(cache)},
+                   before=None if state == "indexed" else lambda: shutil.rmtree(cache, True))
+
+
+def folding(setting: Setting, recording: Path, state: str) -> Command:
+    return reading(setting, recording, state, "-f", "folded")
+
+
+def with_each_perf(setting: Setting, recording: Path, *words: str) -> list[Command]:
+    return [Command(f"{name} {words[0]}", [perf, *words, "-i", recording],
+                    env={"HOME": str(setting.scratch)}) for name, perf in setting.perfs().items()]
 
 
 def index_modules(setting: Setting, recording: Path) -> None:
@@ -43,28 +55,43 @@ def count_samples(ours: Command, recording: Path) -> int:
     return count
 
 
-def compare(setting: Setting, recording: Path, kind: str, peer_options: list[str]) -> None:
+def compare_folding(setting: Setting, recording: Path, kind: str) -> None:
     index_modules(setting, recording)
-    ours = {state: folding(setting, recording, state) for state in ("empty cache", "indexed")}
+    ours = {state: folding(setting, recording, state) for state in STATES}
     singles = {state: command.on_one_thread() for state, command in ours.items()}
-    peer = Command(" ".join(["perf script", *peer_options]),
-                   ["perf", "script", *peer_options, "-i", recording], env=ours["indexed"].env)
+    peers = with_each_perf(setting, recording, "script", "--inline")
+    peers += [SamplyWithInlines(path, recording, setting.scratch) for path in setting.samply()]
     title = f"{count_samples(ours['empty cache'], recording):,} {kind}"
     least = floor(whole(recording), output_of(ours["indexed"], setting.scratch / "output"))
     race(f"{title} of workload, folded with inlined frames", [*ours.values(), *singles.values()],
-         [peer], setting.rounds, [least])
+         peers, setting.rounds, [least])
     for state in ours:
-        setting.add_row(f"{title}, {state}", ours[state], singles[state], [peer], least)
+        setting.add_row(f"{title}, {state}", ours[state], singles[state], peers, least)
 
 
-def grow(setting: Setting, usual: Path) -> None:
+def compare_reports(setting: Setting, recording: Path) -> None:
+    ours = reading(setting, recording, "empty cache")
+    single = ours.on_one_thread()
+    peers = with_each_perf(setting, recording, "report", "--stdio", "--no-inline", "--no-children",
+                           "-g", "none")
+    race("the report on those samples; perf's has no inlined frames", [ours, single], peers,
+         setting.rounds)
+    setting.add_row("the report on them, empty cache", ours, single, peers)
+
+
+def grow(setting: Setting) -> None:
     if not setting.is_large:
-        print("\nten times the samples: left out; --large records for 100 s")
-    elif large := record(setting, "long.data", AT_10_KHZ, 100):
-        count = count_samples(folding(setting, large, "indexed"), large)
-        for state in ("empty cache", "indexed"):
-            show_growth(setting, f"{count:,} samples", folding(setting, usual, state),
-                        folding(setting, large, state))
+        print("\nmillions of samples: left out; --large records for three minutes")
+    elif recording := record(setting, "long.data", ["-F", "50000", "-g"], 180):
+        ours = folding(setting, recording, "indexed")
+        count, single = count_samples(ours, recording), ours.on_one_thread()
+        race(f"{count:,} samples", [ours, single], [], 3)
+        setting.add_note(
+            f"{count:,} samples, indexed: {ours.median / count * 1e6:.2f} µs each, or "
+            f"{single.median / count * 1e6:.2f} µs on one thread; "
+            f"{ours.processor_seconds / count * 1e6:.2f} µs of processor time; "
+            f"{ours.peak_megabytes:.0f} MB")
+        recording.unlink()
 
 
 def compare_packing(setting: Setting) -> None:
@@ -88,9 +115,10 @@ def compare_packing(setting: Setting) -> None:
 
 
 def run(setting: Setting) -> None:
-    if recording := record(setting, "perf.data", AT_10_KHZ, 10):
-        compare(setting, recording, "samples", [])
-        grow(setting, recording)
+    if recording := record(setting, "perf.data", ["-F", "10000", "-g"], 10):
+        compare_folding(setting, recording, "samples")
+        compare_reports(setting, recording)
+        grow(setting)
     if recording := record(setting, "dumps.data", ["-F", "1000", "--call-graph", "dwarf"], 3):
-        compare(setting, recording, "stack dumps", ["--inline"])
+        compare_folding(setting, recording, "stack dumps")
     compare_packing(setting)

@@ -1,7 +1,7 @@
 """The closing table, in Markdown, and its chart."""
 import math
+import os
 from html import escape
-from typing import Optional
 
 from bench.measure import Command, Row
 
@@ -16,18 +16,28 @@ def with_spread(command: Command) -> str:
     return f"{duration(command.median)} ±{command.spread:.0%}"
 
 
-def against(row: Row, command: Optional[Command]) -> str:
-    return f"{row.peer.median / command.median:.1f}×" if command else ""
+def ratio_of(row: Row) -> str:
+    return f"{row.peer.median / row.ours.median:.1f}×"
+
+
+def scaling(row: Row) -> str:
+    """What all threads gain over one, and the serial share that Amdahl's law makes of that."""
+    threads = len(os.sched_getaffinity(0))
+    if not row.one_thread or threads == 1:
+        return ""
+    gain = row.one_thread.median / row.ours.median
+    serial = (threads / gain - 1) / (threads - 1)
+    return f"{gain:.1f}×, {min(max(serial, 0), 1):.0%}"
 
 
 def table(rows: list[Row]) -> str:
-    lines = ["| Work | symd | Fastest peer | Ratio | On one thread | MB, symd / leanest peer "
-             "| Floor | symd ÷ floor |", "|---|--:|--:|--:|--:|--:|--:|--:|"]
+    lines = ["| Work | symd | Fastest peer | Ratio | Gain over one thread, serial share "
+             "| MB, symd / leanest peer | Floor |", "|---|--:|--:|--:|--:|--:|--:|"]
     for row in rows:
         cells = [row.work, with_spread(row.ours), f"{row.peer.name}, {with_spread(row.peer)}",
-                 f"**{against(row, row.ours)}**", against(row, row.one_thread),
+                 f"**{ratio_of(row)}**", scaling(row),
                  f"{row.ours.peak_megabytes:.0f} / {row.leanest_megabytes:.0f}",
-                 duration(row.floor.median), f"{row.ours.median / row.floor.median:.1f}"]
+                 duration(row.floor.median) if row.floor else ""]
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines)
 
@@ -51,5 +61,5 @@ def chart(rows: list[Row]) -> str:
         y, end = top + number * step, place(row.peer.median / row.ours.median)
         parts += [f'<text x="{left - 8}" y="{y + 11}" text-anchor="end">{escape(row.work)}</text>',
                   f'<rect x="{left}" y="{y}" width="{end - left:.1f}" height="14" fill="#d9622b"/>',
-                  f'<text x="{end + 5:.1f}" y="{y + 11}">{against(row, row.ours)}</text>']
+                  f'<text x="{end + 5:.1f}" y="{y + 11}">{ratio_of(row)}</text>']
     return "\n".join(parts + ["</svg>\n"])
