@@ -150,13 +150,12 @@ static ALWAYS_INLINE void entry_skip(struct cursor *cursor, const struct abbrevi
  * `unit` is where the header of its unit starts.
  */
 static ALWAYS_INLINE bool entry_skip_children(struct cursor *cursor, const uint8_t *unit,
-                                              const struct abbreviation *abbreviation)
+                                              unsigned sibling_size)
 {
-    if (!abbreviation->sibling_size || cursor->overrun)
+    if (!sibling_size || cursor->overrun)
         return false;
-    struct cursor last = {cursor->at - abbreviation->sibling_size, cursor->at, cursor->big_endian,
-                          false};
-    uint64_t sibling = cursor_uint(&last, abbreviation->sibling_size);
+    struct cursor last = {cursor->at - sibling_size, cursor->at, cursor->big_endian, false};
+    uint64_t sibling = cursor_uint(&last, sibling_size);
     uint64_t here = (uint64_t)(cursor->at - unit);
     if (sibling <= here)
         return false;

@@ -58,11 +58,12 @@ static void decode_parts(struct decoding *decoding, struct split_files *split_fi
     decoding->own.abbreviations =
         catalog_abbreviations(decoding->own.catalog, decoding->own.unit,
                               &decoding->private_abbreviations, &decoding->problem);
+    bool is_sketch = decoding->code->spots != NULL;
     if (decoding->own.abbreviations)
-        decode_scopes(decoding);
+        (is_sketch ? sketch_scopes : decode_scopes)(decoding);
     decoding->own.unit = unit;
     if (!decoding->problem)
-        decode_lines(decoding);
+        (is_sketch ? sketch_lines : decode_lines)(decoding);
     list_paths(decoding);
 }
 

@@ -6,12 +6,24 @@
 #include "symd/dwarf/split.h"
 #include "symd/dwarf/unit_code.h"
 
-/* Fills in a zeroed `code`, with arrays from `pool`. Different units may be decoded at once. */
+/*
+ * Fills in `code`, with arrays from `pool`. It is zeroed, but for its spots if it is to be a
+ * sketch. Different units may be decoded at once.
+ */
 void unit_decode(struct unit_code *code, const struct dwarf_host *host, struct catalog *catalog,
                  struct split_files *split_files, const struct unit *unit, struct pool *pool);
 void unit_code_free(struct unit_code *code);
 
-/* Each gives NULL if there is none, and lowers `*end` to where that answer stops holding. */
+/* NULL unless the sketch has the answer. */
+static inline const struct spot *unit_code_spot_at(const struct unit_code *sketch, uint64_t address)
+{
+    size_t passed = count_up_to(sketch->spots, sketch->spot_count, sizeof *sketch->spots, address);
+    const struct spot *spot = passed ? &sketch->spots[passed - 1] : NULL;
+    return spot && spot->row.address == address && spot->scope != NO_ID ? spot : NULL;
+}
+
+/* For a whole unit. Each gives NULL if there is none, and lowers `*end` to where that answer stops
+ * holding. */
 static inline const struct scope *unit_code_scope_at(const struct unit_code *code, uint64_t address,
                                                      uint64_t *end)
 {

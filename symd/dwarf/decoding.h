@@ -8,6 +8,11 @@
 #include "symd/dwarf/outline.h"
 #include "symd/dwarf/unit_code.h"
 
+/* Of more ranges than this, a function is taken to cover all that its calls do. */
+enum {
+    MOST_RANGES_SEARCHED = 256
+};
+
 /* A unit with what it takes to read its entries. */
 struct open_unit {
     struct catalog *catalog;
@@ -27,6 +32,9 @@ struct decoding {
     VECTOR(uint64_t) function_ends;
     const char *problem; /* the first one; each part stops when it sees it set */
 };
+
+/* A sketch with any problem is dropped in silence. The whole unit is then decoded, and judged. */
+static const char unfit_for_sketch[] = "it cannot be sketched";
 
 /* Records a problem, unless it is NULL, and tells whether all is still well. */
 static inline bool decoding_check(struct decoding *decoding, const char *problem)
@@ -50,16 +58,18 @@ static inline uint32_t decoding_use_file(struct decoding *decoding, uint64_t fil
     return path ? (uint32_t)file : NO_ID;
 }
 
-/* origin.c: the function that a function or inlined-call entry is an instance of. */
-uint32_t decode_function(struct decoding *decoding, const struct entry *entry);
+/* origin.c: adds the scope of a function or an inlined call, and gives its number or NO_ID. */
+uint32_t decode_scope(struct decoding *decoding, const struct entry *entry, uint32_t caller);
 
 /* origin.c: adds a variable entry, which has this address, to the unit's variables. */
 void decode_variable(struct decoding *decoding, const struct entry *entry, uint64_t address);
 
-/* scopes.c: walks the unit's entries. */
+/* scopes.c finds all of the unit's scopes and variables, and sketch_scopes.c those of its spots. */
 void decode_scopes(struct decoding *decoding);
+void sketch_scopes(struct decoding *decoding);
 
-/* lines.c: runs the line program. It comes after the scopes. */
+/* lines.c keeps all rows, and sketch_lines.c those of the spots. These come after the scopes. */
 void decode_lines(struct decoding *decoding);
+void sketch_lines(struct decoding *decoding);
 
 #endif

@@ -1,19 +1,5 @@
-/* The line program's state machine (DWARF 5, 6.2.2 and 6.2.5). */
-#include "symd/dwarf/decoding.h"
-
-#include <dwarf.h>
-
-static const char damaged[] = "its line program is damaged";
-
-struct machine {
-    uint64_t address;
-    uint64_t file;
-    uint32_t line;
-    uint32_t column;
-    uint32_t discriminator;
-};
-
-static const struct machine initial_state = {.file = 1, .line = 1};
+/* All the rows of a unit's line program, in sequences. */
+#include "symd/dwarf/line_machine.h"
 
 struct table_builder {
     struct decoding *decoding;
@@ -56,8 +42,9 @@ static uint32_t distance_from_function(const struct unit_code *code, uint64_t st
     return declared ? line - declared : 0;
 }
 
-static void end_sequence(struct table_builder *builder, uint64_t end)
+static void end_sequence(void *context, uint64_t end)
 {
+    struct table_builder *builder = context;
     struct decoding *decoding = builder->decoding;
     struct unit_code *code = decoding->code;
     bool was_live = builder->state == IN_LIVE_SEQUENCE && code->rows.count > builder->first_row;
@@ -87,8 +74,9 @@ static void begin_sequence(struct table_builder *builder, uint64_t address, uint
     builder->last_address = 0;
 }
 
-static ALWAYS_INLINE void emit_row(struct table_builder *builder, struct machine *machine)
+static ALWAYS_INLINE void add_row(void *context, const struct machine *machine)
 {
+    struct table_builder *builder = context;
     struct decoding *decoding = builder->decoding;
     __auto_type rows = &decoding->code->rows;
     if (unlikely(builder->state == BETWEEN_SEQUENCES))
@@ -107,107 +95,28 @@ static ALWAYS_INLINE void emit_row(struct table_builder *builder, struct machine
         else
             decoding_check(decoding, elf_out_of_memory);
     }
-    machine->discriminator = 0;
 }
 
 /*
  * BOLT lets a sequence run on into code that lies before it. Nothing then says how far the last row
  * reaches, but it cannot be past the end of its scope.
  */
-static void break_sequence(struct table_builder *builder)
+static void break_sequence(void *context, uint64_t address)
 {
+    struct table_builder *builder = context;
+    if (builder->state != IN_LIVE_SEQUENCE || address >= builder->last_address)
+        return;
     uint64_t last = builder->last_address, end = UINT64_MAX;
     bool has_scope = span_map_find(&builder->decoding->code->innermost_scopes, last, &end) != NO_ID;
     end_sequence(builder, has_scope ? end : add_saturating(last, 1));
 }
 
-static ALWAYS_INLINE void run_extended(struct table_builder *builder, struct machine *machine,
-                                       struct cursor operands)
-{
-    struct decoding *decoding = builder->decoding;
-    switch (cursor_u8(&operands)) {
-    case DW_LNE_end_sequence:
-        end_sequence(builder, machine->address);
-        *machine = initial_state;
-        break;
-    case DW_LNE_set_address:
-        machine->address = cursor_uint(&operands, (unsigned)min_u64(cursor_left(&operands), 8));
-        if (builder->state == IN_LIVE_SEQUENCE && machine->address < builder->last_address)
-            break_sequence(builder);
-        break;
-    case DW_LNE_set_discriminator:
-        machine->discriminator = (uint32_t)cursor_uleb(&operands);
-        break;
-    case DW_LNE_define_file: {
-        struct source_file file = {.name = cursor_string(&operands)};
-        file.directory = cursor_uleb(&operands);
-        decoding_check_memory(decoding, vector_push(&decoding->line_header.files, file));
-        break;
-    }
-    default:
-        break;
-    }
-    decoding_check(decoding, operands.overrun ? damaged : NULL);
-}
-
-static void run_program(struct table_builder *builder)
-{
-    const struct line_header header = builder->decoding->line_header;
-    struct cursor cursor = header.program;
-    if (!cursor_left(&cursor))
-        return;
-    struct machine machine = initial_state;
-    /* Multiplying by this divides any byte exactly, and much sooner. */
-    const int reciprocal = (1 << 16) / header.line_range + 1;
-    while (cursor_left(&cursor) && !builder->decoding->problem) {
-        uint8_t opcode = cursor_u8(&cursor);
-        if (opcode >= header.first_special_opcode) {
-            uint8_t special = (uint8_t)(opcode - header.first_special_opcode);
-            int advance = special * reciprocal >> 16;
-            machine.address += (uint64_t)advance * header.instruction_size;
-            machine.line += (uint32_t)(header.line_base + special - advance * header.line_range);
-            emit_row(builder, &machine);
-            continue;
-        }
-        switch (opcode) {
-        case 0:
-            run_extended(builder, &machine, cursor_split(&cursor, cursor_uleb(&cursor)));
-            break;
-        case DW_LNS_copy:
-            emit_row(builder, &machine);
-            break;
-        case DW_LNS_advance_pc:
-            machine.address += cursor_uleb(&cursor) * header.instruction_size;
-            break;
-        case DW_LNS_advance_line:
-            machine.line += (uint32_t)cursor_sleb(&cursor);
-            break;
-        case DW_LNS_set_file:
-            machine.file = cursor_uleb(&cursor);
-            break;
-        case DW_LNS_set_column:
-            machine.column = (uint32_t)cursor_uleb(&cursor);
-            break;
-        case DW_LNS_const_add_pc:
-            machine.address += (uint64_t)((255 - header.first_special_opcode) / header.line_range) *
-                               header.instruction_size;
-            break;
-        case DW_LNS_fixed_advance_pc:
-            machine.address += cursor_u16(&cursor);
-            break;
-        default: /* flags for debuggers, and opcodes newer than we are */
-            for (unsigned i = 0; i < header.operand_counts.data[opcode - 1]; i++)
-                cursor_uleb(&cursor);
-        }
-    }
-    decoding_check(builder->decoding,
-                   cursor.overrun || builder->state != BETWEEN_SEQUENCES ? damaged : NULL);
-}
-
 void decode_lines(struct decoding *decoding)
 {
     struct table_builder builder = {.decoding = decoding};
-    run_program(&builder);
+    run_line_program(decoding, (struct line_listener){add_row, break_sequence, end_sequence},
+                     &builder);
+    decoding_check(decoding, builder.state == BETWEEN_SEQUENCES ? NULL : damaged_line_program);
     if (!decoding->problem)
         decoding_check_memory(
             decoding, span_map_build(&decoding->code->sequences_by_address, &builder.spans));

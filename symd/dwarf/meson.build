@@ -20,9 +20,12 @@ dwarf = declare_dependency(
     'reader.c',
     'scopes.c',
     'sections.c',
+    'sketch_scopes.c',
+    'sketch_lines.c',
     'split.c',
     'unit.c',
     'variables.c',
+    'walk.c',
     dependencies: dwarf_needs,
   ),
 )

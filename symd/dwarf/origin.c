@@ -50,15 +50,8 @@ static bool open_foreign(struct decoding *decoding, struct catalog *catalog, uin
 /* Reads the entry at an offset in the link's unit. NULL if there is none. */
 static ALWAYS_INLINE const struct abbreviation *move_to(struct link *link, uint64_t offset)
 {
-    const struct unit *unit = link->owner.unit;
-    struct cursor cursor = unit_cursor(unit, offset);
-    const struct abbreviation *abbreviation =
-        abbreviations_find(link->owner.abbreviations, cursor_uleb(&cursor));
-    if (abbreviation)
-        entry_read(&link->storage, &cursor, link->owner.abbreviations, abbreviation, unit->format);
-    link->storage.offset = offset;
     link->entry = &link->storage;
-    return cursor.overrun ? NULL : abbreviation;
+    return entry_read_at(&link->storage, link->owner.unit, link->owner.abbreviations, offset);
 }
 
 /* Moves to the entry that this one refers to. False at the end of the chain. */
@@ -195,7 +188,7 @@ static struct function read_function(struct decoding *decoding, const struct ent
     return function;
 }
 
-uint32_t decode_function(struct decoding *decoding, const struct entry *entry)
+static uint32_t decode_function(struct decoding *decoding, const struct entry *entry)
 {
     /* A function is inlined many times, by entries that say nothing of it but its origin. */
     const uint32_t own_words =
@@ -216,6 +209,23 @@ uint32_t decode_function(struct decoding *decoding, const struct entry *entry)
             decoding, vector_push(&decoding->code->functions, read_function(decoding, entry)));
     }
     return *id;
+}
+
+uint32_t decode_scope(struct decoding *decoding, const struct entry *entry, uint32_t caller)
+{
+    struct scope scope = {.function = decode_function(decoding, entry), .caller = caller};
+    if (caller != NO_ID) {
+        uint64_t file = entry_constant(entry, FIELD_CALL_FILE, NO_OFFSET);
+        scope.call = (struct position){
+            .file = file == NO_OFFSET ? NO_ID : decoding_use_file(decoding, file),
+            .line = (uint32_t)entry_constant(entry, FIELD_CALL_LINE, 0),
+            .column = (uint32_t)entry_constant(entry, FIELD_CALL_COLUMN, 0),
+            .discriminator = (uint32_t)entry_constant(entry, FIELD_DISCRIMINATOR, 0),
+        };
+    }
+    struct unit_code *code = decoding->code;
+    bool had_room = code->scopes.count < NO_ID - 1 && vector_push(&code->scopes, scope);
+    return decoding_check_memory(decoding, had_room) ? (uint32_t)code->scopes.count - 1 : NO_ID;
 }
 
 /* File numbers belong to the unit of the entry that has them. */

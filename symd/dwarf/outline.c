@@ -46,7 +46,8 @@ static void pass_descendants(struct reading *reading, const struct abbreviation 
         if (!entry)
             depth--;
         else if (entry->has_children &&
-                 !entry_skip_children(&reading->cursor, unit_start(reading->unit), entry))
+                 !entry_skip_children(&reading->cursor, unit_start(reading->unit),
+                                      entry->sibling_size))
             depth++;
         if (depth == 0)
             return;

@@ -56,7 +56,10 @@ struct dwarf_reader *dwarf_reader_new(const struct dwarf_host *host)
 
 static void release_unit(struct lazy_unit *lazy)
 {
-    unit_code_free(&lazy->code);
+    struct unit_code *codes[] = {lazy->code, lazy->sketch};
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
+        if (codes[i])
+            unit_code_free(codes[i]);
     free(lazy);
 }
 
@@ -140,19 +143,48 @@ struct lazy_unit *reader_unit(struct dwarf_reader *reader, struct tier *tier, ui
     return lazy;
 }
 
+/* NULL if out of memory. */
+static struct unit_code *decode(struct dwarf_reader *reader, const struct lazy_unit *lazy,
+                                struct spot *spots, size_t spot_count)
+{
+    struct unit_code *code = pool_allocate(&reader->pool, sizeof *code);
+    if (!code)
+        return NULL;
+    *code = (struct unit_code){.spots = spots, .spot_count = spot_count};
+    unit_decode(code, &reader->host, &reader->catalog, &reader->split_files, lazy->unit,
+                &reader->pool);
+    if (code->lacks_file)
+        note_missing_file(reader, lazy->unit);
+    reader->bytes_outside_pool += sizeof *lazy + arena_size(&code->arena);
+    return code;
+}
+
 const struct unit_code *reader_decode(struct dwarf_reader *reader, struct lazy_unit *lazy)
 {
+    static const struct unit_code no_room = {.problem = elf_out_of_memory};
     if (once_begin(&lazy->decoded)) {
-        unit_decode(&lazy->code, &reader->host, &reader->catalog, &reader->split_files, lazy->unit,
-                    &reader->pool);
-        if (lazy->code.problem)
-            reader_note_problem(reader, lazy->offset, lazy->code.problem);
-        if (lazy->code.lacks_file)
-            note_missing_file(reader, lazy->unit);
-        reader->bytes_outside_pool += sizeof *lazy + arena_size(&lazy->code.arena);
+        lazy->code = decode(reader, lazy, NULL, 0);
+        const char *problem = (lazy->code ? lazy->code : &no_room)->problem;
+        if (problem)
+            reader_note_problem(reader, lazy->offset, problem);
         once_end(&lazy->decoded);
     }
-    return &lazy->code;
+    return lazy->code ? lazy->code : &no_room;
+}
+
+bool reader_sketch(struct dwarf_reader *reader, struct lazy_unit *lazy, struct spot *spots,
+                   size_t count)
+{
+    /* Where 0 is real code, only all the functions together tell which were discarded. */
+    struct unit_code *sketch =
+        reader->host.is_function_at_zero ? NULL : decode(reader, lazy, spots, count);
+    if (!sketch || sketch->problem)
+        return false;
+    atomic_store_explicit(&lazy->sketch, sketch, memory_order_release);
+    for (size_t i = 0; i < count; i++)
+        if (spots[i].scope == NO_ID)
+            return false;
+    return true;
 }
 
 /* Whether the claimant describes the address. A damaged one is remembered, in case none does. */
@@ -162,7 +194,14 @@ static bool ask(struct dwarf_reader *reader, struct tier *tier, uint32_t claiman
     struct lazy_unit *lazy = reader_unit(reader, tier, claimant);
     if (!lazy)
         return false;
-    const struct unit_code *code = reader_decode(reader, lazy);
+    const struct unit_code *code = reader_sketch_of(lazy);
+    const struct spot *spot = code ? unit_code_spot_at(code, address) : NULL;
+    if (spot) {
+        *answer = (struct dwarf_answer){code, &code->scopes.items[spot->scope],
+                                        spot->row_count ? &spot->row : NULL, address + 1};
+        return true;
+    }
+    code = reader_decode(reader, lazy);
     answer->scope = unit_code_scope_at(code, address, &answer->end);
     answer->row = unit_code_row_at(code, address, &answer->end);
     if (answer->scope || answer->row || code->problem)

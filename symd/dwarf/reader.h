@@ -35,7 +35,7 @@ void dwarf_reader_free(struct dwarf_reader *reader);
 
 struct dwarf_answer dwarf_reader_find(struct dwarf_reader *reader, uint64_t address);
 
-/* Decode in parallel the units that these sorted addresses will need, or all of them. */
+/* Decode in parallel what these sorted addresses will need, or all units. */
 void dwarf_reader_prepare(struct dwarf_reader *reader, const keyed_list *addresses);
 void dwarf_reader_prepare_all(struct dwarf_reader *reader);
 

@@ -8,7 +8,9 @@
 
 struct lazy_unit {
     struct once decoded;
-    struct unit_code code;
+    struct unit_code *code;
+    atomic_bool was_sketched; /* or is being */
+    _Atomic(struct unit_code *) sketch;
     const struct unit *unit;
     uint64_t offset;
     UT_hash_handle hh;
@@ -54,6 +56,17 @@ struct lazy_unit *reader_unit(struct dwarf_reader *reader, struct tier *tier, ui
 
 /* Decodes the unit on first use. */
 const struct unit_code *reader_decode(struct dwarf_reader *reader, struct lazy_unit *lazy);
+
+/* Makes the unit's one sketch. False unless that answers for all of these spots. */
+bool reader_sketch(struct dwarf_reader *reader, struct lazy_unit *lazy, struct spot *spots,
+                   size_t count);
+
+/* NULL if there is none, or if the whole unit has been decoded since. */
+static inline const struct unit_code *reader_sketch_of(struct lazy_unit *lazy)
+{
+    return once_is_done(&lazy->decoded) ? NULL
+                                        : atomic_load_explicit(&lazy->sketch, memory_order_acquire);
+}
 
 void reader_note_problem(struct dwarf_reader *reader, uint64_t offset, const char *problem);
 

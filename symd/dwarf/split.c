@@ -138,7 +138,20 @@ static void open_packages(struct split_files *files)
 static bool keep_single(struct split_files *files, struct split_file *file)
 {
     HOLD_LOCK(&files->lock);
-    return vector_push(&files->singles, file);
+    if (!vector_push(&files->singles, file))
+        return false;
+    uint32_t *place = file->id ? id_map_slot(&files->singles_by_id, file->id) : NULL;
+    if (place)
+        *place = (uint32_t)files->singles.count - 1;
+    return true;
+}
+
+/* A unit is asked for again when its sketch is not enough. */
+static struct split_file *find_single(struct split_files *files, uint64_t id)
+{
+    HOLD_LOCK(&files->lock);
+    uint32_t place = id ? id_map_find(&files->singles_by_id, id) : NO_ID;
+    return place == NO_ID ? NULL : files->singles.items[place];
 }
 
 struct catalog *split_files_find(struct split_files *files, const struct unit *skeleton,
@@ -151,6 +164,10 @@ struct catalog *split_files_find(struct split_files *files, const struct unit *s
     vector_each(package, &files->packages)
         if (read_split_unit(*package, skeleton, split))
             return &(*package)->catalog;
+
+    struct split_file *known = find_single(files, skeleton->split_id);
+    if (known && read_split_unit(known, skeleton, split))
+        return &known->catalog;
 
     const struct dwarf_sources *sources = &files->host->sources;
     struct split_request request = {skeleton->directory, skeleton->split_name, skeleton->split_id};
@@ -190,4 +207,5 @@ void split_files_free(struct split_files *files)
         split_file_close(*single);
     vector_free(&files->packages);
     vector_free(&files->singles);
+    id_map_free(&files->singles_by_id);
 }

@@ -23,6 +23,7 @@ struct split_files {
     VECTOR(struct split_file *) packages;
     pthread_mutex_t lock;
     VECTOR(struct split_file *) singles;
+    struct id_map singles_by_id;
 };
 
 /* Fills in `split` and returns its catalog, or returns NULL. */

@@ -91,6 +91,20 @@ static inline const uint8_t *unit_start(const struct unit *unit)
     return unit->sections->bytes[SECTION_INFO].data + unit->offset;
 }
 
+/* Gives the entry's abbreviation; NULL if no entry can be read there. */
+static ALWAYS_INLINE const struct abbreviation *
+entry_read_at(struct entry *entry, const struct unit *unit, const struct abbreviation_table *table,
+              uint64_t offset)
+{
+    struct cursor cursor = unit_cursor(unit, offset);
+    const struct abbreviation *abbreviation = abbreviations_find(table, cursor_uleb(&cursor));
+    entry->offset = offset;
+    entry->fields = 0;
+    if (abbreviation)
+        entry_read(entry, &cursor, table, abbreviation, unit->format);
+    return cursor.overrun ? NULL : abbreviation;
+}
+
 static inline struct extent entry_extent(const struct entry *entry)
 {
     return (struct extent){entry_value(entry, FIELD_LOW_PC), entry_value(entry, FIELD_HIGH_PC),

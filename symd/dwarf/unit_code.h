@@ -52,6 +52,16 @@ struct sequence {
     uint32_t row_count;
 };
 
+/* The answer for one address, which is that of its row. */
+struct spot {
+    struct line_row row;
+    uint32_t scope; /* NO_ID if it takes the whole unit to tell */
+    union {
+        uint32_t function; /* while the scopes are sought */
+        uint32_t row_count;
+    };
+};
+
 struct variable {
     uint64_t address;
     const char *file;
@@ -59,6 +69,10 @@ struct variable {
 };
 
 struct unit_code {
+    /* A sketch answers for these alone, and has only their functions, scopes and paths. */
+    struct spot *spots; /* sorted; NULL for a whole unit */
+    size_t spot_count;
+
     VECTOR(struct function) functions;
     VECTOR(struct scope) scopes;
     struct span_map innermost_scopes;

@@ -40,6 +40,10 @@ bool layout_add_regions(struct layout *layout, const struct elf_file *file)
             !vector_push(&layout->regions,
                          (struct region){map.starts[i], map.starts[i + 1], map.values[i] == CODE}))
             return false;
+    struct region *most = &layout->most_code;
+    vector_each(region, &layout->regions)
+        if (region->is_code && region->end - region->start > most->end - most->start)
+            *most = *region;
     return true;
 }
 

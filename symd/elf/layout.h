@@ -19,6 +19,7 @@ struct segment {
 
 struct layout {
     VECTOR(struct region) regions; /* sorted and disjoint */
+    struct region most_code;       /* the largest such region, to save a search; may be empty */
     /* None for a debug file, whose offsets are not the program's. */
     VECTOR(struct segment) segments;
     uint8_t address_size;
@@ -57,6 +58,8 @@ static inline const struct region *layout_region_at(const struct layout *layout,
 
 static inline bool layout_is_code(const struct layout *layout, uint64_t address)
 {
+    if (address - layout->most_code.start < layout->most_code.end - layout->most_code.start)
+        return true;
     const struct region *region = layout_region_at(layout, address);
     return region && region->is_code;
 }

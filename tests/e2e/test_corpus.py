@@ -6,7 +6,7 @@ import pytest
 
 from support import corpus
 from support.chains import compare, parse_chains
-from support.lookup import functions, lines, lookup
+from support.lookup import functions, lines, lookup, parse_results
 from support.process import run
 
 pytestmark = pytest.mark.parametrize("variant", corpus.COMPARED)
@@ -66,3 +66,10 @@ def test_the_index_and_the_thread_count_change_nothing(symd, variant):
     indexed = symd.run("lookup", "--json", "--verbose", corpus.build_id(program), stdin=asked)
     assert "using this index" in indexed.stderr
     assert indexed.stdout == expected
+
+    # An address outside DWARF's functions has its unit decoded whole. Without any, it is sketched.
+    answers = [result for result in parse_results(expected)
+               if result["frames"] and result["frames"][-1]["declaration_line"]]
+    for some in answers, answers[::29]:
+        asked = "".join(result["address"] + "\n" for result in some)
+        assert lookup(symd, program, "--no-index", stdin=asked) == some

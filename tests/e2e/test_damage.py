@@ -50,6 +50,15 @@ def test_a_section_of_zeros_is_noticed(symd, tmp_path, section):
     assert "damaged" in symd.run("lookup", broken, stdin=asked, status=1).stderr
 
 
+@pytest.mark.parametrize("variant", ["gcc-dwarf4", "clang-dwarf4"])
+def test_only_the_functions_that_are_asked_about_are_read(symd, tmp_path, variant):
+    program = corpus.build(variant)
+    name = program.read_bytes().index(b"\0innermost\0", corpus.section(program, ".debug_str")[1])
+    broken = changed_copy(program, tmp_path / "broken", name, bytes(10))
+    assert lookup(symd, broken, "main") == lookup(symd, program, "main")
+    assert "name has been wiped" in symd.run("lookup", broken, "main", "probe", status=1).stderr
+
+
 def test_a_damaged_compressed_section_leaves_the_symbols(symd, tmp_path):
     packed = tmp_path / "packed"
     run("objcopy", "--compress-debug-sections=zlib", corpus.build("gcc-dwarf5"), packed)
