@@ -17,6 +17,18 @@ extern "C" {
 
 struct symd_profile;
 
+/*
+ * A wait is one sample, of an event with an activity. Its time is when it began, its period is how
+ * long it took, and its stack is where the thread stopped, below a label that names its kind.
+ */
+enum symd_waits {
+    SYMD_WAITS_IGNORED = 0,
+    SYMD_WAITS_BESIDE_SAMPLES = 1, /* add any that were recorded, and leave them unselected */
+    /* These two fail if a recording does not tell of waits. They leave no recorded event. */
+    SYMD_WAITS_ALONE = 2,
+    SYMD_WAITS_AND_RUNNING = 3,
+};
+
 /* An empty list allows all. */
 struct symd_profile_options {
     size_t size;
@@ -37,6 +49,9 @@ struct symd_profile_options {
     uint64_t from;           /* the earliest time to keep */
     uint64_t until;          /* the latest; 0 for no limit */
     bool times_are_relative; /* these two count from the first sample */
+
+    enum symd_waits waits;
+    bool selects_idle; /* along with the other waits */
 };
 
 /*
@@ -80,6 +95,16 @@ struct symd_recording {
 const struct symd_recording *symd_profile_recording(const struct symd_profile *profile,
                                                     uint32_t id);
 
+/* What threads did during an event's periods. Those from BLOCKING_WORKER on are waits. */
+enum symd_activity {
+    SYMD_ACTIVITY_NONE = 0, /* the event is one that was recorded */
+    SYMD_ACTIVITY_RUNNING = 1,
+    SYMD_ACTIVITY_BLOCKING_WORKER = 2, /* blocked in an async task, so no other task could run */
+    SYMD_ACTIVITY_BLOCKED = 3,
+    SYMD_ACTIVITY_PREEMPTED = 4,
+    SYMD_ACTIVITY_IDLE = 5, /* a runtime's worker that had nothing to do */
+};
+
 struct symd_event {
     const char *name;   /* as recorded */
     const char *family; /* the name that all kinds of core share */
@@ -88,6 +113,7 @@ struct symd_event {
     uint64_t period;
     bool is_selected;
     bool is_summed; /* as in a heap dump: only periods are amounts, and there are no times */
+    enum symd_activity activity;
 };
 
 const struct symd_event *symd_profile_event(const struct symd_profile *profile, uint32_t id);
@@ -138,7 +164,8 @@ struct symd_timed_sample {
 
 /*
  * Visits every sample of every event: recording after recording, and in time order within each.
- * The sample lasts until the visitor returns. False stops the walk, which is no failure.
+ * A wait comes when it ends. The sample lasts until the visitor returns. False stops the walk,
+ * which is no failure.
  */
 bool symd_profile_each_sample(const struct symd_profile *profile,
                               bool (*visit)(void *context, const struct symd_timed_sample *sample),

@@ -86,6 +86,7 @@ struct symd_source_function {
     uint32_t image;
     uint32_t declaration_line;
     bool is_resolved; /* otherwise its name is a stand-in, such as "libfoo.so+0x1234" */
+    bool is_label;    /* it is no code, but a remark such as "[blocked]" */
 };
 
 const struct symd_source_function *symd_stacks_function(const struct symd_stacks *stacks,

@@ -1,5 +1,7 @@
 #include "symd/catalog/profile.h"
 
+_Static_assert(SYMD_ACTIVITY_IDLE + 1 == ACTIVITY_COUNT, "the two lists agree");
+
 static const char *known(const char *string)
 {
     return *string ? string : NULL;
@@ -39,6 +41,7 @@ static struct symd_event describe_event(const struct profile *profile,
         .period = event->period,
         .is_selected = event->is_selected,
         .is_summed = event->is_summed,
+        .activity = (enum symd_activity)event->activity,
     };
 }
 

@@ -64,13 +64,16 @@ static uint32_t function_id(struct symd_stacks *stacks, const struct profile_fra
                                         .linkage_name = stacks_string(stacks, frame->linkage_name),
                                         .image = image_id(frame->module),
                                         .declaration_line = frame->declaration_line,
-                                        .is_resolved = !(frame->flags & FRAME_UNRESOLVED)});
+                                        .is_resolved = !(frame->flags & FRAME_UNRESOLVED),
+                                        .is_label = frame->flags & FRAME_LABEL});
     return id;
 }
 
 static enum symd_origin origin_of(const struct profile *profile, const struct profile_frame *frame)
 {
     const char *file = profile_string(profile, frame->file);
+    if (frame->module == PROFILE_UNKNOWN) /* a label, or a frame that a view made up */
+        return SYMD_ORIGIN_UNKNOWN;
     if (frame->flags & FRAME_KERNEL)
         return SYMD_ORIGIN_KERNEL;
     if (frame->flags & FRAME_STANDARD)

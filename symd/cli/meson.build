@@ -63,6 +63,7 @@ symd = executable(
   'profile/profile_output.c',
   'profile/profile_show.c',
   'profile/sample_filter.c',
+  'profile/source_options.c',
   'record/child.c',
   'record/keep.c',
   'record/perf_command.c',

@@ -34,7 +34,7 @@ static const char style[] =
     ".kernel{fill:#74c07e}.kernel.inlined{fill:#c6e6c8}\n"
     ".other{fill:#e3cd7a}.other.inlined{fill:#f1e6bb}\n"
     ".folded,.hidden{fill:#dde3ea}.folded text{font-style:italic}.hidden{fill:#eef1f5}\n"
-    ".unresolved{fill:#c4c4c4}.thread{fill:#e4e0da}\n"
+    ".wait{fill:#e88f9c}.unresolved{fill:#c4c4c4}.thread{fill:#e4e0da}\n"
     ".more{fill:#f8b4ab}.much.more{fill:#f0705f}.same{fill:#e8e8e8}\n"
     ".less{fill:#b3d1f5}.much.less{fill:#64a2ec}\n"
     ".graph .match>rect{fill:#f272d0}\n"
@@ -96,6 +96,9 @@ static void put_note(struct text *out, const struct profile *profile, const stru
     AUTO_TEXT struct text sentence = {0};
     add_sentence(&line, &frames->note);
     describe_patterns(&sentence, profile, view);
+    add_sentence(&line, &sentence);
+    sentence.length = 0;
+    describe_waits(&sentence, profile);
     add_sentence(&line, &sentence);
     sentence.length = 0;
     describe_other_events(&sentence, profile);

@@ -1,14 +1,17 @@
 #include "symd/output/formats.h"
 
 enum {
-    REPORT = FORMAT_FOR_PEOPLE | FORMAT_IS_REPORT
+    REPORT = FORMAT_FOR_PEOPLE | FORMAT_IS_REPORT,
+    OVER_TIME = FORMAT_NEEDS_TIMELINE | FORMAT_DRAWS_WAITS,
 };
 
 static const struct output_format formats[] = {
     {"report", {".txt"}, write_report, REPORT | FORMAT_HAS_TABLES | FORMAT_INVERTS},
     {"tree", {NULL}, write_tree, REPORT | FORMAT_FOLDS | FORMAT_INVERTS},
+    {"timeline", {NULL}, write_timeline, REPORT | OVER_TIME},
     {"json", {".json"}, write_report_json, REPORT | FORMAT_HAS_TABLES | FORMAT_INVERTS},
     {"flamegraph", {".svg"}, write_flame_graph, FORMAT_FOR_PEOPLE | FORMAT_FOLDS | FORMAT_INVERTS},
+    {"firefox", {".json.gz"}, write_firefox, FORMAT_FOR_PEOPLE | FORMAT_IS_BINARY | OVER_TIME},
     {"folded", {".folded", ".collapsed"}, write_folded, FORMAT_INVERTS},
     {"pprof",
      {".pb.gz", ".pprof", ".pprof.gz", ".prof", ".pb"},

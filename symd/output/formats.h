@@ -14,7 +14,7 @@ enum format_trait {
     FORMAT_IS_BINARY = 1 << 5,      /* so it never goes to a terminal */
     FORMAT_HOLDS_EVENTS = 1 << 6,   /* all of them, unless one is chosen */
     FORMAT_NEEDS_TIMELINE = 1 << 7, /* and the offset of each address in its symbol */
-    FORMAT_NEEDS_ORIGINS = 1 << 8,  /* FRAME_OWN and FRAME_LIBRARY */
+    FORMAT_DRAWS_WAITS = 1 << 8,    /* also those that are not selected */
 };
 
 struct output_format {

@@ -3,8 +3,9 @@
 #include "symd/output/identical_code.h"
 #include "symd/output/table.h"
 #include "symd/output/writer.h"
-#include "symd/view/frames.h"
+#include "symd/profile/waits.h"
 #include "symd/view/summary.h"
+#include "symd/view/wait_sites.h"
 
 static const char own_legend[] =
     "Own is Self plus the libraries called from there. --no-fold shows all code.\n";
@@ -74,6 +75,33 @@ static bool put_table(struct text *out, const struct profile *profile, const str
     return !second.failed && table_write(&table, out);
 }
 
+static bool put_wait_sites(struct text *out, const struct profile *profile, const struct view *view)
+{
+    AUTO_VECTOR wait_site_list sites = {0};
+    if (!wait_sites_find(&sites, profile, view))
+        return false;
+    AUTO_TABLE struct table table = {
+        .profile = profile,
+        .view = view,
+        .shares = {"Total"},
+        .columns = {{"Wait", CELL_TEXT}, {"At", CELL_PATH}, {"In", CELL_NAME}},
+    };
+    AUTO_TEXT struct text place = {0};
+    vector_each(site, &sites) {
+        const struct profile_frame *leader = profile_frame(profile, site->frames.leader);
+        uint32_t callee = site->frames.callee;
+        place.length = 0;
+        view_place(&place, profile, view, leader);
+        const char *cells[] = {
+            place.length ? text_terminated(&place) : profile_string(profile, leader->name),
+            callee == NO_ID ? NULL : profile_string(profile, profile_frame(profile, callee)->name)};
+        table_add(&table, (struct table_row){
+                              {site->amount.weight},
+                              .cells = {activity_phrase(site->activity), cells[0], cells[1]}});
+    }
+    return !place.failed && table_write(&table, out);
+}
+
 bool write_report(const struct profile *profile, const struct view *view, struct sink *sink)
 {
     if (view->function)
@@ -83,7 +111,11 @@ bool write_report(const struct profile *profile, const struct view *view, struct
     if (!summary_make(&summary, profile, view))
         return false;
     put_report_heading(out, profile, view);
-    for (size_t i = 0; i < summary.count; i++)
+    if (!view->is_grouped && !put_wait_sites(out, profile, view))
+        return false;
+    /* Of waits alone, the table by self would only list their kinds. */
+    bool skips_self = !view->is_grouped && profile_selected_waits(profile) == WAITS_ALONE;
+    for (size_t i = skips_self; i < summary.count; i++)
         if (!put_table(out, profile, view, &summary.tables[i]))
             return false;
     const struct summary_table *last = &summary.tables[summary.count - 1];

@@ -3,10 +3,12 @@
 
 #include "symd/output/writer.h"
 #include "symd/profile/events.h"
+#include "symd/profile/waits.h"
 #include "symd/view/callers.h"
 #include "symd/view/frames.h"
 #include "symd/view/outline.h"
 #include "symd/view/summary.h"
+#include "symd/view/wait_sites.h"
 
 void json_report_amount(struct json_report *report, const char *key, struct amount amount)
 {
@@ -15,6 +17,22 @@ void json_report_amount(struct json_report *report, const char *key, struct amou
     json_put_number(json, "samples", amount.samples);
     json_put_number(json, "weight", amount.weight);
     json_put_real(json, "share", percent_of(amount.weight, report->whole) / 100, 6);
+    json_end_object(json);
+}
+
+static void put_times(struct json_writer *json, const struct profile *profile)
+{
+    json_put_number(json, "duration_ns", profile->duration);
+    struct processor_time processor = profile_processor_time(profile);
+    if (processor.time && !processor.is_estimate)
+        json_put_number(json, "processor_ns", processor.time);
+    else
+        json_put_null(json, "processor_ns");
+    if (!profile_selected_waits(profile))
+        return;
+    json_begin_object(json, "waits_ns");
+    for (enum activity wait = ACTIVITY_RUNNING + 1; wait < ACTIVITY_COUNT; wait++)
+        json_put_number(json, activity_name(wait), profile_time_of(profile, wait));
     json_end_object(json);
 }
 
@@ -28,11 +46,11 @@ void json_report_begin(struct json_report *report)
     json_put_number(json, "version", 1);
     json_put_string(json, "event", profile_selection_name(profile));
     json_put_string(json, "unit", view_unit(profile, report->view));
-    json_put_number(json, "duration_ns", profile->duration);
+    put_times(json, profile);
     json_report_amount(report, "whole", whole);
     json_begin_array(json, "other_events");
     vector_each(event, &profile->events) {
-        if (event->samples && !event->is_selected && !event->is_dummy) {
+        if (event->samples && !event->is_selected && !event->is_dummy && !event->activity) {
             json_begin_object(json, NULL);
             json_put_string(json, "name", profile_string(profile, event->name));
             json_put_number(json, "samples", event->samples);
@@ -123,6 +141,26 @@ static void put_row(struct json_report *report, const struct summary_table *tabl
     json_end_object(json);
 }
 
+static bool put_wait_sites(struct json_report *report)
+{
+    struct json_writer *json = &report->json;
+    AUTO_VECTOR wait_site_list sites = {0};
+    if (!wait_sites_find(&sites, report->profile, report->view))
+        return false;
+    json_begin_array(json_break_line(json, 1), "waits");
+    vector_each(site, &sites) {
+        json_begin_object(json_break_line(json, 2), NULL);
+        json_put_string(json, "kind", activity_name(site->activity));
+        json_put_string(json, "function", name_of(report, site->frames.leader));
+        json_report_place(report, site->frames.leader);
+        json_put_string(json, "callee", name_of(report, site->frames.callee));
+        json_report_amount(report, "total", site->amount);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    return true;
+}
+
 static bool put_tables(struct json_report *report)
 {
     struct json_writer *json = &report->json;
@@ -131,6 +169,8 @@ static bool put_tables(struct json_report *report)
         return false;
     if (report->view->is_grouped)
         json_put_string(json, "by", grouping_name(report->view->grouping));
+    else if (profile_selected_waits(report->profile) && !put_wait_sites(report))
+        return false;
     for (const struct summary_table *table = summary.tables; table < summary.tables + summary.count;
          table++) {
         json_break_line(json, 1);

@@ -253,13 +253,22 @@ void put_wrapped_lines(struct text *out, const struct view *view, const char *st
     }
 }
 
+/* One that said nothing takes no line. */
+static void end_sentence(struct text *lines)
+{
+    if (lines->length && lines->data[lines->length - 1] != '\n')
+        text_char(lines, '\n');
+}
+
 void put_report_heading(struct text *out, const struct profile *profile, const struct view *view)
 {
     AUTO_TEXT struct text lines = {0};
-    describe_selection(out, profile, view);
-    text_char(out, '\n');
+    describe_selection(&lines, profile, view);
+    end_sentence(&lines);
+    describe_waits(&lines, profile);
+    end_sentence(&lines);
     describe_other_events(&lines, profile);
-    text_string(&lines, lines.length ? "\n" : "");
+    end_sentence(&lines);
     describe_patterns(&lines, profile, view);
     put_wrapped_lines(out, view, text_terminated(&lines) ?: "");
     out->failed |= lines.failed;

@@ -16,6 +16,10 @@ profile_writer write_report_json;
 profile_writer write_folded;
 profile_writer write_pprof;
 profile_writer write_flame_graph;
-profile_writer write_script; /* needs the profile's timeline */
+
+/* These need the profile's timeline. */
+profile_writer write_script;
+profile_writer write_timeline;
+profile_writer write_firefox;
 
 #endif

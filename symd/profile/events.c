@@ -90,7 +90,7 @@ static void select_default(struct profile *profile)
 {
     uint32_t family = NO_ID;
     vector_each(event, &profile->events)
-        if (family == NO_ID && event->samples && !event->is_dummy)
+        if (family == NO_ID && event->samples && !event->is_dummy && !event->activity)
             family = event->family;
     vector_each(event, &profile->events)
         event->is_selected = event->family == family;

@@ -48,6 +48,7 @@ enum profile_frame_flags {
     FRAME_STANDARD = 1 << 2, /* of a language's standard library or runtime */
     FRAME_UNRESOLVED = 1 << 3,
     FRAME_INFERRED = 1 << 4, /* the recording skipped it, but the code proves that it was there */
+    FRAME_LABEL = 1 << 5,    /* it is no code, but a remark such as "[blocked]"; see waits.h */
 };
 
 /* Compared as bytes, so it has no padding. Unknown strings and numbers are 0. */
@@ -121,6 +122,7 @@ struct profile_event {
     uint64_t frequency; /* if not 0: it takes so many samples in a second of processor time */
     /* Its input had sums and no times. Periods are then its weights, and counts only tell noise. */
     bool is_summed;
+    bool is_timer; /* its periods are processor time */
     bool is_dummy; /* it only carries notes on processes and mappings */
     bool is_selected;
     uint64_t samples;

@@ -5,6 +5,8 @@
 #include "symd/session/coverage.h"
 #include "symd/session/inputs.h"
 
+_Static_assert((int)SYMD_WAITS_AND_RUNNING == WAITS_AND_RUNNING, "the two lists agree");
+
 struct opened_profile {
     struct symd_profile catalog; /* first, so that a pointer to it finds the rest */
     struct session session;
@@ -41,6 +43,8 @@ static bool load(struct opened_profile *opened, struct symd_symbolizer *symboliz
                      .wants_columns = true,
                      .notifier = {symbolizer->options.notify, symbolizer->options.notify_context}},
         .filter = filter,
+        .waits = (enum wait_mode)options->waits,
+        .wants_idle = options->selects_idle,
         .wants_timeline = true,
     };
     struct session *session = &opened->session;
@@ -61,8 +65,12 @@ struct symd_profile *symd_profile_open(struct symd_symbolizer *symbolizer,
     struct symd_error ignored;
     error = error ?: &ignored;
     struct symd_profile_options chosen;
-    if (!TAKE_OPTIONS(struct symd_profile_options, times_are_relative, &chosen, options, error))
+    if (!TAKE_OPTIONS(struct symd_profile_options, selects_idle, &chosen, options, error))
         return NULL;
+    if ((unsigned)chosen.waits > SYMD_WAITS_AND_RUNNING) {
+        error_set(error, SYMD_ERROR_ARGUMENT, "the options' waits are none of enum symd_waits");
+        return NULL;
+    }
     if (!count) {
         error_set(error, SYMD_ERROR_ARGUMENT, "no recording was named");
         return NULL;

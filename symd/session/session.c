@@ -77,5 +77,8 @@ bool session_resolve(struct session *session, struct symd_error *error)
     join_exact_addresses(&session->resolver);
     trim_allocator_frames(&session->profile);
     profile_classify_waits(&session->profile);
-    return !session->profile.failed || fail_memory(error);
+    enum wait_mode waits = session->options.waits;
+    return (!session->profile.failed || fail_memory(error)) &&
+           (waits < WAITS_ALONE ||
+            profile_select_waits(&session->profile, waits, session->options.wants_idle, error));
 }

@@ -17,6 +17,7 @@ struct session_options {
     struct resolver_options resolver;
     struct sample_filter filter;
     enum wait_mode waits;
+    bool wants_idle;     /* among the waits that are selected */
     bool wants_timeline; /* keep the time of each sample */
 };
 
@@ -46,7 +47,7 @@ void session_free(struct session *session);
 /* Call it after the last input. It completes the stacks that had to wait for files. */
 bool session_end_reading(struct session *session, struct symd_error *error);
 
-/* Gives every location its frames, and every image its cause. */
+/* Gives every location its frames, and every image its cause. Selects the waits, if wanted. */
 bool session_resolve(struct session *session, struct symd_error *error);
 
 #define session_warn(session, ...) resolver_warn(&(session)->resolver, __VA_ARGS__)

@@ -21,14 +21,47 @@ const char *frame_origin(const struct profile_frame *frame)
         uint32_t flag;
         const char *name;
     } origins[] = {
-        {FRAME_OWN, "own"},           {FRAME_MADE_UP, "folded"},
-        {FRAME_KERNEL, "kernel"},     {FRAME_UNRESOLVED, "unresolved"},
-        {FRAME_STANDARD, "standard"}, {FRAME_LIBRARY, "dependency"},
+        {FRAME_LABEL, "wait"},
+        {FRAME_OWN, "own"},
+        {FRAME_MADE_UP, "folded"},
+        {FRAME_KERNEL, "kernel"},
+        {FRAME_UNRESOLVED, "unresolved"},
+        {FRAME_STANDARD, "standard"},
+        {FRAME_LIBRARY, "dependency"},
     };
     for (size_t i = 0; i < COUNT_OF(origins); i++)
         if (frame->flags & origins[i].flag)
             return origins[i].name;
     return "other";
+}
+
+static unsigned rank_as_leader(uint32_t flags)
+{
+    if (flags & FRAME_OWN)
+        return 3;
+    if (flags & (FRAME_KERNEL | FRAME_LABEL | FRAME_MADE_UP))
+        return 0;
+    return flags & (FRAME_STANDARD | FRAME_UNRESOLVED) ? 1 : 2;
+}
+
+struct leading_frames find_leading_frames(const struct profile *profile, uint32_t stack_id)
+{
+    struct id_list stack = profile_stack(profile, stack_id);
+    struct leading_frames best = {0, NO_ID};
+    uint32_t callee = NO_ID;
+    unsigned best_rank = 0;
+    for (uint32_t i = 0; i < stack.count && best_rank < rank_as_leader(FRAME_OWN); i++) {
+        struct id_list chain = profile_chain(profile, stack.ids[i]);
+        for (const uint32_t *frame = chain.ids; frame < chain.ids + chain.count; frame++) {
+            uint32_t flags = profile_frame(profile, *frame)->flags;
+            if (rank_as_leader(flags) > best_rank || !best_rank) {
+                best = (struct leading_frames){*frame, callee};
+                best_rank = rank_as_leader(flags);
+            }
+            callee = flags & FRAME_LABEL ? NO_ID : *frame;
+        }
+    }
+    return best;
 }
 
 struct name_span frame_name_in_c_library(const struct profile *profile,

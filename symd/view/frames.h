@@ -26,8 +26,20 @@ static inline uint64_t frame_function_key(const struct profile_frame *frame)
     return ((uint64_t)frame->linkage_name << 32 | frame->name) + 1;
 }
 
-/* Whose it is: "own", "dependency", "standard", "kernel", "unresolved", "folded" or "other". */
+/* Whose it is: "own", "dependency", "standard", "kernel", "unresolved", "folded", "wait"
+ * or "other". */
 const char *frame_origin(const struct profile_frame *frame);
+
+struct leading_frames {
+    uint32_t leader;
+    uint32_t callee; /* the frame that it called, or NO_ID */
+};
+
+/*
+ * The frame that answers for a stack: the innermost of own code; or else of any code but the
+ * standard library's; or else of any code outside the kernel; or else the outermost.
+ */
+struct leading_frames find_leading_frames(const struct profile *profile, uint32_t stack_id);
 
 /* See name_in_c_library(). It points into the profile. */
 struct name_span frame_name_in_c_library(const struct profile *profile,

@@ -7,6 +7,7 @@ view = declare_dependency(
     'align_names.c',
     'align_paths.c',
     'callers.c',
+    'changes.c',
     'copies.c',
     'crates.c',
     'derived.c',
@@ -17,6 +18,7 @@ view = declare_dependency(
     'name_text.c',
     'outline.c',
     'own_code.c',
+    'phases.c',
     'pick.c',
     'plumbing.c',
     'readable.c',
@@ -26,6 +28,7 @@ view = declare_dependency(
     'tasks.c',
     'tree.c',
     'view.c',
+    'wait_sites.c',
     dependencies: view_needs,
   ),
 )

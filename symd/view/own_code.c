@@ -40,6 +40,8 @@ static bool mark_libraries(struct derived *derived, const struct crates *crates)
     }
     for (uint32_t id = 0; id < profile->frames.count; id++) {
         struct profile_frame *frame = derived_frame(derived, id);
+        if (frame->flags & FRAME_LABEL)
+            frame->flags |= FRAME_MADE_UP;
         if ((frame->flags & (FRAME_OWN | FRAME_KERNEL)) || frame->module == PROFILE_UNKNOWN)
             continue;
         if (crate_is_standard(crate_of_frame(crates, id)))

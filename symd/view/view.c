@@ -3,6 +3,7 @@
 #include "symd/base/file.h"
 #include "symd/base/typeset.h"
 #include "symd/profile/events.h"
+#include "symd/profile/waits.h"
 #include "symd/source/origin.h"
 
 struct amount view_whole(const struct profile *profile, const struct view *view)
@@ -53,14 +54,18 @@ static void put_scaled(struct text *text, uint64_t value, double step, const cha
     text_format(text, "%.*f %s", decimals, scaled, *unit);
 }
 
+static void put_time(struct text *text, uint64_t nanoseconds)
+{
+    put_scaled(text, nanoseconds, 1000, (const char *const[]){"ns", "us", "ms", "s", NULL});
+}
+
 void view_value(struct text *text, const struct profile *profile, const struct view *view,
                 uint64_t weight)
 {
-    static const char *const times[] = {"ns", "us", "ms", "s", NULL};
     static const char *const sizes[] = {"B", "KiB", "MiB", "GiB", "TiB", NULL};
     enum event_unit unit = unit_of(profile, view);
     if (unit == UNIT_NANOSECONDS) {
-        put_scaled(text, weight, 1000, times);
+        put_time(text, weight);
     } else if (unit == UNIT_BYTES) {
         put_scaled(text, weight, 1024, sizes);
     } else {
@@ -72,7 +77,8 @@ void view_value(struct text *text, const struct profile *profile, const struct v
 
 bool view_shows_values(const struct profile *profile, const struct view *view)
 {
-    return view->weigh_by_period && selected_event(profile)->is_summed;
+    const struct profile_event *event = selected_event(profile);
+    return view->weigh_by_period && (event->is_summed || event->activity);
 }
 
 void view_path(struct text *text, const struct view *view, const char *path)
@@ -106,22 +112,56 @@ static void put_samples(struct text *text, uint64_t count)
 
 void describe_selection(struct text *text, const struct profile *profile, const struct view *view)
 {
+    const uint64_t shortest_duration = 5000000;
     struct amount whole = view_whole(profile, view);
     if (view_shows_values(profile, view))
         view_value(text, profile, view, whole.weight);
     else
         put_samples(text, whole.samples);
+    enum wait_mode waits = profile_selected_waits(profile);
     text_string(text, " of ");
-    text_printable(text, profile_selection_name(profile));
-    if (profile->duration >= 5000000)
-        text_format(text, " in %.2f s", (double)profile->duration / 1e9);
+    text_printable(text, waits == WAITS_ALONE ? "waiting"
+                         : waits              ? "running and waiting"
+                                              : profile_selection_name(profile));
+    if (profile->duration < shortest_duration)
+        return;
+    struct processor_time processor = profile_processor_time(profile);
+    if (processor.time) {
+        text_string(text, waits == WAITS_ALONE ? ", beside " : ": ");
+        text_string(text, processor.is_estimate ? "about " : "");
+        put_time(text, processor.time);
+        text_string(text, " of processor time");
+    }
+    text_string(text, " in ");
+    put_time(text, profile->duration);
+    text_string(text, " of wall time");
+}
+
+void describe_waits(struct text *text, const struct profile *profile)
+{
+    size_t start = text->length;
+    bool has_selection = profile_selected_waits(profile);
+    for (enum activity wait = ACTIVITY_RUNNING + 1; wait < ACTIVITY_COUNT; wait++) {
+        vector_each(event, &profile->events) {
+            if (event->activity != wait || !event->period)
+                continue;
+            bool is_left_out = has_selection && !event->is_selected; /* only the last can be */
+            text_string(text, text->length == start ? "Waits: " : is_left_out ? "; " : ", ");
+            text_string(text, is_left_out ? "--idle adds " : "");
+            put_time(text, event->period);
+            if (!is_left_out)
+                text_format(text, " %s", activity_phrase(wait));
+        }
+    }
+    if (!has_selection && text->length == start && profile_sum_recordings(profile).has_waits)
+        text_string(text, "--waiting and --wall show where threads waited");
 }
 
 void describe_other_events(struct text *text, const struct profile *profile)
 {
     size_t start = text->length;
     vector_each(event, &profile->events) {
-        if (!event->samples || event->is_selected || event->is_dummy)
+        if (!event->samples || event->is_selected || event->is_dummy || event->activity)
             continue;
         text_string(text, text->length > start ? ", " : "Other events, for --event: ");
         text_printable(text, profile_string(profile, event->name));

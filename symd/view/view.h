@@ -51,6 +51,7 @@ struct view {
     bool is_inverted;     /* trees start from where the time is spent */
     const struct picked_function *function; /* if set, the report is of its callers and callees */
     const char *closing;                    /* whole lines with which a report ends; may be NULL */
+    struct source_texts *sources;           /* if set, a format that can hold source text does */
     bool has_full_paths;
     bool has_color;
     bool is_terminal;
@@ -114,7 +115,7 @@ const char *view_unit(const struct profile *profile, const struct view *view);
 void view_value(struct text *text, const struct profile *profile, const struct view *view,
                 uint64_t weight);
 
-/* Whether tables give values beside shares, since a share of a heap says little. */
+/* Whether tables give values beside shares, since a share of a heap or of waits says little. */
 bool view_shows_values(const struct profile *profile, const struct view *view);
 
 /* Appends a source path, short or full. */
@@ -126,8 +127,11 @@ void view_place(struct text *text, const struct profile *profile, const struct v
 
 const char *view_module(const struct profile *profile, const struct view *view, uint32_t module);
 
-/* "1,234 samples of cpu-clock in 1.23 s", for a heading. */
+/* "1,234 samples of cpu-clock: 1.23 s of processor time in 2.00 s of wall time". */
 void describe_selection(struct text *text, const struct profile *profile, const struct view *view);
+
+/* "Waits: 1.20 s blocked, 40.0 ms preempted", or how to see them, or nothing if there are none. */
+void describe_waits(struct text *text, const struct profile *profile);
 
 /* "Other events, for --event: faults (12 samples)", or nothing if there are none. */
 void describe_other_events(struct text *text, const struct profile *profile);

@@ -58,7 +58,7 @@ def test_bash_completion(prefix):
     assert bash_completions(prefix, "d", "help ll", "cache g", "cache gc --max-a", "perf -f f",
                             "perf --names = s", "--v", 'perf ""') == [
         ["diff", "doctor", "demangle"], ["llvm-symbolizer", "llvm-addr2line"], ["gc"],
-        ["--max-age"], ["flamegraph", "folded"], ["short"], ["--version"], []]
+        ["--max-age"], ["flamegraph", "firefox", "folded"], ["short"], ["--version"], []]
     assert "bash" in bash_completions(prefix, "exec -- bas")[0]
 
 

@@ -239,7 +239,7 @@ def test_a_failed_run_leaves_the_output_alone(symd, inputs, tmp_path):
         ([tmp_path / "missing"], "missing: cannot open"),
         ([tmp_path / "notes"], "notes: is not a recording"), ([tmp_path / "empty"], "is empty"),
         ([symd.home], "home: is a folder"), ([inputs[1]], "no recording"),
-        ([inputs[0].parent / "tasks"], "no recording"), ([], "perf record"),
+        ([inputs[0].parent / "tasks"], "no recording"), ([], "symd record"),
         ([idle.save(tmp_path / "idle")], "holds no samples"),
         ([*inputs, "--pid", "77"], "none of the 11 samples"), ([out], "is an input"),
     ]:

@@ -6,6 +6,7 @@
 #include "symd/cli/profile/code_files.h"
 #include "symd/cli/profile/profile_load.h"
 #include "symd/cli/profile/profile_output.h"
+#include "symd/cli/profile/source_options.h"
 #include "symd/output/assembly.h"
 #include "symd/session/coverage.h"
 
@@ -20,9 +21,8 @@ static const char usage[] =
     "perf'.\n"
     "\n"
     "Output:\n"
-    "  --asm             Show instructions, for each copy of the function, inlined or not\n"
-    "  --source-map OLD=NEW  Look for the files of folder OLD in NEW; may be repeated\n"
-    "  -f, --format F    text (the default) or json\n"
+    "  --asm             Show instructions, for each copy of the function, inlined or "
+    "not\n" SOURCE_MAP_HELP "  -f, --format F    text (the default) or json\n"
     "  -o, --output FILE Write to FILE; .json chooses the format\n"
     "  --weight UNIT     period (the default) or samples, which only counts them\n"
     "  --names STYLE     short (the default), full or raw\n"
@@ -48,6 +48,7 @@ static const struct option long_options[] = {
 struct request {
     struct profile_options common;
     struct annotate_options annotate;
+    struct source_options sources;
     bool wants_instructions;
     bool has_format;
 };
@@ -55,18 +56,7 @@ struct request {
 static void request_free(struct request *request)
 {
     profile_options_free(&request->common);
-    vector_free(&request->annotate.places.mappings);
-}
-
-static bool parse_source_map(struct request *request, char *value)
-{
-    char *equals = strchr(value, '=');
-    if (!equals)
-        return profile_options_refuse(&request->common, "--source-map takes OLD=NEW", value);
-    *equals = '\0';
-    if (!vector_push(&request->annotate.places.mappings, {value, equals + 1}))
-        console_out_of_memory();
-    return true;
+    source_options_free(&request->sources);
 }
 
 static bool parse_option(struct request *request, int option, char *value)
@@ -80,19 +70,10 @@ static bool parse_option(struct request *request, int option, char *value)
     case OPTION_ASM:
         return request->wants_instructions = true;
     case OPTION_SOURCE_MAP:
-        return parse_source_map(request, value);
+        return source_options_map(&request->sources, "annotate", value);
     default:
         return profile_options_take(&request->common, option, value);
     }
-}
-
-/* The folder that a variable names, or else one in the home folder. The caller frees it. */
-static char *tool_home(const char *variable, const char *usual)
-{
-    const char *chosen = getenv(variable), *home = getenv("HOME");
-    if (chosen && *chosen)
-        return strdup(chosen);
-    return home && *home ? string_format("%s/%s", home, usual) : NULL;
 }
 
 static bool run(struct request *request, struct symd_error *error)
@@ -110,11 +91,8 @@ static bool run(struct request *request, struct symd_error *error)
         !profile_make_scene(&scene, &session, common, error))
         return false;
 
-    AUTO_FREE char *rustup_home = tool_home("RUSTUP_HOME", ".rustup");
-    AUTO_FREE char *cargo_home = tool_home("CARGO_HOME", ".cargo");
     struct annotate_options options = request->annotate;
-    options.places.rustup_home = rustup_home;
-    options.places.cargo_home = cargo_home;
+    options.places = request->sources.places;
     options.recorded_at = session.profile.recordings.items[0].written / 1000000000;
     options.notifier = &console_notifier;
     files.symbolizer = session.symbolizer;
@@ -131,7 +109,9 @@ static bool run(struct request *request, struct symd_error *error)
 
 int command_annotate(int argc, char **argv)
 {
-    CLEANUP(request_free) struct request request = {.common = profile_options_for("annotate")};
+    CLEANUP(request_free)
+    struct request request = {.common = profile_options_for("annotate"),
+                              .sources = source_options_usual()};
     struct profile_options *common = &request.common;
     common->view.rows = 10;
     for (int option; (option = console_next_option("annotate", argc, argv,

@@ -1,11 +1,14 @@
 /* symd perf: from recordings to a report, a flame graph or another profiler's format. */
+#include "symd/base/clock.h"
 #include "symd/base/file.h"
 #include "symd/cli/commands.h"
 #include "symd/cli/common/console.h"
 #include "symd/cli/profile/profile_load.h"
 #include "symd/cli/profile/profile_output.h"
 #include "symd/cli/profile/profile_show.h"
+#include "symd/cli/profile/source_options.h"
 #include "symd/session/coverage.h"
+#include "symd/source/text.h"
 
 #include <unistd.h>
 
@@ -20,9 +23,10 @@ static const char usage[] =
     "perf-PID.map. Any may be compressed. The default is a pipe on stdin, or else perf.data.\n"
     "\n"
     "Output:\n"
-    "  -f, --format F    report (the default), tree, json, flamegraph, folded, pprof or script\n"
-    "  -o, --output FILE Write to FILE; .json, .svg, .folded, .pb.gz or .script chooses the "
-    "format\n"
+    "  -f, --format F    report (the default), tree, timeline, json, flamegraph, firefox, folded,\n"
+    "                    pprof or script\n"
+    "  -o, --output FILE Write to FILE; .json, .svg, .json.gz (firefox), .folded, .pb.gz or\n"
+    "                    .script chooses the format\n"
     "  --by GROUP        function, line, file, crate, module, thread, comm, process or task: one\n"
     "                    table. With task, any other format starts its stacks at async tasks\n"
     "  --callers FUNCTION  Show who calls it and what it calls, with call sites\n"
@@ -33,22 +37,26 @@ static const char usage[] =
     "  --names STYLE     short (for people), full (for programs; lists instances) or raw\n"
     "  --weight UNIT     period (for people, as in perf report) or samples (for programs)\n"
     "  --top N           Show N rows in each table, or N frames of a tree\n"
+    "  --embed-source    Put the sampled source files into a firefox profile\n" SOURCE_MAP_HELP
     "  --stats           Print counts, and the resolved share of each module, as "
     "JSON\n" TERMINAL_HELP "\n" PROFILE_HELP "\n"
     "Examples:\n"
-    "  perf record -g target/release/app && symd perf -o app.svg\n"
+    "  symd record target/release/app && symd perf -o app.svg\n"
     "  symd perf --callers malloc\n"
     "  symd perf --by task --format tree\n";
 
 struct request {
     struct profile_options common;
     const struct output_format *format; /* NULL: only the statistics are wanted */
+    struct source_options sources;
+    bool wants_sources;
     bool wants_stats;
 };
 
 static void request_free(struct request *request)
 {
     profile_options_free(&request->common);
+    source_options_free(&request->sources);
 }
 
 static bool parse_format(const char *name, struct request *request)
@@ -65,20 +73,24 @@ static bool parse_format(const char *name, struct request *request)
 enum {
     OPTION_STATS = 256,
     OPTION_CALLERS,
+    OPTION_EMBED_SOURCE,
     OPTION_FOLD,
     OPTION_INVERTED,
     OPTION_NO_FOLD,
+    OPTION_SOURCE_MAP,
     OPTION_TREE,
 };
 
 static const struct option long_options[] = {
     {"by", required_argument, NULL, OPTION_BY},
     {"callers", required_argument, NULL, OPTION_CALLERS},
+    {"embed-source", no_argument, NULL, OPTION_EMBED_SOURCE},
     {"fold", no_argument, NULL, OPTION_FOLD},
     {"format", required_argument, NULL, 'f'},
     {"input", required_argument, NULL, 'i'}, /* as perf spells it */
     {"inverted", no_argument, NULL, OPTION_INVERTED},
     {"no-fold", no_argument, NULL, OPTION_NO_FOLD},
+    {"source-map", required_argument, NULL, OPTION_SOURCE_MAP},
     {"stats", no_argument, NULL, OPTION_STATS},
     {"tree", no_argument, NULL, OPTION_TREE},
     TERMINAL_OPTIONS,
@@ -95,6 +107,10 @@ static bool parse_option(int option, char *value, struct request *request)
     case OPTION_CALLERS:
         common->function = value;
         return *value || profile_options_refuse(common, "--callers takes a function's name", value);
+    case OPTION_EMBED_SOURCE:
+        return request->wants_sources = true;
+    case OPTION_SOURCE_MAP:
+        return source_options_map(&request->sources, "perf", value);
     case OPTION_FOLD:
     case OPTION_NO_FOLD:
         common->wants_folding = option == OPTION_FOLD;
@@ -144,8 +160,13 @@ static const char *find_conflict(const struct request *request)
         return "--callers is a report of its own; for any other, try --focus";
     if (view->is_inverted && !(traits & FORMAT_INVERTS))
         return "--inverted goes with a tree, a flame graph or folded stacks";
-    if (view->is_tree && !(traits & FORMAT_IS_REPORT))
+    if (view->is_tree && !(traits & FORMAT_HAS_TABLES) &&
+        (!request->format || request->format->write != write_tree))
         return "--tree goes with the formats report and json";
+    if (request->wants_sources && (!request->format || request->format->write != write_firefox))
+        return "--embed-source goes with --format firefox";
+    if (request->sources.places.mappings.count && !request->wants_sources)
+        return "--source-map goes with --embed-source";
     if (view->grouping == GROUP_TASK && common->session.resolver.names == SYMD_NAMES_RAW)
         return "raw names do not tell async code from closures, so --by task needs others";
     return NULL;
@@ -159,6 +180,26 @@ static bool write_stats(const struct session *session, const char *path, struct 
            profile_output_commit(&output, error);
 }
 
+static bool show(const struct session *session, const struct request *request,
+                 struct symd_error *error)
+{
+    CLEANUP(source_texts_free)
+    struct source_texts texts = {&request->sources.places,
+                                 session->profile.recordings.items[0].written / SECOND,
+                                 .notifier = &console_notifier};
+    struct profile_options options = request->common;
+    options.view.sources = request->wants_sources ? &texts : NULL;
+    if (!profile_show(session, &options, request->format, error))
+        return false;
+    size_t found = 0;
+    vector_each(file, &texts.files)
+        found += file->is_found;
+    if (request->wants_sources)
+        console_message("the profile holds the text of %zu of its %zu source files", found,
+                        texts.files.count);
+    return true;
+}
+
 static bool run(struct session *session, const struct request *request, struct symd_error *error)
 {
     const struct profile_options *common = &request->common;
@@ -167,13 +208,15 @@ static bool run(struct session *session, const struct request *request, struct s
     if (!request->format)
         return write_stats(session, common->output, error) &&
                (session_warn_of_causes(session) || fail_memory(error));
-    return profile_show(session, common, request->format, error) &&
+    return show(session, request, error) &&
            (!request->wants_stats || write_stats(session, NULL, error));
 }
 
 int command_perf(int argc, char **argv)
 {
-    CLEANUP(request_free) struct request request = {.common = profile_options_for("perf")};
+    CLEANUP(request_free)
+    struct request request = {.common = profile_options_for("perf"),
+                              .sources = source_options_usual()};
     struct profile_options *common = &request.common;
     for (int option;
          (option = console_next_option("perf", argc, argv, ":e:f:hi:o:", long_options)) != -1;) {

@@ -30,15 +30,18 @@ static bool check_samples(const struct session *session, const struct profile_op
     const double second = 1e9;
     uint64_t kept = 0, selected = 0;
     vector_each(event, &session->profile.events) {
-        kept += event->is_dummy ? 0 : event->samples;
+        kept += event->is_dummy || event->activity ? 0 : event->samples;
         selected += event->is_selected ? event->samples : 0;
     }
-    if (selected)
+    if (selected || options->session.waits >= WAITS_ALONE) /* those are selected later */
         return true;
     if (kept)
         return fail(error, SYMD_ERROR_NOT_FOUND,
                     "there are no samples of '%s'; --stats counts those of each event",
                     options->event);
+    if (!session->load.filtered_samples && profile_sum_recordings(&session->profile).has_waits)
+        return fail(error, SYMD_ERROR_NOT_FOUND,
+                    "%s: holds no samples of running threads; try --waiting", path);
     if (!session->load.filtered_samples)
         return fail(error, SYMD_ERROR_NOT_FOUND,
                     "%s: holds no samples; record for longer, or in a virtual machine with "

@@ -91,6 +91,22 @@ static bool parse_color(struct profile_options *options, const char *when)
            profile_options_refuse(options, "--color takes auto, always or never", when);
 }
 
+/* Each of --event, --waiting and --wall says what is counted. */
+static bool check_counted(const struct profile_options *options, bool is_chosen_otherwise)
+{
+    if (is_chosen_otherwise)
+        console_usage_error(options->command, "give only one of --event, --waiting and --wall");
+    return !is_chosen_otherwise;
+}
+
+static bool choose_waits(struct profile_options *options, enum wait_mode mode)
+{
+    enum wait_mode before = options->session.waits;
+    options->session.waits = mode;
+    options->view.weigh_by_period |= !options->has_weight;
+    return check_counted(options, options->event || (before && before != mode));
+}
+
 bool profile_options_take(struct profile_options *options, int option, char *value)
 {
     const char *command = options->command;
@@ -98,7 +114,7 @@ bool profile_options_take(struct profile_options *options, int option, char *val
     switch (option) {
     case 'e':
         options->event = value;
-        return true;
+        return check_counted(options, options->session.waits);
     case 'i':
         add_input(options, value);
         return true;
@@ -139,6 +155,12 @@ bool profile_options_take(struct profile_options *options, int option, char *val
                profile_options_refuse(options, "--top takes a count", value);
     case OPTION_TRUST_PATHS:
         return options->session.resolver.trust_paths = true;
+    case OPTION_WAITING:
+        return choose_waits(options, WAITS_ALONE);
+    case OPTION_WALL:
+        return choose_waits(options, WAITS_AND_RUNNING);
+    case OPTION_IDLE:
+        return options->session.wants_idle = true;
     case OPTION_WEIGHT:
         options->has_weight = true;
         options->view.weigh_by_period = strcmp(value, "period") == 0;
@@ -208,8 +230,8 @@ static bool add_default_input(struct profile_options *options)
     if (is_piped || has_file)
         add_input(options, is_piped ? "-" : "perf.data");
     else
-        console_message("there is no perf.data here; name a recording, or make one with 'perf "
-                        "record -g PROGRAM'");
+        console_message("there is no perf.data here; name a recording, or make one with 'symd "
+                        "record PROGRAM'");
     return is_piped || has_file;
 }
 
@@ -222,6 +244,10 @@ bool profile_options_add_inputs(struct profile_options *options, char **paths)
 
 bool profile_options_start(struct profile_options *options)
 {
+    if (options->session.wants_idle && options->session.waits < WAITS_ALONE) {
+        console_usage_error(options->command, "--idle goes with --waiting or --wall");
+        return false;
+    }
     options->session.resolver.symbolizer = search_options_start(&options->search);
     return options->session.resolver.symbolizer != NULL;
 }

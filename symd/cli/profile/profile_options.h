@@ -13,6 +13,7 @@ enum profile_option {
     OPTION_CRATE,
     OPTION_FOCUS,
     OPTION_FULL_PATHS,
+    OPTION_IDLE,
     OPTION_IGNORE,
     OPTION_NAMES,
     OPTION_NO_PAGER,
@@ -23,6 +24,8 @@ enum profile_option {
     OPTION_TIME,
     OPTION_TOP,
     OPTION_TRUST_PATHS,
+    OPTION_WAITING,
+    OPTION_WALL,
     OPTION_WEIGHT,
 };
 
@@ -35,6 +38,7 @@ enum profile_option {
     {"own-code", no_argument, NULL, OPTION_OWN_CODE},       \
     {"event", required_argument, NULL, 'e'},                \
     {"focus", required_argument, NULL, OPTION_FOCUS},       \
+    {"idle", no_argument, NULL, OPTION_IDLE},               \
     {"ignore", required_argument, NULL, OPTION_IGNORE},     \
     {"help", no_argument, NULL, 'h'},                       \
     {"names", required_argument, NULL, OPTION_NAMES},       \
@@ -45,6 +49,8 @@ enum profile_option {
     {"time", required_argument, NULL, OPTION_TIME},         \
     {"top", required_argument, NULL, OPTION_TOP},           \
     {"trust-paths", no_argument, NULL, OPTION_TRUST_PATHS}, \
+    {"waiting", no_argument, NULL, OPTION_WAITING},         \
+    {"wall", no_argument, NULL, OPTION_WALL},               \
     {"weight", required_argument, NULL, OPTION_WEIGHT},     \
     SEARCH_OPTIONS
 
@@ -64,6 +70,9 @@ enum profile_option {
     "\n"                                                                                           \
     "Choosing samples:\n"                                                                          \
     "  -e, --event NAME  This event, not the first one that has samples\n"                         \
+    "  --waiting         The time for which threads waited; record with 'symd record --wall'\n"    \
+    "  --wall            That and the time for which they ran, together\n"                         \
+    "  --idle            With either, also the waits of a runtime's workers that have no work\n"   \
     "  --focus PATTERN   Only stacks with a function that matches this text or regex\n"            \
     "  --ignore PATTERN  No stacks with such a function; both may be repeated\n"                   \
     "  --pid LIST        Only these processes, as in 12,34\n"                                      \

@@ -20,7 +20,7 @@ void profile_prepare(struct profile_options *options, const struct output_format
     struct resolver_options *resolver = &options->session.resolver;
     unsigned traits = format->traits;
     view->is_tree |=
-        format->write == write_tree || (view->is_inverted && (traits & FORMAT_IS_REPORT));
+        format->write == write_tree || (view->is_inverted && (traits & FORMAT_HAS_TABLES));
     bool has_tables = (traits & FORMAT_HAS_TABLES) && !view->is_tree;
     bool is_usual = has_tables && !view->is_grouped && !options->function;
 
@@ -30,11 +30,14 @@ void profile_prepare(struct profile_options *options, const struct output_format
     bool folds = (traits & FORMAT_FOLDS) || view->is_tree;
     view->folds_plumbing = !has_tables && !view->is_unfolded && (options->wants_folding || folds);
     view->places_line_zero = is_usual && !view->is_unfolded;
-    view->marks_own_code |= (traits & FORMAT_NEEDS_ORIGINS) != 0;
+    if ((traits & FORMAT_DRAWS_WAITS) && !options->session.waits && !options->event)
+        options->session.waits = WAITS_BESIDE_SAMPLES;
     view->keep_other_events = !options->event;
 
     unsigned rows = view->rows;
-    profile_options_fit_terminal(options, is_usual ? 3 : options->function ? 2 : 1);
+    unsigned usual_tables = options->session.waits == WAITS_AND_RUNNING ? 4 : 3;
+    unsigned parts = options->function || format->write == write_timeline ? 2 : 1;
+    profile_options_fit_terminal(options, is_usual ? usual_tables : parts);
     if (!rows && (view->is_tree || format->write == write_report_json))
         view->rows = view->is_tree ? 0 : UINT32_MAX;
     /* Identical code moves time between functions, but never to another module or thread. */
@@ -91,9 +94,21 @@ static void warn_of_other_events(const struct scene *scene)
                         text_terminated(&line));
 }
 
+static bool has_times(const struct profile *profile, struct symd_error *error)
+{
+    vector_each(recording, &profile->recordings)
+        if (recording->is_summed || (recording->samples && !recording->last_time))
+            return fail(error, SYMD_ERROR_NOT_FOUND,
+                        "%s: does not tell when its samples were taken, so it has no timeline",
+                        profile_string(profile, recording->name));
+    return true;
+}
+
 bool profile_show(const struct session *session, const struct profile_options *options,
                   const struct output_format *format, struct symd_error *error)
 {
+    if (format->write == write_timeline && !has_times(&session->profile, error))
+        return false;
     AUTO_SCENE struct scene scene = {0};
     CLEANUP(picked_function_free) struct picked_function function = {0};
     const struct profile *profile = &scene.derived.profile;

@@ -201,6 +201,8 @@ static bool keep_and_show(struct request *request)
 {
     struct profile_options *options = &request->report;
     const struct output_format *report = format_named("report");
+    if (request->perf.wants_waits && !request->is_quiet)
+        profile_options_take(options, OPTION_WALL, NULL);
     profile_prepare(options, report);
     options->has_no_pager = true;
     options->allows_no_samples = request->is_quiet;

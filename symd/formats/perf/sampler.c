@@ -39,6 +39,7 @@ static void add_new_events(struct sampler *sampler)
             .unit =
                 event_is_timer(event) || event_is_off_cpu(event) ? UNIT_NANOSECONDS : UNIT_COUNT,
             .frequency = event_counts_cycles(event) ? event->frequency : 0,
+            .is_timer = event_is_timer(event),
             .is_dummy = event_is_software(event, PERF_COUNT_SW_DUMMY),
         };
         added.name = profile_add_string(profile, text_terminated(&name));
