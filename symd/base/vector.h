@@ -74,6 +74,12 @@ void *shrink_array(void *items, size_t count, size_t item_size);
     ((vector)->count ? qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare) \
                      : (void)0)
 
+/* `compare` gets `context` as its third argument. */
+#define vector_sort_with(vector, compare, context)                                              \
+    ((vector)->count                                                                            \
+         ? qsort_r((vector)->items, (vector)->count, sizeof *(vector)->items, compare, context) \
+         : (void)0)
+
 #define vector_free(vector) \
     (free((void *)(vector)->items), (void)memset(vector, 0, sizeof *(vector)))
 

@@ -1,4 +1,4 @@
-catalog_needs = [profile]
+catalog_needs = [profile, view]
 
 catalog = declare_dependency(
   dependencies: catalog_needs,

@@ -1,6 +1,6 @@
 #include "symd/catalog/stacks.h"
 
-#include "symd/source/origin.h"
+#include "symd/view/frames.h"
 
 /* The place of a key's id. Never NULL, so that a failure need only be noticed at the end. */
 static uint32_t *slot_of(struct symd_stacks *stacks, struct id_map *map, uint32_t key,
@@ -69,26 +69,29 @@ static uint32_t function_id(struct symd_stacks *stacks, const struct profile_fra
     return id;
 }
 
-static enum symd_origin origin_of(const struct profile *profile, const struct profile_frame *frame)
+/* The frames of a scene have been judged already, and perhaps by the user. */
+static enum symd_origin origin_of(const struct profile_frame *frame,
+                                  const struct frame_crate *crate)
 {
-    const char *file = profile_string(profile, frame->file);
     if (frame->module == PROFILE_UNKNOWN) /* a label, or a frame that a view made up */
         return SYMD_ORIGIN_UNKNOWN;
+    bool is_judged = frame->flags & (FRAME_OWN | FRAME_LIBRARY);
+    if (is_judged ? frame->flags & FRAME_OWN : crate->is_own)
+        return SYMD_ORIGIN_OWN;
     if (frame->flags & FRAME_KERNEL)
         return SYMD_ORIGIN_KERNEL;
-    if (frame->flags & FRAME_STANDARD)
+    if ((frame->flags & FRAME_STANDARD) || crate->is_standard)
         return SYMD_ORIGIN_STANDARD;
     if (frame->flags & FRAME_UNRESOLVED)
         return SYMD_ORIGIN_UNKNOWN;
-    return origin_of_path(file).kind == ORIGIN_LOCAL &&
-                   !origin_is_system(profile_module_path(profile, frame->module), file)
-               ? SYMD_ORIGIN_OWN
-               : SYMD_ORIGIN_DEPENDENCY;
+    return is_judged || crate->is_library ? SYMD_ORIGIN_DEPENDENCY : SYMD_ORIGIN_UNKNOWN;
 }
 
 static void update_frames(struct symd_stacks *stacks)
 {
     const struct profile *profile = stacks->profile;
+    if (stacks->frames.count < profile->frames.count && !stacks->failed)
+        stacks->failed = !crates_find(&stacks->crates, profile);
     while (stacks->frames.count < profile->frames.count && !stacks->failed) {
         const struct profile_frame *frame = profile_frame(profile, (uint32_t)stacks->frames.count);
         struct symd_source_frame shown = {
@@ -96,7 +99,7 @@ static void update_frames(struct symd_stacks *stacks)
             .file = file_id(stacks, frame->file),
             .line = frame->line,
             .column = frame->column,
-            .origin = origin_of(profile, frame),
+            .origin = origin_of(frame, &stacks->crates.frames.items[stacks->frames.count]),
             .inlined = frame->flags & FRAME_INLINED,
             .inferred = frame->flags & FRAME_INFERRED,
         };
@@ -236,6 +239,7 @@ void stacks_free(struct symd_stacks *stacks)
     vector_free(&stacks->stored_stacks);
     interner_free(&stacks->function_keys);
     id_map_free(&stacks->file_ids);
+    crates_free(&stacks->crates);
     placing_free(&stacks->placing);
     vector_free(&stacks->mapping_ids);
     arena_free(&stacks->arena);

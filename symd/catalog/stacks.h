@@ -7,6 +7,7 @@
 
 #include "symd/base/arena.h"
 #include "symd/catalog/placing.h"
+#include "symd/view/crates.h"
 
 #include <symd/stacks.h>
 
@@ -27,6 +28,7 @@ struct symd_stacks {
     id_vector stored_stacks; /* and the other way */
     struct interner function_keys;
     struct id_map file_ids;
+    struct crates crates;
     struct placing placing;
     id_vector mapping_ids; /* by the profile's */
 

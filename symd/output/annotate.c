@@ -186,16 +186,20 @@ static void put_file(struct annotator *annotator, const struct line *first, cons
     put_gap(annotator, file, shown, find_end(annotator, file, start, shown) + 1);
 }
 
-static int compare_places(const void *left, const void *right)
+/* What has no line comes last. */
+static int compare_places(const void *left, const void *right, void *context)
 {
+    const struct profile *profile = ((const struct annotator *)context)->profile;
     const struct line *a = left, *b = right;
-    return compare_u64(a->file - 1, b->file - 1) ?: compare_u64(a->number, b->number); /* 0 last */
+    return compare_u64(!a->file, !b->file)
+               ?: strcmp(profile_string(profile, a->file), profile_string(profile, b->file))
+               ?: compare_u64(a->number, b->number);
 }
 
-static int compare_heat(const void *left, const void *right)
+static int compare_heat(const void *left, const void *right, void *context)
 {
     const struct line *a = left, *b = right;
-    return compare_u64(b->self.weight, a->self.weight) ?: compare_places(left, right);
+    return compare_u64(b->self.weight, a->self.weight) ?: compare_places(left, right, context);
 }
 
 static void put_own_lines(struct annotator *annotator)
@@ -313,8 +317,8 @@ bool write_annotation(const struct profile *profile, const struct view *view,
         if (profile_is_selected(profile, &profile->samples.items[i]))
             add_sample(&annotator, i);
 
-    vector_sort(&annotator.own.lines, compare_places);
-    vector_sort(&annotator.inlined.lines, compare_heat);
+    vector_sort_with(&annotator.own.lines, compare_places, &annotator);
+    vector_sort_with(&annotator.inlined.lines, compare_heat, &annotator);
     if (options->is_json) {
         put_json(&annotator);
     } else {

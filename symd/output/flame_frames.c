@@ -106,6 +106,17 @@ static void put_title(struct painter *painter, const struct tree_node *node, con
     text_string(out, "</title>");
 }
 
+/* Of "[tokio, std: 9 frames]" it is the start that says most. */
+static void put_made_up_label(struct painter *painter, const char *name, size_t letters)
+{
+    size_t length = strcspn(name, ",:]");
+    if (length < letters)
+        text_format(&painter->scratch, "%.*s]", (int)length, name);
+    else
+        text_string(&painter->scratch, "[\u2026]");
+    put_scratch(painter);
+}
+
 /* The end of a name says most. */
 static void put_label(struct painter *painter, const char *name, size_t letters)
 {
@@ -133,7 +144,12 @@ static void put_shape(struct painter *painter, const struct tree_node *node, con
     size_t letters = width > 5 ? (size_t)((width - 5) / LETTER_WIDTH) : 0;
     if (letters >= 3) {
         text_format(painter->out, "<text x=\"%.1f\" y=\"%u\">", x + 3, y + 12);
-        put_label(painter, name, letters);
+        bool is_made_up = node->frame != NO_ID &&
+                          (profile_frame(painter->profile, node->frame)->flags & FRAME_MADE_UP);
+        if (is_made_up && strlen(name) > letters)
+            put_made_up_label(painter, name, letters);
+        else
+            put_label(painter, name, letters);
         text_string(painter->out, "</text>");
     }
 }

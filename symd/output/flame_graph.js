@@ -36,16 +36,22 @@ function withoutArguments(name) {
   return plain;
 }
 
-// The end of a name says most, so its arguments go first, then its leading modules.
+// The end of a name says most, so its arguments go first, then its modules, trait and type.
 function labelOf(frame, width) {
   const letters = Math.floor((width - 5) / LETTER_WIDTH);
   if (letters < 3) return "";
   if (frame.name.length <= letters) return frame.name;
+  if (frame.group.classList.contains("folded")) {
+    const start = frame.name.split(/[,:\]]/)[0];
+    return start.length < letters ? start + "]" : "[\u2026]";
+  }
   let label = frame.plain ??= withoutArguments(frame.name);
   for (let before; label.length > letters && label !== before;) {
     before = label;
     label = label.replace(/\b\w+::(?!\{)/, "");
   }
+  const brief = label.replace(/^<(.*) as \w+>::/, "$1::");
+  if (label.length > letters && brief.length <= letters) return brief;
   if (label.length > letters) label = label.replace(/^[<[(&*].*[>\])]::/, "");
   return label.length <= letters ? label : "\u2026" + label.slice(1 - letters);
 }

@@ -41,10 +41,11 @@ static bool sum_groups(group_list *groups, const struct profile *profile, const 
     return true;
 }
 
-static int compare_groups(const void *left, const void *right)
+static int compare_groups(const void *left, const void *right, void *profile)
 {
     const struct group *a = left, *b = right;
-    return compare_u64(b->total, a->total) ?: compare_u64(a->names, b->names);
+    return compare_u64(b->total, a->total)
+               ?: strcmp(profile_string(profile, a->names), profile_string(profile, b->names));
 }
 
 static void put_names(struct text *out, const char *names, const struct view *view)
@@ -74,7 +75,7 @@ bool describe_identical_code(struct text *out, const struct profile *profile,
     uint64_t whole = view_whole(profile, view).weight;
     if (!sum_groups(&groups, profile, view))
         return false;
-    vector_sort(&groups, compare_groups);
+    vector_sort_with(&groups, compare_groups, (void *)profile);
     for (size_t i = 0; i < groups.count && i < MOST_GROUPS; i++) {
         double percent = percent_of(groups.items[i].total, whole);
         if (percent < smallest_percent)

@@ -2,8 +2,8 @@
 #include "symd/base/typeset.h"
 #include "symd/output/writer.h"
 #include "symd/profile/events.h"
-
 #include "symd/view/name_text.h"
+
 #include <inttypes.h>
 
 /* The lines of each location, made once, since most locations come up again and again. */

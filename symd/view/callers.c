@@ -15,6 +15,7 @@ struct entry {
 };
 
 struct ledger {
+    const struct profile *profile;
     struct interner keys;
     VECTOR(struct entry) entries;
 };
@@ -135,12 +136,20 @@ static void add_sample(struct finder *finder, struct neighbours *neighbours)
         amount_add(&neighbours->total, finder->amount);
 }
 
+static int compare_frames(const struct profile *profile, uint32_t a, uint32_t b)
+{
+    return a == NO_ID || b == NO_ID ? compare_u64(a, b) : frame_compare(profile, a, b);
+}
+
 static int compare_weights(const void *left, const void *right, void *context)
 {
-    const struct entry *entries = context;
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return compare_u64(entries[b].call.amount.weight, entries[a].call.amount.weight)
-               ?: compare_u64(a, b);
+    const struct ledger *ledger = context;
+    const struct call *a = &ledger->entries.items[*(const uint32_t *)left].call,
+                      *b = &ledger->entries.items[*(const uint32_t *)right].call;
+    return compare_u64(b->amount.weight, a->amount.weight)
+               ?: compare_frames(ledger->profile, a->frame, b->frame)
+               ?: compare_frames(ledger->profile, a->site, b->site)
+               ?: compare_frames(ledger->profile, a->through, b->through);
 }
 
 /* `order` has the entries from the heaviest. It recurses no further than DEEPEST. */
@@ -161,21 +170,22 @@ static bool list_children(call_list *list, const struct ledger *ledger, const ui
     return true;
 }
 
-static bool list_calls(call_list *list, const struct ledger *ledger, unsigned rows, uint64_t total)
+static bool list_calls(call_list *list, struct ledger *ledger, unsigned rows, uint64_t total)
 {
     AUTO_FREE uint32_t *order = allocate_zeroed(ledger->entries.count, sizeof *order);
     if (!order)
         return false;
     for (uint32_t i = 0; i < ledger->entries.count; i++)
         order[i] = i;
-    qsort_r(order, ledger->entries.count, sizeof *order, compare_weights, ledger->entries.items);
+    qsort_r(order, ledger->entries.count, sizeof *order, compare_weights, ledger);
     return list_children(list, ledger, order, NO_ID, rows, divide_up(total, SMALLEST_PART));
 }
 
 bool neighbours_find(struct neighbours *neighbours, const struct profile *profile,
                      const struct view *view)
 {
-    CLEANUP(finder_free) struct finder finder = {.profile = profile, .view = view};
+    CLEANUP(finder_free)
+    struct finder finder = {profile, view, .callers.profile = profile, .callees.profile = profile};
     for (; finder.sample < profile->samples.count && !finder.failed; finder.sample++) {
         const struct profile_sample *sample = &profile->samples.items[finder.sample];
         if (!profile_is_selected(profile, sample))

@@ -46,27 +46,41 @@ struct survey {
     VECTOR(struct source) sources;
     VECTOR(struct package) packages;
     VECTOR(struct function) functions;
+    struct id_map own_modules; /* those with lines of own code */
+    size_t settled_sources;
     bool has_local_main;
     struct text scratch;
     bool failed;
 };
 
-static void survey_free(struct survey *survey)
+void crates_free(struct crates *crates)
 {
+    struct survey *survey = crates->survey;
+    interner_free(&crates->names);
+    vector_free(&crates->frames);
+    if (!survey)
+        return;
     id_map_free(&survey->facts);
     id_map_free(&survey->source_ids);
     id_map_free(&survey->package_ids);
     id_map_free(&survey->function_ids);
+    id_map_free(&survey->own_modules);
     vector_free(&survey->sources);
     vector_free(&survey->packages);
     vector_free(&survey->functions);
     text_free(&survey->scratch);
+    free(survey);
 }
 
-void crates_free(struct crates *crates)
+static const char *const standard_crates[] = {"std", "core", "alloc"};
+
+static bool is_standard(const struct survey *survey, uint32_t crate)
 {
-    interner_free(&crates->names);
-    free(crates->of_frame);
+    for (size_t i = 0; i < COUNT_OF(standard_crates); i++)
+        if (strcmp((const char *)survey->crates->names.bytes.items + crate, standard_crates[i]) ==
+            0)
+            return true;
+    return false;
 }
 
 /* Spells it as rustc would, with underscores for dashes. Name 0 is "". */
@@ -156,10 +170,16 @@ static uint32_t find_package(struct survey *survey, const char *path, struct ori
     return (uint32_t)survey->packages.count - 1;
 }
 
+/* The file of line 0 may be any; that of an inferred frame is where its function starts. */
+static bool has_source(const struct profile_frame *frame)
+{
+    return frame->file && (frame->line || (frame->flags & FRAME_INFERRED));
+}
+
 /* Valid until the next call. */
 static struct source *source_of(struct survey *survey, const struct profile_frame *frame)
 {
-    uint32_t id = frame->line && frame->file ? id_map_find(&survey->source_ids, frame->file) : 0;
+    uint32_t id = has_source(frame) ? id_map_find(&survey->source_ids, frame->file) : 0;
     if (id != NO_ID)
         return &survey->sources.items[id];
     const char *path = profile_string(survey->profile, frame->file), *dot = strrchr(path, '.');
@@ -178,6 +198,12 @@ static struct package *package_of(const struct survey *survey, const struct sour
     return &survey->packages.items[source->package];
 }
 
+static bool is_name_of_module(struct survey *survey, uint32_t crate, uint32_t module)
+{
+    const char *name = path_base_name(profile_module_path(survey->profile, module));
+    return crate == add_name(survey, name, strlen(name));
+}
+
 /* The standard library's frames need no demangling, and are most of them. */
 static void find_main(struct survey *survey, const struct profile_frame *frame)
 {
@@ -185,10 +211,15 @@ static void find_main(struct survey *survey, const struct profile_frame *frame)
     if (source->kind == ORIGIN_RUST)
         return;
     struct function function = function_of(survey, frame);
-    if (!function.is_main)
-        return;
-    package_of(survey, source)->has_main = true;
-    if (source->kind == ORIGIN_LOCAL) {
+    struct package *package = package_of(survey, source);
+    /* Only worker threads may have been sampled, but a program is called after its package. */
+    if (!package->has_main &&
+        (function.is_main || (source->kind == ORIGIN_REGISTRY &&
+                              is_name_of_module(survey, package->name, frame->module)))) {
+        package->has_main = true;
+        survey->settled_sources = 0;
+    }
+    if (function.is_main && source->kind == ORIGIN_LOCAL) {
         survey->has_local_main = true;
         learn(survey, function.crate, IS_OWN);
     }
@@ -197,7 +228,8 @@ static void find_main(struct survey *survey, const struct profile_frame *frame)
 /* Packagers and `cargo install` build a program in a folder that looks like a dependency's. */
 static void settle_origins(struct survey *survey)
 {
-    vector_each(source, &survey->sources) {
+    while (survey->settled_sources < survey->sources.count) {
+        struct source *source = &survey->sources.items[survey->settled_sources++];
         const struct package *package = package_of(survey, source);
         if (source->kind != ORIGIN_RUST && package->has_main && !survey->has_local_main)
             source->kind = ORIGIN_LOCAL;
@@ -236,11 +268,10 @@ static struct frame_crate judge_by_source(struct survey *survey, const struct pr
     if (source == survey->sources.items)
         return (struct frame_crate){.name = function_of(survey, frame).crate};
     if (source->kind == ORIGIN_RUST || source->kind == ORIGIN_REGISTRY)
-        return (struct frame_crate){package->name, .is_dependency = true};
+        return (struct frame_crate){package->name, .is_library = true};
 
-    const char *leader = (const char *)survey->crates->names.bytes.items + package->vote.leader;
-    if (crate_is_standard(leader))
-        return (struct frame_crate){package->vote.leader, .is_dependency = true};
+    if (is_standard(survey, package->vote.leader))
+        return (struct frame_crate){package->vote.leader, .is_library = true};
     uint32_t crate = source->is_rust ? source->vote.leader ?: package->vote.leader ?: package->name
                                      : function_of(survey, frame).crate;
     bool is_own = source->kind == ORIGIN_LOCAL &&
@@ -249,17 +280,19 @@ static struct frame_crate judge_by_source(struct survey *survey, const struct pr
                                     profile_string(survey->profile, frame->file));
     if (is_own && source->is_rust)
         learn(survey, crate, IS_OWN);
-    return (struct frame_crate){crate, is_own, source->kind == ORIGIN_GIT};
+    if (is_own)
+        remember(survey, &survey->own_modules, frame->module + UINT64_C(1), 0);
+    return (struct frame_crate){crate, is_own, .is_library = source->kind == ORIGIN_GIT};
 }
 
 static void judge_by_name(struct survey *survey, const struct profile_frame *frame,
                           struct frame_crate *crate)
 {
     const char *module = path_base_name(profile_module_path(survey->profile, frame->module));
-    if (crate->name && !frame->line) {
+    if (crate->name && !has_source(frame)) {
         crate->is_own = knows(survey, crate->name, IS_OWN) ||
-                        crate->name == add_name(survey, module, strlen(module));
-        crate->is_dependency = !crate->is_own && survey->has_local_main;
+                        is_name_of_module(survey, crate->name, frame->module);
+        crate->is_library = !crate->is_own && survey->has_local_main;
     } else if (!crate->name) {
         char name[256];
         snprintf(name, sizeof name, *module == '[' ? "%s" : "[%s]", module);
@@ -267,29 +300,58 @@ static void judge_by_name(struct survey *survey, const struct profile_frame *fra
     }
 }
 
+/* Where a program has debug information, what lacks it was linked in from elsewhere. */
+static void judge_by_module(const struct survey *survey, const struct profile_frame *frame,
+                            struct frame_crate *crate)
+{
+    if (crate->is_own || (frame->flags & FRAME_KERNEL) || frame->module == PROFILE_UNKNOWN) {
+        crate->is_library = false;
+        return;
+    }
+    crate->is_standard = (frame->flags & FRAME_STANDARD) || is_standard(survey, crate->name);
+    crate->is_library |= crate->is_standard ||
+                         id_map_find(&survey->own_modules, frame->module + UINT64_C(1)) != NO_ID ||
+                         origin_is_system(profile_module_path(survey->profile, frame->module), "");
+}
+
+/* NULL if out of memory. */
+static struct survey *open_survey(struct crates *crates, const struct profile *profile)
+{
+    struct survey *survey = crates->survey = crates->survey ?: calloc(1, sizeof *survey);
+    if (!survey || survey->failed)
+        return NULL;
+    survey->profile = profile;
+    survey->crates = crates;
+    if (survey->sources.count)
+        return survey;
+    add_name(survey, "", 0);
+    for (size_t i = 0; i < COUNT_OF(standard_crates); i++)
+        learn(survey, add_name(survey, standard_crates[i], strlen(standard_crates[i])), IS_FOREIGN);
+    survey->failed |= !vector_push(&survey->sources, {0}) || !vector_push(&survey->packages, {0});
+    return survey->failed ? NULL : survey;
+}
+
 bool crates_find(struct crates *crates, const struct profile *profile)
 {
-    static const char *const standard[] = {"std", "core", "alloc"};
-    CLEANUP(survey_free) struct survey survey = {.profile = profile, .crates = crates};
-    uint32_t count = crates->frame_count = (uint32_t)profile->frames.count;
-    crates->of_frame = calloc(count, sizeof *crates->of_frame);
-    AUTO_FREE uint32_t *homes = find_home_frames(profile);
-    add_name(&survey, "", 0);
-    if (!homes || !crates->of_frame || survey.failed || !vector_push(&survey.sources, {0}) ||
-        !vector_push(&survey.packages, {0}))
+    uint32_t first = (uint32_t)crates->frames.count, end = (uint32_t)profile->frames.count;
+    struct survey *survey = open_survey(crates, profile);
+    AUTO_FREE uint32_t *homes = find_home_frames_from(profile, first);
+    if (!survey || !homes || !vector_reserve(&crates->frames, end - first))
         return false;
-    for (size_t i = 0; i < COUNT_OF(standard); i++)
-        learn(&survey, add_name(&survey, standard[i], strlen(standard[i])), IS_FOREIGN);
-    for (uint32_t id = 0; id < count; id++)
-        find_main(&survey, profile_frame(profile, id));
-    settle_origins(&survey);
-    for (uint32_t id = 0; id < count; id++)
-        vote_on_crate(&survey, profile_frame(profile, id));
-    for (uint32_t id = 0; id < count; id++)
-        crates->of_frame[id] = judge_by_source(&survey, profile_frame(profile, id));
-    for (uint32_t id = 0; id < count; id++)
-        judge_by_name(&survey, profile_frame(profile, id), &crates->of_frame[id]);
-    for (uint32_t id = 0; id < count; id++)
-        crates->of_frame[id] = crates->of_frame[homes[id]];
-    return !survey.failed && !survey.scratch.failed;
+    struct frame_crate *verdicts = crates->frames.items;
+    crates->frames.count = end;
+    for (uint32_t id = first; id < end; id++)
+        find_main(survey, profile_frame(profile, id));
+    settle_origins(survey);
+    for (uint32_t id = first; id < end; id++)
+        vote_on_crate(survey, profile_frame(profile, id));
+    for (uint32_t id = first; id < end; id++)
+        verdicts[id] = judge_by_source(survey, profile_frame(profile, id));
+    for (uint32_t id = first; id < end; id++) {
+        judge_by_name(survey, profile_frame(profile, id), &verdicts[id]);
+        judge_by_module(survey, profile_frame(profile, id), &verdicts[id]);
+    }
+    for (uint32_t id = first; id < end; id++)
+        verdicts[id] = verdicts[homes[id - first]];
+    return !survey->failed && !survey->scratch.failed;
 }

@@ -10,31 +10,31 @@
 
 #include "symd/profile/profile.h"
 
+/* Code of unknown origin, as in a stripped or a generated program, is neither own nor a library. */
 struct frame_crate {
     uint32_t name; /* in `names` */
-    bool is_own;   /* a guess */
-    bool is_dependency;
+    bool is_own;
+    bool is_library;
+    bool is_standard; /* then it is a library, too */
 };
 
-/* Owns both members. It covers the frames that the profile had when it was made. */
+/* Owns its members. */
 struct crates {
     struct interner names;
-    struct frame_crate *of_frame;
-    uint32_t frame_count;
+    VECTOR(struct frame_crate) frames;
+    struct survey *survey; /* the evidence so far */
 };
 
-/* Fills in zeroed crates. False if out of memory. */
+/*
+ * Judges the frames that a profile has gained since the last call; for the first, `crates` is
+ * zeroed. Earlier verdicts stand. False if out of memory.
+ */
 bool crates_find(struct crates *crates, const struct profile *profile);
 void crates_free(struct crates *crates);
 
 static inline const char *crate_of_frame(const struct crates *crates, uint32_t frame)
 {
-    return (const char *)crates->names.bytes.items + crates->of_frame[frame].name;
-}
-
-static inline bool crate_is_standard(const char *name)
-{
-    return strcmp(name, "std") == 0 || strcmp(name, "core") == 0 || strcmp(name, "alloc") == 0;
+    return (const char *)crates->names.bytes.items + crates->frames.items[frame].name;
 }
 
 #endif

@@ -15,6 +15,24 @@ const char *frame_spelling(struct text *buffer, const struct profile *profile,
     return text_terminated(buffer) ?: "";
 }
 
+static int compare_strings(const struct profile *profile, uint32_t a, uint32_t b)
+{
+    return a == b ? 0 : strcmp(profile_string(profile, a), profile_string(profile, b));
+}
+
+int frame_compare(const struct profile *profile, uint32_t left, uint32_t right)
+{
+    const struct profile_frame *a = profile_frame(profile, left),
+                               *b = profile_frame(profile, right);
+    const struct profile_module *modules = profile->modules.items;
+    return compare_strings(profile, a->name, b->name)
+               ?: compare_strings(profile, a->file, b->file)
+               ?: compare_u64(a->line, b->line)
+               ?: compare_strings(profile, modules[a->module].path, modules[b->module].path)
+               ?: compare_strings(profile, a->linkage_name, b->linkage_name)
+               ?: compare_u64(a->flags, b->flags);
+}
+
 const char *frame_origin(const struct profile_frame *frame)
 {
     static const struct {
@@ -84,10 +102,10 @@ static bool is_nearer_the_start(const struct profile_frame *a, const struct prof
     return a->line - a->declaration_line < b->line - b->declaration_line;
 }
 
-uint32_t *find_home_frames(const struct profile *profile)
+uint32_t *find_home_frames_from(const struct profile *profile, uint32_t first)
 {
     CLEANUP(id_map_free) struct id_map earliest = {0};
-    for (uint32_t id = 0; id < profile->frames.count; id++) {
+    for (uint32_t id = first; id < profile->frames.count; id++) {
         const struct profile_frame *frame = profile_frame(profile, id);
         if (!frame->line)
             continue;
@@ -98,12 +116,12 @@ uint32_t *find_home_frames(const struct profile *profile)
         if (*home == NO_ID || !is_nearer_the_start(profile_frame(profile, *home), frame))
             *home = id;
     }
-    uint32_t *homes = calloc(max_u64(profile->frames.count, 1), sizeof *homes);
-    for (uint32_t id = 0; homes && id < profile->frames.count; id++) {
+    uint32_t *homes = allocate_zeroed(profile->frames.count - first, sizeof *homes);
+    for (uint32_t id = first; homes && id < profile->frames.count; id++) {
         const struct profile_frame *frame = profile_frame(profile, id);
         uint32_t home = frame->line ? NO_ID : id_map_find(&earliest, function_key(frame));
         bool is_same_code = home != NO_ID && profile_frame(profile, home)->module == frame->module;
-        homes[id] = is_same_code ? home : id;
+        homes[id - first] = is_same_code ? home : id;
     }
     return homes;
 }

@@ -26,6 +26,18 @@ static inline uint64_t frame_function_key(const struct profile_frame *frame)
     return ((uint64_t)frame->linkage_name << 32 | frame->name) + 1;
 }
 
+/* By name, file, line and module, for ties: ids depend on the order in which inputs were read. */
+int frame_compare(const struct profile *profile, uint32_t left, uint32_t right);
+
+/* Of two frames, the one with more of `weights`, which are by frame. */
+static inline uint32_t frame_heavier(const struct profile *profile, const uint64_t *weights,
+                                     uint32_t a, uint32_t b)
+{
+    if (a != b && weights[a] == weights[b])
+        return frame_compare(profile, a, b) < 0 ? a : b;
+    return weights[a] > weights[b] ? a : b;
+}
+
 /* Whose it is: "own", "dependency", "standard", "kernel", "unresolved", "folded", "wait"
  * or "other". */
 const char *frame_origin(const struct profile_frame *frame);
@@ -58,8 +70,13 @@ const char *frame_spelling(struct text *buffer, const struct profile *profile,
  * be just whichever the line table named last. So such a frame's home is the earliest frame of its
  * function that has a line, if there is one. Any other frame is its own home.
  *
- * Returns the home of each frame, for the caller to free; NULL if out of memory.
+ * Returns the home of each frame from `first` on, for the caller to free; NULL if out of memory.
  */
-uint32_t *find_home_frames(const struct profile *profile);
+uint32_t *find_home_frames_from(const struct profile *profile, uint32_t first);
+
+static inline uint32_t *find_home_frames(const struct profile *profile)
+{
+    return find_home_frames_from(profile, 0);
+}
 
 #endif

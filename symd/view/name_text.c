@@ -55,6 +55,22 @@ const char *name_own_part(const char *name)
     return slash && slash[1] ? slash + 1 : own;
 }
 
+/* Turns the <Type as Trait>:: that `out` has from `start` on into Type::, and says what it saved.
+ */
+static size_t drop_trait(struct text *out, size_t start)
+{
+    char *open = text_terminated(out) ? out->data + start : NULL;
+    const char *close = open && *open == '<' ? name_closing_bracket(open) : NULL;
+    const char *as = close ? memmem(open, (size_t)(close - open), " as ", strlen(" as ")) : NULL;
+    if (!as || strcmp(close, ">::") != 0)
+        return 0;
+    size_t type = (size_t)(as - open) - 1, saved = utf8_count(as, (size_t)(close - as)) + 2;
+    memmove(open, open + 1, type);
+    out->length = start + type;
+    text_string(out, "::");
+    return saved;
+}
+
 size_t name_fit(struct text *out, const char *name, size_t width)
 {
     size_t length = utf8_count(name, strlen(name));
@@ -79,6 +95,8 @@ size_t name_fit(struct text *out, const char *name, size_t width)
             at = end;
         }
     }
+    if (length > width)
+        length -= drop_trait(out, start);
     if (length > width) {
         out->length = start;
         at = own;

@@ -11,8 +11,8 @@ void name_drop_arguments(struct text *out, const char *name);
 const char *name_own_part(const char *name);
 
 /*
- * Appends a name in `width` characters, by dropping its arguments and then its leading modules.
- * The own part is never cut, so the result, which is how many it took, may be more.
+ * Appends a name in `width` characters, by dropping its arguments, then its leading modules, its
+ * trait and its type. The own part is never cut, so the result, how many it took, may be more.
  */
 size_t name_fit(struct text *out, const char *name, size_t width);
 

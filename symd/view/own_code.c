@@ -19,7 +19,8 @@ static bool mark_crate(struct derived *derived, const struct crates *crates, con
 {
     bool is_found = false;
     for (uint32_t id = 0; id < derived->profile.frames.count; id++) {
-        if (wanted ? is_called(crate_of_frame(crates, id), wanted) : crates->of_frame[id].is_own) {
+        if (wanted ? is_called(crate_of_frame(crates, id), wanted)
+                   : crates->frames.items[id].is_own) {
             derived_frame(derived, id)->flags |= FRAME_OWN;
             is_found = true;
         }
@@ -27,31 +28,17 @@ static bool mark_crate(struct derived *derived, const struct crates *crates, con
     return is_found;
 }
 
-/* Code of unknown origin, as in a stripped or a generated program, is neither own nor a library. */
-static bool mark_libraries(struct derived *derived, const struct crates *crates)
+/* What would have been own code is a library if the user named other crates. */
+static void mark_libraries(struct derived *derived, const struct crates *crates)
 {
-    const struct profile *profile = &derived->profile;
-    AUTO_FREE bool *has_own_lines = allocate_zeroed(profile->modules.count, sizeof(bool));
-    if (!has_own_lines)
-        return false;
-    for (uint32_t id = 0; id < profile->frames.count; id++) {
-        const struct profile_frame *frame = profile_frame(profile, id);
-        has_own_lines[frame->module] |= (frame->flags & FRAME_OWN) && frame->line;
-    }
-    for (uint32_t id = 0; id < profile->frames.count; id++) {
+    for (uint32_t id = 0; id < derived->profile.frames.count; id++) {
         struct profile_frame *frame = derived_frame(derived, id);
         if (frame->flags & FRAME_LABEL)
             frame->flags |= FRAME_MADE_UP;
-        if ((frame->flags & (FRAME_OWN | FRAME_KERNEL)) || frame->module == PROFILE_UNKNOWN)
-            continue;
-        if (crate_is_standard(crate_of_frame(crates, id)))
-            frame->flags |= FRAME_STANDARD;
-        if ((frame->flags & FRAME_STANDARD) || crates->of_frame[id].is_dependency ||
-            has_own_lines[frame->module] ||
-            origin_is_system(profile_module_path(profile, frame->module), ""))
-            frame->flags |= FRAME_LIBRARY;
+        const struct frame_crate *crate = &crates->frames.items[id];
+        if (!(frame->flags & FRAME_OWN) && (crate->is_library || crate->is_own))
+            frame->flags |= FRAME_LIBRARY | (crate->is_standard ? FRAME_STANDARD : 0);
     }
-    return true;
 }
 
 static bool has_callers(const struct profile *profile)
@@ -76,8 +63,9 @@ bool own_code_mark(struct derived *derived, const struct crates *crates, const s
         else if (wanted->count > 1)
             notify_warning(notifier, "no sample is in a crate '%s'", *name);
     }
+    mark_libraries(derived, crates);
     if (has_any || !view->keeps_only_own_code)
-        return mark_libraries(derived, crates) || fail_memory(error);
+        return true;
     if (wanted->count)
         return fail(error, SYMD_ERROR_NOT_FOUND,
                     "no sample is in a crate '%s'; 'symd perf --by crate' lists them",

@@ -266,10 +266,11 @@ static bool weigh_frame(struct picker *picker, uint32_t frame, uint32_t sample)
     return true;
 }
 
-static int compare_heat(const void *left, const void *right)
+static int compare_heat(const void *left, const void *right, void *names)
 {
     const struct candidate *a = left, *b = right;
-    return compare_u64(b->total, a->total) ?: compare_u64(a->name, b->name);
+    return compare_u64(b->total, a->total)
+               ?: strcmp((const char *)names + a->name, (const char *)names + b->name);
 }
 
 static const char *name_of(const struct picker *picker, size_t candidate)
@@ -305,7 +306,7 @@ bool pick_function(struct picked_function *picked, const struct profile *profile
         return fail(error, SYMD_ERROR_NOT_FOUND,
                     "no sampled function is called '%s'; 'symd perf --by function' lists them",
                     wanted);
-    vector_sort(&picker.candidates, compare_heat);
+    vector_sort_with(&picker.candidates, compare_heat, picker.names.bytes.items);
     AUTO_TEXT struct text list = {0};
     if (picker.best == MATCH_SOMEWHERE)
         return fail(error, SYMD_ERROR_NOT_FOUND,

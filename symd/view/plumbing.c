@@ -120,11 +120,12 @@ static void judge_nodes(struct folder *folder, const call_tree *tree)
 static struct name_span crate_name(const struct folder *folder, uint32_t frame)
 {
     const char *crate =
-        frame < folder->crates->frame_count ? crate_of_frame(folder->crates, frame) : "async";
+        frame < folder->crates->frames.count ? crate_of_frame(folder->crates, frame) : "async";
+    bool is_shared_library = starts_with(crate, "[lib") || starts_with(crate, "[ld-");
+    if ((flags_of(folder, frame) & FRAME_STANDARD) && !is_shared_library)
+        crate = "std";
     if (*crate == '[')
         return (struct name_span){crate + 1, strcspn(crate + 1, ".]")};
-    if (flags_of(folder, frame) & FRAME_STANDARD)
-        crate = "std";
     return (struct name_span){crate, strlen(crate)};
 }
 

@@ -12,29 +12,42 @@ void summary_free(struct summary *summary)
         vector_free(&summary->tables[i].rows);
 }
 
-static int compare_self(const void *left, const void *right)
+typedef int row_order(const struct tally_row *a, const struct tally_row *b);
+
+static int compare_self(const struct tally_row *a, const struct tally_row *b)
 {
-    const struct tally_row *a = left, *b = right;
     return compare_u64(b->self.weight, a->self.weight)
-               ?: compare_u64(b->total.weight, a->total.weight)
-               ?: compare_u64(a->frame, b->frame) ?: compare_u64(a->label, b->label);
+               ?: compare_u64(b->total.weight, a->total.weight);
 }
 
-static int compare_own(const void *left, const void *right)
+static int compare_own(const struct tally_row *a, const struct tally_row *b)
 {
-    const struct tally_row *a = left, *b = right;
-    return compare_u64(b->own.weight, a->own.weight) ?: compare_self(left, right);
+    return compare_u64(b->own.weight, a->own.weight) ?: compare_self(a, b);
 }
 
-static int compare_total(const void *left, const void *right)
+static int compare_total(const struct tally_row *a, const struct tally_row *b)
 {
+    return compare_u64(b->total.weight, a->total.weight) ?: compare_own(a, b);
+}
+
+struct sorter {
+    const struct profile *profile;
+    const struct tally *tally;
+    row_order *compare;
+};
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+    const struct sorter *sorter = context;
     const struct tally_row *a = left, *b = right;
-    return compare_u64(b->total.weight, a->total.weight) ?: compare_own(left, right);
+    return sorter->compare(a, b)
+               ?: strverscmp(tally_label(sorter->tally, a), tally_label(sorter->tally, b))
+               ?: frame_compare(sorter->profile, a->frame, b->frame);
 }
 
 /* Which rows a table has, and in what order. */
 struct choice {
-    int (*compare)(const void *left, const void *right);
+    row_order *compare;
     uint32_t required, excluded; /* flags of the frame */
     bool needs_self, needs_own, needs_line;
 };
@@ -58,7 +71,8 @@ static bool add_table(struct summary *summary, const struct profile *profile,
         if (is_chosen(&choice, profile_frame(profile, row->frame), row) &&
             !vector_push(&added->rows, *row))
             return false;
-    vector_sort(&added->rows, choice.compare);
+    vector_sort_with(&added->rows, compare_rows,
+                     &((struct sorter){profile, table.tally, choice.compare}));
     added->rows.count = min_u64(added->rows.count, view->rows);
     return true;
 }

@@ -224,8 +224,10 @@ static ALWAYS_INLINE bool charge(struct counter *counter, uint32_t id, uint32_t 
     if (row->last_sample != sample)
         amount_add(&row->total, amount);
     row->last_sample = sample;
-    if (counter->weights && (counter->weights[id] += amount.weight) > counter->weights[row->frame])
-        row->frame = id;
+    if (counter->weights) {
+        counter->weights[id] += amount.weight;
+        row->frame = frame_heavier(counter->profile, counter->weights, id, row->frame);
+    }
     return true;
 }
 

@@ -55,7 +55,7 @@ static bool is_future(uint32_t flags)
 
 static uint32_t crate_at(const struct rooter *rooter, const struct path_step *step)
 {
-    return rooter->crates->of_frame[step->frame].name;
+    return rooter->crates->frames.items[step->frame].name;
 }
 
 /* `last` is the innermost future. NULL if all are the executor's own machinery. */

@@ -59,9 +59,9 @@ static uint32_t add_kind(struct grower *grower, struct kind kind)
     return offset == NO_ID ? NO_ID : offset / (uint32_t)sizeof kind;
 }
 
-static uint32_t name_of_kind(const struct grower *grower, uint32_t kind)
+static const struct kind *kind_at(const struct grower *grower, uint32_t kind)
 {
-    return ((const struct kind *)grower->kinds.bytes.items)[kind].name;
+    return (const struct kind *)grower->kinds.bytes.items + kind;
 }
 
 static bool classify_frames(struct grower *grower)
@@ -151,7 +151,7 @@ static uint32_t find_heaviest(struct grower *grower, struct branch branch, bool 
     for (const struct walker *walker = first; walker < end; walker++) {
         uint32_t frame = is_previous ? walker->previous_frame : walker->frame;
         grower->weights[frame] += walker->weight;
-        best = grower->weights[frame] > grower->weights[best] ? frame : best;
+        best = frame_heavier(grower->profile, grower->weights, frame, best);
     }
     uint32_t line = profile_frame(grower->profile, best)->line;
     for (const struct walker *walker = first; walker < end; walker++) {
@@ -184,9 +184,13 @@ static int compare_siblings(const void *left, const void *right, void *context)
     const struct branch *a = right, *b = left;
     if (grower->options->is_by_weight && a->total != b->total)
         return compare_u64(b->total, a->total);
-    return strcmp(profile_string(grower->profile, name_of_kind(grower, a->kind)),
-                  profile_string(grower->profile, name_of_kind(grower, b->kind)))
-               ?: compare_u64(a->kind, b->kind);
+    const struct profile *profile = grower->profile;
+    const struct kind *x = kind_at(grower, a->kind), *y = kind_at(grower, b->kind);
+    if (a->kind == KIND_END || b->kind == KIND_END)
+        return compare_u64(a->kind, b->kind);
+    return strcmp(profile_string(profile, x->name), profile_string(profile, y->name))
+               ?: compare_u64(x->flags, y->flags)
+               ?: strcmp(profile_string(profile, x->hidden), profile_string(profile, y->hidden));
 }
 
 /* Brings the walkers of each child together. */
@@ -251,9 +255,12 @@ static bool grow(call_tree *tree, const struct profile *profile, const struct vi
         struct branch branch = grower.pending.items[--grower.pending.count];
         if (branch.depth && (branch.kind == KIND_END || (double)branch.total < smallest))
             continue;
-        struct tree_node node = {
-            name_of_kind(&grower, branch.kind), NO_ID, NO_ID, branch.depth, .total = branch.total,
-            .samples = branch.samples};
+        struct tree_node node = {kind_at(&grower, branch.kind)->name,
+                                 NO_ID,
+                                 NO_ID,
+                                 branch.depth,
+                                 .total = branch.total,
+                                 .samples = branch.samples};
         if (!options->has_only_names)
             describe_node(&grower, branch, &node);
         size_t first_child = grower.pending.count;

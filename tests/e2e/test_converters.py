@@ -9,6 +9,7 @@ import pytest
 from test_library import build
 
 from support import CORPUS, ROOT, corpus
+from support.made_up import from_other_systems
 from support.perf_data import Recording, named_code
 from support.process import run
 from support.recording import Perf, build_tasks, parse_script
@@ -44,6 +45,13 @@ def ids(field):
 def frames_of(rows, stack):
     return [rows["frame"][frame] for location in ids(rows["stack"][stack][0])
             for frame in ids(rows["location"][location][-1])]
+
+
+def test_origins_are_those_of_the_reports(tables, tmp_path):
+    (recording, _), origins = from_other_systems(tmp_path)
+    rows, words = tables(recording, tmp_path / "app"), ["unknown", "own", "dependency", "standard"]
+    assert origins.items() <= {
+        (rows["function"][int(frame[0])][0], words[int(frame[4])]) for frame in rows["frame"]}
 
 
 def test_a_real_recording(installed, tables, tmp_path):

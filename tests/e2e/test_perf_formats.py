@@ -36,16 +36,16 @@ def inputs(tmp_path_factory):
     offset, address, size = code_segment_of(program)
 
     recording = Recording(["cpu_core/cycles/", "cpu_atom/cycles/", "faults", "dummy:HG"])
-    (main, hostile, awkward, long, standard), names = named_code(
-        recording, folder, "main", HOSTILE, AWKWARD, LONG, "core::fmt::write")
+    (main, hostile, awkward, long, *standard), names = named_code(
+        recording, folder, "main", HOSTILE, AWKWARD, LONG, "core::fmt::write", "core::b", "core::a")
     recording.mmap(program, 0x400000 + address, size, offset, build_id=corpus.build_id(program))
     recording.kernel_symbol("in_kernel", 0xffffffffc0000000, 0x80)
     for event in 0, 0, 1, 1:
         recording.sample(0x400000 + inlined, main, event=event)
     for _ in range(2):
         recording.sample(hostile, main, main, period=100)
-    for leaf in awkward, long, standard:
-        recording.sample(leaf, main)
+    for callees in [awkward], [long], standard:
+        recording.sample(*callees, main)
     recording.sample(data.IN_KERNEL, 0xffffffffc0000010, data.IN_USER, main, mode=data.KERNEL)
     recording.sample(main, event=2)
     return recording.save(folder / "perf.data"), names
@@ -65,7 +65,7 @@ def test_folded(symd, inputs):
     assert folded == {
         "app;main;in_child;count_down": 4, "app;main;main;" + HOSTILE.replace(";", ","): 2,
         "app;main;f::<[u8, 2]>?\udcff\uffff": 1, "app;main;" + LONG: 1,
-        "app;main;core::fmt::write": 1, "app;main;in_kernel": 1}
+        "app;main;core::a;core::b;core::fmt::write": 1, "app;main;in_kernel": 1}
     by_period = parse_folded(symd("perf", "-f", "folded", "--weight=period", CYCLES, *inputs))
     assert sorted(by_period.values()) == [10, 10, 10, 10, 40, 200]
 
@@ -188,6 +188,12 @@ onload = () => {
   seen.matches = ["main", "[u8", "<[u8", "^(count|in_k)", "("].map(search);
   view.dispatchEvent(new KeyboardEvent("keydown", { key: "Escape" }));
   seen.after = width("</text>") / width("all");
+  const shown = () => [...page.querySelectorAll("#frames > g")].length;
+  seen.folds = [shown(), (point("[std: 2", "click"), width("core::b") / width("[std: 2")),
+                shown(), (point("[std: 2", "click"), shown())];
+  page.getElementById("invert").click();
+  seen.inverted = [...page.querySelectorAll(".graph:not([display=none]) > [data-span$=' 1']")].map(
+    (group) => group.firstChild.textContent.split("\\n")[0]);
   seen.hacked = "hacked" in view;
   document.body.textContent = encodeURIComponent(JSON.stringify(seen));
 };
@@ -207,6 +213,9 @@ def test_flame_graph_in_a_browser(symd, inputs, tmp_path):
     assert seen["before"] == seen["after"] == pytest.approx(0.2, abs=0.01)
     assert seen["zoomed"] == [1, 0] and seen["label"] == HOSTILE and not seen["hacked"]
     assert re.search(r"tasks\.c:\d+", seen["hover"])
+    closed = seen["folds"][0]
+    assert seen["folds"] == [closed, 1, closed + 2, closed]
+    assert {"count_down", "in_kernel"} < set(seen["inverted"]) and "main" not in seen["inverted"]
     assert seen["matches"] == [f"Matched: {share}.0%" for share in (100, 0, 10, 50, 0)]
 
 

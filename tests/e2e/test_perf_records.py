@@ -63,7 +63,7 @@ def test_layouts(symd, tmp_path, layout):
     recording.sample(main, event=1)
     recording.sample(leaf, main)
     for content in recording.as_file(), recording.as_pipe():
-        result = symd.run("perf", "-f", "folded", "-", names, stdin=content)
+        result = symd.run("perf", "-f", "folded", "-e", "cycles", "-", names, stdin=content)
         assert result.stdout == b"app;main;leaf 2\n"
         assert not result.stderr
     assert folded(symd, recording, names, "--event", "instructions") == {"app;main": 1}
@@ -160,7 +160,7 @@ def test_events_of_a_hybrid_processor(symd, tmp_path):
         assert folded(symd, recording, names, *choice) == {"app;main": count}
     path = recording.save(tmp_path / "perf.data")
     assert symd("perf", path, names).startswith("3 samples of cycles:P\n")
-    samples = parse_script(symd("perf", "-f", "script", path, names))
+    samples = parse_script(symd.run("perf", "-f", "script", path, names).stdout)
     assert {sample.event for sample in samples} == {"cycles:P"}
     for name, complaint in [("cycle", "choose from: branches, cpu_core/cycles/P"),
                             ("faults", "several events"), ("branches", "no samples of 'branches'")]:

@@ -1,17 +1,15 @@
 """--own-code, --by, short paths, the note on folded functions, and symd annotate."""
+import json
 import os
 import re
 
 import pytest
 
 from support import corpus
-from support.perf_data import parse_folded
+from support.made_up import COMMIT, REGISTRY, RUST, MadeUp, mangled
+from support.perf_data import Recording, parse_folded
 from support.process import run
-from support.recording import record_shares, recording_of
-
-COMMIT = "0123456789abcdef0123456789abcdef01234567"
-RUST = f"/rustc/{COMMIT}/library"
-REGISTRY = "/home/u/.cargo/registry/src/index.crates.io-6f17d22bba15001f"
+from support.recording import code_segment_of, record_shares, recording_of
 
 # A function, the file that it claims to be in, and how that is shown.
 PLACES = [
@@ -31,21 +29,13 @@ PLACES = [
 ]
 
 
-def mangled(name):
-    parts = [*name.split("::"), "h0123456789abcdef"]
-    return "_ZN" + "".join(f"{len(part)}{part}" for part in parts) + "E"
-
-
 @pytest.fixture(scope="module")
 def made_up(tmp_path_factory):
     """Ten samples in each place, called from my_app::main; and ten of regex alone."""
-    folder = tmp_path_factory.mktemp("made_up")
-    source = "".join(f'#line 2 "{path}"\nint {mangled(name)}(int n) {{ return n + {index}; }}\n'
-                     for index, (name, path, _) in enumerate(PLACES))
-    run("gcc", "-g", "-shared", "-xc", "-", "-o", folder / "app", stdin=source)
-    stacks = {(mangled(name), mangled("my_app::main")): 10 for name, _, _ in PLACES}
-    return recording_of(folder / "app", folder / "perf.data",
-                        {**stacks, (mangled("regex::exec"),): 10})
+    program = MadeUp(tmp_path_factory.mktemp("made_up") / "app",
+                     {name: path for name, path, _ in PLACES})
+    return program.recording({**{f"my_app::main;{name}": 10 for name, _, _ in PLACES},
+                              "regex::exec": 10})
 
 
 @pytest.fixture(scope="module")
@@ -120,6 +110,39 @@ def test_own_code_has_a_line_of_its_own_for_all_time(symd, shares):
         r"shares\.rs:[1-9]|^\[outside own code]|^shares::.* \(no line\)", x)] == []
     sorting, = (row for label, row in rows.items() if label.endswith("shares.rs:37"))
     assert sorting[0] == sorting[1] > 0
+
+
+def test_annotate_and_own_code_agree_on_every_line(symd, shares):
+    def weights(rows, column):
+        return {row["line"]: row[column]["weight"] for row in rows if row[column]["weight"]}
+    rows = json.loads(symd.run("perf", "--own-code", "--by=line", "-f", "json", shares).stdout)
+    lines = json.loads(symd.run("annotate", "order", "-f", "json", shares).stdout)["lines"]
+    assert weights(lines, "total") == weights(
+        [row for row in rows["rows"] if row["function"].startswith("shares::order")], "total")
+
+
+def test_an_inferred_caller_is_on_no_line(symd, tmp_path):
+    """The leaf has no frame, so the chain skips the line that called it."""
+    (tmp_path / "a.c").write_text(
+        "__attribute__((noinline)) int leaf(int n) { return n * 3; }\n"
+        "__attribute__((noinline)) int middle(int n) {\n"
+        "    return leaf(n) + 1;\n"
+        "}\n"
+        "int main(int n) { return middle(n) + 1; }\n")
+    program = tmp_path / "app"
+    run("gcc", "-O1", "-g", "-fno-omit-frame-pointer", "-momit-leaf-frame-pointer", "-no-pie",
+        tmp_path / "a.c", "-o", program)
+    code = run("objdump", "-d", program).stdout
+    after_call = re.search(r"(?:call|bl)\s.*<middle>\n *(\w+):", code)
+    offset, address, size = code_segment_of(program)
+    recording = Recording()
+    recording.mmap(program, address, size, offset)
+    recording.sample(corpus.symbols(program)["leaf"][0], int(after_call[1], 16))
+    inputs = recording.save(tmp_path / "perf.data"), "--trust-paths"
+    assert set(table(symd, "--own-code", "--by=line", *inputs)) == {
+        "a.c:1", "middle (no line)", "a.c:5"}
+    assert symd("annotate", "middle", *inputs).endswith(
+        "Line\n        100.0%      -  (on no line): calls whose return address was not recorded\n")
 
 
 def test_folded_functions_are_named(symd, tmp_path):

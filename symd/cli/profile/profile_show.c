@@ -3,12 +3,12 @@
 #include "symd/cli/common/console.h"
 #include "symd/cli/profile/profile_load.h"
 #include "symd/cli/profile/profile_output.h"
-#include "symd/view/pick.h"
-#include "symd/view/tally.h"
-
 #include "symd/profile/events.h"
 #include "symd/session/coverage.h"
 #include "symd/view/name_text.h"
+#include "symd/view/pick.h"
+#include "symd/view/tally.h"
+
 #include <math.h>
 
 /* Points of share by which counting samples may miss, before that is worth a warning. */
@@ -48,8 +48,7 @@ void profile_prepare(struct profile_options *options, const struct output_format
         traits & FORMAT_NEEDS_TIMELINE;
 }
 
-/* With a frequency, a counter's first samples stand for a few events, and later ones for millions.
- */
+/* With a frequency, a counter's first samples stand for a few events, later ones for millions. */
 static void warn_of_periods(const struct profile *profile)
 {
     double period = 0;
