@@ -18,6 +18,7 @@ enum packing packing_of(struct bytes start)
         {PACKING_XZ, 0, MAGIC("\3757zXZ\0")},
         {PACKING_ZSTD, 0, MAGIC("\x28\xb5\x2f\xfd")},
         {PACKING_ZSTD, 0, MAGIC("\x50\x2a\x4d\x18")}, /* pzstd starts with a skippable frame */
+        {PACKING_LZ4, 0, MAGIC("\x04\x22\x4d\x18")},  /* older systemd's cores */
         {PACKING_RPM, 0, MAGIC("\xed\xab\xee\xdb")},
         {PACKING_ZIP, 0, MAGIC("PK\3\4")},
         {PACKING_CPIO, 0, MAGIC("070701")},

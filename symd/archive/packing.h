@@ -11,6 +11,7 @@ enum packing {
     PACKING_BZIP2,
     PACKING_XZ,
     PACKING_ZSTD,
+    PACKING_LZ4,
     PACKING_RPM,
     /* These hold members. */
     PACKING_TAR,

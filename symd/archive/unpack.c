@@ -18,6 +18,7 @@
     X(archive_read_support_filter_bzip2)          \
     X(archive_read_support_filter_xz)             \
     X(archive_read_support_filter_zstd)           \
+    X(archive_read_support_filter_lz4)            \
     X(archive_read_support_filter_rpm)            \
     X(archive_read_support_format_raw)            \
     X(archive_read_support_format_empty)          \
@@ -61,6 +62,7 @@ static void enable_packing(struct reader *reader, enum packing packing)
         [PACKING_BZIP2] = reader->call.archive_read_support_filter_bzip2,
         [PACKING_XZ] = reader->call.archive_read_support_filter_xz,
         [PACKING_ZSTD] = reader->call.archive_read_support_filter_zstd,
+        [PACKING_LZ4] = reader->call.archive_read_support_filter_lz4,
         [PACKING_RPM] = reader->call.archive_read_support_filter_rpm,
         [PACKING_TAR] = reader->call.archive_read_support_format_tar,
         [PACKING_ZIP] = reader->call.archive_read_support_format_zip_streamable,

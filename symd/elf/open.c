@@ -143,7 +143,8 @@ static bool read_headers(struct elf_file *file, struct symd_error *error)
     file->type = header.e_type;
     file->machine = header.e_machine;
     if (file->type == ET_CORE)
-        return fail(error, SYMD_ERROR_FORMAT, "%s: is a core dump; name the program that crashed",
+        return fail(error, SYMD_ERROR_FORMAT,
+                    "%s: is a core dump, not a program; 'symd symbolize' prints its stacks",
                     file->path);
     if (!read_sections(file, &header, error) || !read_program_headers(file, error))
         return false;

@@ -27,14 +27,17 @@ static struct cell format_weight(const struct diff *diff, double weight, bool is
 {
     static const char *const times[] = {" ns", " us", " ms", " s"};
     static const char *const counts[] = {"", " k", " M", " G"};
+    static const char *const sizes[] = {" B", " KiB", " MiB", " GiB"};
+    bool is_size = strcmp(view_unit(diff->profiles[AFTER], diff->view), "bytes") == 0;
+    const char *const *units = is_size ? sizes : diff->counts_nanoseconds ? times : counts;
     struct cell cell;
     double size = __builtin_fabs(weight);
     size_t step = 0;
     for (; size >= 999.5 && step + 1 < COUNT_OF(times); step++)
-        size /= 1000;
+        size /= is_size ? 1024 : 1000;
     int decimals = !step || size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2;
     const char *sign = weight < 0 ? "-" : is_signed && weight > 0 ? "+" : "";
-    const char *unit = size == 0 ? "" : (diff->counts_nanoseconds ? times : counts)[step];
+    const char *unit = size == 0 ? "" : units[step];
     snprintf(cell.text, sizeof cell.text, "%s%.*f%s", sign, decimals, size, unit);
     return cell;
 }
@@ -94,6 +97,8 @@ void describe_diff(struct text *text, const struct diff *diff)
 
 static void put_sample_counts(struct text *out, const struct diff *diff)
 {
+    if (view_shows_values(diff->profiles[AFTER], diff->view))
+        return text_format(out, "%s\n", noise_note);
     text_string(out, "From ");
     text_grouped(out, diff->whole.self[BEFORE].samples);
     text_string(out, " and ");
@@ -103,7 +108,7 @@ static void put_sample_counts(struct text *out, const struct diff *diff)
 
 bool write_diff_table(const struct diff *diff, struct sink *sink)
 {
-    static const int widths[] = {8, 9, 10, 8, 8};
+    static const int widths[] = {9, 9, 10, 8, 8};
     struct text *out = &sink->text;
     describe_diff(out, diff);
     text_char(out, '\n');

@@ -20,6 +20,8 @@ static enum cell_kind kind_of_label(enum grouping grouping)
 {
     if (grouping == GROUP_LINE || grouping == GROUP_FILE)
         return CELL_PATH;
+    if (grouping == GROUP_TYPE)
+        return CELL_TEXT;
     return grouping == GROUP_FUNCTION || grouping == GROUP_TASK ? CELL_NAME : CELL_MODULE;
 }
 
@@ -123,7 +125,7 @@ bool write_report(const struct profile *profile, const struct view *view, struct
         text_string(out, "\nNo source lines were found.\n");
     else if (last->is_of_own_code && view_width(view) >= strlen(own_legend))
         text_string(out, own_legend);
-    if (!describe_identical_code(out, profile, view))
+    if (view->grouping != GROUP_TYPE && !describe_identical_code(out, profile, view))
         return false;
     put_report_closing(out, view);
     return true;

@@ -19,6 +19,9 @@ static bool is_allocator_function(const char *name)
         "xallocx", "memalign",       "valloc",     "aligned_alloc", "posix_memalign",
         "pvalloc", "malloc_default", "do_rallocx", "new",           "newarray",
     };
+    /* jemalloc's operator new jumps to this template, whose name starts with its result. */
+    if (strstr(name, "fallbackNewImpl<") || strstr(name, "fallback_impl<"))
+        return true;
     const char *rest = name;
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         rest += starts_with(rest, prefixes[i]) ? strlen(prefixes[i]) : 0;

@@ -1,5 +1,6 @@
 #include "symd/session/crash.h"
 
+#include "symd/elf/segments.h"
 #include "symd/formats/common/sums.h"
 #include "symd/resolve/tables.h"
 
@@ -31,29 +32,51 @@ static bool read_word(const struct thread_memory *memory, uint64_t address, uint
     return !cursor.overrun;
 }
 
-static bool follows_call(struct crash *crash, uint64_t return_address)
+/* The file that has the code at an address, and the address in it; or NULL. */
+static const struct elf_file *file_at(struct crash *crash, uint64_t *address)
 {
-    const struct mapping *mapping = space_find(crash->space, return_address - 1);
+    const struct mapping *mapping = space_find(crash->space, *address);
     struct unwind_table *table =
         mapping
             ? table_of_image(&crash->resolver, &crash->resolver.images.all.items[mapping->image])
             : NULL;
-    CLEANUP(code_free) struct code code = {0};
-    uint64_t address;
-    return table && unwind_table_address(table, return_address - mapping->base - 1, &address) &&
-           code_init(&code, table->file) && code_follows_call(&code, address + 1);
+    return table && unwind_table_address(table, *address - mapping->base, address) ? table->file
+                                                                                   : NULL;
 }
 
-/* After a call through a null or wild pointer, the return address is where the call has put it. */
-static bool undo_wild_call(struct crash *crash, struct stopped_thread *thread)
+static bool follows_call(struct crash *crash, uint64_t return_address)
+{
+    uint64_t address = return_address - 1;
+    const struct elf_file *file = file_at(crash, &address);
+    CLEANUP(code_free) struct code code = {0};
+    return file && code_init(&code, file) && code_follows_call(&code, address + 1);
+}
+
+static bool follows_x86_system_call(struct crash *crash, uint64_t address)
+{
+    static const char instruction[] = "\x0f\x05";
+    address -= strlen(instruction);
+    const struct elf_file *file = file_at(crash, &address);
+    return file && file->machine == EM_X86_64 &&
+           bytes_start_with(elf_bytes_at(file, address), instruction);
+}
+
+/*
+ * Two places have no unwind table, but the return address still where the call has put it: the
+ * target of a null or wild pointer, and glibc's clone() just after its system call.
+ */
+static bool leave_frameless(struct crash *crash, struct stopped_thread *thread, enum step why)
 {
     const struct architecture *architecture = thread->architecture;
     struct registers *registers = &thread->registers;
+    bool is_frameless =
+        !registers->is_return_address &&
+        (!space_find(crash->space, registers->address) ||
+         (why == STEP_NO_RULE && follows_x86_system_call(crash, registers->address)));
     uint64_t *stack_pointer = &registers->values[architecture->stack_pointer];
     uint64_t caller = registers->values[architecture->return_address];
     bool is_on_stack = architecture->machine == EM_X86_64;
-    if (registers->is_return_address || space_find(crash->space, registers->address) ||
-        (is_on_stack && !read_word(&thread->memory, *stack_pointer, &caller)) ||
+    if (!is_frameless || (is_on_stack && !read_word(&thread->memory, *stack_pointer, &caller)) ||
         !follows_call(crash, caller))
         return false;
     *stack_pointer += is_on_stack ? sizeof caller : 0;
@@ -104,7 +127,7 @@ static bool unwind(struct crash *crash, const struct core_thread *from)
             if (!vector_push(&crash->frames, {address, locations.items[i]}))
                 return false;
         }
-    } while (!profile->failed && undo_wild_call(crash, &thread));
+    } while (!profile->failed && leave_frameless(crash, &thread, why));
     if (profile->failed)
         return false;
     stack.frame_count = locations.count;

@@ -6,6 +6,7 @@
 #include "symd/resolve/opening.h"
 #include "symd/resolve/tables.h"
 
+#include "symd/formats/core/headers.h"
 #include <symd/module.h>
 #include <sys/mman.h>
 
@@ -32,9 +33,7 @@ static void open_vdso(const struct crash_provider *provider, struct resolver *re
 
 static bool starts_alike(const struct build *build, struct bytes header)
 {
-    struct bytes image = build && build->file ? build->file->image : (struct bytes){0};
-    return image.size &&
-           memcmp(image.data, header.data ?: image.data, min_u64(image.size, header.size)) == 0;
+    return build->file && bytes_equal(header, bytes_within(build->file->image, 0, header.size));
 }
 
 static struct build *find_chosen(const struct crash_provider *provider,
@@ -55,10 +54,13 @@ static struct build *find_on_trial(struct crash_provider *provider, const struct
 {
     const char *sysroot = provider->builds->symbolizer->options.sysroot;
     AUTO_FREE char *copied = sysroot ? string_format("%s%s", sysroot, code->path) : NULL;
-    struct build *build = copied ? builds_find_path(provider->builds, copied) : NULL;
-    if (!starts_alike(build, code->file.header))
-        build = builds_find_path(provider->builds, code->path);
-    return starts_alike(build, code->file.header) ? build : NULL;
+    const char *const paths[] = {copied, code->path};
+    for (size_t i = !copied; i < COUNT_OF(paths); i++) {
+        struct build *build = builds_find_path(provider->builds, paths[i]);
+        if (build && starts_alike(build, code->file.header))
+            return build;
+    }
+    return NULL;
 }
 
 static bool open_table(void *state, struct resolver *resolver, struct image *image)
@@ -69,8 +71,9 @@ static bool open_table(void *state, struct resolver *resolver, struct image *ima
         open_vdso(provider, resolver, image);
     if (image->identity.kind != IMAGE_FILE)
         return true;
-    known->build = find_chosen(provider, known->code);
-    if (!known->build && !image->identity.build_id.size)
+    if ((known->build = find_chosen(provider, known->code)))
+        known->build->is_used = true;
+    else if (!image->identity.build_id.size)
         known->build = find_on_trial(provider, known->code);
     struct symd_error error;
     if (known->build && known->build->file)

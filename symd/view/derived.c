@@ -72,6 +72,15 @@ bool call_path_of_stack(call_path *path, const struct profile *profile, uint32_t
     return expand(path, profile, profile_stack(profile, stack));
 }
 
+bool call_path_prepend(call_path *path, struct path_step step)
+{
+    if (!vector_reserve(path, 1))
+        return false;
+    memmove(path->items + 1, path->items, path->count++ * sizeof *path->items);
+    path->items[0] = step;
+    return true;
+}
+
 struct restacker {
     struct profile *profile;
     struct interner part_keys; /* a count, a location and that many frames */

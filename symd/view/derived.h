@@ -37,6 +37,9 @@ typedef VECTOR(struct path_step) call_path;
 /* Replaces the contents of `path`. False if out of memory. */
 bool call_path_of_stack(call_path *path, const struct profile *profile, uint32_t stack);
 
+/* Gives a path a new outermost step. False if out of memory. */
+bool call_path_prepend(call_path *path, struct path_step step);
+
 /* Changes a path, and leaves at least one step in it. False if out of memory. */
 typedef bool path_editor(void *context, const struct profile_sample *sample, call_path *path);
 

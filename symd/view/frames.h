@@ -17,7 +17,7 @@ enum {
     FRAME_ASYNC = 1 << 20,    /* the body of an async function or block */
     FRAME_POLL = 1 << 21,     /* a Future::poll that was written by hand */
     FRAME_EXECUTOR = 1 << 22, /* it runs a spawned task */
-    FRAME_TASK = 1 << 23,     /* the root of a stack, in a view of tasks */
+    FRAME_ROOT = 1 << 23,     /* the root of a stack, in a view of tasks or types */
 };
 
 /* The same for all frames of one instance of a function, and never 0. */

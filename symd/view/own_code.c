@@ -106,7 +106,7 @@ static bool keep_own_steps(void *context, const struct profile_sample *sample, c
     const struct reducer *reducer = context;
     size_t count = 0;
     vector_each(step, path)
-        if (profile_frame(reducer->profile, step->frame)->flags & (FRAME_OWN | FRAME_TASK))
+        if (profile_frame(reducer->profile, step->frame)->flags & (FRAME_OWN | FRAME_ROOT))
             path->items[count++] = *step;
     path->count = count;
     return count || vector_push(path, reducer->outside);

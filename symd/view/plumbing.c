@@ -212,7 +212,7 @@ static void fold_libraries(struct folder *folder, uint32_t node, call_path *path
     for (size_t i = 0; i < path->count; i++) {
         struct profile_frame frame = *profile_frame(folder->profile, steps[i].frame);
         node = descend(folder, node, frame.name);
-        bool stays = (frame.flags & (FRAME_LIBRARY | FRAME_TASK)) != FRAME_LIBRARY ||
+        bool stays = (frame.flags & (FRAME_LIBRARY | FRAME_ROOT)) != FRAME_LIBRARY ||
                      is_called_by_own || i + 1 == path->count ||
                      (node != NO_ID && folder->verdicts.items[node].is_kept);
         is_called_by_own = frame.flags & FRAME_OWN;

@@ -271,6 +271,23 @@ static void drop_turbofish(struct renamer *renamer, struct profile_frame *frame)
     }
 }
 
+bool shorten_names(struct derived *derived)
+{
+    struct profile *profile = &derived->profile;
+    AUTO_TEXT struct text name = {0};
+    for (uint32_t id = 0; id < profile->frames.count; id++) {
+        struct profile_frame *frame = derived_frame(derived, id);
+        enum symd_mangling mangling;
+        frame_spelling(&name, profile, frame, SYMD_DEMANGLE_SHORT, &mangling);
+        if (mangling == SYMD_MANGLING_NONE) {
+            name.length = 0;
+            name_drop_arguments(&name, profile_string(profile, frame->name));
+        }
+        frame->name = profile_add_string(profile, text_terminated(&name));
+    }
+    return !name.failed && !profile->failed;
+}
+
 bool rename_frames(struct derived *derived, enum renaming renaming)
 {
     CLEANUP(renamer_free) struct renamer renamer = {derived, &derived->profile, .failed = false};

@@ -13,7 +13,8 @@
 #include "symd/view/derived.h"
 #include "symd/view/view.h"
 
-/* False if out of memory. */
+/* Gives a profile that was loaded with full names short ones. Both are false if out of memory. */
+bool shorten_names(struct derived *derived);
 bool rename_frames(struct derived *derived, enum renaming renaming);
 
 #endif

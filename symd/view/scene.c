@@ -6,6 +6,7 @@
 #include "symd/view/plumbing.h"
 #include "symd/view/readable.h"
 #include "symd/view/tasks.h"
+#include "symd/view/types.h"
 
 void scene_free(struct scene *scene)
 {
@@ -18,7 +19,7 @@ static bool changes_profile(const struct view *view)
 {
     return view->focus.count || view->ignore.count || view->marks_own_code ||
            view->keeps_only_own_code || view->places_line_zero || view->folds_plumbing ||
-           view->renaming != RENAMING_NONE || view->grouping == GROUP_TASK;
+           view->renaming != RENAMING_NONE || grouping_roots_stacks(view->grouping);
 }
 
 /* Two runs are compared by their paths as they were recorded. */
@@ -45,6 +46,12 @@ bool scene_make(struct scene *scene, const struct profile *loaded, const struct 
     if (!own_code_mark(derived, &crates, view, notifier, error))
         return false;
 
+    AUTO_FREE uint32_t *types = NULL;
+    bool is_short = view->renaming == RENAMING_READABLE;
+    if (view->grouping == GROUP_TYPE &&
+        (!(types = types_find(derived, !is_short)) || (is_short && !shorten_names(derived))))
+        return fail_memory(error);
+
     /* These change frames, and add none. Tasks are known by the names that the compiler gave. */
     bool wants_tasks = view->grouping == GROUP_TASK;
     if (!shorten_paths(scene) || (wants_tasks && !tasks_mark_futures(derived)) ||
@@ -56,6 +63,7 @@ bool scene_make(struct scene *scene, const struct profile *loaded, const struct 
         return false;
 
     bool had_memory = (!wants_tasks || tasks_root_stacks(derived, &crates, notifier)) &&
+                      (!types || types_root_stacks(derived, types, notifier)) &&
                       (!view->keeps_only_own_code || own_code_reduce(derived)) &&
                       (!view->folds_plumbing || fold_plumbing(derived, &crates, view));
     return had_memory || fail_memory(error);

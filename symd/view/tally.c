@@ -22,6 +22,7 @@ static const struct {
     [GROUP_COMM] = {"comm", "Name", OF_THREAD},
     [GROUP_PROCESS] = {"process", "Process", OF_THREAD},
     [GROUP_TASK] = {"task", "Task", OF_ROOT},
+    [GROUP_TYPE] = {"type", "Type", OF_ROOT},
 };
 
 const char *grouping_name(enum grouping grouping)

@@ -102,15 +102,6 @@ static uint32_t name_future(struct derived *derived, uint32_t id, uint32_t more_
     return profile_store_frame(profile, frame);
 }
 
-static bool put_outside(const struct rooter *rooter, call_path *path)
-{
-    if (!vector_reserve(path, 1))
-        return false;
-    memmove(path->items + 1, path->items, path->count++ * sizeof *path->items);
-    path->items[0] = rooter->outside;
-    return true;
-}
-
 static bool root_path(void *context, const struct profile_sample *sample, call_path *path)
 {
     (void)sample;
@@ -121,7 +112,7 @@ static bool root_path(void *context, const struct profile_sample *sample, call_p
     const struct path_step *root =
         is_future(flags_at(rooter, last)) ? find_root(rooter, path->items, last) : NULL;
     if (!root)
-        return put_outside(rooter, path);
+        return call_path_prepend(path, rooter->outside);
 
     rooter->has_task = true;
     path->count = 0;
@@ -133,7 +124,7 @@ static bool root_path(void *context, const struct profile_sample *sample, call_p
             continue;
         struct path_step step = *at;
         if (at == root || (flags & FRAME_POLL))
-            step.frame = name_future(rooter->derived, step.frame, at == root ? FRAME_TASK : 0);
+            step.frame = name_future(rooter->derived, step.frame, at == root ? FRAME_ROOT : 0);
         path->items[path->count++] = step;
     }
     return true;
@@ -145,7 +136,7 @@ bool tasks_root_stacks(struct derived *derived, const struct crates *crates,
     struct rooter rooter = {
         .derived = derived,
         .crates = crates,
-        .outside = derived_make_step(derived, "[outside any task]", FRAME_MADE_UP | FRAME_TASK),
+        .outside = derived_make_step(derived, "[outside any task]", FRAME_MADE_UP | FRAME_ROOT),
     };
     if (!derived_edit_paths(derived, root_path, &rooter))
         return false;

@@ -14,7 +14,7 @@
 bool tasks_mark_futures(struct derived *derived);
 
 /*
- * Starts each stack at its task, or else at "[outside any task]"; that frame has FRAME_TASK. Warns
+ * Starts each stack at its task, or else at "[outside any task]"; that frame has FRAME_ROOT. Warns
  * if there is no task at all. Both return false if out of memory.
  */
 bool tasks_root_stacks(struct derived *derived, const struct crates *crates,

@@ -294,7 +294,8 @@ bool call_tree_grow(call_tree *tree, const struct profile *profile, const struct
 struct tree_options tree_options_for(const struct view *view)
 {
     return (struct tree_options){
-        .has_threads = !view->is_inverted && !view->is_compared && view->grouping != GROUP_TASK,
+        .has_threads =
+            !view->is_inverted && !view->is_compared && !grouping_roots_stacks(view->grouping),
         .is_inverted = view->is_inverted,
     };
 }

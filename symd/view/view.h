@@ -15,8 +15,14 @@ enum grouping {
     GROUP_COMM,
     GROUP_PROCESS,
     GROUP_TASK, /* also roots each stack at its task */
+    GROUP_TYPE, /* likewise, at what it allocated; the profile must have full names */
     GROUPING_COUNT
 };
+
+static inline bool grouping_roots_stacks(enum grouping grouping)
+{
+    return grouping == GROUP_TASK || grouping == GROUP_TYPE;
+}
 
 enum renaming {
     RENAMING_NONE,

@@ -27,8 +27,9 @@ static const char usage[] =
     "                    pprof or script\n"
     "  -o, --output FILE Write to FILE; .json, .svg, .json.gz (firefox), .folded, .pb.gz or\n"
     "                    .script chooses the format\n"
-    "  --by GROUP        function, line, file, crate, module, thread, comm, process or task: one\n"
-    "                    table. With task, any other format starts its stacks at async tasks\n"
+    "  --by GROUP        function, line, file, crate, module, thread, comm, process, task or\n"
+    "                    type: one table. Any other format starts its stacks at the async task,\n"
+    "                    or at the type that a Rust program allocated\n"
     "  --callers FUNCTION  Show who calls it and what it calls, with call sites\n"
     "  --tree            The call tree; with --format json, as JSON\n"
     "  --inverted        Start a tree or a flame graph from where the time is spent\n"
@@ -43,7 +44,8 @@ static const char usage[] =
     "Examples:\n"
     "  symd record target/release/app && symd perf -o app.svg\n"
     "  symd perf --callers malloc\n"
-    "  symd perf --by task --format tree\n";
+    "  symd perf --by task --format tree\n"
+    "  symd report --by type jeprof.heap\n";
 
 struct request {
     struct profile_options common;
@@ -147,6 +149,7 @@ static const char *find_conflict(const struct request *request)
     const struct view *view = &common->view;
     unsigned traits = request->format ? request->format->traits : 0;
     bool has_tables = (traits & FORMAT_HAS_TABLES) && !view->is_tree;
+    bool is_rooted = grouping_roots_stacks(view->grouping);
     if (request->format && request->wants_stats && !common->output)
         return "--stats and --format cannot share the standard output; add -o FILE";
     if (!request->format && (view->keeps_only_own_code || view->focus.count || view->ignore.count))
@@ -154,9 +157,9 @@ static const char *find_conflict(const struct request *request)
                "--ignore";
     if ((traits & FORMAT_IS_BINARY) && !common->output && isatty(STDOUT_FILENO))
         return "this format is binary; add -o FILE";
-    if (view->is_grouped && !has_tables && (view->grouping != GROUP_TASK || !request->format))
-        return "--by groups the report; other formats take only --by task";
-    if (common->function && (!has_tables || (view->is_grouped && view->grouping != GROUP_TASK)))
+    if (view->is_grouped && !has_tables && (!is_rooted || !request->format))
+        return "--by groups the report; other formats take only --by task or type";
+    if (common->function && (!has_tables || (view->is_grouped && !is_rooted)))
         return "--callers is a report of its own; for any other, try --focus";
     if (view->is_inverted && !(traits & FORMAT_INVERTS))
         return "--inverted goes with a tree, a flame graph or folded stacks";

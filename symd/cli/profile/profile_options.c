@@ -64,7 +64,8 @@ static bool parse_grouping(struct profile_options *options, const char *name)
         }
     }
     return profile_options_refuse(
-        options, "--by takes function, line, file, crate, module, thread, comm, process or task",
+        options,
+        "--by takes function, line, file, crate, module, thread, comm, process, task or type",
         name);
 }
 
@@ -181,6 +182,10 @@ void profile_options_for_people(struct profile_options *options)
     enum symd_names *names = &options->session.resolver.names;
     *names = options->has_names ? *names : SYMD_NAMES_SHORT;
     options->view.renaming = renamings[*names];
+    if (options->view.grouping == GROUP_TYPE) {
+        *names = SYMD_NAMES_FULL;
+        options->session.resolver.wants_identical_code = true;
+    }
     options->view.weigh_by_period |= !options->has_weight;
     options->view.marks_own_code = true;
 }

@@ -24,7 +24,7 @@ void profile_prepare(struct profile_options *options, const struct output_format
     bool has_tables = (traits & FORMAT_HAS_TABLES) && !view->is_tree;
     bool is_usual = has_tables && !view->is_grouped && !options->function;
 
-    if (traits & FORMAT_FOR_PEOPLE)
+    if ((traits & FORMAT_FOR_PEOPLE) || view->grouping == GROUP_TYPE)
         profile_options_for_people(options);
     /* Tables count every frame, since folding would change the totals of those that it hides. */
     bool folds = (traits & FORMAT_FOLDS) || view->is_tree;
@@ -41,9 +41,9 @@ void profile_prepare(struct profile_options *options, const struct output_format
     if (!rows && (view->is_tree || format->write == write_report_json))
         view->rows = view->is_tree ? 0 : UINT32_MAX;
     /* Identical code moves time between functions, but never to another module or thread. */
-    resolver->wants_identical_code = format->write == write_report && !options->function &&
-                                     grouping_is_of_frames(view->grouping) &&
-                                     view->grouping != GROUP_MODULE;
+    resolver->wants_identical_code |= format->write == write_report && !options->function &&
+                                      grouping_is_of_frames(view->grouping) &&
+                                      view->grouping != GROUP_MODULE;
     options->session.wants_timeline = resolver->wants_symbol_offsets =
         traits & FORMAT_NEEDS_TIMELINE;
 }

@@ -4,6 +4,9 @@
 #include "symd/archive/unpack.h"
 #include "symd/base/scratch.h"
 
+#include "symd/formats/core/core_file.h"
+#include "symd/formats/heap/dump.h"
+#include "symd/formats/pprof/tables.h"
 #include <unistd.h>
 
 static bool is_program(struct bytes start)
@@ -32,6 +35,16 @@ static bool refuse_recording(struct symbolize_job *job, const char *name, struct
                 name);
 }
 
+static bool refuse_dump(struct symbolize_job *job, const char *name, struct bytes contents,
+                        struct symd_error *error)
+{
+    (void)job, (void)contents;
+    return fail(error, SYMD_ERROR_ARGUMENT,
+                "%s: is a profile from jemalloc or gperftools; 'symd report' shows it, and with "
+                "'-o out.pb.gz' writes it with names for pprof",
+                name);
+}
+
 static bool is_wide_text(struct bytes start)
 {
     return bytes_start_with(start, "\xff\xfe") || bytes_start_with(start, "\xfe\xff") ||
@@ -53,10 +66,14 @@ static const struct input_kind {
     /* `contents` is the whole input, unpacked and mapped. It writes to the job's sink. */
     bool (*symbolize)(struct symbolize_job *job, const char *name, struct bytes contents,
                       struct symd_error *error);
+    bool takes_part; /* of a compressed file that is cut short */
 } kinds[] = {
-    {is_program, refuse_program},
-    {is_recording, refuse_recording},
-    {is_wide_text, refuse_wide_text},
+    {is_core_file, symbolize_core, .takes_part = true},
+    {is_program, .symbolize = refuse_program},
+    {is_recording, .symbolize = refuse_recording},
+    {is_dump, .symbolize = refuse_dump},
+    {is_pprof, .symbolize = symbolize_pprof},
+    {is_wide_text, .symbolize = refuse_wide_text},
 };
 
 static const struct input_kind *kind_of(struct bytes start)
@@ -67,26 +84,20 @@ static const struct input_kind *kind_of(struct bytes start)
     return NULL;
 }
 
-/* The rest of a stream as a scratch file, read from its start; or -1. */
-static int copy_to_scratch(struct symd_member *member, struct symd_error *error)
+/* Copies the rest of a stream to an empty scratch file, and rewinds that. */
+static bool copy_to_scratch(int scratch, struct symd_member *member, bool takes_part,
+                            struct symd_error *error)
 {
-    AUTO_CLOSE int scratch = scratch_file_open(error);
     uint8_t block[MEMBER_BLOCK_SIZE];
-    ptrdiff_t count = -1;
-    bool is_written = true;
-    while (scratch >= 0 && is_written &&
-           (count = symd_member_read(member, block, sizeof block, error)) > 0)
-        is_written = file_write_sparsely(scratch, block, (size_t)count);
-    if (count < 0)
-        return -1;
-    if (!is_written || ftruncate(scratch, lseek(scratch, 0, SEEK_CUR)) != 0 ||
-        lseek(scratch, 0, SEEK_SET) != 0) {
-        scratch_file_fail(error);
-        return -1;
-    }
-    int kept = scratch;
-    scratch = -1;
-    return kept;
+    ptrdiff_t count;
+    while ((count = symd_member_read(member, block, sizeof block, error)) > 0)
+        if (!file_write_sparsely(scratch, block, (size_t)count))
+            return scratch_file_fail(error);
+    if (count < 0 && !(takes_part && member->error.status == SYMD_ERROR_DAMAGED))
+        return false;
+    return (ftruncate(scratch, lseek(scratch, 0, SEEK_CUR)) == 0 &&
+            lseek(scratch, 0, SEEK_SET) == 0) ||
+           scratch_file_fail(error);
 }
 
 static bool symbolize_whole(struct symbolize_job *job, const struct input_kind *kind,
@@ -102,8 +113,13 @@ static bool symbolize_member(void *context, struct symd_member *member, struct s
     const struct input_kind *kind = kind_of(member_start(member));
     if (!kind)
         return symbolize_text(context, member, -1, error);
-    AUTO_CLOSE int copy = copy_to_scratch(member, error);
-    return copy >= 0 && symbolize_whole(context, kind, member->name, copy, error);
+    struct symbolize_job *job = context;
+    AUTO_CLOSE int copy = scratch_file_open(error);
+    if (copy < 0 || !copy_to_scratch(copy, member, kind->takes_part, error) ||
+        !symbolize_whole(job, kind, member->name, copy, error))
+        return false;
+    job->has_used_part = member->error.status && !member->checksum_failed;
+    return true;
 }
 
 static ptrdiff_t fill_from_descriptor(struct symd_member *member, void *buffer, size_t size)
@@ -144,10 +160,12 @@ bool symbolize_input(struct symbolize_job *job, const char *name, int descriptor
         return symbolize_text(job, &input, is_file ? -1 : descriptor, error);
 
     is_file = is_file && lseek(descriptor, 0, SEEK_SET) == 0;
-    AUTO_CLOSE int copy = is_file ? -1 : copy_to_scratch(&input, error);
+    AUTO_CLOSE int copy = is_file ? -1 : scratch_file_open(error);
+    if (!is_file && (copy < 0 || !copy_to_scratch(copy, &input, false, error)))
+        return false;
     int whole = is_file ? descriptor : copy;
     struct unpacking unpacking = {
         .visit = symbolize_member, .context = job, .limit = SYMD_DEFAULT_MAX_UNPACKED};
-    return whole >= 0 && (is_packed ? unpack(&unpacking, name, whole, error)
-                                    : symbolize_whole(job, kind, name, whole, error));
+    return is_packed ? unpack(&unpacking, name, whole, error) || job->has_used_part
+                     : symbolize_whole(job, kind, name, whole, error);
 }

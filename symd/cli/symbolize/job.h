@@ -17,10 +17,17 @@ struct symbolize_job {
 
     const char *output_path; /* NULL for stdout */
     struct sink sink;        /* the command flushes it */
+    bool has_used_part;      /* of a truncated input, which has been said */
 };
 
 /* Text is streamed. `descriptor` is what the member reads if that may pause, or else -1. */
 bool symbolize_text(struct symbolize_job *job, struct symd_member *input, int descriptor,
                     struct symd_error *error);
+
+/* These take the whole input, unpacked. */
+bool symbolize_core(struct symbolize_job *job, const char *name, struct bytes contents,
+                    struct symd_error *error);
+bool symbolize_pprof(struct symbolize_job *job, const char *name, struct bytes contents,
+                     struct symd_error *error);
 
 #endif

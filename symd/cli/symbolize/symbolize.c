@@ -17,6 +17,9 @@ static const char help[] =
     "It reads those of Rust (RUST_BACKTRACE=full), the sanitizers, glibc, gdb, systemd-coredump,\n"
     "the kernel, bpftrace, Seastar and ESP-IDF, folded stacks and LLVM's markup. Where a trace\n"
     "does not say which build ran or where that was loaded, symd works it out, or says why not.\n"
+    "Given a core file, it prints the signal and the stack of every thread. Given a pprof file, "
+    "it\n"
+    "writes a copy with functions and lines, found by build-id.\n"
     "INPUT may be compressed. The default is standard input, which may be a live pipe.\n"
     "\n"
     "  -e, --exe PROGRAM   The program or its debug file, by path or build-id; may be repeated\n"
@@ -27,7 +30,9 @@ static const char help[] =
     "\n" SEARCH_HELP "\n"
     "Examples:\n"
     "  symd symbolize -e target/release/app panic.txt\n"
-    "  journalctl -f -u app | symd symbolize\n";
+    "  journalctl -f -u app | symd symbolize\n"
+    "  coredumpctl dump app | symd symbolize\n"
+    "  symd symbolize heap.pb.gz -o named.pb.gz\n";
 
 enum {
     OPTION_JSON = 0x100,
