@@ -22,13 +22,18 @@ struct cell {
 static const char *const headings[] = {"Before", "After", "Change", "Share", "Points"};
 static const char noise_note[] = "~ marks a change within sampling noise.";
 
+static bool counts_bytes(const struct diff *diff)
+{
+    return strcmp(view_unit(diff->profiles[AFTER], diff->view), "bytes") == 0;
+}
+
 /* Three digits and a unit. */
 static struct cell format_weight(const struct diff *diff, double weight, bool is_signed)
 {
     static const char *const times[] = {" ns", " us", " ms", " s"};
     static const char *const counts[] = {"", " k", " M", " G"};
     static const char *const sizes[] = {" B", " KiB", " MiB", " GiB"};
-    bool is_size = strcmp(view_unit(diff->profiles[AFTER], diff->view), "bytes") == 0;
+    bool is_size = counts_bytes(diff);
     const char *const *units = is_size ? sizes : diff->counts_nanoseconds ? times : counts;
     struct cell cell;
     double size = __builtin_fabs(weight);
@@ -108,7 +113,7 @@ static void put_sample_counts(struct text *out, const struct diff *diff)
 
 bool write_diff_table(const struct diff *diff, struct sink *sink)
 {
-    static const int widths[] = {9, 9, 10, 8, 8};
+    const int widths[] = {counts_bytes(diff) ? 9 : 8, 9, 10, 8, 8};
     struct text *out = &sink->text;
     describe_diff(out, diff);
     text_char(out, '\n');
