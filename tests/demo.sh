@@ -27,4 +27,12 @@ show symd cache add "$program"
 build_id=$(readelf -n "$program" | awk '/Build ID/ { print $3 }')
 show symd lookup --json "$build_id" pipeline::outer
 
+# println! panics when its output is full.
+show strip "$program" -o stripped
+printf '\n$ RUST_BACKTRACE=full ./stripped >/dev/full 2>panic.txt\n'
+RUST_BACKTRACE=full ./stripped >/dev/full 2>panic.txt || true
+show head -n 7 panic.txt
+printf '\n$ symd symbolize panic.txt | grep -B4 -A1 pipeline::main\n'
+symd symbolize panic.txt | grep -B4 -A1 pipeline::main
+
 "$root/tests/demo_perf.sh"

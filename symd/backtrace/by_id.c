@@ -95,6 +95,8 @@ bool place_by_id(struct placer *placer, struct trace *trace)
             continue;
         }
         frame->build = build;
+        if (log->role == ROLE_EITHER && build->file)
+            frame->is_return &= code_follows_call(&build->code, frame->address);
         note_sighting(window, frame);
     }
     return true;

@@ -105,6 +105,15 @@ static struct trace *add_trace(struct window *window, const struct log_form *for
     return window->failed ? NULL : vector_last(&window->traces);
 }
 
+/* Two names at one address are inlined calls, so their printer had DWARF, even if it gave no line.
+ */
+static void heed_inlining(struct log_frame *inner, struct log_frame *outer)
+{
+    if (outer->form->has_exact_names && inner->address == outer->address && outer->symbol.size &&
+        !bytes_equal(inner->symbol, outer->symbol))
+        inner->is_complete = outer->is_complete = true;
+}
+
 void window_add_frame(struct window *window, const struct held_frame *frame, struct bytes prefix,
                       struct line_position position)
 {
@@ -123,6 +132,7 @@ void window_add_frame(struct window *window, const struct held_frame *frame, str
     held->next = NO_ID;
     if (trace->frame_count++) {
         window->frames.items[trace->last_frame].next = index;
+        heed_inlining(&window->frames.items[trace->last_frame].log, &held->log);
         struct trace *other = &window->traces.items[held[-1].trace];
         if (other != trace && other->speaker == trace->speaker)
             other->is_tangled = trace->is_tangled = true;
@@ -134,6 +144,22 @@ void window_add_frame(struct window *window, const struct held_frame *frame, str
     /* Only a frame that needs an answer tells the members of a family apart for sure. */
     if (!frame->log.is_complete && !form->is_tentative)
         trace->form = form;
+}
+
+static const char *advice_on(enum log_remark remark)
+{
+    switch (remark) {
+    case REMARK_NO_TRACE:
+        return "this panic has no backtrace; run with RUST_BACKTRACE=full";
+    case REMARK_SHORT_TRACE:
+        return "this backtrace has no addresses to recover names from; run with "
+               "RUST_BACKTRACE=full";
+    case REMARK_NO_ADDRESSES:
+        return "this backtrace has no addresses to recover names from; print the Backtrace itself "
+               "with {:#}, as anyhow's error.backtrace(), or the backtrace crate's with {:#?}";
+    default:
+        return NULL;
+    }
 }
 
 void window_add_remark(struct window *window, enum log_remark remark, struct line_position position)
@@ -149,15 +175,9 @@ void window_add_remark(struct window *window, enum log_remark remark, struct lin
             break;
         }
     }
-    struct trace *trace = remark == REMARK_NO_ADDRESSES || remark == REMARK_NO_TRACE
-                              ? add_trace(window, NULL, position.line)
-                              : NULL;
+    struct trace *trace = advice_on(remark) ? add_trace(window, NULL, position.line) : NULL;
     if (trace)
-        trace->problem =
-            remark == REMARK_NO_TRACE
-                ? "this panic has no backtrace; run with RUST_BACKTRACE=full"
-                : "this backtrace has no addresses to recover names from; run with "
-                  "RUST_BACKTRACE=full, and print a Backtrace (anyhow's too) with {:#}";
+        trace->problem = advice_on(remark);
 }
 
 const char *window_string(struct window *window, struct bytes bytes)

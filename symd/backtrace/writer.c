@@ -52,6 +52,10 @@ static const struct symd_result *answer_of(struct trace_writer *writer,
         return NULL;
     build->is_used = true;
     unsigned flags = SYMD_LOOKUP_SYMBOLS | (frame->is_return ? SYMD_LOOKUP_RETURN_ADDRESSES : 0);
+    /* std prints the symbol's own name. With DWARF's generic arguments, one can fill a screen. */
+    if (frame->log.form->has_exact_names && writer->options->names == SYMD_NAMES_FULL &&
+        !writer->options->writes_json)
+        flags |= SYMD_LOOKUP_CLASSIC;
     const struct symd_result *result =
         build_lookup(build, frame->address, flags, writer->options->names);
     if (result && result->reason == SYMD_REASON_STRIPPED &&
@@ -68,7 +72,8 @@ static const struct symd_result *answer_of(struct trace_writer *writer,
         strcmp(outermost->function, outermost->linkage_name) != 0 &&
         bytes_equal(frame->log.symbol, (struct bytes){(const uint8_t *)outermost->linkage_name,
                                                       strlen(outermost->linkage_name)});
-    return !frame->log.symbol.size || outermost->file || only_demangles ? result : NULL;
+    bool adds_places = outermost->line || result->frame_count > 1;
+    return !frame->log.symbol.size || adds_places || only_demangles ? result : NULL;
 }
 
 static void copy_span(struct text *out, const struct window *window, uint32_t start, uint32_t end)

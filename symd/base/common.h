@@ -49,6 +49,17 @@ static inline uint64_t add_saturating(uint64_t a, uint64_t b)
     return b > UINT64_MAX - a ? UINT64_MAX : a + b;
 }
 
+static inline uint64_t sign_extended(uint64_t value, unsigned bits)
+{
+    return (uint64_t)((int64_t)(value << (64 - bits)) >> (64 - bits));
+}
+
+/* AArch64 ignores the top byte of an address. The kernel's have all ones there. */
+static inline uint64_t without_tag(uint64_t address)
+{
+    return sign_extended(address, 56);
+}
+
 /* -1, 0 or 1, as qsort wants. */
 static inline int compare_u64(uint64_t a, uint64_t b)
 {

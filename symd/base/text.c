@@ -129,19 +129,6 @@ static ALWAYS_INLINE bool copy_if_plain(char *out, const char *in, size_t length
     return lanes_first(special) == LANE_COUNT;
 }
 
-void text_printable(struct text *text, const char *string)
-{
-    size_t length = strlen(string);
-    char *room = text_reserve(text, length);
-    if (!room)
-        return;
-    text->length += length;
-    if (copy_if_plain(room, string, length, false))
-        return;
-    for (size_t i = 0; i < length; i++)
-        room[i] = (char)(is_control((uint8_t)string[i]) ? '?' : string[i]);
-}
-
 /* The length of the well-formed multi-byte sequence at `at`, or 0 (Unicode, table 3-7). */
 static size_t utf8_sequence_length(const uint8_t *at)
 {
@@ -156,6 +143,29 @@ static size_t utf8_sequence_length(const uint8_t *at)
         if ((at[i] & 0xc0) != 0x80)
             return 0;
     return length;
+}
+
+void text_printable(struct text *text, const char *string)
+{
+    size_t length = strlen(string);
+    char *room = text_reserve(text, length);
+    if (!room)
+        return;
+    text->length += length;
+    if (copy_if_plain(room, string, length, false))
+        return;
+    for (const uint8_t *at = (const uint8_t *)string; *at;) {
+        size_t size = *at < 0x80 ? 0 : utf8_sequence_length(at);
+        /* A terminal that is not in UTF-8 takes the same controls as single bytes. */
+        bool is_unsafe = size ? starts_c1_control(at) : is_control(*at) || (*at & 0xe0) == 0x80;
+        size += !size;
+        if (is_unsafe)
+            *room++ = '?';
+        else
+            room = mempcpy(room, at, size);
+        at += size;
+    }
+    text->length = (size_t)(room - text->data);
 }
 
 void text_valid_utf8(struct text *text, const char *string)
@@ -197,7 +207,9 @@ size_t utf8_skip(const char *data, size_t size, size_t count)
 static size_t json_special(struct text *text, const uint8_t *at)
 {
     size_t length = utf8_sequence_length(at);
-    if (length)
+    if (starts_c1_control(at))
+        text_format(text, "\\u%04x", at[1]);
+    else if (length)
         text_append(text, at, length);
     else if (*at >= 0x80)
         text_string(text, "\\ufffd");

@@ -69,4 +69,10 @@ __attribute__((format(printf, 2, 3))) void text_format(struct text *text, const 
 /* The contents as a C string, valid until the next change; NULL if `failed`. */
 const char *text_terminated(struct text *text);
 
+/* U+0080 to U+009F, among which are a terminal's short forms of its escape sequences. */
+static inline bool starts_c1_control(const uint8_t *at)
+{
+    return at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
+}
+
 #endif

@@ -42,6 +42,8 @@ static struct symbol convert(const struct elf_file *file, const struct elf_symbo
     };
     if (file->machine == EM_ARM && symbol.is_function)
         symbol.address &= ~(uint64_t)1; /* the Thumb bit */
+    if (file->machine == EM_AARCH64 && entry->type == STT_OBJECT)
+        symbol.address = without_tag(symbol.address); /* as HWASan gives to variables */
 
     /* A label in code may reach to the end of its section; one in data names its first byte. */
     uint64_t offset = symbol.address - entry->home.address;

@@ -35,12 +35,13 @@ void put_xml_text(struct text *out, const char *string, bool has_lines)
         /* XML has no way to write control characters, U+FFFE or U+FFFF. */
         bool is_noncharacter =
             at[0] == '\xef' && at[1] == '\xbf' && (at[2] == '\xbe' || at[2] == '\xbf');
-        bool is_control = (uint8_t)*at < ' ' && !(*at == '\n' && has_lines);
+        bool is_c1 = starts_c1_control((const uint8_t *)at);
+        bool is_control = is_c1 || ((uint8_t)*at < ' ' && !(*at == '\n' && has_lines));
         if (*at == '<' || *at == '>' || *at == '&')
             text_string(out, *at == '<' ? "&lt;" : *at == '>' ? "&gt;" : "&amp;");
         else
             text_char(out, (char)(is_control || is_noncharacter ? '?' : *at));
-        at += is_noncharacter ? 2 : 0;
+        at += is_noncharacter ? 2 : is_c1;
     }
 }
 

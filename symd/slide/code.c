@@ -1,6 +1,7 @@
 #include "symd/slide/code.h"
 
 #include "symd/base/intervals.h"
+#include "symd/elf/segments.h"
 
 #include <dwarf.h>
 
@@ -17,22 +18,13 @@ struct function {
 /* Instructions are little-endian everywhere. The cursor has overrun if the file lacks the bytes. */
 static struct cursor loaded_bytes(const struct code *code, uint64_t address, uint64_t size)
 {
-    struct cursor rest = cursor_at((struct bytes){0}, 1, false);
-    vector_each(segment, &code->file->program_headers)
-        if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz)
-            rest =
-                cursor_at(code->file->image, segment->p_offset + address - segment->p_vaddr, false);
+    struct cursor rest = cursor_at(elf_bytes_at(code->file, address), 0, false);
     return cursor_split(&rest, size);
 }
 
 static bool is_code(const struct code *code, uint64_t address)
 {
     return address >= code->start && address < code->end;
-}
-
-static uint64_t sign_extended(uint64_t value, unsigned bits)
-{
-    return (uint64_t)((int64_t)(value << (64 - bits)) >> (64 - bits));
 }
 
 /* Every linker writes the table in one way: pairs of 32-bit distances from the header. */

@@ -81,10 +81,12 @@ const char *source_line(struct source_texts *texts, const struct source_file *fi
         while (end > at && end[-1] <= ' ')
             end--;
         for (; at < end && text->length < LONGEST_LINE; at++) {
+            bool is_c1 = at + 1 < end && starts_c1_control(at);
             if (*at == '\t')
                 text_format(text, "%*s", (int)(4 - text->length % 4), "");
             else
-                text_char(text, (char)(*at < ' ' || *at == 0x7f ? '?' : *at));
+                text_char(text, (char)(is_c1 || *at < ' ' || *at == 0x7f ? '?' : *at));
+            at += is_c1;
         }
         text_string(text, at < end ? "..." : "");
     }

@@ -3,11 +3,6 @@
 #include "symd/base/intervals.h"
 #include "symd/unwind/frame_pointer.h"
 
-static uint64_t sign_extended(uint64_t value, unsigned bits)
-{
-    return (uint64_t)((int64_t)(value << (64 - bits)) >> (64 - bits));
-}
-
 static void list_got_relocations(struct unwind_table *table, const GElf_Shdr *got)
 {
     const struct elf_file *file = table->file;

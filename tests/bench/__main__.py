@@ -5,13 +5,14 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from bench import demangling, lookups, profiles, service, summary
+from bench import demangling, logs, lookups, profiles, service, summary
 from bench.measure import Row, Setting
 from support import BUILD
 
 SUITES = {
     "lookups": lookups.run,
     "demangling": demangling.run,
+    "logs": logs.run,
     "perf": profiles.run,
     "service": service.run,
 }

@@ -115,7 +115,7 @@ def test_man_pages_are_sound_and_lose_no_word(installed, prefix):
 
 @pytest.mark.parametrize("typed, meant", [
     ("lokup", "symd lookup"), ("pref", "symd perf"), ("DIFF", "symd diff"),
-    ("symbolize", "symd llvm-symbolizer"), ("help anotate", "symd annotate"),
+    ("symbolise", "symd symbolize"), ("help anotate", "symd annotate"),
     ("version", "symd --version"), ("cache lsit", "symd cache list"),
     ("perf --fromat=svg", "--format"), ("lookup --colour", "--color"),
     ("frobnicate", None), ("x" * 500, None), ("lookup --json=1", None)], ids=lambda x: str(x)[:20])
@@ -147,7 +147,7 @@ def test_exit_statuses(installed, tmp_path):
         "pack": ["-o", "-", data], "rustfilt": ["-i", data], "cache": ["add", program],
         "verify": [program], "llvm-symbolizer": ["0", "-e", program],
         "llvm-addr2line": ["0", "-e", program], "perf_to_profile": ["-o", "-", "-i", data],
-        "where": ["--", program, "main"], "report": [data],
+        "where": ["--", program, "main"], "report": [data], "symbolize": ["-e", program],
         "demangle": [], "c++filt": [], "serve": ["--stdio"], "exec": ["--folder"]}
     assert set(uses) == set(help_texts(installed)) - {"record"}  # whose status is its command's
     found = {}

@@ -1,10 +1,11 @@
 """The llvm-symbolizer and llvm-addr2line drop-ins, against LLVM's own."""
 import json
+import re
 import shutil
 
 import pytest
 
-from support import corpus
+from support import corpus, traces
 from support.process import run
 
 
@@ -129,7 +130,54 @@ def test_a_line_that_is_no_request_is_echoed(symd, program):
     assert "unable to parse" in json.loads(answer)["Error"]["Message"]
 
 
-@pytest.mark.parametrize("flag", ["--output-style=XML", "--filter-markup", "--adjust-vma=x",
+def test_code_of_no_line_borrows_the_last_one_when_asked(symd, program):
+    asked = corpus.as_lines(own_addresses(program))
+    expected, last = [], None
+    for place in run("llvm-addr2line-19", "-e", program, stdin=asked).stdout.splitlines():
+        has_line = not place.endswith(":0")
+        last = place if has_line else last
+        expected.append(place if has_line else re.sub(r"^\S+", r"\g<0> (approximate)", last))
+    ours = symd("llvm-addr2line", "--skip-line-zero", "-e", program, stdin=asked)
+    assert ours.splitlines() == expected and "(approximate)" in ours
+    answers = symd("llvm-symbolizer", "--skip-line-zero", "--output-style=JSON", "-e", program,
+                   stdin=asked).splitlines()
+    assert [json.loads(answer)["Symbol"][0].get("Approximate", False) for answer in answers] == [
+        "approximate" in place for place in expected]
+
+
+def test_tags_and_the_flags_of_gsym(symd):
+    program = corpus.build("clang-hwasan")
+    table, size = corpus.symbols(program)["table"]
+    plain = table % (1 << 56)
+    assert plain != table
+    theirs = run("llvm-symbolizer-19", "--untag-addresses", "-e", program, f"DATA {plain + 4}")
+    assert theirs.stdout.startswith(f"table\n{plain} {size}\n")
+    for address in plain, table:
+        assert symd("llvm-symbolizer", "--untag-addresses", "--disable-gsym",
+                    "--gsym-file-directory=/absent", "-e", program,
+                    f"DATA {address + 4}").split()[:3] == theirs.stdout.split()[:3]
+    assert symd("llvm-symbolizer", "--untag-addresses", "--no-untag-addresses", "-e", program,
+                f"DATA {table}").startswith("??")
+
+
+def test_markup_is_filtered_as_by_llvm(symd, tmp_path):
+    program = corpus.build("maze-asan")
+    build_id = corpus.build_id(program)
+    (tmp_path / ".build-id" / build_id[:2]).mkdir(parents=True)
+    shutil.copy(program, tmp_path / ".build-id" / build_id[:2] / f"{build_id[2:]}.debug")
+    report = traces.printed("maze-asan", "fault", 2, ASAN_OPTIONS="enable_symbolizer_markup=1")
+    base, symbols = int(report.split()[1], 16), corpus.symbols(program)
+    # LLVM names the frames of libc and _start by other symbols.
+    log = re.sub(r".*\{bt:([89]|10):.*\n|SUMMARY.*\n", "", report) + (
+        f"at {{{{{{pc:{base + symbols['left'][0]:#x}}}}}}}, "
+        f"{{{{{{data:{base + symbols['sink'][0]:#x}}}}}}} {{{{{{symbol:_ZN1a1bEv}}}}}}\n"
+        "{{{pc:0x1}}} {{{unknown:1}}}\n")
+    words = ["--filter-markup", f"--debug-file-directory={tmp_path}"]
+    ours = symd.run("llvm-symbolizer", *words, stdin=log).stdout
+    assert ours == run("llvm-symbolizer-19", *words, stdin=log).stdout and "#0.1 " in ours
+
+
+@pytest.mark.parametrize("flag", ["--output-style=XML", "--adjust-vma=x",
                                   "--obj=absent", "--functions=all", "--demangle=maybe"])
 def test_bad_usage(symd, flag):
     assert flag.split("=")[-1] in symd.run("llvm-symbolizer", flag, status=1).stderr

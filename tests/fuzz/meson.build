@@ -15,6 +15,7 @@ fuzz_targets = {
   'dwarf': {'needs': [confined, core], 'wraps': ['elf_file_stored_bytes']},
   'index': {'needs': [confined, importer], 'wraps': ['crc32c', 'file_map', 'file_unmap']},
   'perf_data': {'needs': [confined, output, session]},
+  'log': {'needs': [confined, backtrace]},
   'request': {'needs': [confined, serve]},
 }
 

@@ -6,7 +6,7 @@ import re
 import shutil
 import zlib
 
-from support import BUILD, CORPUS, ROOT, corpus, layouts
+from support import BUILD, CORPUS, ROOT, corpus, layouts, traces
 from support import perf_data as data
 from support.arm import STACK, Arm
 from support.process import run
@@ -115,6 +115,16 @@ def perf_data(folder):
     return [form for recording in recordings for form in (recording.as_file(), recording.as_pipe())]
 
 
+def log(folder):
+    add_to_cache(folder, "maze")
+    program, stopped = corpus.build("maze"), traces.printed("maze", "signal", 3)
+    texts = [stopped, traces.printed("maze", "bare", 3), "Stack backtrace:\n   0: <unknown>\n",
+             "#0  0x0000555555555467 in ?? () from /lib/a.so\n#1  <signal handler called>\n",
+             *traces.forms(program, *traces.stopped_stack(stopped)).values()]
+    texts += [wrap(texts[1]) for wrap in traces.WRAPPINGS.values()]
+    return [bytes([number]) + text.encode() for number, text in enumerate(texts)]
+
+
 def request(folder):
     add_to_cache(folder, "gxx-dwarf5")
     program = corpus.build("gxx-dwarf5")
@@ -133,4 +143,4 @@ def request(folder):
 
 
 TARGETS = {make.__name__: make for make in (
-    rust_v0, rust_legacy, itanium, perf_data, request, inflate, dwarf, index)}
+    rust_v0, rust_legacy, itanium, perf_data, request, log, inflate, dwarf, index)}

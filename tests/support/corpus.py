@@ -25,6 +25,9 @@ pipeline() {
         rustc "$@" --crate-name=pipeline --extern=stats=libstats.rlib $SRC/pipeline/src/main.rs \
             -o program
 }
+ship() { llvm-strip-19 program -o stripped && llvm-objcopy-19 --only-keep-debug program{,.debug}; }
+orders() { rustc --edition=2021 -O -g -Clink-arg=-Wl,--build-id "$@" -o program && ship; }
+maze() { "$@" -O2 -g -Wl,--build-id $SRC/traces/maze.c -o program && ship; }
 """
 
 

@@ -1,6 +1,7 @@
 """One ordinary use of every command, on small files, for tests that make the setting hard."""
 import json
 import os
+import re
 import shutil
 from collections import namedtuple
 
@@ -40,6 +41,8 @@ def lay_out(folder, stem="app"):
     names.write_text(SYMBOLS)
     sources.symlink_to(CORPUS)
     address = hex(corpus.symbols(built)["true_caller"][0])
+    in_main = int(re.search(r"<main>:(?:\n.+)*?\n.*call.*\n *(\w+)",
+                            run("objdump", "-d", built).stdout)[1], 16)
     request = {"op": "symbolize", "module": {"path": list(os.fsencode(app))},
                "addresses": [address]}
     source_map = f"--source-map={built.parent}/src={sources}"
@@ -52,6 +55,7 @@ def lay_out(folder, stem="app"):
         "llvm-symbolizer": Use(["llvm-symbolizer"], line, f'CODE "{app}" {address}\n'),
         "llvm-addr2line": Use(["llvm-addr2line", "-e", app, address], line),
         "where": Use(["where", app, "true_caller"], line),
+        "symbolize": Use(["symbolize", "-e", app], line, f"Backtrace:\n  {in_main:#x}\n"),
         "verify": Use(["verify", app], b" 0 differ"),
         "serve": Use(["serve", "--stdio"], line, json.dumps(request) + "\n"),
         "demangle": Use(["demangle"], name, SYMBOLS),

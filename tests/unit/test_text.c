@@ -38,6 +38,18 @@ TEST(a_control_character_is_replaced_at_any_place)
     }
 }
 
+TEST(c1_controls_are_replaced_and_letters_with_their_bytes_are_not)
+{
+    const char *name = "a\xc2\x9b"
+                       "b\x9b"
+                       "c\xc2\xa0\xd0\x9b\xe2\x80\x94\xe9";
+    AUTO_TEXT struct text text = {0};
+    text_printable(&text, name);
+    text_json_string(&text, "\xc2\x85\xc4\x85");
+    assert_string_equal(text_terminated(&text),
+                        "a?b?c\xc2\xa0\xd0\x9b\xe2\x80\x94\xe9\"\\u0085\xc4\x85\"");
+}
+
 TEST(json_is_valid_whatever_the_bytes)
 {
     AUTO_TEXT struct text text = {0};
@@ -52,6 +64,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_match_printf),
         cmocka_unit_test(a_control_character_is_replaced_at_any_place),
+        cmocka_unit_test(c1_controls_are_replaced_and_letters_with_their_bytes_are_not),
         cmocka_unit_test(json_is_valid_whatever_the_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

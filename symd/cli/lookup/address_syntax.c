@@ -78,7 +78,7 @@ static enum address_kind parse_base(const struct address_rules *rules, const cha
     uint64_t symbol_address;
     if (!starts_with_digit &&
         symd_module_find_symbol(rules->module, base, &symbol_address, &size, error)) {
-        *address = symbol_address;
+        *address = symbol_address + rules->slide;
         if (!rules->refuse_symbols)
             return has_offset ? ADDRESS_SYMBOL_OFFSET : ADDRESS_SYMBOL;
         error_set(error, SYMD_ERROR_ARGUMENT,
@@ -88,7 +88,7 @@ static enum address_kind parse_base(const struct address_rules *rules, const cha
     if (!starts_with_digit && error->status != SYMD_ERROR_NOT_FOUND)
         return ADDRESS_INVALID;
     if (has_offset && address_names_module(rules, base)) {
-        *address = 0;
+        *address = rules->slide;
         return ADDRESS_MODULE_OFFSET;
     }
     if (is_number)

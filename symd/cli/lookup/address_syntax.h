@@ -24,6 +24,8 @@ struct address_rules {
     struct symd_module *module;
     bool numbers_win;    /* "add" is 0xadd even if there is such a function, as for GNU addr2line */
     bool refuse_symbols; /* inputs are offsets, which a symbol's address is not */
+    bool has_slide;      /* inputs are addresses of a process, and names are turned into those */
+    uint64_t slide;
 };
 
 /* `text` has no space around it. If it is invalid, `error` says why. */

@@ -25,10 +25,27 @@ static size_t shown_count(const struct llvm_style *style, const struct symd_resu
     return style->inlines && result->frame_count ? result->frame_count : 1;
 }
 
-static struct symd_frame shown_frame(const struct llvm_style *style,
-                                     const struct symd_result *result, size_t depth)
+static const struct symd_result *result_of(const struct llvm_answer *answer)
 {
+    return answer->result ? answer->result : &no_result;
+}
+
+static bool is_approximate(const struct llvm_answer *answer, size_t depth)
+{
+    return answer->approximation && depth == 0;
+}
+
+static struct symd_frame shown_frame(const struct llvm_style *style,
+                                     const struct llvm_answer *answer, size_t depth)
+{
+    const struct symd_result *result = result_of(answer);
     struct symd_frame frame = result->frame_count ? *symd_result_frame(result, depth) : no_frame;
+    if (is_approximate(answer, depth)) {
+        frame.file = answer->approximation->file;
+        frame.line = answer->approximation->line;
+        frame.column = answer->approximation->column;
+        frame.discriminator = answer->approximation->discriminator;
+    }
     /* Without inlined calls, LLVM's own style pairs the innermost line with the symbol's name. */
     if (!style->inlines && style->output != OUTPUT_GNU) {
         frame.function = outer_frame(result)->function;
@@ -85,23 +102,26 @@ static void write_verbose_place(struct text *out, const struct symd_result *resu
 }
 
 static void write_place(struct text *out, const struct llvm_style *style,
-                        const struct symd_frame *frame)
+                        const struct symd_frame *frame, bool is_guess)
 {
     text_printable(out, or_else(frame->file, "??"));
     put_number(out, ":", frame->line);
-    if (style->output == OUTPUT_LLVM) {
+    if (style->output == OUTPUT_LLVM)
         put_number(out, ":", frame->column);
-    } else if (frame->discriminator) {
+    if (is_guess)
+        text_string(out, " (approximate)");
+    if (style->output != OUTPUT_LLVM && frame->discriminator) {
         put_number(out, " (discriminator ", frame->discriminator);
         text_char(out, ')');
     }
 }
 
 static void write_code(struct text *out, const struct llvm_style *style,
-                       const struct symd_result *result)
+                       const struct llvm_answer *answer)
 {
+    const struct symd_result *result = result_of(answer);
     for (size_t depth = 0; depth < shown_count(style, result); depth++) {
-        struct symd_frame frame = shown_frame(style, result, depth);
+        struct symd_frame frame = shown_frame(style, answer, depth);
         if (style->functions) {
             if (depth && style->pretty)
                 text_string(out, " (inlined by) ");
@@ -111,7 +131,9 @@ static void write_code(struct text *out, const struct llvm_style *style,
         if (style->verbose)
             write_verbose_place(out, result, &frame);
         else
-            write_place(out, style, &frame);
+            write_place(out, style, &frame, is_approximate(answer, depth));
+        if (style->verbose && is_approximate(answer, depth))
+            text_string(out, "\n  Approximate: true");
         text_char(out, '\n');
         write_source(out, style, result, depth);
     }
@@ -138,14 +160,17 @@ static void write_data(struct text *out, const struct llvm_answer *answer,
 }
 
 static void write_json_code(struct json_writer *json, const struct llvm_style *style,
-                            const struct symd_result *result)
+                            const struct llvm_answer *answer)
 {
+    const struct symd_result *result = answer->result;
     json_begin_array(json, "Symbol");
     for (size_t depth = 0; depth < shown_count(style, result); depth++) {
-        struct symd_frame frame = shown_frame(style, result, depth);
+        struct symd_frame frame = shown_frame(style, answer, depth);
         AUTO_TEXT struct text source = {0};
         write_source(&source, style, result, depth);
         json_begin_object(json, NULL);
+        if (is_approximate(answer, depth))
+            json_put_bool(json, "Approximate", true);
         json_put_number(json, "Column", frame.column);
         json_put_number(json, "Discriminator", frame.discriminator);
         json_put_string(json, "FileName", or_else(frame.file, ""));
@@ -192,7 +217,7 @@ static void write_json(struct json_writer *json, const struct llvm_style *style,
     }
     json_put_string(json, "ModuleName", answer->module);
     if (result && answer->question == LLVM_CODE)
-        write_json_code(json, style, result);
+        write_json_code(json, style, answer);
     json_end_object(json);
 }
 
@@ -202,15 +227,14 @@ void format_llvm(struct text *out, const struct llvm_style *style, const struct 
         write_json(&(struct json_writer){.out = out}, style, answer);
         return;
     }
-    const struct symd_result *result = answer->result ? answer->result : &no_result;
     if (style->addresses) {
         text_hex(out, answer->address, 0);
         text_string(out, style->pretty ? ": " : "\n");
     }
     if (answer->question == LLVM_CODE)
-        write_code(out, style, result);
+        write_code(out, style, answer);
     else if (answer->question == LLVM_DATA)
-        write_data(out, answer, result);
+        write_data(out, answer, result_of(answer));
     else
         text_string(out, "??\n"); /* no local variable is known */
     if (style->output == OUTPUT_LLVM)

@@ -31,6 +31,8 @@ struct llvm_answer {
     uint64_t adjustment;              /* from the file's addresses to those of the asker */
     const struct symd_result *result; /* NULL if the module could not be read */
     const char *problem;              /* then, why */
+    /* If not NULL, its place stands in for the innermost frame's, which has no line. */
+    const struct symd_frame *approximation;
 };
 
 /* A JSON answer has no newline after it, since it may be an item of a list. */

@@ -25,6 +25,9 @@ static const char help[] =
     "  --verbose               One line per field\n"
     "  --relative-address      Addresses count from the module's lowest address\n"
     "  --adjust-vma OFFSET     The module lies OFFSET higher than its file says\n"
+    "  --untag-addresses       Ignore the top byte of each address, where AArch64 keeps tags\n"
+    "  --skip-line-zero        For code of no line, give the last line before it, as approximate\n"
+    "  --filter-markup         Copy standard input, and symbolize the markup in it\n"
     "  --print-source-context-lines N\n"
     "                          Show N lines of source around each frame\n"
     "  --debug-file-directory DIR\n"
@@ -45,12 +48,16 @@ enum {
     OPTION_DWP,
     OPTION_FIELDS,
     OPTION_IGNORED,
+    OPTION_MARKUP,
     OPTION_NO_DEMANGLE,
     OPTION_NO_FETCH,
     OPTION_NO_INLINES,
+    OPTION_NO_UNTAG,
     OPTION_OUTPUT_STYLE,
     OPTION_RELATIVE_ADDRESS,
     OPTION_RELATIVE_NAMES,
+    OPTION_SKIP_LINE_ZERO,
+    OPTION_UNTAG,
 };
 
 static const struct option long_options[] = {
@@ -65,18 +72,22 @@ static const struct option long_options[] = {
     {"default-arch", required_argument, NULL, OPTION_IGNORED},
     {"demangle", optional_argument, NULL, 'C'},
     {"dia", no_argument, NULL, OPTION_IGNORED},
+    {"disable-gsym", no_argument, NULL, OPTION_IGNORED},
     {"dsym-hint", required_argument, NULL, OPTION_IGNORED},
     {"dwp", required_argument, NULL, OPTION_DWP},
     {"exe", required_argument, NULL, 'e'},
     {"fallback-debug-path", required_argument, NULL, OPTION_DEBUG_DIR},
+    {"filter-markup", no_argument, NULL, OPTION_MARKUP},
     {"functions", optional_argument, NULL, 'f'},
+    {"gsym-file-directory", required_argument, NULL, OPTION_IGNORED},
     {"help", no_argument, NULL, 'h'},
     {"inlines", no_argument, NULL, 'i'},
     {"inlining", optional_argument, NULL, 'i'},
     {"no-debuginfod", no_argument, NULL, OPTION_NO_FETCH},
     {"no-demangle", no_argument, NULL, OPTION_NO_DEMANGLE},
     {"no-inlines", no_argument, NULL, OPTION_NO_INLINES},
-    {"no-untag-addresses", no_argument, NULL, OPTION_IGNORED},
+    {"no-untag-addresses", no_argument, NULL, OPTION_NO_UNTAG},
+    {"no-use-symbol-table", no_argument, NULL, OPTION_IGNORED},
     {"obj", required_argument, NULL, 'e'},
     {"output-style", required_argument, NULL, OPTION_OUTPUT_STYLE},
     {"pretty-print", no_argument, NULL, 'p'},
@@ -84,6 +95,8 @@ static const struct option long_options[] = {
     {"print-source-context-lines", required_argument, NULL, OPTION_CONTEXT},
     {"relative-address", no_argument, NULL, OPTION_RELATIVE_ADDRESS},
     {"relativenames", no_argument, NULL, OPTION_RELATIVE_NAMES},
+    {"skip-line-zero", no_argument, NULL, OPTION_SKIP_LINE_ZERO},
+    {"untag-addresses", no_argument, NULL, OPTION_UNTAG},
     {"use-symbol-table", optional_argument, NULL, OPTION_IGNORED},
     {"verbose", no_argument, NULL, OPTION_FIELDS}, /* LLVM's meaning comes before ours */
     {"version", no_argument, NULL, 'v'},
@@ -128,6 +141,9 @@ static bool take_option(struct llvm_options *options, int option)
     style->inlines &= option != OPTION_NO_INLINES;
     options->demangle &= option != OPTION_NO_DEMANGLE;
     options->is_relative |= option == OPTION_RELATIVE_ADDRESS;
+    options->untags = option == OPTION_UNTAG || (options->untags && option != OPTION_NO_UNTAG);
+    options->skips_line_zero |= option == OPTION_SKIP_LINE_ZERO;
+    options->filters_markup |= option == OPTION_MARKUP;
     options->search.options.fetch &= option != OPTION_NO_FETCH;
     int place;
     switch (option) {

@@ -14,6 +14,9 @@ struct llvm_options {
     bool demangle;
     bool short_names;
     bool is_relative; /* addresses count from the image base */
+    bool untags;
+    bool skips_line_zero;
+    bool filters_markup;
     uint64_t adjustment;
     const char *module; /* for lines that name none; may be NULL */
     bool module_is_build_id;

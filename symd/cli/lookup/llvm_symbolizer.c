@@ -6,11 +6,12 @@
 #include "symd/cli/commands.h"
 #include "symd/cli/common/console.h"
 #include "symd/cli/common/line_reader.h"
+#include "symd/cli/common/overwriting.h"
 #include "symd/cli/lookup/address_list.h"
+#include "symd/cli/lookup/llvm_markup.h"
 #include "symd/cli/lookup/llvm_options.h"
 #include "symd/cli/lookup/printer.h"
 
-#include "symd/cli/common/overwriting.h"
 #include <unistd.h>
 
 enum {
@@ -76,6 +77,26 @@ static void end_answer(const struct session *session, struct text *out)
         text_char(out, '\n');
 }
 
+/* The place of the nearest code before a result's that has a line, within its function. */
+static bool find_earlier_line(struct symd_module *module, const struct symd_result *result,
+                              struct symd_frame *found)
+{
+    const struct symd_lookup_options options = {sizeof options, SYMD_LOOKUP_CLASSIC,
+                                                SYMD_NAMES_RAW};
+    AUTO_RESULTS struct symd_results *results = symd_results_new();
+    for (uint64_t address = result->address; address-- > result->symbol_address;) {
+        const struct symd_result *earlier =
+            symd_lookup(module, &address, 1, &options, results, NULL) ? symd_results_get(results, 0)
+                                                                      : NULL;
+        if (!earlier || earlier->reason)
+            return false;
+        *found = *symd_result_frame(earlier, 0);
+        if (found->line)
+            return true;
+    }
+    return false;
+}
+
 static void format(const void *context, struct text *out, size_t index,
                    const struct symd_result *result)
 {
@@ -88,6 +109,11 @@ static void format(const void *context, struct text *out, size_t index,
         .result = result,
         .problem = session->module->error.message,
     };
+    struct symd_frame earlier;
+    if (session->options.skips_line_zero && session->question == LLVM_CODE && result &&
+        !result->reason && !symd_result_frame(result, 0)->line &&
+        find_earlier_line(session->module->module, result, &earlier))
+        answer.approximation = &earlier;
     begin_answer(session, out, index);
     format_llvm(out, &session->options.style, &answer);
     end_answer(session, out);
@@ -99,8 +125,8 @@ static bool answer_batch(struct session *session)
     size_t count = session->asked.count;
     if (!count)
         return true;
-    bool needs_symbols =
-        session->question == LLVM_DATA || style->output == OUTPUT_JSON || style->verbose;
+    bool needs_symbols = session->question == LLVM_DATA || style->output == OUTPUT_JSON ||
+                         style->verbose || session->options.skips_line_zero;
     session->printer.module = session->module->module;
     session->printer.options.flags =
         SYMD_LOOKUP_CLASSIC | SYMD_LOOKUP_LLVM_NAMES | (needs_symbols ? SYMD_LOOKUP_SYMBOLS : 0);
@@ -115,8 +141,9 @@ static uint64_t address_of(struct session *session, const struct llvm_request *r
                            struct symd_module *module)
 {
     const struct llvm_options *options = &session->options;
+    uint64_t address = options->untags ? without_tag(request->address) : request->address;
     if (module && !request->symbol)
-        return request->address - options->adjustment +
+        return address - options->adjustment +
                (options->is_relative ? symd_module_info(module)->image_base : 0);
     uint64_t start;
     struct symd_error error;
@@ -221,6 +248,8 @@ static int run(bool is_addr2line, int argc, char **argv)
         return status;
     if (!search_options_start(&options->search))
         return EXIT_FAILURE;
+    if (options->filters_markup)
+        return filter_markup(options) ? EXIT_SUCCESS : EXIT_FAILURE;
     session.printer.threads = options->search.options.threads;
     session.printer.options.names = options->demangle ? SYMD_NAMES_FULL : SYMD_NAMES_RAW;
     if (options->short_names || !options->style.functions)

@@ -4,13 +4,14 @@
 #include "symd/cli/common/console.h"
 #include "symd/cli/common/line_reader.h"
 #include "symd/cli/common/name_style.h"
+#include "symd/cli/common/overwriting.h"
+#include "symd/cli/common/process_options.h"
 #include "symd/cli/common/search_options.h"
-#include "symd/cli/lookup/address_list.h"
 #include "symd/cli/lookup/printer.h"
 #include "symd/cli/lookup/result_format.h"
+#include "symd/cli/lookup/run_time.h"
 #include "symd/protocol/client.h"
 
-#include "symd/cli/common/overwriting.h"
 #include <unistd.h>
 
 static const char help[] =
@@ -23,8 +24,8 @@ static const char help[] =
     "  --json              Print one JSON object per address\n"
     "  --offset            The inputs are offsets in the file\n"
     "  -j, --section NAME  The inputs are offsets in this section\n"
-    "  --return-addresses  Look up the call before each address, as a backtrace needs\n"
-    "  --names STYLE       full (the default), short or raw\n"
+    "  --return-addresses  Look up the call before each address, as a backtrace "
+    "needs\n" PROCESS_HELP "  --names STYLE       full (the default), short or raw\n"
     "  --color WHEN        auto (the default), always or never\n"
     "  --socket PATH       Ask the 'symd serve' that listens there\n"
     "\n" SEARCH_HELP "\n"
@@ -45,6 +46,8 @@ enum {
     OPTION_JSON = 0x100,
     OPTION_OFFSET,
     OPTION_RETURN_ADDRESSES,
+    OPTION_BASE,
+    OPTION_MAPS,
     OPTION_NAMES,
     OPTION_COLOR,
     OPTION_SOCKET,
@@ -56,11 +59,16 @@ struct lookup_command {
     const char *section;
     uint64_t section_address;
     uint64_t section_size;
+    bool has_base;
+    uint64_t base;
+    const char *maps_path;
+    bool are_all_returns;
 
     struct address_rules rules;
     struct printer printer;
     address_list inputs;
-    address_list addresses; /* the inputs, moved into the section */
+    address_list addresses; /* the inputs, moved into the section or by the slide */
+    struct log_reader frame_reader;
     size_t bad_input_count;
 
     const char *module_name;
@@ -137,18 +145,6 @@ static bool has_only_numbers(const char *line)
     return !*line;
 }
 
-/* A server takes only numbers, so a name makes its client open the module too. */
-static bool add_line(struct lookup_command *command, char *line, const char *unit, size_t number)
-{
-    if (!command->rules.module && !has_only_numbers(line) && !open_module(command))
-        return false;
-    struct symd_error error;
-    if (!address_list_add_line(&command->inputs, &command->rules, line, &error) &&
-        command->bad_input_count++ < MOST_MESSAGES)
-        console_message("%s %zu: %s", unit, number, error.message);
-    return true;
-}
-
 static bool answer(struct lookup_command *command)
 {
     const address_list *addresses = &command->inputs;
@@ -162,6 +158,12 @@ static bool answer(struct lookup_command *command)
                                                       : UINT64_MAX))
                 console_out_of_memory();
         addresses = &command->addresses;
+    } else if (command->rules.slide) {
+        command->addresses.count = 0;
+        vector_each(address, &command->inputs)
+            if (!vector_push(&command->addresses, *address - command->rules.slide))
+                console_out_of_memory();
+        addresses = &command->addresses;
     }
     command->printer.module = command->rules.module;
     bool ok = command->socket_path
@@ -169,6 +171,26 @@ static bool answer(struct lookup_command *command)
                   : printer_print(&command->printer, addresses->items, addresses->count);
     command->inputs.count = 0;
     return ok;
+}
+
+/* A server takes only numbers, so a name makes its client open the module too. */
+static bool add_line(struct lookup_command *command, char *line, const char *unit, size_t number)
+{
+    if (!command->rules.module && !has_only_numbers(line) && !open_module(command))
+        return false;
+    struct pasted_frame frame = read_pasted_frame(&command->frame_reader, &command->rules, line);
+    unsigned *flags = &command->printer.options.flags;
+    if ((frame.is_return || command->are_all_returns) !=
+        !!(*flags & SYMD_LOOKUP_RETURN_ADDRESSES)) {
+        if (command->inputs.count && !answer(command))
+            return false;
+        *flags ^= SYMD_LOOKUP_RETURN_ADDRESSES;
+    }
+    struct symd_error error;
+    if (!address_list_add_frame(&command->inputs, &command->rules, &frame, line, &error) &&
+        command->bad_input_count++ < MOST_MESSAGES)
+        console_message("%s %zu: %s", unit, number, error.message);
+    return true;
 }
 
 static bool answer_standard_input(struct lookup_command *command)
@@ -196,8 +218,12 @@ static bool prepare(struct lookup_command *command)
 {
     command->rules.refuse_symbols =
         command->section || (command->printer.options.flags & SYMD_LOOKUP_FILE_OFFSETS);
-    if ((!command->socket_path || command->section) && !open_module(command))
+    bool needs_module = command->section || command->has_base || command->maps_path;
+    if (((!command->socket_path || needs_module) && !open_module(command)) ||
+        (command->maps_path && !slide_from_maps(&command->rules, command->maps_path)))
         return false;
+    if (command->has_base)
+        slide_from_base(&command->rules, command->base);
     struct symd_error error;
     bool ok = (!command->socket_path ||
                service_client_connect(&command->client, command->socket_path, &error)) &&
@@ -237,7 +263,13 @@ static bool take_option(struct lookup_command *command, struct search_options *s
         command->printer.options.flags |= SYMD_LOOKUP_FILE_OFFSETS;
         return true;
     case OPTION_RETURN_ADDRESSES:
-        command->printer.options.flags |= SYMD_LOOKUP_RETURN_ADDRESSES;
+        command->are_all_returns = true;
+        return true;
+    case OPTION_BASE:
+        command->has_base = true;
+        return base_option_parse("lookup", optarg, &command->base);
+    case OPTION_MAPS:
+        command->maps_path = optarg;
         return true;
     case OPTION_SOCKET:
         command->socket_path = optarg;
@@ -265,6 +297,7 @@ static void lookup_command_free(struct lookup_command *command)
     symd_module_close(command->rules.module);
     service_client_close(&command->client);
     text_free(&command->replies);
+    log_reader_free(&command->frame_reader);
     vector_free(&command->inputs);
     vector_free(&command->addresses);
 }
@@ -276,6 +309,8 @@ int command_lookup(int argc, char **argv)
         {"offset", no_argument, NULL, OPTION_OFFSET},
         {"section", required_argument, NULL, 'j'},
         {"return-addresses", no_argument, NULL, OPTION_RETURN_ADDRESSES},
+        {"base", required_argument, NULL, OPTION_BASE},
+        {"maps", required_argument, NULL, OPTION_MAPS},
         {"names", required_argument, NULL, OPTION_NAMES},
         {"color", required_argument, NULL, OPTION_COLOR},
         {"socket", required_argument, NULL, OPTION_SOCKET},
@@ -301,6 +336,10 @@ int command_lookup(int argc, char **argv)
         return console_usage_error("lookup", "name a module: a path or a build-id");
     if (command.section && (command.printer.options.flags & SYMD_LOOKUP_FILE_OFFSETS))
         return console_usage_error("lookup", "--offset and --section exclude each other");
+    bool are_offsets =
+        command.section || (command.printer.options.flags & SYMD_LOOKUP_FILE_OFFSETS);
+    if (command.has_base + (command.maps_path != NULL) + are_offsets > 1)
+        return console_usage_error("lookup", "--base, --maps and offsets exclude each other");
 
     command.module_name = argv[optind];
     bool ok = prepare(&command) && run(&command, argc - optind - 1, argv + optind + 1);

@@ -74,7 +74,8 @@ enum log_remark {
     REMARK_HEADING,      /* a trace follows */
     REMARK_PLACE,        /* the source line of the Rust frame before */
     REMARK_CONTEXT,      /* something that the reader keeps for later lines */
-    REMARK_NO_ADDRESSES, /* a Rust trace that was printed without them */
+    REMARK_NO_ADDRESSES, /* a Rust Backtrace that was printed without them */
+    REMARK_SHORT_TRACE,  /* the same, of a panic */
     REMARK_NO_TRACE,     /* a Rust panic that printed none */
 };
 
@@ -103,7 +104,7 @@ struct log_reader {
 
     VECTOR(struct log_module) modules;
     VECTOR(struct log_mapping) mappings;
-    bool awaits_rust_frames;
+    bool awaits_panic_frames;
     bool is_in_list; /* of addresses under a heading */
 };
 

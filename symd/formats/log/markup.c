@@ -96,7 +96,7 @@ static void find_module(const struct log_reader *reader, struct log_frame *frame
 {
     const struct log_mapping *found = NULL;
     vector_each(mapping, &reader->mappings)
-        if (frame->address - (frame->role == ROLE_RETURN) - mapping->start < mapping->size)
+        if (frame->address - (frame->role != ROLE_EXACT) - mapping->start < mapping->size)
             found = mapping;
     vector_each(module, &reader->modules) {
         if (found && module->number == found->module_number) {
@@ -118,9 +118,13 @@ static bool read_address(struct log_reader *reader, struct cursor fields, struct
         frame->form = &data;
     if (!frame->form || !scan_field(&fields, &frame->address))
         return false;
-    bool is_return =
-        scan_literal(&fields, "ra") || (frame->form == &backtrace && !scan_literal(&fields, "pc"));
-    frame->role = is_return ? ROLE_RETURN : ROLE_EXACT;
+    /* A plain frame is meant to be a return address, but the sanitizers' are not. */
+    if (scan_literal(&fields, "ra"))
+        frame->role = ROLE_RETURN;
+    else if (frame->form != &backtrace || scan_literal(&fields, "pc"))
+        frame->role = ROLE_EXACT;
+    else
+        frame->role = reader->takes_only_markup ? ROLE_RETURN : ROLE_EITHER;
     frame->has_address = true;
     find_module(reader, frame);
     frame->is_complete = !frame->id.size && frame->form != &backtrace;

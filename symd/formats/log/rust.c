@@ -24,7 +24,8 @@ static void write_frame(struct text *out, const struct log_frame *frame,
         if (depth)
             write_repeat(out, frame, answer->number + depth);
         text_printable(out, call->function ? call->function : "<unknown>");
-        write_place(out, "\n                               at ", call, true);
+        if (call->line)
+            write_place(out, "\n                               at ", call, true);
     }
 }
 
@@ -65,7 +66,7 @@ bool read_rust(struct log_reader *reader, struct cursor line)
         }
         frame.has_address = true;
         frame.is_complete = frame.address == 0;
-        reader->awaits_rust_frames = false;
+        reader->awaits_panic_frames = false;
         return add_frame(reader, &frame);
     }
     return false;
@@ -82,17 +83,18 @@ bool read_rust_remark(struct log_reader *reader, struct cursor line)
         return add_remark(reader, REMARK_PLACE);
     struct cursor rest = line;
     if (cut_ending(&rest, "tack backtrace:")) {
-        reader->awaits_rust_frames = true;
+        reader->awaits_panic_frames = cut_ending(&rest, "s"); /* anyhow's has a capital */
         return add_remark(reader, REMARK_HEADING);
     }
     if (holds(line, "run with `RUST_BACKTRACE=1`"))
         return add_remark(reader, REMARK_NO_TRACE);
-    bool is_empty = reader->awaits_rust_frames && holds(line, "run with `RUST_BACKTRACE=full`");
+    bool is_empty = reader->awaits_panic_frames && holds(line, "run with `RUST_BACKTRACE=full`");
     struct log_frame first = {0};
     bool is_nameless = scan_to(&rest, "<unknown>") &&
                        cut_number((struct cursor){line.at, rest.at, false, false}, &first) &&
                        first.number == 0;
+    enum log_remark remark = reader->awaits_panic_frames ? REMARK_SHORT_TRACE : REMARK_NO_ADDRESSES;
     if (is_empty || holds(line, " 0: ") || is_nameless)
-        reader->awaits_rust_frames = false;
-    return (is_empty || is_nameless) && add_remark(reader, REMARK_NO_ADDRESSES);
+        reader->awaits_panic_frames = false;
+    return (is_empty || is_nameless) && add_remark(reader, remark);
 }
