@@ -2,6 +2,7 @@
 
 #include "symd/base/file.h"
 #include "symd/base/typeset.h"
+#include "symd/output/assembly_json.h"
 #include "symd/source/text.h"
 
 enum {
@@ -191,6 +192,10 @@ bool write_assembly(const struct profile *profile, const struct view *view,
         return false;
     if (copies->lack.status != SYMD_OK)
         notify_warning(options->notifier, "some copies are left out: %s", copies->lack.message);
+    if (options->is_json) {
+        put_assembly_json(out, profile, view, writer.function.name.data, copies);
+        return true;
+    }
 
     put_annotation_heading(out, profile, view, &writer.function,
                            percent_of(copies->sum.self, copies->whole),

@@ -50,7 +50,7 @@ function labelOf(frame, width) {
     before = label;
     label = label.replace(/\b\w+::(?!\{)/, "");
   }
-  const brief = label.replace(/^<(.*) as \w+>::/, "$1::");
+  const brief = label.replace(/^<(?:. as (\w+)|(.*) as \w+)>::/, "$1$2::");
   if (label.length > letters && brief.length <= letters) return brief;
   if (label.length > letters) label = label.replace(/^[<[(&*].*[>\])]::/, "");
   return label.length <= letters ? label : "\u2026" + label.slice(1 - letters);

@@ -28,6 +28,9 @@ struct output_format {
 const struct output_format *format_named(const char *name);
 const struct output_format *format_of_path(const char *path);
 
+/* What --timeline makes of a format: the timeline as text or as JSON, or else NULL. */
+const struct output_format *format_as_timeline(const struct output_format *format);
+
 /* Appends "report, tree, ... or script". */
 void list_formats(struct text *text);
 

@@ -14,6 +14,7 @@ output = declare_dependency(
     'symd-output',
     'annotate.c',
     'assembly.c',
+    'assembly_json.c',
     'callers.c',
     'diff_flame_graph.c',
     'diff_text.c',

@@ -10,13 +10,25 @@
 #include "symd/view/summary.h"
 #include "symd/view/wait_sites.h"
 
+static void put_weight(struct json_report *report, uint64_t weight)
+{
+    json_put_number(&report->json, "weight", weight);
+    json_put_real(&report->json, "share", percent_of(weight, report->whole) / 100, 6);
+}
+
+void json_report_weight(struct json_report *report, const char *key, uint64_t weight)
+{
+    json_begin_object(&report->json, key);
+    put_weight(report, weight);
+    json_end_object(&report->json);
+}
+
 void json_report_amount(struct json_report *report, const char *key, struct amount amount)
 {
     struct json_writer *json = &report->json;
     json_begin_object(json, key);
     json_put_number(json, "samples", amount.samples);
-    json_put_number(json, "weight", amount.weight);
-    json_put_real(json, "share", percent_of(amount.weight, report->whole) / 100, 6);
+    put_weight(report, amount.weight);
     json_end_object(json);
 }
 
@@ -78,19 +90,25 @@ void json_report_end(struct json_report *report)
     json_end_line(json);
 }
 
-void json_report_place(struct json_report *report, uint32_t id)
+void json_report_line(struct json_report *report, const char *file, uint32_t line)
 {
-    const struct profile_frame *frame = id == NO_ID ? NULL : profile_frame(report->profile, id);
-    if (!frame || !frame->file || !frame->line) {
+    if (!file || !*file || !line) {
         json_put_null(&report->json, "file");
         json_put_null(&report->json, "line");
         return;
     }
     AUTO_TEXT struct text path = {0};
-    view_path(&path, report->view, profile_string(report->profile, frame->file));
+    view_path(&path, report->view, file);
     json_put_string(&report->json, "file", text_terminated(&path));
-    json_put_number(&report->json, "line", frame->line);
+    json_put_number(&report->json, "line", line);
     report->json.out->failed |= path.failed;
+}
+
+void json_report_place(struct json_report *report, uint32_t id)
+{
+    const struct profile_frame *frame = id == NO_ID ? NULL : profile_frame(report->profile, id);
+    json_report_line(report, frame ? profile_string(report->profile, frame->file) : NULL,
+                     frame ? frame->line : 0);
 }
 
 static const char *name_of(const struct json_report *report, uint32_t frame)

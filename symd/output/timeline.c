@@ -1,6 +1,7 @@
 /* Each thread's activity over time, with its phases and the options that select each. */
 #include "symd/base/sort.h"
 #include "symd/base/typeset.h"
+#include "symd/output/report_json.h"
 #include "symd/output/table.h"
 #include "symd/output/writer.h"
 #include "symd/profile/waits.h"
@@ -250,17 +251,23 @@ static void put_phases(struct drawing *drawing)
     out->failed |= cell.failed;
 }
 
+static bool plan(struct drawing *drawing, size_t width)
+{
+    const struct view *view = drawing->view;
+    drawing->columns = (uint32_t)min_u64(width - LABEL_WIDTH, MOST_COLUMNS);
+    if (!phases_find(&drawing->phases, drawing->profile, view, drawing->columns * SLICES_PER_COLUMN,
+                     (uint32_t)min_u64(view->rows ?: 20, UINT16_MAX)) ||
+        !choose_letters(drawing))
+        return false;
+    settle_scales(drawing);
+    return true;
+}
+
 bool write_timeline(const struct profile *profile, const struct view *view, struct sink *sink)
 {
-    size_t width = view->columns ? view_width(view) : USUAL_WIDTH;
-    CLEANUP(drawing_free)
-    struct drawing drawing = {profile, view, &sink->text,
-                              .columns = (uint32_t)min_u64(width - LABEL_WIDTH, MOST_COLUMNS)};
-    if (!phases_find(&drawing.phases, profile, view, drawing.columns * SLICES_PER_COLUMN,
-                     (uint32_t)min_u64(view->rows ?: 20, UINT16_MAX)) ||
-        !choose_letters(&drawing))
+    CLEANUP(drawing_free) struct drawing drawing = {profile, view, .out = &sink->text};
+    if (!plan(&drawing, view->columns ? view_width(view) : USUAL_WIDTH))
         return false;
-    settle_scales(&drawing);
     put_report_heading(drawing.out, profile, view);
     put_axis(&drawing);
     vector_each(lane, &drawing.phases.lanes)
@@ -271,5 +278,67 @@ bool write_timeline(const struct profile *profile, const struct view *view, stru
             "▁▄█ running   ! blocking its worker   - blocked   ~ preempted   . idle\n");
     put_phases(&drawing);
     put_report_closing(drawing.out, view);
+    return true;
+}
+
+static void put_lane_json(struct json_writer *json, const struct drawing *drawing,
+                          const struct lane *lane)
+{
+    json_begin_object(json_break_line(json, 2), NULL);
+    json_put_number(json, "count", lane->thread_count);
+    if (lane->thread_count == 1) {
+        const struct profile_thread *thread = profile_thread(drawing->profile, lane->thread);
+        json_put_string(json, "name", profile_string(drawing->profile, thread->name));
+        json_put_signed(json, "tid", thread->tid);
+    }
+    for (enum activity activity = ACTIVITY_RUNNING; activity < ACTIVITY_COUNT; activity++) {
+        json_begin_array(json, activity_name(activity));
+        for (uint32_t slice = 0; slice < drawing->phases.slice_count; slice++)
+            json_put_number(json, NULL, lane->amounts[slice][activity]);
+        json_end_array(json);
+    }
+    json_end_object(json);
+}
+
+static void put_phase_json(struct json_report *report, const struct drawing *drawing,
+                           const struct phase *phase)
+{
+    struct json_writer *json = &report->json;
+    const struct phases *phases = &drawing->phases;
+    AUTO_TEXT struct text selection = {0};
+    put_selection(&selection, drawing, phase);
+    json_begin_object(json_break_line(json, 2), NULL);
+    json_put_string(
+        json, "function",
+        profile_string(drawing->profile, profile_frame(drawing->profile, phase->frame)->name));
+    json_put_number(json, "start_ns", phases->start + phase->first_slice * phases->slice_length);
+    json_put_number(json, "end_ns", phases->start + phase->end_slice * phases->slice_length);
+    json_put_string(json, "options", text_terminated(&selection));
+    json_report_weight(report, "own", phase->lead);
+    json_report_weight(report, "total", phase->weight);
+    json_end_object(json);
+    json->out->failed |= selection.failed;
+}
+
+bool write_timeline_json(const struct profile *profile, const struct view *view, struct sink *sink)
+{
+    CLEANUP(drawing_free) struct drawing drawing = {profile, view, .out = &sink->text};
+    if (!plan(&drawing, USUAL_WIDTH))
+        return false;
+    struct json_report report = {{.out = &sink->text}, profile, view, 0};
+    struct json_writer *json = &report.json;
+    json_report_begin(&report);
+    json_put_number(json, "start_ns", drawing.phases.start);
+    json_put_number(json, "slice_ns", drawing.phases.slice_length);
+    json_begin_array(json, "threads");
+    vector_each(lane, &drawing.phases.lanes)
+        put_lane_json(json, &drawing, lane);
+    json_end_array(json);
+    json_begin_array(json, "phases");
+    vector_each(phase, &drawing.phases.list)
+        if (drawing.letters[phase - drawing.phases.list.items])
+            put_phase_json(&report, &drawing, phase);
+    json_end_array(json);
+    json_report_end(&report);
     return true;
 }

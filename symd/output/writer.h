@@ -20,6 +20,7 @@ profile_writer write_flame_graph;
 /* These need the profile's timeline. */
 profile_writer write_script;
 profile_writer write_timeline;
+profile_writer write_timeline_json;
 profile_writer write_firefox;
 
 #endif

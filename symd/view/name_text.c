@@ -55,18 +55,23 @@ const char *name_own_part(const char *name)
     return slash && slash[1] ? slash + 1 : own;
 }
 
-/* Turns the <Type as Trait>:: that `out` has from `start` on into Type::, and says what it saved.
+/*
+ * Turns the <Type as Trait>:: that `out` has from `start` on into Type::, or into Trait:: if the
+ * type is a bare parameter. Returns how many characters that saved.
  */
-static size_t drop_trait(struct text *out, size_t start)
+static size_t drop_half_of_owner(struct text *out, size_t start)
 {
     char *open = text_terminated(out) ? out->data + start : NULL;
     const char *close = open && *open == '<' ? name_closing_bracket(open) : NULL;
     const char *as = close ? memmem(open, (size_t)(close - open), " as ", strlen(" as ")) : NULL;
     if (!as || strcmp(close, ">::") != 0)
         return 0;
-    size_t type = (size_t)(as - open) - 1, saved = utf8_count(as, (size_t)(close - as)) + 2;
-    memmove(open, open + 1, type);
-    out->length = start + type;
+    bool is_parameter = as == open + 2;
+    const char *kept = is_parameter ? as + strlen(" as ") : open + 1;
+    size_t length = (size_t)((is_parameter ? close : as) - kept);
+    size_t saved = utf8_count(open, (size_t)(close + 1 - open)) - utf8_count(kept, length);
+    memmove(open, kept, length);
+    out->length = start + length;
     text_string(out, "::");
     return saved;
 }
@@ -96,7 +101,7 @@ size_t name_fit(struct text *out, const char *name, size_t width)
         }
     }
     if (length > width)
-        length -= drop_trait(out, start);
+        length -= drop_half_of_owner(out, start);
     if (length > width) {
         out->length = start;
         at = own;

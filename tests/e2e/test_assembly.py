@@ -1,4 +1,5 @@
 """symd annotate --asm, against objdump and perf annotate."""
+import json
 import re
 import shutil
 from collections import namedtuple
@@ -21,8 +22,8 @@ def copies_in(text):
         heading, body = part.split("  Local    Self   Total  Address  Instruction\n")
         rows, line = [], None
         for row in body.splitlines():
-            if found := re.match(r" {25}\S+:(\d+)", row):
-                line = int(found[1])
+            if found := re.match(r" {25}(?:\S+:(\d+)|\(on no line)", row):
+                line = found[1] and int(found[1])
             elif found := re.fullmatch(r" *([0-9a-f]+)  (\S.*)", row[24:]):
                 shares = (float(row[at:at + 6].strip() or 0) for at in (0, 8, 16))
                 rows.append(Row(*shares, int(found[1], 16), found[2], line))
@@ -75,6 +76,12 @@ def test_an_inlined_function_is_shown_copy_by_copy(symd, tmp_path, variant):
             if chain.startswith("pick") and f"checked.c:{line}:" in chain]
         assert [row.line for row in rows if "[assertion: panics" in row.text] == [line_of(">= 64")]
     assert len(copies) == 2
+    as_json = json.loads(symd("annotate", "--asm", "-f", "json", "pick", recording))["copies"]
+    assert [[(int(row["address"], 16), row["frames"][-1]["line"],
+              bool(row.get("panics_if_taken") or row.get("panics_unless_taken")))
+             for row in copy["instructions"]] for copy in as_json] == [
+        [(row.address, row.line, "panics" in row.text) for row in rows] for _, rows in copies]
+    assert {copy["inlined_into"][0]["function"] for copy in as_json} == {"twice"}
     assert "--top 2 shows" in symd("annotate", "--asm", "--top", "1", "pick", recording)
 
     others = sampled_at(program, tmp_path / "note.data", objdump(program, "note"))

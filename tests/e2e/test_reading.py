@@ -180,10 +180,11 @@ def test_a_name_gives_way_from_its_start(symd, tmp_path):
     own = "a_name_that_is_too_long_for_any_column_of_the_table"
     inputs = named(tmp_path, {
         "outermost::middle::inner::Type<std::string::String>::method": 3,
-        "<some::module::VeryLongType as some::module::VeryLongTrait>::method": 2, f"app::{own}": 1})
+        "<some::module::VeryLongType as some::module::VeryLongTrait>::method": 2,
+        "<T as some::module::TraitWithAVeryLongName>::by": 2, f"app::{own}": 1})
     text = symd("perf", "--names=full", "--by=function", *inputs, env={"COLUMNS": 54})
     assert re.findall(r"%  ([a-zA-Z<]\S*)", text) == [
-        "inner::Type::method", "VeryLongType::method", own]
+        "inner::Type::method", "TraitWithAVeryLongName::by", "VeryLongType::method", own]
 
 
 def test_the_hottest_function_that_fits_is_taken(symd, tmp_path):
@@ -241,6 +242,18 @@ def test_people_get_periods_and_programs_get_counts(symd, tmp_path):
     assert symd("perf", "-f", "folded", "--weight=samples", *inputs) == counted.stdout
 
 
+def test_the_timeline_as_json(symd, app):
+    inputs = app.recording({"app::main;app::parse": 300, "app::main;app::render": 100})
+    timeline = report(symd, "--timeline", *inputs)
+    assert sum(timeline["threads"][0]["running"]) == timeline["whole"]["weight"]
+    assert [(phase["function"], phase["total"]["share"]) for phase in timeline["phases"]] == [
+        ("app::parse", pytest.approx(0.75, abs=0.02)),
+        ("app::render", pytest.approx(0.25, abs=0.02))]
+    assert symd("perf", "--timeline", *inputs) == symd("perf", "-f", "timeline", *inputs)
+    chosen = report(symd, *timeline["phases"][1]["options"].split(), *inputs)
+    assert chosen["functions"][0]["name"] == "app::render"
+
+
 def test_script_has_no_name_that_its_readers_would_lose(symd, tmp_path):
     inputs = named(tmp_path, {"(anonymous namespace)::f": 1, "call<fn(u8) -> u8>": 1})
     assert [x.frames[0].name for x in parse_script(symd("perf", "-f", "script", *inputs))] == [
@@ -264,6 +277,7 @@ def test_a_flame_graph_is_bounded_and_says_what_it_lacks(symd, tmp_path):
     (["--callers=mai"], "these come close: app::main"),
     (["--callers=main", "-f", "folded"], "try --focus"),
     (["--inverted", "-f", "script"], "--inverted goes with"),
+    (["--timeline", "-f", "folded"], "--timeline goes with"),
     (["--color=red"], "--color takes"),
 ])
 def test_questions_without_an_answer(symd, app, options, message):

@@ -113,7 +113,6 @@ int command_annotate(int argc, char **argv)
     struct request request = {.common = profile_options_for("annotate"),
                               .sources = source_options_usual()};
     struct profile_options *common = &request.common;
-    common->view.rows = 10;
     for (int option; (option = console_next_option("annotate", argc, argv,
                                                    ":e:f:hi:o:", long_options)) != -1;) {
         if (option == 'h')
@@ -126,8 +125,7 @@ int command_annotate(int argc, char **argv)
     if (request.wants_instructions && common->view.keeps_only_own_code)
         return console_usage_error(
             "annotate", "--asm shows all code, so it cannot go with --own-code or --crate");
-    if (request.wants_instructions && request.annotate.is_json)
-        return console_usage_error("annotate", "--asm has only the format text");
+    common->view.rows = common->view.rows ?: request.annotate.is_json ? UINT32_MAX : 10;
     profile_options_for_people(common);
     profile_options_fit_terminal(common, 1);
     common->view.places_line_zero = !request.wants_instructions;

@@ -32,6 +32,7 @@ static const char usage[] =
     "                    or at the type that a Rust program allocated\n"
     "  --callers FUNCTION  Show who calls it and what it calls, with call sites\n"
     "  --tree            The call tree; with --format json, as JSON\n"
+    "  --timeline        The timeline, likewise\n"
     "  --inverted        Start a tree or a flame graph from where the time is spent\n"
     "  --no-fold         Show the library frames that only pass control on, and all recursion\n"
     "  --fold            Fold them also in the formats for programs\n"
@@ -53,6 +54,7 @@ struct request {
     struct source_options sources;
     bool wants_sources;
     bool wants_stats;
+    bool wants_timeline;
 };
 
 static void request_free(struct request *request)
@@ -80,6 +82,7 @@ enum {
     OPTION_INVERTED,
     OPTION_NO_FOLD,
     OPTION_SOURCE_MAP,
+    OPTION_TIMELINE,
     OPTION_TREE,
 };
 
@@ -94,6 +97,7 @@ static const struct option long_options[] = {
     {"no-fold", no_argument, NULL, OPTION_NO_FOLD},
     {"source-map", required_argument, NULL, OPTION_SOURCE_MAP},
     {"stats", no_argument, NULL, OPTION_STATS},
+    {"timeline", no_argument, NULL, OPTION_TIMELINE},
     {"tree", no_argument, NULL, OPTION_TREE},
     TERMINAL_OPTIONS,
     PROFILE_OPTIONS,
@@ -122,6 +126,8 @@ static bool parse_option(int option, char *value, struct request *request)
         return common->view.is_inverted = true;
     case OPTION_STATS:
         return request->wants_stats = true;
+    case OPTION_TIMELINE:
+        return request->wants_timeline = true;
     case OPTION_TREE:
         return common->view.is_tree = true;
     default:
@@ -229,6 +235,9 @@ int command_perf(int argc, char **argv)
             return EXIT_USAGE;
     }
     choose_format(&request);
+    if (request.wants_timeline &&
+        !(request.format && (request.format = format_as_timeline(request.format))))
+        return console_usage_error("perf", "--timeline goes with the formats report and json");
     if (request.format)
         profile_prepare(common, request.format);
     const char *conflict = find_conflict(&request);

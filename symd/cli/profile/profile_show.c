@@ -38,7 +38,7 @@ void profile_prepare(struct profile_options *options, const struct output_format
     unsigned usual_tables = options->session.waits == WAITS_AND_RUNNING ? 4 : 3;
     unsigned parts = options->function || format->write == write_timeline ? 2 : 1;
     profile_options_fit_terminal(options, is_usual ? usual_tables : parts);
-    if (!rows && (view->is_tree || format->write == write_report_json))
+    if (!rows && (view->is_tree || strcmp(format->name, "json") == 0))
         view->rows = view->is_tree ? 0 : UINT32_MAX;
     /* Identical code moves time between functions, but never to another module or thread. */
     resolver->wants_identical_code |= format->write == write_report && !options->function &&
