@@ -254,10 +254,15 @@ void put_annotation_heading(struct text *out, const struct profile *profile,
                             const struct view *view, const struct picked_function *function,
                             double self, double total)
 {
-    text_printable(out, function->name.data);
-    text_string(out, function->has_closures ? " and its closures" : "");
-    text_format(out, ": %.1f%% self, %.1f%% total, of ", self, total);
-    put_report_heading(out, profile, view);
+    AUTO_TEXT struct text lines = {0};
+    struct view unwrapped = *view;
+    unwrapped.columns = 0;
+    text_printable(&lines, function->name.data);
+    text_string(&lines, function->has_closures ? " and its closures" : "");
+    text_format(&lines, ": %.1f%% self, %.1f%% total, of ", self, total);
+    put_report_heading(&lines, profile, &unwrapped);
+    put_wrapped_lines(out, view, text_terminated(&lines) ?: "");
+    out->failed |= lines.failed;
 }
 
 static void put_json_lines(struct annotator *annotator, struct json_report *report, const char *key,

@@ -7,6 +7,7 @@
 
 enum {
     MOST_ROWS = 1000,
+    SHORTEST_CUT = 6,     /* letters, below which the end of a name is only clutter */
     LONGEST_TITLE = 2000, /* characters of a name, beyond which it loses its arguments */
 };
 
@@ -16,6 +17,8 @@ struct painter {
     struct flame_frames *frames;
     struct text *out;
     struct text scratch;
+    struct id_map runs; /* what folded frames hide, numbered in the order of drawing */
+    uint32_t run_count;
     uint64_t whole;    /* what shares are of */
     uint64_t smallest; /* total that is drawn */
 };
@@ -124,7 +127,9 @@ static void put_label(struct painter *painter, const char *name, size_t letters)
     struct text *label = &painter->scratch;
     size_t length = name_fit(label, name, letters);
     const char *fitted = text_terminated(label) ?: "";
-    if (length > letters && *fitted) {
+    if (length > letters && letters < SHORTEST_CUT) {
+        fitted = "";
+    } else if (length > letters && *fitted) {
         text_string(painter->out, "&#8230;");
         fitted += utf8_skip(fitted, label->length, length - letters + 1);
     }
@@ -155,6 +160,23 @@ static void put_shape(struct painter *painter, const struct tree_node *node, con
     }
 }
 
+/* An inverted graph has the same run above every leaf, so only the first spells it out. */
+static void put_hidden(struct painter *painter, const struct profile_frame *frame)
+{
+    struct text *out = painter->out;
+    uint32_t *run = id_map_slot(&painter->runs, frame->linkage_name + UINT64_C(1));
+    if (!run) {
+        out->failed = true;
+    } else if (*run != NO_ID) {
+        text_format(out, "<desc data-as=\"%u\"/>", *run);
+    } else {
+        *run = painter->run_count++;
+        text_string(out, "<desc>");
+        put_xml_text(out, profile_string(painter->profile, frame->linkage_name), true);
+        text_string(out, "</desc>");
+    }
+}
+
 static void put_node(struct painter *painter, const struct tree_node *node, uint64_t start)
 {
     const struct flame_frames *frames = painter->frames;
@@ -174,11 +196,8 @@ static void put_node(struct painter *painter, const struct tree_node *node, uint
     put_title(painter, node, name, frame, change);
     if (frames->is_laid_out)
         put_shape(painter, node, name, start);
-    if (frame && (frame->flags & FRAME_FOLDED)) {
-        text_string(out, "<desc>");
-        put_xml_text(out, profile_string(painter->profile, frame->linkage_name), true);
-        text_string(out, "</desc>");
-    }
+    if (frame && (frame->flags & FRAME_FOLDED))
+        put_hidden(painter, frame);
     text_string(out, "</g>\n");
 }
 
@@ -226,6 +245,8 @@ static bool try_to_draw(struct painter *painter)
     frames->height = HEADER_HEIGHT + rows * ROW_HEIGHT + MARGIN;
     uint64_t starts[MOST_ROWS + 1] = {0}; /* by depth */
     painter->out->length = 0;
+    painter->run_count = 0;
+    id_map_free(&painter->runs);
     vector_each(node, frames->tree) {
         if (!is_drawn(painter, node))
             continue;
@@ -250,5 +271,6 @@ bool flame_frames_draw(struct flame_frames *frames, const struct profile *profil
     describe_losses(&painter);
     bool failed = painter.scratch.failed || frames->groups.failed || frames->note.failed;
     text_free(&painter.scratch);
+    id_map_free(&painter.runs);
     return !failed;
 }

@@ -1,7 +1,7 @@
 // Zoom, search, hover, folds and the inverted graph.
 // Names are only ever read and written as text, never as markup.
 "use strict";
-const MARGIN = 10, HEADER_HEIGHT = 94, ROW_HEIGHT = 17, LETTER_WIDTH = 7;
+const MARGIN = 10, HEADER_HEIGHT = 94, ROW_HEIGHT = 17, LETTER_WIDTH = 7, SHORTEST_CUT = 6;
 const HTML = "http://www.w3.org/1999/xhtml";
 const page = document.documentElement;
 const header = document.getElementById("header");
@@ -53,17 +53,26 @@ function labelOf(frame, width) {
   const brief = label.replace(/^<(?:. as (\w+)|(.*) as \w+)>::/, "$1$2::");
   if (label.length > letters && brief.length <= letters) return brief;
   if (label.length > letters) label = label.replace(/^[<[(&*].*[>\])]::/, "");
-  return label.length <= letters ? label : "\u2026" + label.slice(1 - letters);
+  if (label.length <= letters) return label;
+  return letters < SHORTEST_CUT ? "" : "\u2026" + label.slice(1 - letters);
+}
+
+// A folded frame lists what it hides, or has the number of an earlier list in its graph.
+function readHidden(desc) {
+  if (desc.dataset.as) return graph.runs[desc.dataset.as];
+  graph.runs.push(desc.textContent.split("\n"));
+  return graph.runs.at(-1);
 }
 
 function readFrame(group) {
   const [start, weight, depth] = group.dataset.span.split(" ").map(Number);
   const [name, ...facts] = group.firstChild.textContent.split("\n");
+  const desc = group.querySelector("desc");
   const frame = {
     group, name, facts, start, weight, depth, end: start + weight,
     rect: group.querySelector("rect") ?? add(group, "rect", { height: ROW_HEIGHT - 1 }),
     label: group.querySelector("text"),
-    hides: group.querySelector("desc")?.textContent.split("\n"),
+    hides: desc && readHidden(desc),
   };
   frameOf.set(group, frame);
   return frame;
@@ -71,7 +80,7 @@ function readFrame(group) {
 
 // Frames are in depth-first order, so starts never decrease and callers come before callees.
 const graphs = Array.from(document.querySelectorAll(".graph"), (group) => ({
-  group, isInverted: group.classList.contains("inverted"),
+  group, runs: [], isInverted: group.classList.contains("inverted"),
   note: document.getElementById(group.id + "-note"),
 }));
 let graph, focused;

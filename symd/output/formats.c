@@ -30,7 +30,8 @@ const struct output_format *format_named(const char *name)
 
 const struct output_format *format_as_timeline(const struct output_format *format)
 {
-    static const struct output_format json = {"json", {NULL}, write_timeline_json, REPORT | OVER_TIME};
+    static const struct output_format json = {
+        "json", {NULL}, write_timeline_json, REPORT | OVER_TIME};
     if (format->write == write_report || format->write == write_timeline)
         return format_named("timeline");
     return format->write == write_report_json ? &json : NULL;

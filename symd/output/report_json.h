@@ -23,7 +23,7 @@ void json_report_amount(struct json_report *report, const char *key, struct amou
 void json_report_weight(struct json_report *report, const char *key, uint64_t weight);
 
 /* Members `file` and `line`, which are null for a frame without a line and for NO_ID. */
-void json_report_place(struct json_report *report, uint32_t frame);
+void json_report_place(struct json_report *report, uint32_t id);
 void json_report_line(struct json_report *report, const char *file, uint32_t line);
 
 #endif

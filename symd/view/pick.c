@@ -316,6 +316,9 @@ bool pick_function(struct picked_function *picked, const struct profile *profile
         notify_warning(notifier, "'%s' fits %zu functions; showing the hottest, %s, and not %s",
                        wanted, picker.candidates.count, name_of(&picker, 0),
                        list_candidates(&list, &picker, 1));
+    const char *twin = name_twin((struct name_span){wanted, strlen(wanted)});
+    if (twin && strcmp(twin, name_of(&picker, 0)) == 0)
+        notify_warning(notifier, "showing %s, which in the C library is also %s", twin, wanted);
     for (uint32_t id = 0; id < count; id++) {
         const struct verdict *verdict = &picker.verdicts[id];
         picked->has_frame[id] =

@@ -305,6 +305,8 @@ bool call_tree_build(call_tree *tree, const struct profile *profile, const struc
 {
     struct tree_options options = tree_options_for(view);
     options.distinct = distinct;
+    /* Leaves are many and thin, so the few that matter go first. */
+    options.is_by_weight = view->is_inverted && !view->is_compared;
     options.smallest_share = 1e-4;
     options.most_nodes = 100000;
     return call_tree_grow(tree, profile, view, &options);

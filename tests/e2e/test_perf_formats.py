@@ -221,7 +221,7 @@ def test_flame_graph_in_a_browser(symd, inputs, tmp_path):
 
 def test_the_picture_in_the_docs_names_no_machine():
     picture = (ROOT / "docs/flamegraph.svg").read_text()
-    assert "tally::count_words" in picture and not re.search(r"/(home|root|tmp|work)/", picture)
+    assert "service::request" in picture and not re.search(r"/(home|root|tmp|work)/", picture)
 
 
 def test_the_summary_puts_the_largest_gap_first(symd, tmp_path):

@@ -173,7 +173,9 @@ def test_names(symd, tmp_path):
     assert rows() == {"a::f": 7, "malloc": 5, "memmove": 3}
     assert {"a::f<u8>": 4, "a::f<u16>": 2}.items() <= rows("--names=full").items()
     assert {"a::f::<u8>", "__GI___libc_malloc"} <= set(folded(symd, *inputs))
-    assert report(symd, "--callers=memcpy", *inputs)["function"] == "memmove"
+    twin = symd.run("perf", "--callers=memcpy", *inputs, env={"COLUMNS": 40})
+    assert twin.stdout.startswith("memmove: 20.0% self") and "also memcpy" in twin.stderr
+    assert max(map(len, twin.stdout.splitlines())) <= 40
 
 
 def test_a_name_gives_way_from_its_start(symd, tmp_path):
@@ -268,6 +270,15 @@ def test_a_flame_graph_is_bounded_and_says_what_it_lacks(symd, tmp_path):
     graph = symd("perf", "-f", "flamegraph", recording.save(tmp_path / "perf.data"), names).encode()
     assert 100_000 < len(graph) < 5_000_000
     assert ElementTree.fromstring(graph).find(".//*[@id='frames-note']").text.startswith("Left out")
+
+
+def test_each_folded_frame_of_a_graph_knows_what_it_hides(symd, app):
+    inputs = app.recording({f"{RUNTIME};app::main;{leaf}": 1 for leaf in (GROWING, "app::parse")})
+    page = ElementTree.fromstring(symd("perf", "-f", "flamegraph", "--inverted", *inputs).encode())
+    descriptions = page.findall("*[@id='frames']//{*}desc")
+    runs = [x.text.replace("\n", ";") for x in descriptions if x.text]
+    assert runs == ["alloc::vec::reserve;core::ops::call", RUNTIME]
+    assert [x.get("data-as") for x in descriptions] == [None, None, "1"]
 
 
 @pytest.mark.parametrize("options, message", [
