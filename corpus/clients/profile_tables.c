@@ -96,6 +96,8 @@ int main(int argc, char **argv)
         }
         if (strncmp(argv[first], "from=", 5) == 0)
             options->from = strtoull(argv[first] + 5, NULL, 10);
+        if (strcmp(argv[first], "wall") == 0)
+            options->waits = SYMD_WAITS_AND_RUNNING;
         if (strcmp(argv[first], "short") == 0)
             options->size = sizeof(size_t);
         options->no_inferred_frames |= strcmp(argv[first], "no-inferred") == 0;

@@ -243,10 +243,18 @@ bool table_write(struct table *table, struct text *out)
 
 void put_wrapped_lines(struct text *out, const struct view *view, const char *string)
 {
-    while (*string) {
-        size_t length = strcspn(string, "\n"), size = utf8_skip(string, length, view_width(view));
+    size_t start = out->length;
+    while (start && out->data[start - 1] != '\n')
+        start--;
+    size_t used = start < out->length ? utf8_count(out->data + start, out->length - start) : 0;
+    for (; *string; used = 0) {
+        size_t length = strcspn(string, "\n");
+        size_t size = utf8_skip(string, length, view_width(view) - min_u64(view_width(view), used));
         const char *space = size < length ? memrchr(string, ' ', size + 1) : NULL;
-        size = space && space > string ? (size_t)(space - string) : size;
+        if (space && space > string)
+            size = (size_t)(space - string);
+        else if (size < length && used)
+            size = 0; /* the first word gets a line of its own */
         text_append(out, string, size);
         text_char(out, '\n');
         string += size + (string[size] == ' ' || string[size] == '\n');

@@ -175,7 +175,9 @@ static void put_lane(struct drawing *drawing, const struct lane *lane)
 static bool is_worth_listing(const struct drawing *drawing, const struct phase *phase)
 {
     const double smallest_percent = 2;
-    return (profile_frame(drawing->profile, phase->frame)->flags & FRAME_OWN) ||
+    const uint64_t fewest_samples = 8;
+    bool is_own = profile_frame(drawing->profile, phase->frame)->flags & FRAME_OWN;
+    return (is_own && phase->samples >= fewest_samples) ||
            percent_of(phase->weight, view_whole(drawing->profile, drawing->view).weight) >=
                smallest_percent;
 }
@@ -230,8 +232,7 @@ static void put_phases(struct drawing *drawing)
         put_selection(&cell, drawing, phase);
         width = max_u64(width, cell.length);
     }
-    text_format(out, "\nPhase   Total  %-*s  Dominant own function, and its share\n", (int)width,
-                "Select it with");
+    text_format(out, "\nPhase   Total  %-*s  Dominant function\n", (int)width, "Select it with");
     uint64_t whole = view_whole(drawing->profile, drawing->view).weight;
     size_t room = view_width(drawing->view) - min_u64(view_width(drawing->view), width + 24);
     vector_each(phase, &drawing->phases.list) {

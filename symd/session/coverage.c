@@ -46,12 +46,13 @@ static void count_sample(struct survey *survey, const struct profile *profile, u
     const struct profile_sample *sample = &profile->samples.items[index];
     struct id_list stack = profile_stack(profile, sample->stack);
     survey->samples += sample->count;
-    for (uint32_t i = 0; i < stack.count; i++) {
+    uint32_t first = activity_is_wait(profile->events.items[sample->event].activity); /* a label */
+    for (uint32_t i = first; i < stack.count; i++) {
         const struct profile_frame *frame =
             profile_frame(profile, profile_chain(profile, stack.ids[i]).ids[0]);
         struct coverage *module = &survey->modules.items[groups[frame->module]];
         bool is_unresolved = frame->flags & FRAME_UNRESOLVED;
-        if (i == 0) {
+        if (i == first) {
             module->self += sample->count;
             survey->resolved += is_unresolved ? 0 : sample->count;
         }

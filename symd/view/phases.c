@@ -8,7 +8,6 @@
 enum {
     /* Neighbouring samples are much alike, so a slice counts as no more than so many. */
     MOST_EVIDENCE = 8,
-    USUAL_PERIOD = 1000000,
 };
 
 /* The weight of one function in one slice of one lane. */
@@ -18,6 +17,8 @@ struct cell {
     uint32_t name; /* string */
     uint32_t frame;
     uint64_t weight;
+    uint64_t samples;
+    double squares; /* of their weights */
 };
 
 struct finder {
@@ -28,7 +29,6 @@ struct finder {
     uint32_t *frame_of_sample;
     VECTOR(struct cell) cells; /* by lane and slice, once all are there */
     struct id_map cells_by_key;
-    double sample_weight; /* of a usual one */
     bool failed;
 };
 
@@ -136,21 +136,15 @@ static bool measure(struct finder *finder)
     const struct profile *profile = finder->profile;
     struct timeline_walk walk = {.timeline = profile->timeline};
     uint64_t start = UINT64_MAX, end = 0;
-    struct amount running = {0};
     for (const struct moment *moment; (moment = timeline_next(&walk));) {
         const struct profile_sample *sample = &profile->samples.items[moment->sample];
         if (!is_drawn(profile, sample) || !has_time(moment))
             continue;
         start = min_u64(start, moment->time);
         end = max_u64(end, moment->time + length_of(profile, moment));
-        if (profile_is_selected(profile, sample) && !length_of(profile, moment))
-            amount_add(&running, (struct amount){moment->period, .samples = 1});
     }
     finder->phases->start = min_u64(start, end);
     finder->phases->slice_length = (end - finder->phases->start) / finder->phases->slice_count + 1;
-    finder->sample_weight = !finder->view->weigh_by_period ? 1
-                            : running.weight ? (double)running.weight / (double)running.samples
-                                             : USUAL_PERIOD;
     return !walk.error;
 }
 
@@ -158,12 +152,15 @@ static void add_to_cell(struct finder *finder, struct cell cell)
 {
     uint64_t place = (uint64_t)cell.lane * finder->phases->slice_count + cell.slice;
     uint32_t *id = id_map_slot(&finder->cells_by_key, (place + 1) << 32 | cell.name);
-    if (id && *id != NO_ID)
+    if (id && *id != NO_ID) {
         finder->cells.items[*id].weight += cell.weight;
-    else if (id && vector_push(&finder->cells, cell))
+        finder->cells.items[*id].samples += cell.samples;
+        finder->cells.items[*id].squares += cell.squares;
+    } else if (id && vector_push(&finder->cells, cell)) {
         *id = (uint32_t)finder->cells.count - 1;
-    else
+    } else {
         finder->failed = true;
+    }
 }
 
 static void add_moment(struct finder *finder, const struct moment *moment)
@@ -185,8 +182,9 @@ static void add_moment(struct finder *finder, const struct moment *moment)
         uint64_t weight = finder->view->weigh_by_period ? period : is_first;
         phases->lanes.items[lane].amounts[slice][activity_of(profile, sample)] += period;
         if (profile_is_selected(profile, sample) && weight)
-            add_to_cell(finder, (struct cell){lane, slice, profile_frame(profile, *frame - 1)->name,
-                                              *frame - 1, weight});
+            add_to_cell(finder,
+                        (struct cell){lane, slice, profile_frame(profile, *frame - 1)->name,
+                                      *frame - 1, weight, 1, (double)weight * (double)weight});
         at += length;
         left -= length;
         is_first = false;
@@ -205,15 +203,15 @@ static void rank_functions(struct finder *finder, const struct cell *first, cons
                            keyed_list *ranking)
 {
     CLEANUP(id_map_free) struct id_map by_name = {0};
-    ranking->count = 0;
-    for (const struct cell *cell = first; cell < end && !finder->failed; cell++) {
+    for (const struct cell *cell = first; cell < end; cell++) {
         uint32_t *id = id_map_slot(&by_name, cell->name + 1ULL);
-        if (id && *id != NO_ID)
-            ranking->items[*id].key += cell->weight;
-        else if (id && vector_push(ranking, {cell->weight, (uint64_t)(cell - finder->cells.items)}))
+        if (id && *id == NO_ID && vector_push(ranking, {0, (uint64_t)(cell - finder->cells.items)}))
             *id = (uint32_t)ranking->count - 1;
-        else
+        if (!id || *id >= ranking->count) {
             finder->failed = true;
+            break;
+        }
+        ranking->items[*id].key += cell->weight;
     }
     vector_sort(ranking, compare_heaviest_first);
 }
@@ -231,12 +229,15 @@ static void add_phase(struct finder *finder, const struct cell *first, const str
         return;
     struct phase phase = {finder->cells.items[ranking.items[0].value].frame, first->slice,
                           end[-1].slice + 1, first->lane, .lead = ranking.items[0].key};
-    vector_each(function, &ranking)
-        phase.weight += function->key;
+    for (const struct cell *cell = first; cell < end; cell++) {
+        phase.weight += cell->weight;
+        phase.samples += cell->samples;
+    }
     struct phase *last = finder->phases->list.count ? vector_last(&finder->phases->list) : NULL;
     if (last && last->lane == phase.lane && name_of(finder, last) == name_of(finder, &phase)) {
         last->end_slice = phase.end_slice;
         last->weight += phase.weight;
+        last->samples += phase.samples;
         last->lead += phase.lead;
     } else {
         finder->failed |= !vector_push(&finder->phases->list, phase);
@@ -249,11 +250,14 @@ static struct histogram histogram_of(const struct finder *finder, const struct c
                                      const struct cell *end, const keyed_list *ranking)
 {
     struct histogram histogram = {0};
-    double total = 0;
-    for (const struct cell *cell = first; cell < end; cell++)
+    double total = 0, squares = 0;
+    for (const struct cell *cell = first; cell < end; cell++) {
         total += (double)cell->weight;
-    double scale = total > finder->sample_weight * MOST_EVIDENCE ? MOST_EVIDENCE / total
-                                                                 : 1 / finder->sample_weight;
+        squares += cell->squares;
+    }
+    /* Kish's effective number of samples, by which one long wait is still one observation. */
+    double evidence = total * total / squares;
+    double scale = (evidence < MOST_EVIDENCE ? evidence : MOST_EVIDENCE) / total;
     for (const struct cell *cell = first; cell < end; cell++) {
         size_t kind = 0;
         while (kind + 1 < min_u64(HISTOGRAM_CLASSES, ranking->count) &&
@@ -313,6 +317,7 @@ static void join_lanes(struct finder *finder)
             same->end_slice = (uint32_t)max_u64(same->end_slice, phase.end_slice);
             same->lane = same->lane == phase.lane ? phase.lane : NO_ID;
             same->weight += phase.weight;
+            same->samples += phase.samples;
             same->lead += phase.lead;
         }
         for (uint32_t slice = phase.first_slice; slice < phase.end_slice; slice++)

@@ -22,7 +22,8 @@ struct phase {
     uint32_t end_slice;
     uint32_t lane; /* NO_ID if there are several */
     uint64_t weight;
-    uint64_t lead; /* the function's part of that */
+    uint64_t lead;    /* the function's part of that */
+    uint64_t samples; /* a wait counts once in each of its slices */
 };
 
 /* It starts zeroed, and owns its lists. */

@@ -13,6 +13,7 @@ from support.made_up import from_other_systems
 from support.perf_data import Recording, named_code
 from support.process import run
 from support.recording import Perf, build_tasks, parse_script
+from support.schedule import MILLISECOND, START, Schedule
 
 OWN = "1"
 
@@ -128,6 +129,18 @@ def test_inferred_frames_can_be_turned_off(tables, tmp_path):
     assert any(inferred[0]) and not any(inferred[1])
 
 
+def test_waits_are_samples_of_events_of_their_own(tables, tmp_path):
+    schedule = Schedule(tmp_path, ["main", "read"])
+    schedule.run("main", 0, 1)
+    schedule.wait("main;read", 1, 30)
+    rows = tables("wall", *schedule.inputs())
+    assert [(rows["event"][event][0], time - START, period,
+             [rows["function"][int(frame[0])][0] for frame in frames_of(rows, stack)])
+            for _, event, _, stack, time, period in rows["sample"]] == [
+        ("running", 0, MILLISECOND, ["main"]),
+        ("blocked", MILLISECOND, 30 * MILLISECOND, ["[blocked]", "read", "main"])]
+
+
 @pytest.mark.parametrize("flaw, words", [("short", "has a size of 8"), ("long", "does not know")])
 def test_options_that_cannot_be_honoured(installed, clients, flaw, words):
     refusal = installed.run(flaw, "/none", program=clients / "profile_tables", status=1)
@@ -193,8 +206,9 @@ def test_pprof_mappings_are_the_recorded_ones(symd, tmp_path):
     assert (first[2], first[3], first[4]) == (start, start + size, offset)
 
 
-def test_our_pprof_encoder_sees_only_the_public_profile():
-    used = run("gcc", "-MM", "-D_GNU_SOURCE", "-I.", "-Iinclude", "symd/output/pprof_encoder.c",
+@pytest.mark.parametrize("source", ["pprof_encoder.c", "firefox/encoder.c", "firefox/tables.c"])
+def test_our_encoders_see_only_the_public_profile(source):
+    used = run("gcc", "-MM", "-D_GNU_SOURCE", "-I.", "-Iinclude", "symd/output/" + source,
                cwd=ROOT).stdout
     assert "include/symd/profile.h" in used
     assert not re.search(r" symd/(profile|catalog|view|resolve|session)/", used)

@@ -73,21 +73,35 @@ static int64_t wall_time(const struct symd_recording *recording, uint64_t time)
     return (int64_t)(time + (uint64_t)recording->clock_to_wall);
 }
 
-/* A wait may have begun before the first sample. */
-static bool find_start(void *context, const struct symd_timed_sample *sample)
+struct survey {
+    struct encoder *encoder;
+    double period; /* of the selected samples that are no waits */
+    uint64_t samples;
+    uint64_t candidate, lead; /* Boyer and Moore's vote for the commonest period */
+};
+
+static bool survey_sample(void *context, const struct symd_timed_sample *sample)
 {
-    struct encoder *encoder = context;
+    struct survey *survey = context;
+    struct encoder *encoder = survey->encoder;
     int64_t time =
         wall_time(symd_profile_recording(encoder->profile, sample->recording), sample->time);
-    if (sample->time <= INT64_MAX && time < encoder->start)
+    if (sample->time <= INT64_MAX && time < encoder->start) /* a wait before the first sample */
         encoder->start = time;
+
+    const struct symd_event *event = symd_profile_event(encoder->profile, sample->event);
+    if (event->is_selected && !category_of_wait(event->activity)) {
+        survey->period += (double)sample->period;
+        survey->samples++;
+        survey->candidate = survey->lead ? survey->candidate : sample->period;
+        survey->lead = sample->period == survey->candidate ? survey->lead + 1 : survey->lead - 1;
+    }
     return true;
 }
 
-static void survey(struct encoder *encoder)
+static bool take_survey(struct encoder *encoder)
 {
     const struct symd_event *event;
-    double period = 0, samples = 0;
     encoder->unit = "count";
     for (uint32_t id = 0; (event = symd_profile_event(encoder->profile, id)); id++) {
         if (!event->is_selected)
@@ -95,15 +109,22 @@ static void survey(struct encoder *encoder)
         encoder->unit = event->unit;
         encoder->is_summed = event->is_summed;
         encoder->has_waits |= category_of_wait(event->activity) != 0;
-        period += category_of_wait(event->activity) ? 0 : (double)event->period;
-        samples += category_of_wait(event->activity) ? 0 : (double)event->samples;
     }
-    encoder->usual_period = period > 0 && samples > 0 ? period / samples : 1e6;
-
     const struct symd_recording *recording;
     for (uint32_t id = 0; (recording = symd_profile_recording(encoder->profile, id)); id++)
         if (!id || wall_time(recording, recording->first_time) < encoder->start)
             encoder->start = wall_time(recording, recording->first_time);
+
+    struct survey survey = {.encoder = encoder};
+    struct symd_error error;
+    if (!symd_profile_each_sample(encoder->profile, survey_sample, &survey, &error))
+        return false;
+    /* Where most samples have one period, each of those is to weigh exactly 1. */
+    if (survey.candidate && survey.lead * 2 >= survey.samples)
+        encoder->usual_period = (double)survey.candidate;
+    else
+        encoder->usual_period = survey.period > 0 ? survey.period / (double)survey.samples : 1e6;
+    return true;
 }
 
 static uint64_t since_start(const struct encoder *encoder, uint32_t recording, uint64_t time)
@@ -221,12 +242,18 @@ static bool counts_time(const struct encoder *encoder)
     return strcmp(encoder->unit, "nanoseconds") == 0;
 }
 
+static uint64_t thousandths_of_usual(const struct encoder *encoder, const struct entry *sample)
+{
+    double thousandths = (double)sample->period * 1000 / encoder->usual_period + 0.5;
+    return thousandths < 0x1p63 ? (uint64_t)thousandths : INT64_MAX;
+}
+
 static void put_weights(struct encoder *encoder, const entry_list *samples)
 {
     struct json_writer *json = &encoder->json;
     bool is_even = true;
     vector_each(sample, samples)
-        is_even &= (uint64_t)((double)sample->period * 1000 / encoder->usual_period + 0.5) == 1000;
+        is_even &= thousandths_of_usual(encoder, sample) == 1000;
     if (counts_time(encoder) && (encoder->has_waits || encoder->is_summed)) {
         json_put_string(json, "weightType", "tracing-ms");
         PUT_COLUMN(encoder, "weight", sample, samples,
@@ -238,7 +265,7 @@ static void put_weights(struct encoder *encoder, const entry_list *samples)
     } else if (encoder->options.weigh_by_period && !is_even) {
         json_put_string(json, "weightType", "samples"); /* of the usual period */
         PUT_COLUMN(encoder, "weight", sample, samples,
-                   json_put_real(json, NULL, (double)sample->period / encoder->usual_period, 3));
+                   put_thousandths(json, NULL, thousandths_of_usual(encoder, sample)));
     } else {
         json_put_string(json, "weightType", "samples");
         json_put_null(json, "weight");
@@ -367,9 +394,7 @@ bool firefox_encode(const struct symd_profile *profile, struct firefox_options o
     struct encoder encoder = {profile, options, .tables.stacks = symd_profile_stacks(profile),
                               .json.out = &encoder.text, .gzip = gzip_writer_new(sink)};
     struct symd_error error;
-    survey(&encoder);
-    if (!encoder.gzip || !firefox_tables_start(&encoder.tables) ||
-        !symd_profile_each_sample(profile, find_start, &encoder, &error) ||
+    if (!encoder.gzip || !firefox_tables_start(&encoder.tables) || !take_survey(&encoder) ||
         !symd_profile_each_sample(profile, add_sample, &encoder, &error) || encoder.tables.failed)
         return false;
     add_lifetimes(&encoder);
