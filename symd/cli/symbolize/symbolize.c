@@ -160,7 +160,8 @@ int command_symbolize(int argc, char **argv)
         return EXIT_BAD_INPUT;
     struct symd_error error;
     if (!run(&job, optind < argc ? argv[optind] : "-", &error)) {
-        console_message("%s", error.message);
+        if (job.sink.error != EPIPE) /* the reader has seen enough */
+            console_message("%s", error.message);
         return EXIT_BAD_INPUT;
     }
     return job.search.met_damage ? EXIT_BAD_INPUT : EXIT_SUCCESS;
