@@ -5,47 +5,68 @@
 #include "symd/cli/common/overwriting.h"
 #include "symd/cli/common/suggestion.h"
 
+/* What the user holds. A drop-in is also chosen when the program is started under its name. */
+enum group {
+    CRASH,
+    PROGRAM,
+    PROFILE,
+    NAME,
+    BUILDS,
+    DROP_IN,
+    OTHER,
+};
+
+static const char *const headings[] = {
+    [CRASH] = "For a crash",
+    [PROGRAM] = "For a program",
+    [PROFILE] = "For a profile",
+    [NAME] = "For a name",
+    [BUILDS] = "For many builds",
+    [DROP_IN] = "Drop-ins, with the flags of the tools that they replace",
+    [OTHER] = "Other commands",
+};
+
 struct command {
     const char *name;
     int (*run)(int argc, char **argv);
-    bool is_drop_in; /* also chosen when the program is started under this name */
+    enum group group;
     const char *summary;
 };
 
 static int command_help(int argc, char **argv);
 
 static const struct command commands[] = {
-    {"symbolize", command_symbolize, false, "Give the backtraces in a log their names and lines"},
-    {"lookup", command_lookup, false, "Show the inlined calls and source lines at addresses"},
-    {"where", command_where, false, "Show the code that a function or a source line became"},
-    {"addr2line", command_addr2line, true, "Stand in for GNU addr2line"},
-    {"record", command_record, false, "Profile a command with perf, and show the report"},
-    {"perf", command_perf, false, "Turn a perf recording into a report, flame graph or profile"},
-    {"report", command_perf, false, "The same as perf, also for heap dumps and pprof files"},
-    {"annotate", command_annotate, false, "Show a function's source with the share of each line"},
-    {"diff", command_diff, false, "Show what changed between two recordings"},
-    {"doctor", command_doctor, false, "Say what a profile will lack, and how to fix that"},
-    {"pack", command_pack, false, "Put a recording and its symbols into one file, to share"},
-    {"demangle", command_demangle, false, "Make Rust and C++ names readable, alone or in any text"},
-    {"c++filt", command_cxxfilt, true, "Stand in for GNU c++filt"},
-    {"rustfilt", command_rustfilt, true, "Stand in for rustfilt"},
-    {"cache", command_cache, false, "Keep debug files by build-id, and index them"},
-    {"verify", command_verify, false, "Compare the answers for a file with those of libdw"},
-    {"serve", command_serve, false, "Answer batches over a pipe, a socket or HTTP"},
-    {"exec", command_exec, false, "Run perf, pprof or a sanitized program with symd's drop-ins"},
-    {"llvm-symbolizer", command_llvm_symbolizer, true, "Stand in for llvm-symbolizer"},
-    {"llvm-addr2line", command_llvm_addr2line, true, "Stand in for llvm-addr2line"},
-    {"perf_to_profile", command_perf_to_profile, true, "Stand in for pprof's perf.data converter"},
-    {"help", command_help, false, "Show this list, or the help of one command"},
+    {"symbolize", command_symbolize, CRASH,
+     "Give names and lines to a log's backtraces, or a core"},
+    {"lookup", command_lookup, PROGRAM, "Show the inlined calls and source lines at addresses"},
+    {"where", command_where, PROGRAM, "Show the code that a function or a source line became"},
+    {"record", command_record, PROGRAM, "Profile a command with perf, and show the report"},
+    {"verify", command_verify, PROGRAM, "Compare the answers for a file with those of libdw"},
+    {"perf", command_perf, PROFILE, "Turn a perf recording into a report, flame graph or profile"},
+    {"report", command_perf, PROFILE, "The same as perf, also for heap dumps and pprof files"},
+    {"annotate", command_annotate, PROFILE, "Show a function's source with the share of each line"},
+    {"diff", command_diff, PROFILE, "Show what changed between two recordings"},
+    {"doctor", command_doctor, PROFILE, "Say what a profile will lack, and how to fix that"},
+    {"pack", command_pack, PROFILE, "Put a recording and its symbols into one file, to share"},
+    {"demangle", command_demangle, NAME, "Make Rust and C++ names readable, alone or in any text"},
+    {"cache", command_cache, BUILDS, "Keep debug files by build-id, and index them"},
+    {"serve", command_serve, BUILDS, "Answer batches over a pipe, a socket or HTTP"},
+    {"addr2line", command_addr2line, DROP_IN, "Stand in for GNU addr2line"},
+    {"llvm-symbolizer", command_llvm_symbolizer, DROP_IN, "Stand in for llvm-symbolizer"},
+    {"llvm-addr2line", command_llvm_addr2line, DROP_IN, "Stand in for llvm-addr2line"},
+    {"c++filt", command_cxxfilt, DROP_IN, "Stand in for GNU c++filt"},
+    {"rustfilt", command_rustfilt, DROP_IN, "Stand in for rustfilt"},
+    {"perf_to_profile", command_perf_to_profile, DROP_IN,
+     "Stand in for pprof's perf.data converter"},
+    {"exec", command_exec, OTHER, "Run perf, pprof or a sanitized program with symd's drop-ins"},
+    {"help", command_help, OTHER, "Show this list, or the help of one command"},
 };
 
 /* The man pages and the completions are made from each help text; see symd/install/help.py. */
 static const char help_start[] =
     "Usage: symd COMMAND [ARGUMENT...]\n"
     "\n"
-    "An offline, Rust-aware symbolizer and demangler. Every command takes --help.\n"
-    "\n"
-    "Commands:\n";
+    "An offline, Rust-aware symbolizer and demangler. Every command takes --help.\n";
 
 static const char help_end[] =
     "\n"
@@ -68,6 +89,7 @@ static const char help_end[] =
     "  126, 127         'symd exec' or 'symd record' cannot run, or cannot find, its command\n"
     "\n"
     "Examples:\n"
+    "  symd symbolize -e target/release/app panic.txt\n"
     "  symd record target/release/app\n"
     "  symd lookup target/release/app 0x1a2b0\n"
     "  symd help perf\n";
@@ -103,8 +125,11 @@ static int command_help(int argc, char **argv)
     }
     AUTO_TEXT struct text help = {0};
     text_string(&help, help_start);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (i == 0 || commands[i].group != commands[i - 1].group)
+            text_format(&help, "\n%s:\n", headings[commands[i].group]);
         text_format(&help, "  %-17s%s\n", commands[i].name, commands[i].summary);
+    }
     text_string(&help, help_end);
     console_write(&help);
     return EXIT_SUCCESS;
@@ -121,7 +146,7 @@ static const struct command *find_drop_in(const char *program)
     for (const char *name = path_base_name(program); *name; name += *name == '-') {
         for (size_t i = 0; i < COUNT_OF(commands); i++) {
             const char *wanted = commands[i].name;
-            if (commands[i].is_drop_in && starts_with(name, wanted) &&
+            if (commands[i].group == DROP_IN && starts_with(name, wanted) &&
                 strchr("-.", name[strlen(wanted)]))
                 return &commands[i];
         }
@@ -146,7 +171,7 @@ int main(int argc, char **argv)
     if (!command)
         return refuse_command(argv[1]);
     /* A drop-in words its version as the tool that it replaces does. */
-    if (argc > 2 && !command->is_drop_in && strcmp(argv[2], "--version") == 0)
+    if (argc > 2 && command->group != DROP_IN && strcmp(argv[2], "--version") == 0)
         return print_version();
     return command->run(argc - 1, argv + 1);
 }

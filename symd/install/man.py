@@ -36,6 +36,8 @@ def body(block: Block) -> list[str]:
 def section_of(block: Block) -> str:
     if any(entry.flags for entry in block.entries):
         return "OPTIONS"
+    if any(entry.term[0].islower() for entry in block.entries):
+        return "COMMANDS"
     return "EXAMPLES" if block.heading == "Example" else block.heading.upper()
 
 
@@ -59,7 +61,7 @@ def page(help: Help, top: Help, commands: list[Help], version: str, doc_folder: 
     for block in blocks:
         name = section_of(block) or name
         lines = sections.setdefault(name, [])
-        if name == "OPTIONS" and block.heading not in ("", "Options"):
+        if name in ("OPTIONS", "COMMANDS") and block.heading.upper() not in ("", name):
             lines.append(f".SS {block.heading}")
         lines += body(block)
 

@@ -25,14 +25,15 @@ def panic_of(program: Path, folder: Path) -> Path:
 
 def other_builds(count: int) -> list[Path]:
     """The system's largest programs and libraries under 16 MB."""
-    def is_elf(path: Path) -> bool:
+    def has_build_id(path: Path) -> bool:
         with path.open("rb") as file:
-            return file.read(4) == b"\x7fELF"
+            start = file.read(4096)
+        return start.startswith(b"\x7fELF") and b"\3\0\0\0GNU\0" in start
 
     paths = {path.stat().st_ino: path
              for path in [*Path("/usr/bin").iterdir(), *Path("/usr/lib").glob("*/*.so*")]
              if path.is_file() and not path.is_symlink() and os.access(path, os.R_OK)
-             and path.stat().st_size < 16 << 20 and is_elf(path)}
+             and path.stat().st_size < 16 << 20 and has_build_id(path)}
     return sorted(paths.values(), key=lambda path: -path.stat().st_size)[:count]
 
 
@@ -66,7 +67,8 @@ def run(setting: Setting) -> None:
              if frame["module_address"]]
     peers = [Command(tool.name, [tool, "-e", program, *calls])
              for tool in setting.llvm("llvm-symbolizer")]
-    lines = [re.findall(r"\.rs:([1-9]\d*)", command.output()) for command in (named, peers[0])]
+    lines = [re.findall(r"\.rs:([1-9]\d*):\d+\n", command.output())
+             for command in (named, peers[0])]
     if not lines[0] or lines[0] != lines[1]:
         sys.exit("bench: the answers differ")
     race(f"A panic of the stripped workload, {len(calls)} frames", [named, cold], peers,

@@ -5,10 +5,11 @@ import re
 import shlex
 import shutil
 import subprocess
+from collections import defaultdict
 
 import pytest
 
-from support import corpus
+from support import corpus, everyday
 from support.perf_data import Recording
 from support.process import TIMEOUT, run
 
@@ -16,8 +17,7 @@ OPTION = re.compile(r"^ {2,6}(?:-\S, )?(--[\w-]+)( [A-Z\[])?", re.M)
 
 
 def help_texts(symd):
-    listed = re.search(r"Commands:\n(.*?)\n\n", symd("--help"), re.S)[1]
-    names = [line.split()[0] for line in listed.splitlines() if line.split()[0] != "help"]
+    names = re.findall(r"^  (?!help )([a-z]\S+)  +[A-Z]", symd("--help"), re.M)
     assert {"lookup", "perf", "cache", "c++filt"} <= set(names)
     return {name: symd("help", name) for name in names}
 
@@ -39,6 +39,29 @@ def test_every_command_has_help_an_example_and_a_version(installed):
         assert re.search(r"\nExamples?:\n  .*symd ", text), name
         assert max(map(len, text.splitlines())) <= 100, name
         assert version in installed(name, "--version"), name
+
+
+def test_an_option_means_the_same_in_every_command(installed):
+    """But for -e, which is perf's event where there is a profile, and addr2line's program."""
+    drop_ins = re.search(r"\nDrop-ins.*?\n\n", installed("--help"), re.S)[0].split()
+    assert "addr2line" in drop_ins and "lookup" not in drop_ins
+    spellings, meanings = defaultdict(set), defaultdict(set)
+    for name, text in help_texts(installed).items():
+        options = re.findall(r"^  (?:(-\w), )?(--[\w-]+)( [A-Z]+\b)?", text, re.M)
+        for letter, flag, value in options * (name not in drop_ins):
+            spellings[flag].add((letter, value))
+            meanings[letter].add(flag)
+        assert name in drop_ins or "json" not in text or "--json" in text, name
+    assert [flag for flag, found in spellings.items() if len(found) > 1] == []
+    assert {letter: flags for letter, flags in meanings.items() if letter and len(flags) > 1} == {
+        "-e": {"--event", "--exe"}}
+
+
+def test_json_and_p_are_short_for_the_same_options(installed, tmp_path):
+    program = corpus.build("callers")
+    data = everyday.recording_of(program, program).save(tmp_path / "perf.data")
+    for words in ["perf", data], ["annotate", "true_caller", data], ["diff", data, data]:
+        assert installed(*words, "--json", "-p", 1) == installed(*words, "-f", "json", "--pid", 1)
 
 
 def test_every_option_and_value_that_is_offered_is_accepted(installed, prefix):

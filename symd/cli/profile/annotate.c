@@ -22,7 +22,7 @@ static const char usage[] =
     "\n"
     "Output:\n"
     "  --asm             Show instructions, for each copy of the function, inlined or "
-    "not\n" SOURCE_MAP_HELP "  -f, --format F    text (the default) or json\n"
+    "not\n" SOURCE_MAP_HELP "  -f, --format F    text (the default) or json\n" JSON_HELP
     "  -o, --output FILE Write to FILE; .json chooses the format\n"
     "  --weight UNIT     period (the default) or samples, which only counts them\n"
     "  --names STYLE     short (the default), full or raw\n"
@@ -113,8 +113,8 @@ int command_annotate(int argc, char **argv)
     struct request request = {.common = profile_options_for("annotate"),
                               .sources = source_options_usual()};
     struct profile_options *common = &request.common;
-    for (int option; (option = console_next_option("annotate", argc, argv,
-                                                   ":e:f:hi:o:", long_options)) != -1;) {
+    for (int option; (option = profile_next_option("annotate", argc, argv,
+                                                   ":e:f:hi:o:p:", long_options)) != -1;) {
         if (option == 'h')
             return console_print(usage);
         if (!parse_option(&request, option, optarg))

@@ -14,7 +14,7 @@ static const char usage[] =
     "line up. Each change is given in events and in share; ~ marks those within sampling noise.\n"
     "\n"
     "Output:\n"
-    "  -f, --format F    table (the default), markdown, json or flamegraph\n"
+    "  -f, --format F    table (the default), markdown, json or flamegraph\n" JSON_HELP
     "  -o, --output FILE Write to FILE; .md, .json or .svg chooses the format\n"
     "  --by GROUP        function (the default), line, file, crate, module or thread\n"
     "  --weight UNIT     period (the default) or samples, which only counts them\n"
@@ -182,7 +182,7 @@ int command_diff(int argc, char **argv)
     common->view =
         (struct view){.marks_own_code = true, .is_compared = true, .weigh_by_period = true};
     for (int option;
-         (option = console_next_option("diff", argc, argv, ":e:f:ho:", long_options)) != -1;) {
+         (option = profile_next_option("diff", argc, argv, ":e:f:ho:p:", long_options)) != -1;) {
         if (option == 'h')
             return console_print(usage);
         if (!parse_option(&request, option, optarg))

@@ -24,7 +24,7 @@ static const char usage[] =
     "\n"
     "Output:\n"
     "  -f, --format F    report (the default), tree, timeline, json, flamegraph, firefox, folded,\n"
-    "                    pprof or script\n"
+    "                    pprof or script\n" JSON_HELP
     "  -o, --output FILE Write to FILE; .json, .svg, .json.gz (firefox), .folded, .pb.gz or\n"
     "                    .script chooses the format\n"
     "  --by GROUP        function, line, file, crate, module, thread, comm, process, task or\n"
@@ -228,7 +228,7 @@ int command_perf(int argc, char **argv)
                               .sources = source_options_usual()};
     struct profile_options *common = &request.common;
     for (int option;
-         (option = console_next_option("perf", argc, argv, ":e:f:hi:o:", long_options)) != -1;) {
+         (option = profile_next_option("perf", argc, argv, ":e:f:hi:o:p:", long_options)) != -1;) {
         if (option == 'h')
             return console_print(usage);
         if (!parse_option(option, optarg, &request))

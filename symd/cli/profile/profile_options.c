@@ -108,6 +108,16 @@ static bool choose_waits(struct profile_options *options, enum wait_mode mode)
     return check_counted(options, options->event || (before && before != mode));
 }
 
+int profile_next_option(const char *command, int argc, char **argv, const char *letters,
+                        const struct option *long_options)
+{
+    int option = console_next_option(command, argc, argv, letters, long_options);
+    if (option != OPTION_AS_JSON)
+        return option;
+    optarg = "json";
+    return 'f';
+}
+
 bool profile_options_take(struct profile_options *options, int option, char *value)
 {
     const char *command = options->command;
@@ -145,7 +155,7 @@ bool profile_options_take(struct profile_options *options, int option, char *val
         return name_style_parse(command, value, &options->session.resolver.names);
     case OPTION_NO_REPAIR:
         return options->session.resolver.no_repair = true;
-    case OPTION_PID:
+    case 'p':
         return filter_parse_pids(command, value, filter);
     case OPTION_TID:
         return filter_parse_tids(command, value, filter);

@@ -8,6 +8,7 @@
 
 enum profile_option {
     OPTION_COMM = 0x800, /* clear of the commands' own, and of the search options */
+    OPTION_AS_JSON,
     OPTION_BY,
     OPTION_COLOR,
     OPTION_CRATE,
@@ -19,7 +20,6 @@ enum profile_option {
     OPTION_NO_PAGER,
     OPTION_NO_REPAIR,
     OPTION_OWN_CODE,
-    OPTION_PID,
     OPTION_TID,
     OPTION_TIME,
     OPTION_TOP,
@@ -41,10 +41,11 @@ enum profile_option {
     {"idle", no_argument, NULL, OPTION_IDLE},               \
     {"ignore", required_argument, NULL, OPTION_IGNORE},     \
     {"help", no_argument, NULL, 'h'},                       \
+    {"json", no_argument, NULL, OPTION_AS_JSON},            \
     {"names", required_argument, NULL, OPTION_NAMES},       \
     {"no-repair", no_argument, NULL, OPTION_NO_REPAIR},     \
     {"output", required_argument, NULL, 'o'},               \
-    {"pid", required_argument, NULL, OPTION_PID},           \
+    {"pid", required_argument, NULL, 'p'},                  \
     {"tid", required_argument, NULL, OPTION_TID},           \
     {"time", required_argument, NULL, OPTION_TIME},         \
     {"top", required_argument, NULL, OPTION_TOP},           \
@@ -62,6 +63,8 @@ enum profile_option {
     "  --color WHEN      auto (the default), always or never\n"                                    \
     "  --no-pager        Do not run $PAGER for what is taller than the terminal\n"
 
+#define JSON_HELP "  --json            The same as --format json\n"
+
 #define PROFILE_HELP                                                                               \
     "Choosing code:\n"                                                                             \
     "  --own-code        Charge the standard library and dependencies to your nearest line\n"      \
@@ -75,7 +78,7 @@ enum profile_option {
     "  --idle            With either, also the waits of a runtime's workers that have no work\n"   \
     "  --focus PATTERN   Only stacks with a function that matches this text or regex\n"            \
     "  --ignore PATTERN  No stacks with such a function; both may be repeated\n"                   \
-    "  --pid LIST        Only these processes, as in 12,34\n"                                      \
+    "  -p, --pid LIST    Only these processes, as in 12,34\n"                                      \
     "  --tid LIST        Only these threads\n"                                                     \
     "  --comm LIST       Only threads of these names\n"                                            \
     "  --time FROM,TO    In seconds as 'perf script' shows them; +1,+2.5 counts from the start\n"  \
@@ -103,6 +106,10 @@ struct profile_options {
 /* The defaults. */
 struct profile_options profile_options_for(const char *command);
 void profile_options_free(struct profile_options *options);
+
+/* As console_next_option(), but --json comes back as -f json. */
+int profile_next_option(const char *command, int argc, char **argv, const char *letters,
+                        const struct option *long_options);
 
 /* Takes an option that the command did not know. False, after a message, if it is bad. */
 bool profile_options_take(struct profile_options *options, int option, char *value);
