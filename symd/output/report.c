@@ -93,7 +93,8 @@ static bool put_wait_sites(struct text *out, const struct profile *profile, cons
         const struct profile_frame *leader = profile_frame(profile, site->frames.leader);
         uint32_t callee = site->frames.callee;
         place.length = 0;
-        view_place(&place, profile, view, leader);
+        if (!(leader->flags & FRAME_STANDARD)) /* a line of libc says less than its function */
+            view_place(&place, profile, view, leader);
         const char *cells[] = {
             place.length ? text_terminated(&place) : profile_string(profile, leader->name),
             callee == NO_ID ? NULL : profile_string(profile, profile_frame(profile, callee)->name)};

@@ -141,6 +141,14 @@ def test_a_counter_runs_for_as_long_as_the_switches_say(symd, tmp_path):
         "main;read;[blocked]": 20, "main;work": 4, "main;other": 3}
 
 
+def test_wall_time_without_running_samples_is_said_to_be_partial(symd, tmp_path):
+    schedule = Schedule(tmp_path, NAMES, events=("dummy", "sched:sched_switch"))
+    schedule.wait("main;read", 0, 10)
+    inputs = schedule.inputs()
+    assert "their time is missing" in symd.run("perf", "--wall", *inputs).stderr
+    assert milliseconds(symd, "--waiting", *inputs) == {"main;read;[blocked]": 10}
+
+
 def test_a_wait_without_a_sample_borrows_no_stack_and_an_exit_is_none(symd, tmp_path):
     schedule = Schedule(tmp_path, NAMES)
     schedule.wait("main;read", 0, 10)

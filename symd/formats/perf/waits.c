@@ -271,7 +271,14 @@ bool waits_finish(struct waits *waits, const char *name)
                        "%s: %.1f%% of the waiting time has no stack; record with 'symd record "
                        "--wall', as root or after 'sudo sysctl kernel.perf_event_paranoid=1'",
                        name, 100 * share);
-    return waits->has_switches || waits->has_off_cpu;
+    bool has_waits = waits->has_switches || waits->has_off_cpu;
+    if (has_waits && waits->running_event == NO_ID &&
+        waits->sampler->load->waits == WAITS_AND_RUNNING)
+        notify_warning(&waits->sampler->load->notifier,
+                       "%s: no event samples running threads, so their time is missing; record "
+                       "with 'symd record --wall', or add '-e cpu-clock'",
+                       name);
+    return has_waits;
 }
 
 void waits_free(struct waits *waits)
