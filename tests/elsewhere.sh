@@ -105,9 +105,11 @@ END
     check_answers qemu-aarch64 -L system build/symd/cli/symd
 }
 
-# As a user of that system would: ./dev installs what it needs, builds, and runs the demo.
+# There, ./dev builds symd and runs the demo, with that system's gcc, Rust and perf.
 in_unstable() {
-    [[ -e system/symd ]] || debootstrap --variant=minbase unstable system "$(debian_mirror)" >/dev/null
+    local packages=(gcc meson ninja-build pkgconf rustc cargo linux-perf bzip2 "$@")
+    [[ -e system/symd ]] || debootstrap --variant=minbase --include="$(IFS=, && echo "${packages[*]}")" \
+        unstable system "$(debian_mirror)" >/dev/null
     mkdir -p system/symd
     git -C "$root" ls-files -z | tar -C "$root" --null -T - -c | tar -C system/symd -x
     # The mounts end with the namespace.
@@ -120,5 +122,5 @@ case $place in
 clang) with_clang ;;
 gcc) with_gcc ;;
 aarch64) for_aarch64 "$@" ;;
-unstable) in_unstable ;;
+unstable) in_unstable "$@" ;;
 esac

@@ -113,6 +113,9 @@ struct census {
     /* Without paths, the standard library's many crates pass for the user's; main tells better. */
     bool main_lacks_lines;
     bool main_omits;
+    size_t tolerated_percent;
+    struct symd_error damage; /* each has a message if it was found */
+    struct symd_error missing_split_file;
 };
 
 static bool is_rust_name(const char *name)
@@ -124,38 +127,37 @@ static bool is_rust_name(const char *name)
 }
 
 /* The linker adds these, whatever the flags. */
-static bool is_glue(const struct unwind_table *table, const struct address_range *function,
-                    const struct symd_result *result)
+static bool is_glue(const struct unwind_table *table, const struct seen_function *function)
 {
-    GElf_Ehdr header;
-    const struct symd_frame *frame = symd_result_frame(result, 0);
-    if (gelf_getehdr(table->file->handle, &header) && header.e_entry == function->start)
+    if (strstr(function->name, "@plt") || strcmp(function->name, "_start") == 0)
         return true;
+    if (!table)
+        return false;
     vector_each(section, &table->file->sections)
         if (starts_with(section->name, ".plt") &&
-            function->start - section->header.sh_addr < section->header.sh_size)
+            function->code.start - section->header.sh_addr < section->header.sh_size)
             return true;
-    if (frame)
-        return frame->function && strstr(frame->function, "@plt");
-    return result->reason != SYMD_REASON_STRIPPED;
+    GElf_Ehdr header;
+    return gelf_getehdr(table->file->handle, &header) && header.e_entry &&
+           header.e_entry == function->code.start;
 }
 
 static void count_function(struct census *census, struct unwind_table *table,
-                           const struct address_range *function, const struct symd_result *result)
+                           const struct seen_function *seen)
 {
-    const struct symd_frame *frame =
-        result->frame_count ? symd_result_frame(result, result->frame_count - 1) : NULL;
-    const char *name = frame && frame->function ? frame->function : "";
-    const char *file = frame && frame->file ? frame->file : "";
-    bool is_rust = frame && frame->linkage_name && is_rust_name(frame->linkage_name);
+    const char *name = seen->name, *file = seen->file;
+    const struct address_range *function = &seen->code;
+    bool is_rust = is_rust_name(seen->linkage_name);
     census->is_rust |= is_rust;
-    if (is_glue(table, function, result) || origin_is_standard("", file, name))
+    if (is_glue(table, seen) || origin_is_standard("", file, name))
         return;
     census->named += *name != '\0';
     census->with_lines += *file != '\0';
     const char *after_crate = strstr(name, "::");
     bool is_rust_main = is_rust && after_crate && strcmp(after_crate, "::main") == 0;
     census->main_lacks_lines |= is_rust_main && !*file;
+    if (!table)
+        return;
 
     enum frame_pointer verdict = frame_pointer_of_function(table, function->start);
     struct frame_count *count = &census->frames[*file != '\0'];
@@ -169,9 +171,9 @@ static void count_function(struct census *census, struct unwind_table *table,
     }
 }
 
-static void take_census(struct census *census, const struct binary *binary)
+static void take_census(struct census *census, struct unwind_table *table,
+                        struct symd_module *module)
 {
-    struct unwind_table *table = binary->table;
     const struct elf_section *comment = elf_file_section(table->file, ".comment");
     struct bytes makers = comment ? elf_file_stored_bytes(table->file, comment) : (struct bytes){0};
     census->is_rust = makers.size && memmem(makers.data, makers.size, "rustc", strlen("rustc"));
@@ -179,7 +181,6 @@ static void take_census(struct census *census, const struct binary *binary)
     const range_list *functions = &table->sections[0].functions;
     if (table->sections[1].functions.count > functions->count)
         functions = &table->sections[1].functions;
-    functions = binary->sampled ?: functions;
     size_t stride = functions->count / MOST_FUNCTIONS + 1;
     size_t count = functions->count / stride;
     AUTO_FREE uint64_t *addresses = allocate_zeroed(count, sizeof *addresses);
@@ -188,10 +189,19 @@ static void take_census(struct census *census, const struct binary *binary)
         addresses[i] = functions->items[i * stride].start;
     struct symd_lookup_options options = {.size = sizeof options, .names = SYMD_NAMES_SHORT};
     struct symd_error error;
-    if (!symd_lookup(binary->module, addresses, count, &options, results, &error))
+    if (!symd_lookup(module, addresses, count, &options, results, &error))
         return;
-    for (size_t i = 0; i < count; i++)
-        count_function(census, table, &functions->items[i * stride], symd_results_get(results, i));
+    for (size_t i = 0; i < count; i++) {
+        const struct symd_result *result = symd_results_get(results, i);
+        struct symd_frame outer = {0};
+        if (result->frame_count)
+            outer = *symd_result_frame(result, result->frame_count - 1);
+        else if (result->reason != SYMD_REASON_STRIPPED)
+            continue; /* among named functions, one without a name is the linker's */
+        count_function(census, table,
+                       &(struct seen_function){outer.function ?: "", outer.linkage_name ?: "",
+                                               outer.file ?: "", functions->items[i * stride]});
+    }
 }
 
 /* A description reads "PATH: WHAT; ADVICE". This leaves WHAT. */
@@ -210,8 +220,7 @@ static void judge_frame_pointers(struct findings *findings, const struct binary 
     /* Beside code that has lines, code that has none was linked in from a static C library. */
     const struct frame_count *count =
         &census->frames[census->with_lines && !census->main_lacks_lines];
-    size_t tolerated = binary->sampled ? TOLERATED_SAMPLED_PERCENT : TOLERATED_PERCENT;
-    if (!census->main_omits && count->omitting * 100 <= count->all * tolerated)
+    if (!census->main_omits && count->omitting * 100 <= count->all * census->tolerated_percent)
         return;
     struct finding *finding = findings_add(
         findings, binary->severity, "no_frame_pointers", binary->path, remedies->frame_pointers,
@@ -223,15 +232,12 @@ static void judge_frame_pointers(struct findings *findings, const struct binary 
 }
 
 static void judge_debug_info(struct findings *findings, const struct binary *binary,
-                             const struct census *census, const struct remedies *remedies)
+                             struct census *census, const struct remedies *remedies)
 {
     const char *path = binary->path, *name = path_base_name(path);
     enum severity severity = binary->severity;
-    unsigned holdings = module_holdings(binary->module);
-    struct symd_error trouble;
+    unsigned holdings = binary->holdings;
     struct finding *finding;
-    /* Lookups warn of whatever trouble they meet in the sampled functions. */
-    bool decodes_all = !binary->sampled;
     if (!(holdings &
           (ELF_HOLDS_DWARF | ELF_HOLDS_SYMTAB | ELF_HOLDS_MINI_DEBUG_INFO | ELF_HOLDS_GO_TABLES))) {
         finding = findings_add(findings, severity, "stripped", path, remedies->symbols,
@@ -240,16 +246,15 @@ static void judge_debug_info(struct findings *findings, const struct binary *bin
         finding_sum_up(finding, HARM_NAMES,
                        "%s is stripped, so its frames have no names; pass its debug file too",
                        name);
-    } else if (decodes_all && (module_find_trouble(binary->module, TROUBLE_DWARF, &trouble) ||
-                               module_find_trouble(binary->module, TROUBLE_SYMBOLS, &trouble))) {
+    } else if (*census->damage.message) {
         findings_add(findings, severity, "damaged_debug_info", path, "copy or build the file again",
-                     "%s", gist_of(&trouble));
-    } else if (decodes_all &&
-               module_find_trouble(binary->module, TROUBLE_MISSING_SPLIT_FILE, &trouble)) {
-        const char *fix = strstr(trouble.message, "its dwz file")
+                     "%s", gist_of(&census->damage));
+    } else if (*census->missing_split_file.message) {
+        const char *fix = strstr(census->missing_split_file.message, "its dwz file")
                               ? "add the dwz file with 'symd cache add'"
                               : remedies->split_dwarf;
-        findings_add(findings, severity, "split_dwarf_missing", path, fix, "%s", gist_of(&trouble));
+        findings_add(findings, severity, "split_dwarf_missing", path, fix, "%s",
+                     gist_of(&census->missing_split_file));
     } else if (!(holdings & (ELF_HOLDS_DWARF | ELF_HOLDS_GO_TABLES)) || census->main_lacks_lines ||
                (census->named && !census->with_lines)) {
         finding = findings_add(findings, severity, "no_debug_info", path, remedies->debug_info,
@@ -261,22 +266,15 @@ static void judge_debug_info(struct findings *findings, const struct binary *bin
     }
 }
 
-void examine_binary(struct findings *findings, const struct binary *binary)
+static void judge(struct findings *findings, const struct binary *binary, struct census *census)
 {
     const char *path = binary->path;
-    struct census census = {0};
-    /* First, so that the census's lookups leave it to us to tell of trouble. */
-    for (enum trouble_kind kind = TROUBLE_MEMORY + 1; !binary->sampled && kind < TROUBLE_KIND_COUNT;
-         kind++)
-        module_find_trouble(binary->module, kind, &(struct symd_error){0});
-    if (binary->table)
-        take_census(&census, binary);
     const struct remedies *remedies = is_toolchain_path(path) ? &for_toolchain
                                       : is_system_path(path)  ? &for_system
-                                      : census.is_rust        ? &for_rust
+                                      : census->is_rust       ? &for_rust
                                                               : &for_c;
-    judge_debug_info(findings, binary, &census, remedies);
-    if (!symd_module_info(binary->module)->build_id)
+    judge_debug_info(findings, binary, census, remedies);
+    if (!binary->has_build_id)
         finding_sum_up(
             findings_add(findings, binary->severity, "no_build_id", path, remedies->build_id,
                          "no build-id, so once it is rebuilt or moved, nothing can match it to a "
@@ -284,7 +282,34 @@ void examine_binary(struct findings *findings, const struct binary *binary)
             HARM_LATER, "%s has no build-id, so a rebuild loses these names; run 'symd pack' first",
             path_base_name(path));
     if (binary->needs_frame_pointers)
-        judge_frame_pointers(findings, binary, &census, remedies);
+        judge_frame_pointers(findings, binary, census, remedies);
+}
+
+struct binary binary_of_module(const char *path, struct symd_module *module)
+{
+    return (struct binary){path, module_holdings(module),
+                           .has_build_id = symd_module_info(module)->build_id != NULL};
+}
+
+void examine_binary(struct findings *findings, const struct binary *binary,
+                    struct symd_module *module)
+{
+    struct census census = {.tolerated_percent = TOLERATED_PERCENT};
+    if (!module_find_trouble(module, TROUBLE_DWARF, &census.damage))
+        module_find_trouble(module, TROUBLE_SYMBOLS, &census.damage);
+    module_find_trouble(module, TROUBLE_MISSING_SPLIT_FILE, &census.missing_split_file);
+    if (binary->table)
+        take_census(&census, binary->table, module);
+    judge(findings, binary, &census);
+}
+
+void examine_sampled(struct findings *findings, const struct binary *binary,
+                     const seen_functions *sampled)
+{
+    struct census census = {.tolerated_percent = TOLERATED_SAMPLED_PERCENT};
+    vector_each(function, sampled)
+        count_function(&census, binary->table, function);
+    judge(findings, binary, &census);
 }
 
 bool examine_file(struct findings *findings, struct symd_symbolizer *symbolizer, const char *path,
@@ -302,8 +327,10 @@ bool examine_file(struct findings *findings, struct symd_symbolizer *symbolizer,
         unwind_table_add_debug_frame(table, files->dwarf);
     /* A kernel with these tables walks its own stacks by them. */
     bool needs_frame_pointers = !code || !elf_file_section(code, ".orc_unwind");
-    examine_binary(findings, &(struct binary){path, module, table, .severity = SEVERITY_PROBLEM,
-                                              .needs_frame_pointers = needs_frame_pointers});
+    struct binary binary = binary_of_module(path, module);
+    binary.table = table;
+    binary.needs_frame_pointers = needs_frame_pointers;
+    examine_binary(findings, &binary, module);
     if (needs_frame_pointers &&
         (!table || !(table->sections[0].functions.count + table->sections[1].functions.count)))
         findings_add(findings, SEVERITY_NOTE, "frame_pointers_unknown", path,

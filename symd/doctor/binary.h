@@ -7,19 +7,37 @@
 
 #include <symd/symd.h>
 
+/* Strings are borrowed, and "" where unknown. */
+struct seen_function {
+    const char *name;
+    const char *linkage_name;
+    const char *file;
+    struct address_range code; /* empty if unknown */
+};
+
+typedef VECTOR(struct seen_function) seen_functions;
+
 struct binary {
     const char *path;
-    struct symd_module *module;
+    unsigned holdings; /* enum elf_holding */
+    bool has_build_id;
     struct unwind_table *table; /* NULL if there is none */
     enum severity severity;     /* of what is found */
     bool needs_frame_pointers;
-    /* If set, only these functions are looked at, and nothing is decoded that they do not need. */
-    const range_list *sampled;
 };
 
-void examine_binary(struct findings *findings, const struct binary *binary);
+/* With its first three members filled in. */
+struct binary binary_of_module(const char *path, struct symd_module *module);
 
-/* The same for a file that the user named. Fails if it cannot be opened. */
+/* Decodes all of it. */
+void examine_binary(struct findings *findings, const struct binary *binary,
+                    struct symd_module *module);
+
+/* Goes by the functions that a profile has of it, and decodes nothing. */
+void examine_sampled(struct findings *findings, const struct binary *binary,
+                     const seen_functions *sampled);
+
+/* examine_binary() for a file that the user named. Fails if it cannot be opened. */
 bool examine_file(struct findings *findings, struct symd_symbolizer *symbolizer, const char *path,
                   struct symd_error *error);
 

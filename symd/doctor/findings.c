@@ -116,7 +116,7 @@ void findings_write_text(const struct findings *findings, unsigned columns, stru
     text_string(out, " found.\n");
 }
 
-void findings_write_gists(const struct findings *findings, unsigned columns, struct text *out)
+void findings_write_gists(const struct findings *findings, struct text *out)
 {
     const size_t most = 2;
     size_t shown = 0, count = findings_count(findings, SEVERITY_PROBLEM);
@@ -124,11 +124,10 @@ void findings_write_gists(const struct findings *findings, unsigned columns, str
         vector_each(finding, &findings->list) {
             if (finding->severity != SEVERITY_PROBLEM || !finding->gist || finding->harm != harm)
                 continue;
-            AUTO_TEXT struct text words = {0};
-            text_string(&words, finding->gist);
+            text_printable(out, finding->gist);
             if (++shown == most && count > most)
-                text_format(&words, " (%zu more in 'symd doctor')", count - most);
-            put_paragraph(out, "Problem: ", text_terminated(&words), columns);
+                text_format(out, " (%zu more in 'symd doctor')", count - most);
+            text_char(out, '\n');
             if (shown == most || harm == HARM_MEANINGLESS)
                 return;
         }

@@ -55,7 +55,7 @@ void findings_write_text(const struct findings *findings, unsigned columns, stru
 void findings_write_json(const struct findings *findings, struct text *out);
 
 /* A line each for the two most harmful problems; nothing if there is none. */
-void findings_write_gists(const struct findings *findings, unsigned columns, struct text *out);
+void findings_write_gists(const struct findings *findings, struct text *out);
 void findings_free(struct findings *findings);
 
 #endif

@@ -74,74 +74,95 @@ static void note_lack_of_build_id(struct examiner *examiner, const struct image 
     }
 }
 
-/* Those of an image's functions that have an address in the profile. */
-static void list_sampled(range_list *sampled, const struct naming *naming)
+/* Fills in what follows from the samples. False if it has too few to matter. */
+static bool weigh_binary(struct binary *binary, const struct examiner *examiner,
+                         const struct image *image)
 {
-    struct resolver *resolver = naming->resolver;
-    CLEANUP(id_map_free) struct id_map seen = {0};
-    for (size_t i = 0; i < naming->unnamed.count && sampled->count < MOST_SAMPLED_FUNCTIONS; i++) {
-        uint64_t address;
-        struct unwind_table *table = table_at(
-            resolver, resolver->profile->locations.items[naming->unnamed.items[i]], &address);
-        const struct address_range *function = table ? unwind_table_function(table, address) : NULL;
-        uint32_t *place = function ? id_map_slot(&seen, function->start + 1) : NULL;
-        if (place && *place == NO_ID) {
-            *place = (uint32_t)sampled->count;
-            vector_push(sampled, *function);
-        }
-    }
+    /* The C library is at the root of every stack, so only the time spent in it counts. */
+    const struct module_weight *weight = &examiner->weights[image->module];
+    bool is_system = is_system_path(image->path);
+    const struct recording *recording = image_recording(&examiner->session->resolver.images, image);
+    binary->has_build_id |= recording->pack != 0; /* which needs none */
+    binary->severity =
+        is_system && weight->self * 2 < examiner->samples ? SEVERITY_NOTE : SEVERITY_PROBLEM;
+    /* Few distributions have them, and what that costs shows in the chains. */
+    binary->needs_frame_pointers =
+        !is_system && examiner->samples >= FEWEST_CHAINS && recording->has_frame_pointer_chains;
+    return is_system ? percent_of(weight->self, examiner->samples) >= NOTABLE_SYSTEM_PERCENT &&
+                           examiner->samples >= FEWEST_SAMPLES
+                     : percent_of(weight->total, examiner->samples) >= NOTABLE_PERCENT;
 }
 
-static void on_file(void *context, const struct naming *naming, struct symd_module *file,
+static void on_file(void *context, const struct naming *naming, struct symd_module *module,
                     struct placement placement)
 {
     (void)placement;
     struct examiner *examiner = context;
-    const struct image *image = naming->image;
-    if (image->identity.kind != IMAGE_FILE)
+    if (naming->image->identity.kind != IMAGE_FILE)
         return;
     if (!examiner->weights)
         weigh_modules(examiner);
-    uint32_t id = image->module;
-    if (!image->identity.build_id.size && symd_module_info(file)->build_id)
-        note_lack_of_build_id(examiner, image);
-
-    /* The C library is at the root of every stack, so only the time spent in it counts. */
-    const struct module_weight *weight = &examiner->weights[id];
-    bool is_system = is_system_path(image->path);
-    if (is_system ? percent_of(weight->self, examiner->samples) < NOTABLE_SYSTEM_PERCENT ||
-                        examiner->samples < FEWEST_SAMPLES
-                  : percent_of(weight->total, examiner->samples) < NOTABLE_PERCENT)
-        return;
-    struct binary binary = {
-        .path = image->path,
-        .module = file,
-        .table = table_of_image(naming->resolver, naming->image),
-        .severity =
-            is_system && weight->self * 2 < examiner->samples ? SEVERITY_NOTE : SEVERITY_PROBLEM,
-        /* Few distributions have them, and what that costs shows in the chains. */
-        .needs_frame_pointers =
-            !is_system && examiner->samples >= FEWEST_CHAINS &&
-            image_recording(&naming->resolver->images, image)->has_frame_pointer_chains,
-    };
-    if (examiner->is_thorough)
-        examine_binary(examiner->findings, &binary);
-    /* Even so, for most of a program may keep frame pointers while the code that ran does not. */
-    AUTO_VECTOR range_list sampled = {0};
-    list_sampled(&sampled, naming);
-    binary.sampled = &sampled;
-    if (!examiner->is_thorough || binary.needs_frame_pointers)
-        examine_binary(examiner->findings, &binary);
+    struct binary binary = binary_of_module(naming->image->path, module);
+    if (weigh_binary(&binary, examiner, naming->image)) {
+        binary.table = table_of_image(naming->resolver, naming->image);
+        examine_binary(examiner->findings, &binary, module);
+    }
 }
 
-void examiner_start(struct examiner *examiner, struct findings *findings, struct session *session,
-                    bool is_thorough)
+static void list_sampled(seen_functions *sampled, struct resolver *resolver,
+                         const struct binary *binary, uint32_t module)
+{
+    const struct profile *profile = resolver->profile;
+    CLEANUP(id_map_free) struct id_map seen = {0};
+    for (uint32_t id = 1; id < profile->locations.count && sampled->count < MOST_SAMPLED_FUNCTIONS;
+         id++) {
+        struct id_list chain = profile_chain(profile, id);
+        if (profile->locations.items[id].module != module || !chain.count)
+            continue;
+        const struct profile_frame *outer = profile_frame(profile, chain.ids[chain.count - 1]);
+        uint32_t *place = id_map_slot(&seen, (outer->linkage_name ?: outer->name) + UINT64_C(1));
+        if (*place != NO_ID || (outer->flags & (FRAME_STANDARD | FRAME_INFERRED)))
+            continue;
+        *place = (uint32_t)sampled->count;
+        uint64_t address;
+        const struct address_range *code =
+            binary->table && table_at(resolver, profile->locations.items[id], &address)
+                ? unwind_table_function(binary->table, address)
+                : NULL;
+        vector_push(sampled,
+                    {outer->flags & FRAME_UNRESOLVED ? "" : profile_string(profile, outer->name),
+                     profile_string(profile, outer->linkage_name),
+                     profile_string(profile, outer->file),
+                     code ? *code : (struct address_range){0}});
+    }
+}
+
+/* Even after a thorough look, for most of a program may be sound while the code that ran is not. */
+static void judge_file(struct examiner *examiner, uint32_t module)
+{
+    struct resolver *resolver = &examiner->session->resolver;
+    struct image *image = image_of_module(&resolver->images, module);
+    if (image->identity.kind != IMAGE_FILE || !image->is_named_by_file)
+        return;
+    struct binary binary = {image->path, image->holdings,
+                            .has_build_id = resolver->profile->modules.items[module].build_id};
+    if (!image->identity.build_id.size && binary.has_build_id &&
+        !(binary.holdings & ELF_HOLDS_GO_TABLES))
+        note_lack_of_build_id(examiner, image);
+    if (!weigh_binary(&binary, examiner, image))
+        return;
+    binary.table = binary.needs_frame_pointers ? table_of_image(resolver, image) : NULL;
+    AUTO_VECTOR seen_functions sampled = {0};
+    list_sampled(&sampled, resolver, &binary, module);
+    examine_sampled(examiner->findings, &binary, &sampled);
+}
+
+void examiner_start(struct examiner *examiner, struct findings *findings, struct session *session)
 {
     *examiner = (struct examiner){
         .observer = {.file = on_file, .context = examiner},
         .findings = findings,
         .session = session,
-        .is_thorough = is_thorough,
     };
 }
 
@@ -256,7 +277,7 @@ static void judge_cause(struct examiner *examiner, uint32_t id)
         is_notable = examiner->samples >= FEWEST_SAMPLES &&
                      percent_of(weight->unnamed_self, examiner->samples) >= NOTABLE_SYSTEM_PERCENT;
     /* The chains of a program that is starting or ending break whatever its flags. */
-    if (!cause || !is_notable || (cause == CAUSE_NO_MAPPING && examiner->samples < FEWEST_CHAINS))
+    if (!cause || !is_notable || (cause == CAUSE_NO_MAPPING && examiner->samples < FEWEST_SAMPLES))
         return;
     struct finding *finding = findings_add(
         examiner->findings, is_minor ? SEVERITY_NOTE : SEVERITY_PROBLEM, cause_text(cause)->code,
@@ -305,7 +326,7 @@ static void judge_chains(const struct examiner *examiner, const struct chain_sur
         "often in %.100s, at %.100s, so callers get too little total time",
         share, path_base_name(path), profile_string(profile, worst->name));
     finding_sum_up(finding, HARM_CALLERS,
-                   "%.0f%% of call chains break%s in %s, so totals are too low; %s", share,
+                   "%.0f%% of call chains break%s in %s, so totals are low; %s", share,
                    chains->in_worst_module * 10 < chains->broken * 9 ? ", most" : "",
                    path_base_name(path), brief);
 }
@@ -314,6 +335,8 @@ void examiner_finish(struct examiner *examiner)
 {
     struct chain_survey chains = survey_chains(&examiner->session->profile);
     weigh_modules(examiner);
+    for (uint32_t id = 1; id < examiner->session->profile.modules.count; id++)
+        judge_file(examiner, id);
     for (uint32_t id = 1; id < examiner->session->profile.modules.count; id++)
         judge_cause(examiner, id);
     for (size_t i = 0; i < examiner->session->profile.recordings.count; i++)

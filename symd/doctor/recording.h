@@ -18,18 +18,17 @@ struct module_weight {
 
 /* It must stay where it is. It borrows the findings and the session. */
 struct examiner {
-    struct observer observer; /* for the session's options */
+    struct observer observer; /* with this in the session's options, files are decoded in full */
     struct findings *findings;
     struct session *session;
-    bool is_thorough;
     bool *lacks_build_ids;         /* by recording: of files that have them */
     struct module_weight *weights; /* by module */
     uint64_t samples;              /* of the selected event */
 };
 
-/* Unless it is thorough, it looks only at the functions that were sampled, which costs little. */
-void examiner_start(struct examiner *examiner, struct findings *findings, struct session *session,
-                    bool is_thorough);
+void examiner_start(struct examiner *examiner, struct findings *findings, struct session *session);
+
+/* Call it once the session is resolved. It looks at the sampled functions, which costs little. */
 void examiner_finish(struct examiner *examiner);
 void examiner_free(struct examiner *examiner);
 

@@ -284,8 +284,9 @@ void put_report_heading(struct text *out, const struct profile *profile, const s
 
 void put_report_closing(struct text *out, const struct view *view)
 {
-    if (view->closing && *view->closing) {
-        text_char(out, '\n');
-        put_wrapped_lines(out, view, view->closing);
-    }
+    AUTO_TEXT struct text lines = {0};
+    for (const char *at = view->closing ?: "", *end; (end = strchr(at, '\n')); at = end + 1)
+        text_format(&lines, "%sProblem: %.*s\n", lines.length ? "" : "\n", (int)(end - at), at);
+    put_wrapped_lines(out, view, text_terminated(&lines) ?: "");
+    out->failed |= lines.failed;
 }

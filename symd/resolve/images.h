@@ -57,6 +57,8 @@ struct image {
     uint32_t module;                         /* NO_ID until it has a location */
     struct id_map locations[LOCATION_KINDS]; /* by offset */
     enum cause cause;
+    bool is_named_by_file;
+    unsigned holdings; /* enum elf_holding, of that file and its debug files */
 
     /* The providers open these on demand, and the resolver closes them. */
     struct symd_module *file;

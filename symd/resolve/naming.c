@@ -1,6 +1,7 @@
 #include "symd/resolve/naming.h"
 
 #include "symd/core/cleanup.h"
+#include "symd/core/provenance.h"
 #include "symd/source/origin.h"
 
 static struct profile_location *location_of(const struct naming *naming, uint32_t id)
@@ -158,6 +159,8 @@ void name_from_file(struct naming *naming, struct symd_module *file, struct plac
     forget_named(naming);
     if (naming->unnamed.count || has_nameless_frames)
         naming->image->cause = cause;
+    naming->image->is_named_by_file = true;
+    naming->image->holdings = module_holdings(file);
     struct profile_module *shown = &profile->modules.items[naming->image->module];
     shown->build_id = profile_add_string(profile, symd_module_info(file)->build_id);
 }

@@ -162,7 +162,7 @@ static bool is_worth_a_word(const struct survey *survey, const struct coverage *
     double share = percent_of(module->unresolved, survey->samples);
     /* The chains of a program that is starting or ending break whatever its flags. */
     if (module->cause == CAUSE_NO_MAPPING)
-        return share >= 20 && survey->samples >= 50;
+        return share >= 20 && survey->samples >= 100;
     if (module->cause == CAUSE_NO_SYMBOL || module->cause == CAUSE_VDSO_STRIPPED)
         return share >= 1;
     return share >= 0.1;

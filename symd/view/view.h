@@ -56,7 +56,7 @@ struct view {
     bool is_tree;         /* the report is a call tree */
     bool is_inverted;     /* trees start from where the time is spent */
     const struct picked_function *function; /* if set, the report is of its callers and callees */
-    const char *closing;                    /* whole lines with which a report ends; may be NULL */
+    const char *closing;                    /* a line for each problem, to end a report; or NULL */
     struct source_texts *sources;           /* if set, a format that can hold source text does */
     bool has_full_paths;
     bool has_color;

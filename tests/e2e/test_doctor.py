@@ -28,6 +28,11 @@ def problems(symd, *arguments):
     return examine(symd, *arguments)[0]
 
 
+def closing(symd, *arguments):
+    """The problems with which a report ends."""
+    return json.loads(symd.run("perf", "-f", "json", *arguments).stdout)["problems"]
+
+
 def sample_count(symd, path):
     return json.loads(symd.run("perf", "--stats", path).stdout)["sample_records"]
 
@@ -88,10 +93,10 @@ def test_good_builds_and_recordings(symd, build, record, tmp_path):
     for program in tally, build("callers.c"), build("callers.c", "-static"):
         assert symd("doctor", program) == "No problems found.\n"
     good = record("-e", "cpu-clock:u", "-g", tally, 0.3)
-    assert examine(symd, good) == ({}, [])
+    assert examine(symd, good) == ({}, []) and closing(symd, good) == []
     dumps = record("-e", "cpu-clock:u", "--call-graph", "dwarf", "-m", "8M",
                    build("callers.c", "-fomit-frame-pointer"))
-    assert problems(symd, dumps) == {}
+    assert problems(symd, dumps) == {} and closing(symd, dumps) == []
 
 
 def test_debug_information_counts_wherever_it_is_found(symd, build, tmp_path):
@@ -120,6 +125,16 @@ def test_chains(symd, build, record):
     assert list(found(without)) == ["no_call_chains"]
 
 
+@pytest.mark.parametrize("flag, gist", [
+    ("-fomit-frame-pointer", "app has no frame pointers, so totals are wrong"),
+    ("-g0", "app has no source lines or inlined calls"),
+    ("-s", "app is stripped"),
+])
+def test_a_report_ends_with_the_fault_of_its_program(symd, build, record, flag, gist):
+    path = record("-e", "cpu-clock:u", "-g", build("callers.c", flag))
+    assert any(line.startswith(gist) for line in closing(symd, path))
+
+
 def test_a_compressed_recording_until_it_is_packed(symd, build, record, tmp_path):
     arguments = "-e", "cpu-clock:u", "-g", "-z", build("callers.c"), "copy"
     found = problems(symd, record(*arguments))
@@ -136,6 +151,8 @@ def test_a_loop_that_the_optimizer_removed(symd, build, record):
     if sample_count(symd, path) >= 100:
         pytest.skip("this machine takes over 5 ms to start a program")
     assert "optimizer" in found["too_short"]["fix"] and "loader" in found["too_short"]["message"]
+    report = symd.run("perf", path)
+    assert "optimizer" in report.stdout and "frame pointers" not in report.stdout + report.stderr
 
 
 def sound_recording(folder, samples=200):
@@ -177,8 +194,35 @@ def recurse(recording):
 def test_each_fault_of_a_recording_alone(symd, tmp_path, samples, harm, code, fix):
     recording, perf_map = sound_recording(tmp_path, samples)
     harm(recording)
-    found = problems(symd, recording.save(tmp_path / "perf.data"), perf_map)
+    inputs = recording.save(tmp_path / "perf.data"), perf_map
+    found = problems(symd, *inputs)
     assert list(found) == [code] and fix in found[code]["fix"]
+    assert not samples or len(closing(symd, *inputs)) == 1
+
+
+def test_every_report_ends_with_the_two_worst_problems(symd, tmp_path):
+    recording, perf_map = sound_recording(tmp_path)
+    inputs = recording.save(tmp_path / "perf.data"), perf_map
+    assert "Problem" not in symd("perf", *inputs)
+    for harm in lose(50), recurse, hide_kernel:
+        harm(recording)
+    recording.save(inputs[0])
+    for view in [], ["-f", "tree"], ["--by", "line"], ["--callers", "work"]:
+        *_, first, second = symd.run("perf", *view, *inputs,
+                                     env={"COLUMNS": 200}).stdout.splitlines()
+        assert first.startswith("Problem: 50% of call chains break")
+        assert second.startswith("Problem: perf lost") and "(1 more in 'symd doctor')" in second
+    assert "Problem" not in symd.run("perf", "-f", "folded", *inputs).stdout
+
+
+@pytest.mark.parametrize("absent, is_told", [(1, False), (3, True)])
+def test_a_module_under_a_thousandth_gets_no_warning(symd, tmp_path, absent, is_told):
+    recording, perf_map = sound_recording(tmp_path, 2000)
+    recording.mmap("/absent", 0x50000, 0x1000, build_id="ab" * 20)
+    for _ in range(absent):
+        recording.sample(0x50010)
+    result = symd.run("perf", recording.save(tmp_path / "perf.data"), perf_map)
+    assert ("absent" in result.stderr) == is_told and "Problem" not in result.stdout
 
 
 @pytest.mark.parametrize("flag", ["-g", "-s"])

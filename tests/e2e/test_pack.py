@@ -8,7 +8,7 @@ from support import CORPUS, corpus, pack
 from support import perf_data as data
 from support.perf_data import Recording, named_code, parse_folded
 from support.process import run
-from support.recording import Perf, code_segment_of
+from support.recording import Perf, code_segment_of, without_problems
 
 TEXT = 0xffffffffa3000000
 BUILD_ID = "ab" * 20
@@ -44,7 +44,7 @@ def folded(symd, *arguments, **options):
 
 
 def outputs(symd, path, **options):
-    return [symd.run("perf", *flags, path, **options).stdout
+    return [without_problems(symd.run("perf", *flags, path, **options).stdout)
             for flags in (["-f", "script"], ["--stats"], ["--no-repair", "--time=+0.1,"])]
 
 

@@ -16,7 +16,7 @@ from support import perf_data as data
 from support.arm import Arm
 from support.perf_data import Recording, named_code, parse_folded
 from support.process import run
-from support.recording import build_pprof, build_tasks, code_segment_of, parse_script
+from support.recording import build_pprof, build_tasks, code_segment_of, parse_script, without_problems
 
 HOSTILE = "</text><script>window.hacked=1</script>]]>&amp;"
 AWKWARD = "f::<[u8; 2]>\x1b\udcff\uffff"
@@ -88,18 +88,18 @@ def test_report(symd, inputs):
     assert ["0.0%", "40.0%", "in_child", "tasks"] in rows
     assert re.search(r"40\.0%  \S*tasks\.c:\d+ +count_down", report)
     assert LONG in report and "\x1b" not in report
-    assert len(symd("perf", "--top", "1", "--no-fold", *inputs).split("\n")) == 12
+    assert without_problems(symd("perf", "--top", "1", "--no-fold", *inputs)).count("\n") == 11
 
 
 @pytest.mark.parametrize("columns", [40, 80, 133])
 def test_the_report_fits_the_terminal(symd, inputs, columns):
     ours, theirs = pty.openpty()
-    termios.tcsetwinsize(theirs, (25, columns))
+    termios.tcsetwinsize(theirs, (30, columns))
     run("sh", "-c", f'"$@" >{os.ttyname(theirs)}', "sh",
         symd.program, "perf", "--color=never", "--no-pager", *inputs, env=symd.env)
     lines = os.read(ours, 65536).decode(errors="replace").split("\r\n")
     os.close(ours), os.close(theirs)
-    assert max(map(len, lines)) <= columns and 10 < len(lines) <= 25
+    assert max(map(len, lines)) <= columns and 10 < len(lines) <= 30
 
 
 def test_script(symd, inputs):

@@ -13,7 +13,7 @@ import pytest
 from support.made_up import REGISTRY, RUST, MadeUp, from_other_systems
 from support.perf_data import Recording, named_code, parse_folded
 from support.process import run
-from support.recording import parse_script
+from support.recording import parse_script, without_problems
 
 TOKIO = f"{REGISTRY}/tokio-1.40.0/src"
 PLACES = {
@@ -138,8 +138,8 @@ def test_the_order_of_samples_shows_nowhere(symd, app):
 def test_callers_and_callees(symd, app):
     inputs = app.recording({f"{RUNTIME};app::main;app::parse;{GROWING};alloc::vec::copy": 6,
                             f"{RUNTIME};app::render;{GROWING}": 3, "app::main": 1})
-    rows = [re.split("  +", line.strip()) for line in symd(
-        "perf", "--callers=grow", *inputs).splitlines() if line]
+    rows = [re.split("  +", line.strip()) for line in without_problems(symd(
+        "perf", "--callers=grow", *inputs)).splitlines() if line]
     assert rows == [
         ["alloc::vec::grow: 30.0% self, 90.0% total, of 10 samples of cycles"],
         ["Total", "Callers, and theirs", "Call site", "Through"],

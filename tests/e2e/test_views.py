@@ -9,7 +9,7 @@ from support import corpus
 from support.made_up import COMMIT, REGISTRY, RUST, MadeUp, mangled
 from support.perf_data import Recording, parse_folded
 from support.process import run
-from support.recording import code_segment_of, record_shares, recording_of
+from support.recording import code_segment_of, record_shares, recording_of, without_problems
 
 # A function, the file that it claims to be in, and how that is shown.
 PLACES = [
@@ -67,7 +67,7 @@ def test_crates(symd, made_up, names):
 
 def test_modules_and_threads(symd, made_up):
     assert table(symd, *made_up, "--by=module") == {"app": (100, 100)}
-    assert symd("perf", *made_up, "--by=thread").endswith("Thread\n100.0%  app (1)\n")
+    assert "Thread\n100.0%  app (1)\n\n" in symd("perf", *made_up, "--by=thread")
 
 
 @pytest.mark.parametrize("options, expected", [
@@ -149,7 +149,7 @@ def test_folded_functions_are_named(symd, tmp_path):
     stacks = {("first_twin", "main"): 3, ("plain", "main"): 1}
     folded = recording_of(corpus.build("twins-folded-lld"), tmp_path / "folded", stacks)
     assert re.search(r"folded into one\n 75.0%  (first|second)_twin\n +or (?!\1)\w+_twin\n\Z",
-                     symd("perf", *folded))
+                     without_problems(symd("perf", *folded)))
     assert "folded" not in symd("perf", *folded, "--by=module")
     apart = recording_of(corpus.build("twins"), tmp_path / "apart", stacks)
     assert "folded" not in symd("perf", *apart)

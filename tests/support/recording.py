@@ -55,6 +55,11 @@ class Perf:
             "comm,tid,time,period,event,ip,sym,symoff,dso", cwd=recording.parent).stdout)
 
 
+def without_problems(report):
+    """A made-up recording has many, and a report ends with them."""
+    return report.partition("\nProblem: ")[0]
+
+
 def parse_script(text):
     samples = []
     for block in text.split("\n\n")[:-1]:

@@ -59,7 +59,7 @@ static void examine_recordings(struct findings *findings, struct profile_options
 {
     CLEANUP(session_free) struct session session = {0};
     CLEANUP(examiner_free) struct examiner examiner;
-    examiner_start(&examiner, findings, &session, true);
+    examiner_start(&examiner, findings, &session);
     options->session.resolver.observer = examiner.observer;
     options->allows_no_samples = true;
     struct symd_error error;

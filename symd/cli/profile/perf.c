@@ -189,8 +189,7 @@ static bool write_stats(const struct session *session, const char *path, struct 
            profile_output_commit(&output, error);
 }
 
-static bool show(const struct session *session, const struct request *request,
-                 struct symd_error *error)
+static bool show(struct session *session, const struct request *request, struct symd_error *error)
 {
     CLEANUP(source_texts_free)
     struct source_texts texts = {&request->sources.places,

@@ -202,7 +202,7 @@ void profile_options_for_people(struct profile_options *options)
 
 void profile_options_fit_terminal(struct profile_options *options, unsigned tables)
 {
-    const unsigned other_lines = 12, fewest_rows = 5, usual_rows = 20;
+    const unsigned other_lines = 15, fewest_rows = 5, usual_rows = 20;
     struct view *view = &options->view;
     struct winsize size = {0};
     view->is_terminal = !options->output && isatty(STDOUT_FILENO);

@@ -3,6 +3,7 @@
 #include "symd/cli/common/console.h"
 #include "symd/cli/profile/profile_load.h"
 #include "symd/cli/profile/profile_output.h"
+#include "symd/doctor/recording.h"
 #include "symd/profile/events.h"
 #include "symd/session/coverage.h"
 #include "symd/view/name_text.h"
@@ -103,7 +104,17 @@ static bool has_times(const struct profile *profile, struct symd_error *error)
     return true;
 }
 
-bool profile_show(const struct session *session, const struct profile_options *options,
+static const char *list_problems(struct text *lines, struct session *session)
+{
+    CLEANUP(findings_free) struct findings findings = {0};
+    CLEANUP(examiner_free) struct examiner examiner;
+    examiner_start(&examiner, &findings, session);
+    examiner_finish(&examiner);
+    findings_write_gists(&findings, lines);
+    return text_terminated(lines);
+}
+
+bool profile_show(struct session *session, const struct profile_options *options,
                   const struct output_format *format, struct symd_error *error)
 {
     if (format->write == write_timeline && !has_times(&session->profile, error))
@@ -119,6 +130,9 @@ bool profile_show(const struct session *session, const struct profile_options *o
         return false;
     }
     scene.view.function = options->function ? &function : NULL;
+    AUTO_TEXT struct text problems = {0};
+    if (format->traits & FORMAT_IS_REPORT)
+        scene.view.closing = list_problems(&problems, session);
 
     AUTO_OUTPUT struct profile_output output;
     if (!profile_output_open(&output, options->output, error))

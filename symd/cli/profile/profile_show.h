@@ -8,7 +8,7 @@
 /* Before loading: gives what the user left open the format's defaults. */
 void profile_prepare(struct profile_options *options, const struct output_format *format);
 
-bool profile_show(const struct session *session, const struct profile_options *options,
+bool profile_show(struct session *session, const struct profile_options *options,
                   const struct output_format *format, struct symd_error *error);
 
 #endif
