@@ -3,7 +3,7 @@ doc_folder = get_option('datadir') / 'doc/symd'
 install_subdir('../../docs', install_dir: doc_folder, strip_directory: true)
 
 # These come from the program's own help texts, so it must run here. Nobody installs a sanitized one.
-if meson.can_run_host_binaries() and get_option('b_sanitize') == 'none'
+if not meson.is_cross_build() and get_option('b_sanitize') == 'none'
   custom_target(
     'manuals',
     input: ['generate.py', 'completion.py', 'help.py', 'man.py'],

@@ -45,7 +45,7 @@ libsymd = shared_library(
 custom_target(
   input: ['archive.sh', 'symd.map', static_library('symd-layers', dependencies: layers)],
   output: 'libsymd.a',
-  command: ['sh', '@INPUT@', '@OUTPUT@'],
+  command: ['sh', '@INPUT@', '@OUTPUT@', meson.get_compiler('c').cmd_array()],
   install: true,
   install_dir: get_option('libdir'),
 )
