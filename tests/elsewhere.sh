@@ -25,7 +25,7 @@ compile() {
 make_inputs() {
     rm -rf "$1" && mkdir "$1"
     objcopy --compress-debug-sections=zlib "$root/build/symd" "$1/program"
-    nm "$1/program" | awk '$2 ~ /[tT]/ { print "0x" $1 }' >"$1/addresses"
+    nm "$1/program" | awk '$2 ~ /^[tT]$/ { print "0x" $1 }' >"$1/addresses"
     perf record -q -N -e cpu-clock:u -F 10000 -g -o "$1/perf.data" -- \
         "$1/program" verify "$1/program" >/dev/null
 }

@@ -16,7 +16,8 @@ from support import perf_data as data
 from support.arm import Arm
 from support.perf_data import Recording, named_code, parse_folded
 from support.process import run
-from support.recording import build_pprof, build_tasks, code_segment_of, parse_script, without_problems
+from support.recording import (build_pprof, build_tasks, code_segment_of, parse_script,
+                               without_problems)
 
 HOSTILE = "</text><script>window.hacked=1</script>]]>&amp;"
 AWKWARD = "f::<[u8; 2]>\x1b\udcff\uffff"
