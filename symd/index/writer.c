@@ -80,7 +80,6 @@ bool index_write(struct decoder *decoder, const struct build_id *id, const char 
         [TABLE_STRINGS] = {.head = BYTES_OF(tables.strings.bytes)},
     };
     struct index_header header = {
-        .magic = INDEX_MAGIC,
         .version = INDEX_VERSION,
         .holdings = decoder_inputs_holdings(&decoder->inputs),
         .symbol_table_size = elf_symbol_table_size(decoder->inputs.symbols),
@@ -88,6 +87,7 @@ bool index_write(struct decoder *decoder, const struct build_id *id, const char 
                   (decoder->layout.has_mode_bit ? TRAIT_MODE_BIT : 0U),
         .build_id = *id,
     };
+    memcpy(header.magic, INDEX_MAGIC, sizeof header.magic);
     *image = assemble(&header, parts);
     *size = header.file_size;
     return *image || fail_memory(error);
