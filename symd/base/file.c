@@ -148,6 +148,21 @@ const char *path_base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+static struct bytes stem_of(const char *path)
+{
+    const char *name = starts_with(path, "/memfd:") ? path + strlen("/memfd:") : path;
+    name = path_base_name(name);
+    const char *note = strstr(name, " (deleted)");
+    size_t length = strcspn(name, ".");
+    return (struct bytes){(const uint8_t *)name,
+                          note ? min_u64(length, (size_t)(note - name)) : length};
+}
+
+bool is_same_program_name(const char *one, const char *other)
+{
+    return stem_of(one).size && bytes_equal(stem_of(one), stem_of(other));
+}
+
 char *string_format(const char *format, ...)
 {
     char *path;

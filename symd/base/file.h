@@ -46,6 +46,9 @@ bool file_has_stamp(const char *path, const struct file_stamp *stamp);
 /* The part of `path` after its last slash. */
 const char *path_base_name(const char *path);
 
+/* Whether two paths end in one name, but for endings such as .debug, .so.6 and " (deleted)". */
+bool is_same_program_name(const char *one, const char *other);
+
 /* A formatted string that the caller frees, or NULL. */
 __attribute__((format(printf, 1, 2))) char *string_format(const char *format, ...);
 

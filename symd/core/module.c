@@ -4,6 +4,7 @@
 #include "symd/core/scout.h"
 #include "symd/decoder/trouble.h"
 #include "symd/locate/fetch.h"
+#include "symd/locate/keep.h"
 
 #include <symd/module.h>
 #include <sys/stat.h>
@@ -108,6 +109,15 @@ static void forget_search(struct symd_module *module)
     module->located.done = false;
 }
 
+/* Tools such as patchelf move segments within a file, and keep its build-id. */
+static bool take_segments(struct index *index, const struct elf_file *named)
+{
+    if (!named || !(named->holdings & ELF_HOLDS_CODE))
+        return true;
+    index->layout.segments.count = 0;
+    return layout_add_segments(&index->layout, named);
+}
+
 static struct index *find_index(struct symd_module *module)
 {
     struct symd_symbolizer *symbolizer = module->symbolizer;
@@ -128,7 +138,9 @@ static struct index *find_index(struct symd_module *module)
             module->files.needless = index->holdings;
         module_locate(module, NULL);
     }
-    bool serves = index_covers(index, &module->files);
+    bool serves = index_covers(index, &module->files) &&
+                  !store_has_twin(&symbolizer->store, module->files.named) &&
+                  take_segments(index, module->files.named);
     symbolizer_notify(symbolizer, SYMD_NOTICE_SEARCH, "%s: %s", path,
                       serves ? "using this index"
                              : "not used, as it was made from poorer or other files");

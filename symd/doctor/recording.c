@@ -235,7 +235,7 @@ static void judge_recording(const struct examiner *examiner, size_t index,
         finding_sum_up(finding, HARM_SAMPLES,
                        "perf lost %.0f%% of the samples; record with '-m 16M'", lost);
     }
-    if (examiner->lacks_build_ids[index] && !recording->pack) {
+    if (examiner->lacks_build_ids[index] && !recording->pack && !recording->has_ids_in_mappings) {
         finding = findings_add(
             findings, SEVERITY_PROBLEM, "recording_without_build_ids", name,
             "record with 'perf record --buildid-mmap'; to keep this one, run 'symd pack' "

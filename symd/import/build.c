@@ -58,7 +58,8 @@ static bool check_identity(const struct build *build, struct symd_error *error)
         AUTO_FREE char *path = store_path(build->import->search.store, &named->build_id, kind);
         AUTO_ELF struct elf_file *stored = path ? elf_file_open(path, NULL) : NULL;
         if (stored && build_id_equal(&stored->build_id, &named->build_id) &&
-            !is_same_build(stored, named))
+            (!is_same_build(stored, named) ||
+             (kind == STORE_EXECUTABLE && store_has_twin(build->import->search.store, named))))
             return fail(error, SYMD_ERROR_AMBIGUOUS,
                         "%s: the cache has different code under the same build-id; to replace it, "
                         "first run 'symd cache remove %s'",
@@ -259,6 +260,7 @@ bool import_build(struct import *import, const struct build_job *job, unsigned t
         import_fail(import, &error);
         return false;
     }
+    store_note_origin(import->search.store, build.files.named);
     bool changed = build.draft.names.count != 0;
     if (changed || !job->only_split_files)
         report(&build);

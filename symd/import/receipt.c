@@ -53,6 +53,9 @@ static bool still_holds(struct receipt *receipt, FILE *file)
         unsigned long kinds = strtoul(line, &id, 10);
         if (*id != ' ' || (kinds & ~stored_kinds(receipt, id + 1)))
             return strcmp(line, "end") == 0;
+        struct build_id build = build_id_parse(id + 1);
+        if (!vector_push(&receipt->ids, build))
+            return false;
     }
     return false;
 }
@@ -66,13 +69,15 @@ struct receipt receipt_find(struct symd_symbolizer *symbolizer, const char *inpu
         fclose(file);
     }
     if (!receipt.holds)
-        receipt.other_files = 0;
+        receipt.other_files = receipt.ids.count = 0;
     return receipt;
 }
 
 void receipt_add_build(struct receipt *receipt, const char *build_id)
 {
     text_format(&receipt->builds, "%u %s\n", stored_kinds(receipt, build_id), build_id);
+    struct build_id id = build_id_parse(build_id);
+    receipt->builds.failed |= !receipt->holds && !vector_push(&receipt->ids, id);
 }
 
 void receipt_write(struct receipt *receipt)
@@ -92,4 +97,5 @@ void receipt_free(struct receipt *receipt)
 {
     free(receipt->path);
     text_free(&receipt->builds);
+    vector_free(&receipt->ids);
 }

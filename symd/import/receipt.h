@@ -6,14 +6,17 @@
 #ifndef IMPORT_RECEIPT_H
 #define IMPORT_RECEIPT_H
 
+#include "symd/base/build_id.h"
 #include "symd/base/text.h"
+#include "symd/base/vector.h"
 
 #include <symd/symd.h>
 
 struct receipt {
     struct symd_symbolizer *symbolizer;
-    char *path;         /* NULL if the input is no archive, or there is no cache */
-    struct text builds; /* a line for each */
+    char *path;                  /* NULL if the input is no archive, or there is no cache */
+    struct text builds;          /* a line for each */
+    VECTOR(struct build_id) ids; /* the same builds, even if it holds */
     bool holds;
     /* How many of the archive's other files it takes to reach the last one that was of use. */
     size_t other_files;

@@ -3,6 +3,8 @@
 #include "symd/base/file.h"
 #include "symd/elf/layout.h"
 
+#include <sys/xattr.h>
+
 enum {
     HOLDINGS_SHIFT = 48,
     FEWEST_BLANKED = 16, /* bytes; fewer may be a constant that was changed */
@@ -68,6 +70,33 @@ static bool has_same_instructions(const struct elf_file *a, const struct elf_fil
 bool is_same_code(const struct elf_file *a, const struct elf_file *b)
 {
     return is_same_build(a, b) && has_same_instructions(a, b);
+}
+
+/* An attribute of the entry's folder: the stamp of the file that was last added to it. */
+#define ORIGIN "user.symd.origin.1"
+
+bool store_has_twin(const struct store *store, const struct elf_file *file)
+{
+    if (!file || !(file->holdings & ELF_HOLDS_CODE))
+        return false;
+    struct file_stamp origin;
+    AUTO_FREE char *entry = store_file_path(store, &file->build_id, "");
+    if (!entry || (getxattr(entry, ORIGIN, &origin, sizeof origin) == sizeof origin &&
+                   origin.inode && memcmp(&origin, &file->stamp, sizeof origin) == 0))
+        return false;
+    AUTO_FREE char *path = store_path(store, &file->build_id, STORE_EXECUTABLE);
+    AUTO_ELF struct elf_file *stored = path ? elf_file_open(path, NULL) : NULL;
+    return stored && is_same_build(stored, file) && !has_same_instructions(stored, file) &&
+           !is_blanked_copy(stored->image, file->image) &&
+           !is_blanked_copy(file->image, stored->image);
+}
+
+void store_note_origin(const struct store *store, const struct elf_file *file)
+{
+    bool has_code = file && (file->holdings & ELF_HOLDS_CODE);
+    AUTO_FREE char *entry = has_code ? store_file_path(store, &file->build_id, "") : NULL;
+    if (entry)
+        setxattr(entry, ORIGIN, &file->stamp, sizeof file->stamp, 0);
 }
 
 bool is_worth_keeping(const struct draft *draft, enum store_kind kind, const struct elf_file *file,

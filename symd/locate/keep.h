@@ -21,6 +21,12 @@ bool is_same_build(const struct elf_file *a, const struct elf_file *b);
 /* The same, and where both have the instructions, they are equal. A running kernel's are not. */
 bool is_same_code(const struct elf_file *a, const struct elf_file *b);
 
+/* Whether the cache has another program under this one's build-id. `file` may be NULL. */
+bool store_has_twin(const struct store *store, const struct elf_file *file);
+
+/* Spares store_has_twin() the comparison for as long as the file stays as it is. */
+void store_note_origin(const struct store *store, const struct elf_file *file);
+
 /* Whether `copy` differs only in having zeros, as a crash or a bad disk leaves them. */
 bool is_blanked_copy(struct bytes copy, struct bytes original);
 

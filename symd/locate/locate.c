@@ -182,6 +182,15 @@ static void cast(struct hunt *hunt, struct elf_file *file)
         take_dwarf(hunt, file);
 }
 
+/* A stored debug file has no instructions, but the program beside it has. */
+static bool is_in_entry_of_twin(const struct walk *walk, const struct elf_file *file)
+{
+    const struct hunt *hunt = walk->context;
+    AUTO_FREE char *entry = store_file_path(walk->search->store, walk->id, "");
+    return entry && starts_with(file->path, entry) &&
+           store_has_twin(walk->search->store, hunt->files->named);
+}
+
 /* Build-ids decide where both files have one: tools such as dwz change a debug file's CRC. */
 static bool belongs(const struct walk *walk, const struct elf_file *file, enum clue clue)
 {
@@ -193,7 +202,7 @@ static bool belongs(const struct walk *walk, const struct elf_file *file, enum c
             mismatch = "its CRC is not the one in the debug link";
     } else if (!has_wanted_id(walk, file, clue)) {
         return false;
-    } else if (first && !is_same_build(first, file) &&
+    } else if (first && (!is_same_code(first, file) || is_in_entry_of_twin(walk, file)) &&
                !((first->holdings & ELF_HOLDS_CODE) && elf_is_displaced_copy(first, file))) {
         mismatch = "the build-id is the same, but the code is not";
     }

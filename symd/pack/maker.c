@@ -206,10 +206,21 @@ static void on_list(void *context, const struct naming *naming, const struct sym
     sources->symbols_bias = bias;
 }
 
+static void on_jitdump(void *context, const char *name, const struct text *contents)
+{
+    struct pack_maker *maker = context;
+    uint32_t *number = shared_member(maker, hash_bytes(contents->data, contents->length));
+    if (!number || *number != NO_ID || !(*number = add_text(maker, MEMBER_SYMBOLS, name, contents)))
+        return;
+    manifest_put_line(&maker->recordings, "jitdump");
+    manifest_put_string(&maker->recordings, "name", name);
+    manifest_put_string(&maker->recordings, "file", member_at(maker, *number)->name);
+}
+
 void pack_maker_start(struct pack_maker *maker, const pack_list *inputs, bool wants_binaries)
 {
     *maker = (struct pack_maker){
-        .observer = {on_recording, on_file, on_list, maker},
+        .observer = {on_recording, on_file, on_list, on_jitdump, maker},
         .inputs = inputs,
         .wants_binaries = wants_binaries,
         .spool = -1,

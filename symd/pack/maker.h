@@ -50,7 +50,7 @@ struct pack_maker {
     bool wants_binaries;
     VECTOR(struct pack_member) members;
     VECTOR(struct module_sources) modules;
-    struct text recordings; /* their lines of the manifest */
+    struct text recordings; /* their lines of the manifest, and those of their jitdumps */
     uint32_t recording_count;
     struct id_map shared; /* the members that may be wanted again, by a hash */
     int spool;

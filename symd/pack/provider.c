@@ -17,19 +17,21 @@ static struct packed find_packed(const pack_list *packs, struct resolver *resolv
                                  const struct image *image)
 {
     uint32_t number = image_recording(&resolver->images, image)->pack;
-    const struct pack *pack = number ? packs->items[number - 1] : NULL;
-    return (struct packed){pack, pack ? pack_find_module(pack, resolver->profile, &image->identity)
-                                      : NULL};
+    if (!number)
+        return (struct packed){0};
+    const struct pack *pack = packs->items[number - 1];
+    return (struct packed){pack, pack_find_module(pack, resolver->profile, &image->identity)};
 }
 
 static enum cause stated_cause(const struct image *image, struct packed packed)
 {
     const char *code = packed.line ? manifest_string(packed.line, "cause") : "";
+    bool is_vdso = image->identity.kind == IMAGE_VDSO;
     for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++)
         if (strcmp(cause_text(cause)->code, code) == 0)
-            return cause == CAUSE_STRIPPED && image->identity.kind == IMAGE_VDSO
-                       ? CAUSE_VDSO_STRIPPED
-                       : cause;
+            return is_vdso && cause == CAUSE_STRIPPED       ? CAUSE_VDSO_STRIPPED
+                   : is_vdso && cause == CAUSE_KERNEL_NO_ID ? CAUSE_VDSO_NO_ID
+                                                            : cause;
     return CAUSE_NONE;
 }
 
@@ -101,18 +103,24 @@ static bool is_in_doubt(const struct resolver *resolver, struct packed packed)
 static bool name(void *state, struct naming *naming)
 {
     struct packed packed = find_packed(state, naming->resolver, naming->image);
+    if (!packed.pack)
+        return false;
     bool has_index = name_from_index(naming, packed);
     bool has_symbols = naming->unnamed.count && name_from_symbols(naming, packed);
     if (has_index || has_symbols || !is_in_doubt(naming->resolver, packed))
         return has_index || has_symbols;
+    /* A program among the inputs may still be the one that ran. */
+    naming->image->is_ambiguous = true;
     naming->image->cause = CAUSE_AMBIGUOUS;
-    return true;
+    return !naming->resolver->named.count;
 }
 
 /* The table stays NULL if the maker needed none. */
 static bool open_table(void *state, struct resolver *resolver, struct image *image)
 {
     struct packed packed = find_packed(state, resolver, image);
+    if (!packed.pack)
+        return false;
     const struct pack_file *skeleton = pack_find_file(packed.pack, packed.line, "unwind");
     if (skeleton) {
         struct elf_file *file = skeleton_open(packed.pack->name, skeleton->contents);
@@ -122,6 +130,8 @@ static bool open_table(void *state, struct resolver *resolver, struct image *ima
                           "use a newer symd",
                           packed.pack->name, image->path);
         image->table = unwind_table_open(file);
+        if (image->table)
+            image->table->offset_bias = manifest_number(packed.line, "index-bias");
         image->has_sought_debug_frame = true;
     }
     return pack_find_file(packed.pack, packed.line, "index") || is_in_doubt(resolver, packed);
@@ -150,4 +160,19 @@ const char *pack_warning_of(const pack_list *packs, struct resolver *resolver,
 {
     struct packed packed = find_packed(packs, resolver, image);
     return packed.line ? manifest_string(packed.line, "warning") : NULL;
+}
+
+bool pack_offer_jitdumps(const struct pack *pack, uint32_t number, struct jitdumps *jitdumps)
+{
+    vector_each(line, &pack->manifest.lines) {
+        const struct pack_file *file =
+            manifest_is(line, "jitdump") ? pack_find_file(pack, line, "file") : NULL;
+        if (!file)
+            continue;
+        AUTO_TEXT struct text contents = {0};
+        text_append(&contents, file->contents.data, file->contents.size);
+        if (!jitdumps_add(jitdumps, manifest_string(line, "name"), &contents, NO_ID, number))
+            return false;
+    }
+    return true;
 }

@@ -6,7 +6,11 @@
 #include "symd/base/text.h"
 #include "symd/profile/profile.h"
 
-/* Appends the name that an event has on every kind of core: cpu_atom/cycles/P is cycles:P. */
+/*
+ * Appends the name that an event has on all of Intel's kinds of core: cpu_atom/cycles/P is
+ * cycles:P. Other families show only once all events are known, and are made when events are
+ * selected.
+ */
 void event_family(struct text *family, const char *name);
 
 /* Whether two events count the same thing, as cycles:P and cpu_core/cycles/u do. */

@@ -112,9 +112,13 @@ uint32_t profile_add_thread(struct profile *profile, struct profile_thread threa
 
 uint32_t profile_add_event(struct profile *profile, struct profile_event event)
 {
-    for (uint32_t i = 0; i < profile->events.count; i++)
-        if (profile->events.items[i].name == event.name)
+    event.recordings = UINT64_C(1) << profile->recordings.count % 64;
+    for (uint32_t i = 0; i < profile->events.count; i++) {
+        if (profile->events.items[i].name == event.name) {
+            profile->events.items[i].recordings |= event.recordings;
             return i;
+        }
+    }
     bool was_pushed = vector_push(&profile->events, event);
     return pushed_id(profile, was_pushed, profile->events.count);
 }

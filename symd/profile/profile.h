@@ -115,8 +115,9 @@ enum activity {
 };
 
 struct profile_event {
-    uint32_t name;   /* string: as recorded */
-    uint32_t family; /* string: the name that the kinds of core in a hybrid processor share */
+    uint32_t name;       /* string: as recorded */
+    uint32_t family;     /* string: the name that the kinds of core in a hybrid processor share */
+    uint64_t recordings; /* that have it: a bit for each, modulo 64 */
     enum event_unit unit;
     enum activity activity;
     uint64_t frequency; /* if not 0: it takes so many samples in a second of processor time */

@@ -15,6 +15,7 @@ struct recorded_kernel {
     uint32_t symbol; /* string: the symbol that lay at `base` */
     uint64_t base;
     uint64_t size;
+    uint32_t list; /* string: the path of a kallsyms that was saved with the recording */
 };
 
 struct recording {
@@ -36,6 +37,7 @@ struct recording {
     bool has_frame_pointer_chains; /* and no better kind */
     bool is_summed; /* a pprof file or a dump, which has no times and was not made by perf */
     bool has_waits; /* it tells when threads did not run */
+    bool has_ids_in_mappings; /* from --buildid-mmap */
     bool is_pipe;
     bool is_compressed;
     bool is_incomplete; /* it is truncated or damaged */

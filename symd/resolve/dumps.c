@@ -37,8 +37,9 @@ struct replay {
     struct resolver *resolver;
     id_vector stack;
     uint64_t done;
-    uint64_t foreign;      /* samples of a machine that we cannot unwind */
-    uint64_t past_copy;    /* stacks that were deeper than their dump */
+    uint64_t foreign;   /* samples of a machine that we cannot unwind */
+    uint64_t past_copy; /* stacks that were deeper than their dump */
+    uint64_t on_other_stack;
     uint64_t dump_size;    /* the largest */
     struct id_map stopped; /* by module: how many stacks it could not take further */
 };
@@ -67,7 +68,9 @@ static void unwind(struct replay *replay, const struct stack_dump *dump)
         .space = dump->space,
     };
     struct stack_end end = unwind_thread(replay->resolver, &thread, &replay->stack);
-    if (end.why == STEP_PAST_COPY) {
+    if (end.has_changed_stacks && end.why != STEP_OUTERMOST) {
+        replay->on_other_stack++;
+    } else if (end.why == STEP_PAST_COPY) {
         replay->past_copy++;
     } else if (end.why != STEP_OUTERMOST && end.module != PROFILE_UNKNOWN) {
         uint32_t *count = id_map_slot(&replay->stopped, end.module);
@@ -121,13 +124,14 @@ static const char *why_stacks_end_in(const struct image *image)
     if (!image->table)
         return "whose unwind tables were not found; add the program or library itself, as it was "
                "recorded, to the inputs";
-    return "whose unwind tables do not cover that code; build it with "
-           "-fasynchronous-unwind-tables or -C force-unwind-tables=yes";
+    return "whose unwind tables do not cover that code; if a compiler wrote it, build it with "
+           "-fasynchronous-unwind-tables or -C force-unwind-tables=yes, and otherwise record with "
+           "-g";
 }
 
 static void warn_of_short_stacks(const struct replay *replay)
 {
-    const uint64_t largest_dump = 65528, largest_in_practice = 60000;
+    const uint64_t largest_in_practice = 60000;
     const struct resolver *resolver = replay->resolver;
     const struct profile *profile = resolver->profile;
     const char *name =
@@ -137,10 +141,17 @@ static void warn_of_short_stacks(const struct replay *replay)
                       "%s: stack dumps are unwound only for 64-bit x86 and Arm programs, so "
                       "callers are missing; build with frame pointers and record with -g",
                       name);
-    double share = notable_share(replay, replay->past_copy);
+    double share = notable_share(replay, replay->on_other_stack);
+    if (share > 0)
+        resolver_warn(
+            resolver,
+            "%s: %.1f%% of stacks end at a signal handler on an alternate stack, which no "
+            "dump reaches past; build with frame pointers and record with -g",
+            name, share);
+    share = notable_share(replay, replay->past_copy);
     char larger[64];
     snprintf(larger, sizeof larger, "record with --call-graph dwarf,%u",
-             (unsigned)min_u64(max_u64(4 * replay->dump_size, 8192), largest_dump));
+             (unsigned)min_u64(max_u64(4 * replay->dump_size, 8192), LARGEST_STACK_DUMP));
     if (share > 0)
         resolver_warn(resolver,
                       "%s: %.1f%% of stacks are deeper than their dump, and lack outer callers; %s",

@@ -1,13 +1,17 @@
 #include "symd/resolve/evidence.h"
 
+#include "cache/homes.h"
 #include "symd/base/clock.h"
-#include "symd/base/file.h"
+#include "symd/elf/file.h"
 
-#include <elf.h>
+#include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <linux/fs.h>
+#include <linux/magic.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -87,55 +91,135 @@ static enum agreement compare_generation(int descriptor, uint64_t recorded)
     return generation.actual == (uint32_t)recorded ? AGREEMENT_SAME : AGREEMENT_DIFFERENT;
 }
 
-enum cause judge_file(const struct recording *recording, const struct image *image)
+bool may_be_of_this_host(const struct recording *recording)
+{
+    return compare_host(recording) != AGREEMENT_DIFFERENT;
+}
+
+/* 'perf inject --jit' writes these after the run, and makes up their generation. */
+static bool is_injected(const struct image *image)
+{
+    return fnmatch("jitted-[0-9]*-[0-9]*.so", path_base_name(image->path), 0) == 0;
+}
+
+static enum agreement compare_inode(const struct image *image, int descriptor,
+                                    const struct stat *status)
+{
+    /* An overlay may put the number of a layer in the upper bits. */
+    if (image->identity.inode && (uint32_t)image->identity.inode != (uint32_t)status->st_ino)
+        return AGREEMENT_DIFFERENT;
+    return compare_generation(descriptor, is_injected(image) ? 0 : image->identity.generation);
+}
+
+enum cause judge_file(const struct recording *recording, const struct image *image,
+                      const char *path, bool *is_touched)
 {
     const uint64_t largest_page = 64 << 10;
     const struct identity *identity = &image->identity;
     struct symd_error error;
     struct stat status;
-    AUTO_CLOSE int descriptor = file_open_regular(image->path, &error);
+    AUTO_CLOSE int descriptor = file_open_regular(path, &error);
     if (descriptor < 0 && error.status == SYMD_ERROR_NOT_FOUND)
         return CAUSE_NO_ID_MISSING;
-    if (compare_host(recording) == AGREEMENT_DIFFERENT)
+    if (!may_be_of_this_host(recording))
         return CAUSE_NO_ID_OTHER_MACHINE;
     if (descriptor < 0 || fstat(descriptor, &status) != 0)
         return CAUSE_UNREADABLE;
-
-    /* Writing in place keeps the inode, and may restore the mtime, but never the ctime. */
-    enum agreement generation = compare_generation(descriptor, identity->generation);
-    if ((identity->inode && identity->inode != status.st_ino) ||
-        generation == AGREEMENT_DIFFERENT ||
-        image->extent >= (uint64_t)status.st_size + largest_page ||
-        nanoseconds_of(status.st_ctim) > latest_wall_time(recording, image->first_time))
+    enum agreement inode = compare_inode(image, descriptor, &status);
+    if (inode == AGREEMENT_DIFFERENT || image->extent >= (uint64_t)status.st_size + largest_page)
         return CAUSE_NO_ID_CHANGED;
 
     /* Device numbers come last: they change with reboots, and overlays and btrfs have two. */
     enum agreement kernel = compare_kernel(recording);
     bool is_same_device = identity->inode && identity->device == status.st_dev;
-    bool is_proven = generation == AGREEMENT_SAME || kernel == AGREEMENT_SAME ||
+    bool is_proven = inode == AGREEMENT_SAME || kernel == AGREEMENT_SAME ||
                      (kernel == AGREEMENT_UNKNOWN && is_same_device);
-    return is_proven ? CAUSE_NONE : CAUSE_NO_ID_OTHER_MACHINE;
+    /* Writing in place keeps the inode, and may restore the mtime, but never the ctime. */
+    int64_t mapped = is_injected(image) ? recording->written + SECOND / 50
+                                        : latest_wall_time(recording, image->first_time);
+    if (nanoseconds_of(status.st_ctim) <= mapped)
+        return is_proven ? CAUSE_NONE : CAUSE_NO_ID_OTHER_MACHINE;
+    if (is_touched)
+        *is_touched = is_proven && identity->inode && nanoseconds_of(status.st_mtim) <= mapped;
+    return CAUSE_NO_ID_CHANGED;
 }
 
-bool was_replaced_while_recording(const struct recording *recording, const struct image *image)
+bool is_mapped_file(const struct recording *recording, const struct image *image, const char *path)
 {
-    struct symd_error error;
     struct stat status;
-    AUTO_CLOSE int descriptor = image->identity.inode ? file_open_regular(image->path, &error) : -1;
-    if (descriptor < 0 || fstat(descriptor, &status) != 0 ||
-        compare_host(recording) != AGREEMENT_SAME)
-        return false;
-    int64_t built = nanoseconds_of(status.st_mtim);
-    return (image->identity.inode != status.st_ino ||
-            compare_generation(descriptor, image->identity.generation) == AGREEMENT_DIFFERENT) &&
-           built > latest_wall_time(recording, image->first_time) &&
-           built < latest_wall_time(recording, recording->last_time);
+    AUTO_CLOSE int descriptor = image->identity.inode ? file_open_regular(path, NULL) : -1;
+    return descriptor >= 0 && fstat(descriptor, &status) == 0 && may_be_of_this_host(recording) &&
+           compare_inode(image, descriptor, &status) != AGREEMENT_DIFFERENT;
 }
 
-enum cause judge_perf_map(const struct recording *recording, const struct image *image)
+/* On these, the kernel records the inode of the file behind the one that stat() shows. */
+static bool has_borrowed_inodes(const char *path)
+{
+    struct statfs system;
+    return statfs(path, &system) != 0 || system.f_type == OVERLAYFS_SUPER_MAGIC ||
+           system.f_type == FUSE_SUPER_MAGIC || system.f_type == V9FS_MAGIC;
+}
+
+static int64_t stamped_time(struct statx_timestamp time)
+{
+    return nanoseconds_of((struct timespec){time.tv_sec, time.tv_nsec});
+}
+
+bool was_bystander(const struct recording *recording, const struct image *image, const char *path)
 {
     struct statx status;
-    if (statx(AT_FDCWD, image->path, 0, STATX_BASIC_STATS | STATX_BTIME, &status) != 0)
+    if (!image->identity.inode || compare_host(recording) != AGREEMENT_SAME ||
+        is_mapped_file(recording, image, path) ||
+        statx(AT_FDCWD, path, 0, STATX_BASIC_STATS | STATX_BTIME, &status) != 0)
+        return false;
+    int64_t end = latest_wall_time(recording, recording->last_time);
+    int64_t built = stamped_time(status.stx_mtime);
+    if (has_borrowed_inodes(path))
+        return built > latest_wall_time(recording, image->first_time) && built < end;
+    int64_t born =
+        stamped_time(status.stx_mask & STATX_BTIME ? status.stx_btime : status.stx_ctime);
+    return born <= end && born <= recording->written;
+}
+
+static void close_listing(DIR **folder)
+{
+    if (*folder)
+        closedir(*folder);
+}
+
+enum link_evidence judge_links(const char *path, const char *recorded_path, const char *build_id)
+{
+    struct stat file, link, entry;
+    if (stat(path, &file) != 0 || file.st_nlink < 2)
+        return LINK_NONE;
+    AUTO_FREE char *cache = perf_cache_folder();
+    AUTO_FREE char *place = cache ? string_format("%s%s", cache, recorded_path) : NULL;
+    CLEANUP(close_listing) DIR *builds = place ? opendir(place) : NULL;
+    enum link_evidence evidence = LINK_BY_OTHERS;
+    for (const struct dirent *build; builds && (build = readdir(builds));) {
+        AUTO_FREE char *name = string_format("%s/elf", build->d_name);
+        if (!name || fstatat(dirfd(builds), name, &link, 0) != 0 || link.st_ino != file.st_ino)
+            continue;
+        /* It was another build when perf linked it, and so has been written over. */
+        if (!build_id || !starts_with(build_id, build->d_name))
+            return LINK_NONE;
+        if (fstatat(dirfd(builds), build->d_name, &entry, 0) == 0 &&
+            nanoseconds_of(file.st_ctim) <= nanoseconds_of(entry.st_mtim))
+            evidence = LINK_BY_PERF;
+    }
+    return evidence;
+}
+
+bool has_build_id(const char *path, const struct build_id *recorded)
+{
+    AUTO_ELF struct elf_file *file = recorded->size ? elf_file_open(path, NULL) : NULL;
+    return file && is_recorded_build_id(recorded, &file->build_id);
+}
+
+enum cause judge_jit_file(const struct recording *recording, const char *path, uint64_t time)
+{
+    struct statx status;
+    if (statx(AT_FDCWD, path, 0, STATX_BASIC_STATS | STATX_BTIME, &status) != 0)
         return CAUSE_JIT_NO_MAP;
     if (compare_host(recording) == AGREEMENT_DIFFERENT)
         return CAUSE_JIT_OTHER_PROCESS;
@@ -145,14 +229,14 @@ enum cause judge_perf_map(const struct recording *recording, const struct image 
 
     /* Some runtimes write their map only when asked, which is soon after the recording. */
     const int64_t grace = 300 * SECOND;
-    int64_t changed = nanoseconds_of((struct timespec){.tv_sec = status.stx_mtime.tv_sec});
-    int64_t created = nanoseconds_of((struct timespec){.tv_sec = status.stx_btime.tv_sec});
+    int64_t changed = stamped_time(status.stx_mtime);
+    int64_t created = stamped_time(status.stx_btime);
     if ((status.stx_mask & STATX_BTIME) &&
         created > latest_wall_time(recording, recording->last_time) + grace)
         return CAUSE_JIT_OTHER_PROCESS;
     /* Code that was mapped during the recording cannot be in a map that was finished before. */
-    int64_t uncertainty = 5 * SECOND + 2 * drift(bounded(image->first_time));
-    if (image->first_time && changed < latest_wall_time(recording, image->first_time) - uncertainty)
+    int64_t uncertainty = 5 * SECOND + 2 * drift(bounded(time));
+    if (time && changed < latest_wall_time(recording, time) - uncertainty)
         return CAUSE_JIT_OTHER_PROCESS;
     return CAUSE_NONE;
 }

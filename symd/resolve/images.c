@@ -54,7 +54,9 @@ uint32_t images_add(struct images *images, struct identity identity, uint64_t ba
         struct image image = {.identity = identity,
                               .path = arena_join(&images->paths, parts),
                               .base = base,
+                              .lowest_offset = UINT64_MAX,
                               .first_time = time,
+                              .last_mapping = NO_ID,
                               .served_by = NO_ID,
                               .module = NO_ID};
         if (!image.path || !vector_push(&images->all, image))
@@ -75,6 +77,10 @@ uint32_t images_map(struct images *images, struct space **space, struct identity
             !vector_push(&images->profile->mappings, where))
             return out_of_memory(images);
         images->image_of_mapping.items[images->image_of_mapping.count++] = mapping.image;
+        struct image *image = &images->all.items[mapping.image];
+        image->lowest_offset = min_u64(image->lowest_offset, where.start - base);
+        image->pid = image->last_mapping == NO_ID ? where.pid : image->pid;
+        image->last_mapping = (uint32_t)images->profile->mappings.count - 1;
     }
     return space_map(&images->spaces, space, mapping) ? mapping.image : out_of_memory(images);
 }
@@ -97,6 +103,7 @@ static uint32_t first_of_build(struct images *images, uint32_t id)
 static void pass_on_evidence(struct images *images, const struct image *image)
 {
     struct image *first = &images->all.items[image->served_by];
+    first->lowest_offset = min_u64(first->lowest_offset, image->lowest_offset);
     first->extent = max_u64(first->extent, image->extent);
     first->is_ambiguous |= image->is_ambiguous;
 }

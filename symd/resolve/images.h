@@ -48,11 +48,15 @@ enum location_kind {
 struct image {
     struct identity identity; /* a reader may add the build-id until `served_by` is set */
     const char *path;
-    uint64_t base;       /* where its offset 0 lay when it was first mapped */
-    uint64_t extent;     /* the highest offset that was mapped */
-    uint64_t first_time; /* when it was first mapped; 0 if before the recording */
-    bool is_ambiguous;   /* its path named several files, so its build-id proves nothing */
-    uint32_t served_by;  /* itself or an earlier image; NO_ID until that is needed */
+    uint64_t base;          /* where its offset 0 lay when it was first mapped */
+    uint64_t lowest_offset; /* that was mapped; UINT64_MAX if none was */
+    uint64_t extent;        /* the highest offset that was mapped */
+    uint64_t first_time;    /* when it was first mapped; 0 if before the recording */
+    bool is_ambiguous;      /* its path named several files, so its build-id proves nothing */
+    bool covers_file;       /* it is generated code, mapped where a library's code had been */
+    int32_t pid;            /* that first mapped it */
+    uint32_t last_mapping;  /* in the profile, or NO_ID */
+    uint32_t served_by;     /* itself or an earlier image; NO_ID until that is needed */
 
     uint32_t module;                         /* NO_ID until it has a location */
     struct id_map locations[LOCATION_KINDS]; /* by offset */
@@ -62,6 +66,7 @@ struct image {
 
     /* The providers open these on demand, and the resolver closes them. */
     struct symd_module *file;
+    struct named_input *named; /* that `file` is, if no build-id led to it */
     struct unwind_table *table;
     bool has_sought_file;
     bool has_sought_table;

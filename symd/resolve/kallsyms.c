@@ -114,7 +114,7 @@ static enum cause load_identified(struct kallsyms *kallsyms, struct resolver *re
 static bool is_same_kernel(const struct recorded_kernel *a, const struct recorded_kernel *b)
 {
     return a == b || (a->build_id.size && build_id_equal(&a->build_id, &b->build_id) &&
-                      a->base == b->base && a->symbol == b->symbol);
+                      a->base == b->base && a->symbol == b->symbol && a->list == b->list);
 }
 
 enum cause kallsyms_load(struct kallsyms *kallsyms, struct resolver *resolver,
@@ -127,6 +127,9 @@ enum cause kallsyms_load(struct kallsyms *kallsyms, struct resolver *resolver,
     kallsyms->may_be_stale = false;
     if (!kernel->base || !kernel->symbol)
         return kallsyms->cause = CAUSE_KERNEL_HIDDEN;
+    if (kernel->list &&
+        !load_list(kallsyms, resolver, profile_string(resolver->profile, kernel->list)))
+        return kallsyms->cause = CAUSE_NONE;
     return kallsyms->cause = kernel->build_id.size
                                  ? load_identified(kallsyms, resolver)
                                  : load_unidentified(kallsyms, resolver, recording);

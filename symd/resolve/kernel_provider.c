@@ -33,6 +33,32 @@ static void name_from_vmlinux(struct naming *naming, const char *release)
         name_from_file(naming, file, (struct placement){.bias = address});
 }
 
+/* Without a build-id, the size of its code is all that tells one vmlinux from another. */
+static void name_from_named_vmlinux(struct naming *naming, struct named_input *input)
+{
+    const struct image *image = naming->image;
+    AUTO_MODULE struct symd_module *file = open_named(naming->resolver, input);
+    const char *symbol = profile_string(naming->resolver->profile, image->identity.symbol);
+    uint64_t start, text_end = 0, data_end = 0, size = 0;
+    struct symd_error error;
+    if (!file || !symd_module_find_symbol(file, symbol, &start, &size, &error))
+        return;
+    symd_module_find_symbol(file, "_etext", &text_end, &size, &error);
+    symd_module_find_symbol(file, "_edata", &data_end, &size, &error);
+    bool is_trusted = naming->resolver->options.trust_paths;
+    if (start + image->extent != text_end && start + image->extent != data_end && !is_trusted) {
+        named_input_object(input,
+                           "the recorded kernel had another size; --trust-paths overrides this");
+        return;
+    }
+    if (!is_trusted)
+        resolver_warn(
+            naming->resolver,
+            "%s: taken to be the kernel that ran by its name and size, as no build-id tells",
+            input->input);
+    name_from_file(naming, file, (struct placement){.bias = start});
+}
+
 static void name_kernel(struct kallsyms *kallsyms, struct naming *naming)
 {
     struct image *image = naming->image;
@@ -40,6 +66,10 @@ static void name_kernel(struct kallsyms *kallsyms, struct naming *naming)
     size_t wanted = naming->unnamed.count;
     if (image->identity.build_id.size && image->identity.base)
         name_from_vmlinux(naming, recording->machine.release);
+    vector_each(input, &naming->resolver->named)
+        if (!image->identity.build_id.size && image->identity.base &&
+            naming->unnamed.count == wanted && input->name && starts_with(input->name, "vmlinux"))
+            name_from_named_vmlinux(naming, input);
     if (!naming->unnamed.count)
         return;
     enum cause cause = kallsyms_load(kallsyms, naming->resolver, recording);

@@ -1,13 +1,18 @@
-/* Names for generated code, from the perf-PID.map that its runtime wrote. */
-#ifndef RESOLVE_MAP_PROVIDER_H
-#define RESOLVE_MAP_PROVIDER_H
+/*
+ * Names for generated code, from the perf-PID.map that its runtime wrote. In a PID namespace that
+ * number is not the recorded one, so a map is also known by its addresses.
+ */
+#ifndef SYMD_RESOLVE_MAP_PROVIDER_H
+#define SYMD_RESOLVE_MAP_PROVIDER_H
 
 #include "symd/resolve/resolver.h"
+#include "symd/resolve/symbol_list.h"
 
-/* A map among the inputs. */
+/* A map among the inputs. Its reader fills in the list's text. */
 struct given_map {
     char *name;
-    struct text contents;
+    uint32_t named; /* its place among the named inputs, or NO_ID */
+    struct symbol_list list;
 };
 
 /* The provider's state, which owns the maps. A zeroed one has none. */

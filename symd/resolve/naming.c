@@ -1,5 +1,6 @@
 #include "symd/resolve/naming.h"
 
+#include "symd/base/file.h"
 #include "symd/core/cleanup.h"
 #include "symd/core/provenance.h"
 #include "symd/source/origin.h"
@@ -9,13 +10,12 @@ static struct profile_location *location_of(const struct naming *naming, uint32_
     return &naming->resolver->profile->locations.items[id];
 }
 
-/* A return address may be past the end of its function; the byte before it is in the call. */
-static uint64_t offset_to_look_up(const struct profile_location *location)
+uint64_t offset_to_name(const struct naming *naming, uint32_t id)
 {
-    return location->offset - location->is_return_address;
+    return location_of(naming, id)->offset - location_of(naming, id)->is_return_address;
 }
 
-static void forget_named(struct naming *naming)
+void forget_named(struct naming *naming)
 {
     size_t kept = 0;
     vector_each(id, &naming->unnamed)
@@ -113,12 +113,26 @@ static enum cause cause_of(enum symd_reason reason)
     }
 }
 
+/* However the search came by the file, an input of its build is not one to call unused. */
+static void note_use(named_inputs *list, const struct symd_module_info *info)
+{
+    struct build_id id = build_id_parse(info->build_id ?: "");
+    struct file_stamp stamp = {0};
+    vector_each(input, list) {
+        if (!id.size && !stamp.inode)
+            stamp = file_stamp_of_path(info->name);
+        input->is_used |= id.size ? build_id_equal(&id, &input->id)
+                                  : input->is_on_disk && file_has_stamp(input->input, &stamp);
+    }
+}
+
 void name_from_file(struct naming *naming, struct symd_module *file, struct placement placement)
 {
     const struct resolver_options *wanted = &naming->resolver->options;
     struct profile *profile = naming->resolver->profile;
     bool needs_symbols = wanted->wants_symbol_offsets || wanted->wants_identical_code;
     const struct observer *observer = &wanted->observer;
+    note_use(&naming->resolver->named, symd_module_info(file));
     if (observer->file)
         observer->file(observer->context, naming, file, placement);
     struct symd_lookup_options options = {
@@ -131,8 +145,7 @@ void name_from_file(struct naming *naming, struct symd_module *file, struct plac
     AUTO_RESULTS struct symd_results *results = symd_results_new();
     AUTO_FREE uint64_t *addresses = allocate_zeroed(count, sizeof *addresses);
     for (size_t i = 0; addresses && i < count; i++)
-        addresses[i] =
-            offset_to_look_up(location_of(naming, naming->unnamed.items[i])) + placement.bias;
+        addresses[i] = offset_to_name(naming, naming->unnamed.items[i]) + placement.bias;
     struct symd_error error = {.status = SYMD_ERROR_MEMORY};
     if (!results || !addresses || !symd_lookup(file, addresses, count, &options, results, &error)) {
         profile->failed |= error.status == SYMD_ERROR_MEMORY;
@@ -165,7 +178,8 @@ void name_from_file(struct naming *naming, struct symd_module *file, struct plac
     shown->build_id = profile_add_string(profile, symd_module_info(file)->build_id);
 }
 
-static void add_symbol(struct naming *naming, uint32_t id, const char *symbol, uint64_t offset)
+void name_location(struct naming *naming, uint32_t id, const char *symbol, uint64_t offset,
+                   const char *file, uint32_t line)
 {
     struct profile *profile = naming->resolver->profile;
     enum symd_names style = naming->resolver->options.names;
@@ -173,7 +187,9 @@ static void add_symbol(struct naming *naming, uint32_t id, const char *symbol, u
     char name[4096];
     bool is_raw = style == SYMD_NAMES_RAW || symd_demangle(symbol, strlen(symbol), flags, name,
                                                            sizeof name, NULL) >= sizeof name;
-    struct profile_frame frame = {.linkage_name = profile_add_string(profile, symbol)};
+    struct profile_frame frame = {.linkage_name = profile_add_string(profile, symbol),
+                                  .line = line};
+    frame.file = profile_add_string(profile, line ? file : NULL);
     frame.name = is_raw ? frame.linkage_name : profile_add_string(profile, name);
     location_of(naming, id)->has_symbol = true;
     location_of(naming, id)->symbol_offset = (uint32_t)offset;
@@ -189,9 +205,10 @@ void name_from_list(struct naming *naming, const struct symbol_list *list, uint6
     vector_each(id, &naming->unnamed) {
         const struct profile_location *location = location_of(naming, *id);
         const struct listed_symbol *symbol =
-            symbol_list_at(list, offset_to_look_up(location) + bias);
+            symbol_list_at(list, offset_to_name(naming, *id) + bias);
         if (symbol && strcmp(symbol->module, kernel_module) == 0)
-            add_symbol(naming, *id, symbol->name, location->offset + bias - symbol->address);
+            name_location(naming, *id, symbol->name, location->offset + bias - symbol->address,
+                          NULL, 0);
     }
     naming->image->cause = CAUSE_NO_SYMBOL;
     forget_named(naming);
@@ -204,7 +221,7 @@ void name_from_identity(struct naming *naming)
     AUTO_FREE char *name = strdup(profile_string(profile, naming->image->identity.symbol));
     profile->failed |= !name;
     vector_each(id, &naming->unnamed)
-        add_symbol(naming, *id, name ?: "", location_of(naming, *id)->offset);
+        name_location(naming, *id, name ?: "", location_of(naming, *id)->offset, NULL, 0);
     forget_named(naming);
 }
 

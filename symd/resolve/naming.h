@@ -17,6 +17,14 @@ void name_from_list(struct naming *naming, const struct symbol_list *list, uint6
 /* For an image that is one function, whose name is its identity's `symbol`. */
 void name_from_identity(struct naming *naming);
 
+/* For a provider with a form of its own: name each location, and then forget those. */
+void name_location(struct naming *naming, uint32_t id, const char *symbol, uint64_t offset,
+                   const char *file, uint32_t line);
+void forget_named(struct naming *naming);
+
+/* A return address may be past the end of its function; the byte before it is in the call. */
+uint64_t offset_to_name(const struct naming *naming, uint32_t id);
+
 /* Equal for the named locations of one function, and for all the nameless ones of a module. */
 uint64_t function_key(const struct profile *profile, uint32_t location);
 

@@ -5,15 +5,16 @@
 #include "symd/resolve/evidence.h"
 #include "symd/resolve/symbol_list.h"
 
-static struct symd_module *open_path(struct resolver *resolver, const char *root, const char *path,
-                                     enum symd_status *status)
+struct symd_module *open_path(struct resolver *resolver, const char *root, const char *path,
+                              enum symd_status *status)
 {
     struct symd_error error = {.status = SYMD_ERROR_MEMORY};
     AUTO_FREE char *whole = string_format("%s%s", root, path);
     struct symd_module *file =
         whole ? symd_module_open(resolver->options.symbolizer, whole, &error) : NULL;
-    *status = file ? SYMD_OK : error.status;
-    resolver->profile->failed |= *status == SYMD_ERROR_MEMORY;
+    if (status)
+        *status = file ? SYMD_OK : error.status;
+    resolver->profile->failed |= !file && error.status == SYMD_ERROR_MEMORY;
     return file;
 }
 
@@ -53,6 +54,13 @@ struct symd_module *open_build(struct resolver *resolver, struct image *image,
     if (!file && !(file = symd_module_open_build_id(symbolizer, id.hex, &error)))
         resolver->profile->failed |= error.status == SYMD_ERROR_MEMORY;
     return file;
+}
+
+struct symd_module *open_named(struct resolver *resolver, const struct named_input *input)
+{
+    return input->is_on_disk ? open_path(resolver, "", input->input, NULL)
+                             : symd_module_open_build_id(resolver->options.symbolizer,
+                                                         build_id_format(&input->id).hex, NULL);
 }
 
 const char *trusted_root(const struct resolver *resolver)

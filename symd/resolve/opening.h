@@ -14,6 +14,11 @@ struct symd_module *open_build(struct resolver *resolver, struct image *image,
 /* Whatever is at the image's path; under the sysroot, if paths are trusted. */
 struct symd_module *open_at_path(struct resolver *resolver, struct image *image);
 
+/* These two leave the cause alone. `status` may be NULL. */
+struct symd_module *open_path(struct resolver *resolver, const char *root, const char *path,
+                              enum symd_status *status);
+struct symd_module *open_named(struct resolver *resolver, const struct named_input *input);
+
 /* What to put before a recorded path that is taken on trust. */
 const char *trusted_root(const struct resolver *resolver);
 

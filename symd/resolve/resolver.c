@@ -42,6 +42,7 @@ void resolver_free(struct resolver *resolver)
         if (provider->calls->free)
             provider->calls->free(provider->state);
     vector_free(&resolver->providers);
+    named_inputs_free(&resolver->named);
     images_free(&resolver->images);
 }
 

@@ -11,6 +11,7 @@
 #include "symd/base/notify.h"
 #include "symd/base/text.h"
 #include "symd/resolve/images.h"
+#include "symd/resolve/named_inputs.h"
 
 #include <symd/symd.h>
 
@@ -61,6 +62,8 @@ struct observer {
                  struct placement placement);
     void (*list)(void *context, const struct naming *naming, const struct symbol_list *list,
                  uint64_t bias, const char *kernel_module);
+    /* Once all inputs are read, for each dump that serves a process. */
+    void (*jitdump)(void *context, const char *name, const struct text *contents);
     void *context;
 };
 
@@ -86,6 +89,7 @@ struct resolver {
     struct profile *profile;
     struct images images;
     VECTOR(struct provider) providers;
+    named_inputs named;
     uint32_t named_count; /* of locations */
 };
 

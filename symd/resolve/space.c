@@ -166,3 +166,11 @@ void space_pool_free(struct space_pool *pool)
 {
     arena_free(&pool->arena);
 }
+
+const struct mapping *space_next(const struct space *space, uint64_t address)
+{
+    const struct mapping *next = NULL;
+    for (; space; space = space->sides[address >= space->mapping.end])
+        next = address < space->mapping.end ? &space->mapping : next;
+    return next;
+}

@@ -40,6 +40,9 @@ struct space *space_share(struct space *space);
 void space_release(struct space_pool *pool, struct space **space);
 void space_pool_free(struct space_pool *pool);
 
+/* The lowest range that ends above an address, or NULL. It may be one without code. */
+const struct mapping *space_next(const struct space *space, uint64_t address);
+
 /* The code at an address, or NULL. */
 static inline const struct mapping *space_find(const struct space *space, uint64_t address)
 {

@@ -97,7 +97,7 @@ struct stack_end unwind_thread(struct resolver *resolver, struct stopped_thread 
 {
     struct profile *profile = resolver->profile;
     const struct registers *registers = &thread->registers;
-    struct stack_end end = {STEP_TAKEN, PROFILE_UNKNOWN};
+    struct stack_end end = {STEP_TAKEN, .module = PROFILE_UNKNOWN};
     while (end.why == STEP_TAKEN && stack->count < DEEPEST_STACK && !profile->failed) {
         uint32_t location = images_locate(&resolver->images, thread->space, registers->address,
                                           registers->is_return_address);
@@ -107,8 +107,11 @@ struct stack_end unwind_thread(struct resolver *resolver, struct stopped_thread 
         end.module = profile->locations.items[location].module;
         end.why = step_from(resolver, thread, profile->locations.items[location], stack);
         /* A signal handler returns to the very start of a trampoline, which made no call. */
-        if (end.why == STEP_TAKEN && !registers->is_return_address)
+        if (end.why == STEP_TAKEN && !registers->is_return_address) {
             profile->locations.items[location].is_return_address = false;
+            uint64_t top = registers->values[thread->architecture->stack_pointer];
+            end.has_changed_stacks |= top - thread->memory.stack_top > LARGEST_STACK_DUMP;
+        }
     }
     return end;
 }

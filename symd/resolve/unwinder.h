@@ -5,6 +5,10 @@
 #include "symd/resolve/resolver.h"
 #include "symd/unwind/step.h"
 
+enum {
+    LARGEST_STACK_DUMP = 65528 /* that perf takes */
+};
+
 struct stopped_thread {
     const struct architecture *architecture;
     struct registers registers; /* with at least the address and the stack pointer */
@@ -14,7 +18,8 @@ struct stopped_thread {
 
 struct stack_end {
     enum step why;
-    uint32_t module; /* of the last frame that lay in one, or PROFILE_UNKNOWN */
+    uint32_t module;         /* of the last frame that lay in one, or PROFILE_UNKNOWN */
+    bool has_changed_stacks; /* a signal handler ran on one of its own, out of any dump's reach */
 };
 
 /* Appends to `stack`, innermost first. */

@@ -1,6 +1,7 @@
 #include "symd/session/coverage.h"
 
 #include "symd/base/file.h"
+#include "symd/session/unused_inputs.h"
 #include "symd/view/view.h"
 
 #include "symd/base/json.h"
@@ -215,5 +216,7 @@ bool session_warn_of_causes(const struct session *session)
             warn_of_cause(session, &survey, module->cause, &names);
         }
     }
+    if (!session->options.shares_symbols)
+        warn_of_unused_inputs(&session, 1, &session->options.resolver.notifier);
     return !names.failed;
 }

@@ -1,6 +1,8 @@
 #include "symd/session/inputs.h"
 
 #include "symd/base/file.h"
+#include "symd/import/source.h"
+#include "symd/locate/locate.h"
 #include "symd/session/walker.h"
 
 #include "symd/base/clock.h"
@@ -50,7 +52,33 @@ static bool read_folder(struct session *session, const char *folder, struct symd
                     "%s: is a folder, but not from 'perf record --threads'; name the recording in "
                     "it, or pass a folder of symbols as --debug-dir",
                     folder);
-    return read_profile(session, &files, error);
+    if (!read_profile(session, &files, error))
+        return false;
+    AUTO_FREE char *list = string_format("%s/" KCORE_LIST, folder);
+    note_kernel_list(session, list);
+    return true;
+}
+
+/* A program is used where it is, so it needs no build-id, and the cache may refuse it. */
+static bool read_program(struct session *session, const char *path, struct symd_error *error)
+{
+    AUTO_ELF struct elf_file *file = elf_file_open(path, error);
+    if (!file)
+        return false;
+    /* Split and shared DWARF serve through the program that refers to them. */
+    if (is_supplement(file) || elf_file_section(file, ".debug_info.dwo"))
+        return walk_for_symbols(session, path, error);
+    named_inputs *list = &session->resolver.named;
+    if (named_inputs_add(list, path, path_base_name(path)) == NO_ID)
+        return fail_memory(error);
+    vector_last(list)->is_on_disk = true;
+    vector_last(list)->id = file->build_id;
+    if (!file->build_id.size || walk_for_symbols(session, path, error))
+        return true;
+    if (error->status == SYMD_ERROR_MEMORY)
+        return false;
+    session_warn(session, "%s", error->message);
+    return true;
 }
 
 static bool read_path(struct session *session, const char *path, const struct stat *status,
@@ -69,6 +97,8 @@ static bool read_path(struct session *session, const char *path, const struct st
     int descriptor = file_open_regular(path, error);
     if (descriptor < 0 || !input_files_add(&files, descriptor, error))
         return false;
+    if (starts_like_elf(input_files_start(&files)))
+        return read_program(session, path, error);
     return format_of(input_files_start(&files)) ? read_profile(session, &files, error)
                                                 : walk_input(session, path, files.written, error);
 }
@@ -136,6 +166,18 @@ static bool read_input(struct intake *intake, const char *given, struct symd_err
     return true;
 }
 
+static bool is_jitdump(const char *path)
+{
+    uint8_t start[4] = {0};
+    struct stat status;
+    /* Opening a pipe, even without reading, could end its writer. */
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    AUTO_CLOSE int descriptor = file_open_regular(path, NULL);
+    return is_jitdump_name(path) || (pread(descriptor, start, sizeof start, 0) > 0 &&
+                                     starts_like_jitdump((struct bytes){start, sizeof start}));
+}
+
 static void intake_free(struct intake *intake)
 {
     vector_each(path, &intake->recordings)
@@ -148,6 +190,10 @@ bool session_read_inputs(struct session *session, const char *const *paths, size
                          struct symd_error *error)
 {
     CLEANUP(intake_free) struct intake intake = {.session = session};
+    /* A recording maps the loads of a jitdump while it is read, so those come first. */
+    for (size_t i = 0; i < count; i++)
+        if (is_jitdump(paths[i]) && !read_input(&intake, paths[i], error))
+            return false;
     for (size_t i = 0; i < count; i++)
         if (!read_input(&intake, paths[i], error))
             return false;

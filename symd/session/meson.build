@@ -13,6 +13,7 @@ session = declare_dependency(
     'perf_walk.c',
     'readers.c',
     'session.c',
+    'unused_inputs.c',
     'walker.c',
     dependencies: session_needs,
   ),

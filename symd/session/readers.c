@@ -1,6 +1,7 @@
 #include "symd/session/readers.h"
 
 #include "symd/base/clock.h"
+#include "symd/base/file.h"
 #include "symd/formats/heap/reader.h"
 #include "symd/formats/perf/reader.h"
 #include "symd/formats/pprof/reader.h"
@@ -39,4 +40,11 @@ bool read_profile(struct session *session, const struct input_files *files,
     if (observer->recording)
         observer->recording(observer->context, files, recording);
     return true;
+}
+
+void note_kernel_list(struct session *session, const char *path)
+{
+    if (path && file_stamp_of_path(path).size)
+        vector_last(&session->profile.recordings)->kernel.list =
+            profile_add_string(&session->profile, path);
 }

@@ -11,4 +11,10 @@ const struct input_format *format_of(struct bytes start);
 bool read_profile(struct session *session, const struct input_files *files,
                   struct symd_error *error);
 
+/* Where 'perf record --kcore' puts the kernel's symbols, within its folder. */
+#define KCORE_LIST "kcore_dir/kallsyms"
+
+/* Gives the newest recording such a list, if there is one at this path, which may be NULL. */
+void note_kernel_list(struct session *session, const char *path);
+
 #endif

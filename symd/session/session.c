@@ -11,12 +11,12 @@ bool session_init(struct session *session, const struct session_options *options
                   struct symd_error *error)
 {
     const struct provider providers[] = {
-        {&pack_provider_calls, &session->packs},
-        {&file_provider_calls, &session->files},
-        {&kernel_provider_calls, &session->kallsyms},
+        {&pack_provider_calls, &session->packs},      {&file_provider_calls, &session->files},
+        {&kernel_provider_calls, &session->kallsyms}, {&jitdump_provider_calls, &session->jitdumps},
         {&map_provider_calls, &session->maps},
     };
     session->options = *options;
+    session->jitdumps.resolver = &session->resolver;
     session->files.kallsyms = &session->kallsyms;
     session->kallsyms.unstored = &session->unstored.kallsyms;
     session->symbolizer = symd_symbolizer_new(&options->resolver.symbolizer->options, error);
@@ -29,6 +29,8 @@ bool session_init(struct session *session, const struct session_options *options
     session->load = (struct load){
         .profile = &session->profile,
         .images = &session->resolver.images,
+        .jitdumps = &session->jitdumps,
+        .trusts_paths = options->resolver.trust_paths,
         .filter = &session->options.filter,
         .notifier = options->resolver.notifier,
         .progress = session->resolver.options.progress,

@@ -18,6 +18,7 @@ struct session_options {
     struct sample_filter filter;
     enum wait_mode waits;
     bool wants_idle;     /* among the waits that are selected */
+    bool shares_symbols; /* with another session: its owner calls warn_of_unused_inputs() */
     bool wants_timeline; /* keep the time of each sample */
 };
 
@@ -32,6 +33,7 @@ struct session {
     pack_list packs;
     struct file_provider files;
     struct kallsyms kallsyms;
+    struct jitdumps jitdumps;
     given_maps maps;
 
     /* The caller's, but it also finds the inputs that the cache could not take. */

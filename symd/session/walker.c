@@ -1,13 +1,16 @@
 #include "symd/session/walker.h"
 
+#include "cache/inventory.h"
 #include "symd/base/file.h"
 #include "symd/base/scratch.h"
+#include "symd/core/symbolizer.h"
 #include "symd/import/haul.h"
 #include "symd/import/receipt.h"
 #include "symd/resolve/symbol_list.h"
 #include "symd/session/readers.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 enum {
@@ -105,26 +108,76 @@ static bool wants_map(const struct walker *walker, const struct symd_member *mem
     return after_map_name(member) != NULL;
 }
 
-static bool take_map(struct walker *walker, struct symd_member *member, struct symd_error *error)
+/* A place among the named inputs; NO_ID for a file that was found, or that came with a profile. */
+static uint32_t note_named(struct walker *walker, const struct symd_member *member)
 {
-    const char *name = symd_member_name(member);
-    if (!symbol_text_fits(member->size, name, &walker->fatal))
+    if (!walker->wants_profiles || walker->copies.count)
+        return NO_ID;
+    uint32_t place = named_inputs_add(&walker->session->resolver.named, member->name, NULL);
+    walker->session->profile.failed |= place == NO_ID;
+    return place;
+}
+
+static bool read_whole(struct walker *walker, struct symd_member *member, struct text *contents,
+                       struct symd_error *error)
+{
+    if (!symbol_text_fits(member->size, member->name, &walker->fatal))
         return false;
-    if (!vector_push(&walker->session->maps, {0}))
-        return fail_memory(&walker->fatal);
-    struct given_map *map = vector_last(&walker->session->maps);
-    if (!(map->name = strndup(own_name(name), (size_t)(after_map_name(member) - own_name(name)))))
-        return fail_memory(&walker->fatal);
     walker->useful_count++;
-    for (ptrdiff_t count = 1; count > 0; map->contents.length += (size_t)count) {
-        char *room = symbol_text_reserve(&map->contents, COPY_SIZE, name, &walker->fatal);
+    for (ptrdiff_t count = 1; count > 0; contents->length += (size_t)count) {
+        char *room = symbol_text_reserve(contents, COPY_SIZE, member->name, &walker->fatal);
         if (!room || (count = symd_member_read(member, room, COPY_SIZE, error)) < 0)
             return false;
     }
-    if (map->contents.length && memchr(map->contents.data, 0, min_u64(map->contents.length, 16)))
-        return fail(&walker->fatal, SYMD_ERROR_FORMAT,
-                    "%s: is not plain text; if it is UTF-16, save it as UTF-8", name);
     return true;
+}
+
+static bool take_map(struct walker *walker, struct symd_member *member, struct symd_error *error)
+{
+    const char *name = own_name(member->name);
+    if (!vector_push(&walker->session->maps, {.named = note_named(walker, member)}))
+        return fail_memory(&walker->fatal);
+    struct given_map *map = vector_last(&walker->session->maps);
+    struct text *contents = &map->list.text;
+    if (!(map->name = strndup(name, (size_t)(after_map_name(member) - name))))
+        return fail_memory(&walker->fatal);
+    if (!read_whole(walker, member, contents, error))
+        return false;
+    if (contents->length && memchr(contents->data, 0, min_u64(contents->length, 16)))
+        return fail(&walker->fatal, SYMD_ERROR_FORMAT,
+                    "%s: is not plain text; if it is UTF-16, save it as UTF-8", member->name);
+    return true;
+}
+
+static bool wants_jitdump(const struct walker *walker, const struct symd_member *member)
+{
+    (void)walker;
+    return starts_like_jitdump(member_start(member));
+}
+
+static bool take_jitdump(struct walker *walker, struct symd_member *member,
+                         struct symd_error *error)
+{
+    AUTO_TEXT struct text contents = {0};
+    const char *rest = after_numbered(own_name(member->name), "jit-", ".dump");
+    const char *start = own_name(member->name);
+    AUTO_FREE char *name = strndup(start, rest ? (size_t)(rest - start) : strcspn(start, ")"));
+    return read_whole(walker, member, &contents, error) &&
+           ((name && jitdumps_add(&walker->session->jitdumps, name, &contents,
+                                  note_named(walker, member), 0)) ||
+            fail_memory(&walker->fatal));
+}
+
+/* 'perf record --kcore' saves the kernel's symbols in the folder of its recording. */
+static bool wants_kallsyms(const struct walker *walker, const struct symd_member *member)
+{
+    return walker->wants_profiles && fnmatch("*" KCORE_LIST, member->path, 0) == 0;
+}
+
+static bool take_kallsyms(struct walker *walker, struct symd_member *member,
+                          struct symd_error *error)
+{
+    return copy_member(walker, member, false, error);
 }
 
 static struct pack *current_pack(const struct walker *walker)
@@ -185,9 +238,8 @@ static const struct receiver {
     /* False ends the walk: with `error` for a fault of the input, or else with `fatal`. */
     bool (*take)(struct walker *walker, struct symd_member *member, struct symd_error *error);
 } receivers[] = {
-    {wants_for_pack, take_for_pack},
-    {wants_profile, take_profile},
-    {wants_map, take_map},
+    {wants_for_pack, take_for_pack}, {wants_jitdump, take_jitdump}, {wants_kallsyms, take_kallsyms},
+    {wants_profile, take_profile},   {wants_map, take_map},
 };
 
 /* Whether all that is left of the archive is in the cache already. */
@@ -252,7 +304,19 @@ static bool read_copy(struct walker *walker, struct copy *header, struct symd_er
             return false;
     }
     files.written = walker->written;
-    return read_profile(walker->session, &files, error);
+    if (!read_profile(walker->session, &files, error))
+        return false;
+    AUTO_FREE char *list = string_format("%.*s" KCORE_LIST ")", (int)folder_length, header->name);
+    vector_each(copy, &walker->copies) {
+        if (!list || strcmp(copy->name, list) != 0 || copy->descriptor < 0)
+            continue;
+        if (!vector_push(&walker->session->unstored.descriptors, copy->descriptor))
+            return fail_memory(error);
+        AUTO_FREE char *path = string_format("/proc/self/fd/%d", copy->descriptor);
+        copy->descriptor = -1;
+        note_kernel_list(walker->session, path);
+    }
+    return true;
 }
 
 static bool read_pack(struct session *session, size_t index, struct symd_error *error)
@@ -261,6 +325,8 @@ static bool read_pack(struct session *session, size_t index, struct symd_error *
     pack->first_recording = (uint32_t)session->profile.recordings.count;
     if (!pack_finish(pack, error))
         return false;
+    if (!pack_offer_jitdumps(pack, (uint32_t)index + 1, &session->jitdumps))
+        return fail_memory(error);
     for (size_t i = 0; i < pack->recordings.count; i++) {
         AUTO_INPUT_FILES struct input_files files = {.pack = (uint32_t)index + 1};
         if (!pack_open_recording(pack, i, &files, error) || !read_profile(session, &files, error))
@@ -335,11 +401,30 @@ static bool walk(struct walker *walker, struct symd_error *error)
     return true;
 }
 
+/* An archive of symbols is in use if any of its builds is. A lone program has a name as well. */
+static bool note_builds(struct walker *walker, struct symd_error *error)
+{
+    named_inputs *list = &walker->session->resolver.named;
+    bool is_lone = walker->receipt.ids.count == 1 && !walker->receipt.other_files;
+    vector_each(id, &walker->receipt.ids) {
+        struct store_entry entry;
+        bool has_name = is_lone &&
+                        store_read_entry(&walker->session->symbolizer->store, id, &entry) &&
+                        *entry.name && !store_entry_has(&entry, STORE_KALLSYMS);
+        if (named_inputs_add(list, walker->path, has_name ? entry.name : NULL) == NO_ID)
+            return fail_memory(error);
+        vector_last(list)->id = *id;
+    }
+    return true;
+}
+
 bool walk_input(struct session *session, const char *path, int64_t written,
                 struct symd_error *error)
 {
     CLEANUP(walker_free) struct walker walker = {session, path, written, .wants_profiles = true};
-    return walk(&walker, error);
+    size_t known = session->profile.recordings.count;
+    return walk(&walker, error) &&
+           (session->profile.recordings.count > known || note_builds(&walker, error));
 }
 
 bool walk_for_symbols(struct session *session, const char *path, struct symd_error *error)

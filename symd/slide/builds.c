@@ -247,9 +247,7 @@ bool build_address_of_offset(struct build *build, uint64_t offset, uint64_t *add
 
 bool build_is_called(const struct build *build, const char *path)
 {
-    const char *own = path_base_name(build->name), *other = path_base_name(path);
-    size_t length = strcspn(own, ".");
-    return length && length == strcspn(other, ".") && strncmp(own, other, length) == 0;
+    return is_same_program_name(build->name, path);
 }
 
 struct build_label build_label(const struct build *build)

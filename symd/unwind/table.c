@@ -111,6 +111,7 @@ void unwind_table_close(struct unwind_table *table)
 
 bool unwind_table_address(const struct unwind_table *table, uint64_t offset, uint64_t *address)
 {
+    offset += table->offset_bias;
     vector_each(segment, &table->file->program_headers) {
         if (segment->p_type == PT_LOAD && offset - segment->p_offset < segment->p_filesz) {
             *address = offset - segment->p_offset + segment->p_vaddr;
@@ -124,7 +125,7 @@ bool unwind_table_offset(const struct unwind_table *table, uint64_t address, uin
 {
     vector_each(segment, &table->file->program_headers) {
         if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz) {
-            *offset = address - segment->p_vaddr + segment->p_offset;
+            *offset = address - segment->p_vaddr + segment->p_offset - table->offset_bias;
             return true;
         }
     }

@@ -68,6 +68,7 @@ struct frame_section {
 struct unwind_table {
     struct elf_file *file;
     const struct architecture *architecture;
+    uint64_t offset_bias; /* from the mapped file to this copy, if its segments lie elsewhere */
     struct frame_section sections[2];
     struct elf_file *debug_frame; /* that section alone, for libdw */
     Dwarf *dwarf;

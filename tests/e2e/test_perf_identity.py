@@ -108,14 +108,17 @@ def test_evidence_for_a_file_without_a_build_id(symd, program, machine, inode_ch
     assert read(symd, recording, "--trust-paths") == ({"in_child"}, [])
 
 
-@pytest.mark.parametrize("age, causes", [(20, []), (5, ["ambiguous_path"]), (-5, [])])
-def test_a_build_id_that_perf_read_from_a_newer_file(symd, program, tmp_path, age, causes):
+def test_a_build_id_that_perf_read_from_a_newer_file(symd, program, tmp_path):
     copy = Path(shutil.copy(program, tmp_path))
-    os.utime(copy, (0, time.time() - age))
+    os.utime(copy, (0, time.time() - 5))
     recording = local_recording()
     recording.list_build_id(copy, corpus.build_id(program))
     sample_in(recording, program, copy, inode=1, time=recording.now - 10 * 10**9)
-    assert read(symd, recording)[1] == causes
+    assert read(symd, recording)[1] == ["ambiguous_path"]
+    # The same build, installed again after the recording, is no reason for doubt.
+    path = symd.home / "perf.data"
+    os.utime(path, (0, time.time() - 8))
+    assert symd("perf", "-f", "folded", path) == ":1;in_child 1\n"
 
 
 def test_a_file_that_is_too_small_or_too_new(symd, program):

@@ -9,16 +9,19 @@
 #include "symd/profile/filter.h"
 #include "symd/profile/waits.h"
 #include "symd/resolve/dumps.h"
+#include "symd/resolve/jitdump_provider.h"
 
 /* It borrows all that it points to, and owns `dumps`. */
 struct load {
     struct profile *profile;
     struct images *images;
+    struct jitdumps *jitdumps;
     const struct sample_filter *filter;
     struct notifier notifier;
     progress_report *progress;
     unsigned threads;
     enum wait_mode waits;
+    bool trusts_paths;
 
     dumps_list dumps;          /* the samples that wait to be unwound */
     uint64_t filtered_samples; /* that the filter left out */

@@ -1,6 +1,7 @@
 #include "symd/formats/perf/event.h"
 
 #include <inttypes.h>
+#include <time.h>
 
 /* Positions in the bit field of perf_event_attr. */
 enum {
@@ -8,7 +9,9 @@ enum {
     FLAG_FREQUENCY = 10,
     FLAG_PRECISE = 15, /* two bits */
     FLAG_SAMPLE_ID_ALL = 18,
+    FLAG_USE_CLOCK_ID = 25,
     FLAG_CONTEXT_SWITCH = 26,
+    FLAG_BUILD_ID = 34,
 };
 
 void event_table_free(struct event_table *table)
@@ -38,6 +41,7 @@ void event_table_add(struct event_table *table, struct cursor attribute, struct 
     event.is_precise = has_flag(flags, FLAG_PRECISE, attribute.big_endian) ||
                        has_flag(flags, FLAG_PRECISE + 1, attribute.big_endian);
     event.has_trailers = has_flag(flags, FLAG_SAMPLE_ID_ALL, attribute.big_endian);
+    event.reports_build_ids = has_flag(flags, FLAG_BUILD_ID, attribute.big_endian);
     event.reports_switches = has_flag(flags, FLAG_CONTEXT_SWITCH, attribute.big_endian);
     if (has_flag(flags, FLAG_FREQUENCY, attribute.big_endian)) {
         event.frequency = event.period;
@@ -50,6 +54,9 @@ void event_table_add(struct event_table *table, struct cursor attribute, struct 
     cursor_skip(&attribute, 3 * sizeof(uint64_t));
     event.branch_type = cursor_u64(&attribute);
     event.user_registers = cursor_u64(&attribute);
+    cursor_skip(&attribute, sizeof(uint32_t));
+    event.is_monotonic = cursor_u32(&attribute) == CLOCK_MONOTONIC &&
+                         has_flag(flags, FLAG_USE_CLOCK_ID, attribute.big_endian);
 
     table->failed |= !vector_push(&table->events, event);
     while (!table->failed && cursor_left(&ids) >= sizeof(uint64_t))

@@ -21,9 +21,11 @@ struct event {
     uint64_t user_registers; /* a mask */
     bool is_inherited;
     bool is_precise; /* the processor gives the address, which the chain may have moved on from */
-    bool reports_switches; /* of its threads, in records of their own */
-    bool has_trailers;     /* records other than samples end with a time and ids */
-    char *name;            /* NULL until the recording gives one */
+    bool reports_switches;  /* of its threads, in records of their own */
+    bool reports_build_ids; /* in the records of mappings */
+    bool is_monotonic; /* its times are those of CLOCK_MONOTONIC, and not of perf's own clock */
+    bool has_trailers; /* records other than samples end with a time and ids */
+    char *name;        /* NULL until the recording gives one */
 };
 
 /* A zeroed table is empty. It owns the names. */

@@ -1,6 +1,10 @@
 #include "symd/formats/perf/mappings.h"
 
+#include "symd/base/file.h"
+#include "symd/resolve/evidence.h"
+
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/sysmacros.h>
 
 /* An MMAP or MMAP2 record. */
@@ -9,6 +13,8 @@ struct map_record {
     uint64_t start;
     uint64_t size;
     uint64_t offset;
+    bool is_writable;
+    bool is_private;
     const char *path;
     struct identity identity;
 };
@@ -23,7 +29,8 @@ static bool parse_map(const struct record *record, struct map_record *map)
     map->offset = cursor_u64(&body);
     if (record->type == PERF_RECORD_MMAP2) {
         struct cursor file = cursor_split(&body, 24);
-        cursor_skip(&body, 2 * sizeof(uint32_t)); /* protection and flags */
+        map->is_writable = cursor_u32(&body) & PROT_WRITE;
+        map->is_private = cursor_u32(&body) & MAP_PRIVATE;
         if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
             uint8_t size = cursor_u8(&file);
             cursor_skip(&file, 3);
@@ -62,26 +69,38 @@ static uint32_t note_image(struct mappings *mappings, uint32_t id)
     return latest ? *latest = id : NO_ID;
 }
 
-static void map_range(struct mappings *mappings, struct space **space, const struct map_record *map,
-                      uint64_t base, uint64_t time)
+static uint32_t map_range(struct mappings *mappings, struct space **space,
+                          const struct map_record *map, uint64_t base, uint64_t time)
 {
     struct profile_mapping where = {.start = map->start,
                                     .end = add_saturating(map->start, map->size),
                                     .offset = map->start - base,
                                     .time = time,
                                     .pid = space == &mappings->kernel_space ? -1 : map->pid};
-    note_image(mappings, images_map(mappings->images, space, map->identity, where, base));
+    return note_image(mappings, images_map(mappings->images, space, map->identity, where, base));
+}
+
+/* 'perf inject -B' leaves it out. On AArch64 a kallsyms may begin past the image's header. */
+static const char *first_kernel_symbol(const struct mappings *mappings, uint64_t address)
+{
+    const uint64_t image_alignment = 2 << 20;
+    bool is_arm = strcmp(mappings->header->machine.architecture, "aarch64") == 0;
+    return is_arm && address % image_alignment ? "_stext" : "_text";
 }
 
 static void map_into_kernel(struct mappings *mappings, struct map_record *map, uint64_t time)
 {
     mappings->kernel_version = ++mappings->tasks->last_version;
-    /* The kernel's own record names a symbol, and holds that symbol's address as its offset. */
     if (starts_with(map->path, KERNEL_PATH)) {
+        /* The kernel's own record names a symbol, and holds that symbol's address as its offset. */
+        const char *symbol = map->path + strlen(KERNEL_PATH);
+        if (!*symbol && !map->offset && map->start) {
+            map->offset = map->start;
+            symbol = first_kernel_symbol(mappings, map->start);
+        }
         mappings->kernel =
             (struct identity){.base = map->offset, .build_id = map->identity.build_id};
-        name_image(mappings, &mappings->kernel, IMAGE_KERNEL, KERNEL_PATH,
-                   map->path + strlen(KERNEL_PATH));
+        name_image(mappings, &mappings->kernel, IMAGE_KERNEL, KERNEL_PATH, symbol);
         mappings->kernel_extent = map->start + map->size - map->offset;
         mappings->kernel_image = 0;
         return;
@@ -96,43 +115,132 @@ static void map_into_kernel(struct mappings *mappings, struct map_record *map, u
     map_range(mappings, &mappings->kernel_space, map, map->start, time);
 }
 
-static bool is_anonymous(const char *path)
+static bool is_anonymous(const struct map_record *map)
 {
     static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
-                                           "[heap]", "[stack",    "[anon",          "/memfd:"};
+                                           "[heap]", "[stack",    "[anon"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (starts_with(path, prefixes[i]))
+        if (starts_with(map->path, prefixes[i]))
             return true;
-    return !*path;
+    /* A runtime shares a memfd with its writable view; a loader has no need to. */
+    return !*map->path || (is_memory_file(map->path) && !map->is_private);
+}
+
+/* 'perf inject -B' calls it by the name of its own copy. */
+static bool is_vdso(const char *path)
+{
+    return strcmp(path, "[vdso]") == 0 || starts_with(path, "/tmp/perf-vdso.so-");
+}
+
+/* A copy, since mapping changes the space. Its image is NO_ID unless it is of this kind. */
+static struct mapping mapping_at(const struct mappings *mappings, const struct process *process,
+                                 uint64_t address, enum image_kind kind)
+{
+    const struct mapping *found = space_find(process->space, address);
+    return found && mappings->images->all.items[found->image].identity.kind == kind
+               ? *found
+               : (struct mapping){.image = NO_ID};
+}
+
+static void map_as_part_of(struct mappings *mappings, struct process *process,
+                           struct map_record map, struct mapping file, uint64_t time)
+{
+    map.identity = mappings->images->all.items[file.image].identity;
+    map_range(mappings, &process->space, &map, file.base, time);
+}
+
+/*
+ * To get huge pages, programs copy their code to anonymous memory at the same address. The end of a
+ * mapping is not recorded, so what lies over a library may also be new code after a dlclose().
+ */
+static void map_anonymous(struct mappings *mappings, struct process *process,
+                          struct map_record *map, uint64_t time)
+{
+    struct address_range range = {map->start, add_saturating(map->start, map->size)};
+    struct mapping first = mapping_at(mappings, process, range.start, IMAGE_FILE);
+    struct mapping last = mapping_at(mappings, process, range.end - 1, IMAGE_FILE);
+    bool is_within_file = first.image != NO_ID && first.image == last.image;
+    if (first.image == process->program || last.image == process->program ||
+        (is_within_file && mappings->trusts_paths))
+        return;
+    /* In a process that was running already, such a copy is a hole in the program's code. */
+    struct mapping before = mapping_at(mappings, process, range.start - 1, IMAGE_FILE);
+    if (!time && !map->is_writable && before.image == process->program) {
+        map_as_part_of(mappings, process, *map, before, time);
+        return;
+    }
+    char path[32];
+    snprintf(path, sizeof path, "/tmp/perf-%d.map", map->pid);
+    map->identity = (struct identity){0};
+    name_image(mappings, &map->identity, IMAGE_JIT, path, NULL);
+    generated_code_announce(mappings->generated, map->pid, NULL, 0, time);
+    AUTO_VECTOR range_list gaps = {0};
+    generated_code_list_gaps(mappings->generated, map->pid, process->space, range, &gaps);
+    vector_each(gap, &gaps) {
+        map->start = gap->start;
+        map->size = gap->end - gap->start;
+        uint32_t image = map_range(mappings, &process->space, map, 0, time);
+        if (image != NO_ID)
+            mappings->images->all.items[image].covers_file |= is_within_file;
+    }
+}
+
+static void map_file(struct mappings *mappings, struct process *process, struct map_record *map,
+                     uint64_t time)
+{
+    const char *name = path_base_name(map->path);
+    process->has_wide_loader |= starts_with(name, "ld") && strstr(name, "64");
+    name_image(mappings, &map->identity, IMAGE_FILE, map->path, NULL);
+    struct mapping file = {.base = map->start - map->offset};
+    file.image = map_range(mappings, &process->space, map, file.base, time);
+    if (process->program || file.image == NO_ID)
+        return;
+    process->program = file.image;
+    /* The hole may also be at its start. */
+    struct mapping hole = mapping_at(mappings, process, map->start - 1, IMAGE_JIT);
+    if (!time && hole.image != NO_ID && hole.start >= file.base && file.base < map->start) {
+        map->start = hole.start;
+        map->size = hole.end - hole.start;
+        map_as_part_of(mappings, process, *map, file, time);
+    }
 }
 
 static void map_into_process(struct mappings *mappings, struct map_record *map, bool is_code,
                              uint64_t time)
 {
-    uint64_t base = map->start - map->offset;
-    if (!is_code) {
-        map->identity.kind = IMAGE_NONE;
-    } else if (is_anonymous(map->path) && !map->identity.build_id.size) {
-        char path[32];
-        snprintf(path, sizeof path, "/tmp/perf-%d.map", map->pid);
-        map->identity = (struct identity){0};
-        name_image(mappings, &map->identity, IMAGE_JIT, path, NULL);
-        base = 0;
-    } else if (strcmp(map->path, "[vdso]") == 0) {
-        /* A 32-bit process on a 64-bit kernel has another vdso under the same name. */
-        bool is_narrow =
-            map->start <= UINT32_MAX && (mappings->kernel.base > UINT32_MAX ||
-                                         strstr(mappings->header->machine.architecture, "64"));
-        name_image(mappings, &map->identity, IMAGE_VDSO, is_narrow ? "[vdso32]" : "[vdso]", NULL);
-        base = map->start;
-    } else {
-        name_image(mappings, &map->identity, IMAGE_FILE, map->path, NULL);
+    if (is_jitdump_name(map->path)) {
+        generated_code_announce(mappings->generated, map->pid, map->path, map->identity.inode,
+                                time);
+        is_code = false;
     }
     struct process *process = tasks_process(mappings->tasks, map->pid);
     if (!process)
         return;
-    map_range(mappings, &process->space, map, base, time);
+    if (!is_code) {
+        map_range(mappings, &process->space, map, 0, time);
+    } else if (is_anonymous(map) && !map->identity.build_id.size) {
+        map_anonymous(mappings, process, map, time);
+    } else if (is_vdso(map->path)) {
+        /* A 32-bit process has another vdso of that name. 'perf inject --aslr' moves any down. */
+        bool is_narrow = map->start <= UINT32_MAX && !process->has_wide_loader &&
+                         (mappings->kernel.base > UINT32_MAX ||
+                          strstr(mappings->header->machine.architecture, "64"));
+        name_image(mappings, &map->identity, IMAGE_VDSO, is_narrow ? "[vdso32]" : "[vdso]", NULL);
+        map_range(mappings, &process->space, map, map->start, time);
+    } else {
+        map_file(mappings, process, map, time);
+    }
     process->version = ++mappings->tasks->last_version;
+}
+
+/* 'perf inject -B' writes mappings anew, and some with the mode of a kernel or a guest. */
+static bool is_of_process(const struct mappings *mappings, const struct map_record *map,
+                          unsigned mode)
+{
+    if (mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN)
+        return true;
+    return !mappings->has_guests && map->pid > 0 && map->start < 1ULL << 63 &&
+           (is_vdso(map->path) || (*map->path == '/' && !strstr(map->path, ".ko")));
 }
 
 static void apply_map(struct mappings *mappings, const struct record *record, uint64_t time)
@@ -140,12 +248,14 @@ static void apply_map(struct mappings *mappings, const struct record *record, ui
     struct map_record map;
     unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
     mappings->are_incomplete |= (record->misc & PERF_RECORD_MISC_PROC_MAP_PARSE_TIMEOUT) != 0;
-    if (!parse_map(record, &map) || mode > PERF_RECORD_MISC_USER)
+    if (!parse_map(record, &map))
         return;
-    if (mode == PERF_RECORD_MISC_KERNEL)
+    if (is_of_process(mappings, &map, mode))
+        map_into_process(mappings, &map, !(record->misc & PERF_RECORD_MISC_MMAP_DATA), time);
+    else if (mode == PERF_RECORD_MISC_KERNEL)
         map_into_kernel(mappings, &map, time);
     else
-        map_into_process(mappings, &map, !(record->misc & PERF_RECORD_MISC_MMAP_DATA), time);
+        mappings->has_guests = true;
 }
 
 static void apply_kernel_symbol(struct mappings *mappings, const struct record *record,
@@ -266,7 +376,7 @@ void mappings_finish(struct mappings *mappings, struct recorded_kernel *kernel)
         finish_image(mappings, &mappings->images->all.items[*id]);
     take_listed_id(mappings, &mappings->kernel);
     *kernel = (struct recorded_kernel){mappings->kernel.build_id, mappings->kernel.symbol,
-                                       mappings->kernel.base, mappings->kernel_extent};
+                                       mappings->kernel.base, .size = mappings->kernel_extent};
 }
 
 void mappings_free(struct mappings *mappings)

@@ -5,13 +5,15 @@
 #ifndef SYMD_FORMATS_PERF_MAPPINGS_H
 #define SYMD_FORMATS_PERF_MAPPINGS_H
 
-#include "symd/formats/perf/tasks.h"
+#include "symd/formats/perf/generated.h"
 
-/* Set the first three members, and zero the rest. It borrows them. */
+/* Set the first five members, and zero the rest. It borrows them. */
 struct mappings {
     struct images *images;
     struct tasks *tasks;
     const struct header *header;
+    struct generated_code *generated;
+    bool trusts_paths;
 
     struct space *kernel_space; /* modules and generated code */
     uint32_t kernel_version;    /* as that of a process */
@@ -20,6 +22,7 @@ struct mappings {
     uint32_t kernel_image;  /* 0 until it is needed */
     id_vector unidentified; /* the images that came without a build-id */
     struct id_map latest_image_by_path;
+    bool has_guests;
     bool are_incomplete; /* perf gave up listing those of a running process */
 };
 

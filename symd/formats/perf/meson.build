@@ -5,6 +5,7 @@ perf = declare_dependency(
   link_with: static_library(
     'symd-perf',
     'event.c',
+    'generated.c',
     'header.c',
     'mappings.c',
     'order.c',

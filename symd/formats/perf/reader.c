@@ -37,6 +37,7 @@ struct reader {
 
     /* Consuming them, which may go on at the same time. */
     _Alignas(CACHE_LINE) struct tasks tasks;
+    struct generated_code generated;
     struct mappings mappings;
     struct sampler sampler;
     struct waits waits;
@@ -56,6 +57,7 @@ static void reader_free(struct reader *reader)
     waits_free(&reader->waits);
     sampler_free(&reader->sampler);
     mappings_free(&reader->mappings);
+    generated_code_free(&reader->generated);
     tasks_free(&reader->tasks);
     header_free(&reader->header);
 }
@@ -69,6 +71,8 @@ static void consume(void *context, const struct record *record, uint64_t time)
 {
     struct reader *reader = context;
     struct cursor body = record->body;
+    if (unlikely(time >= reader->generated.due))
+        generated_code_load(&reader->generated, time);
     if (reader->load->profile->failed) {
         reader->is_stopped = true;
     } else if (record->type == PERF_RECORD_SAMPLE) {
@@ -238,8 +242,10 @@ static void describe_recording(const struct reader *reader, struct recording *re
     recording->lost_samples = add_saturating(
         reader->lost_in_hardware, max_u64(reader->lost_on_the_way, reader->lost_in_summary));
     uint64_t fields = 0;
-    vector_each(event, &header->events.events)
+    vector_each(event, &header->events.events) {
         fields |= event->sample_type;
+        recording->has_ids_in_mappings |= event->reports_build_ids;
+    }
     recording->has_call_chains = fields & PERF_SAMPLE_CALLCHAIN;
     recording->has_frame_pointer_chains =
         recording->has_call_chains &&
@@ -276,7 +282,10 @@ static bool read_recording(struct load *load, const struct input_files *files,
         .files = files,
         .recording = recording,
         .tasks = {.images = load->images},
-        .mappings = {load->images, &reader.tasks, .header = &reader.header},
+        .generated = {load->jitdumps, &reader.tasks, &reader.header,
+                      .is_streamed = files->member && !files->written},
+        .mappings = {load->images, &reader.tasks, &reader.header, &reader.generated,
+                     .trusts_paths = load->trusts_paths},
         .sampler = {load, &reader.mappings,
                     .dumps = {.recording = (uint32_t)profile->recordings.count - 1}},
         .waits = {.sampler = &reader.sampler},

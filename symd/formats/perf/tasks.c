@@ -138,7 +138,9 @@ static void fork_process(struct tasks *tasks, struct kin kin, bool inherits)
         return;
     space_release(&tasks->images->spaces, &child->space);
     space_release(&tasks->images->spaces, &child->before_exec);
-    *child = (struct process){space_share(model.space), .version = model.version};
+    *child = model;
+    child->space = space_share(model.space);
+    child->before_exec = NULL;
 }
 
 static void apply_fork(struct tasks *tasks, struct kin kin, bool is_real, uint64_t time)

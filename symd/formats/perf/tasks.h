@@ -20,6 +20,8 @@ struct process {
     struct space *space;
     struct space *before_exec; /* kept until the new program is seen running */
     uint32_t version;          /* of `space`: two that have the same are the same */
+    uint32_t program;          /* the first image that it mapped, which is never unloaded; or 0 */
+    bool has_wide_loader;      /* one for 64 bits, by its name */
 };
 
 /* Set the first member, and zero the rest. */
