@@ -100,11 +100,30 @@ static bool interner_grow(struct interner *interner)
     return true;
 }
 
+void interner_prefetch_bytes(const struct interner *interner, size_t size, uint32_t hash)
+{
+    const size_t cache_line = 64;
+    size_t mask = interner->capacity - 1;
+    for (size_t at = hash & mask; interner->count && interner->slots[at].end; at = (at + 1) & mask) {
+        struct intern_slot slot = interner->slots[at];
+        if (slot.hash != hash || slot.end < size)
+            continue;
+        for (size_t offset = slot.end - size; offset < slot.end; offset += cache_line)
+            __builtin_prefetch(interner->bytes.items + offset);
+        __builtin_prefetch(interner->bytes.items + slot.end);
+        return;
+    }
+}
+
 uint32_t intern(struct interner *interner, const void *data, size_t size)
+{
+    return intern_hashed(interner, data, size, (uint32_t)hash_bytes(data, size));
+}
+
+uint32_t intern_hashed(struct interner *interner, const void *data, size_t size, uint32_t hash)
 {
     if (is_crowded(interner->count, interner->capacity) && !interner_grow(interner))
         return NO_ID;
-    uint32_t hash = (uint32_t)hash_bytes(data, size);
     size_t mask = interner->capacity - 1;
     size_t at = hash & mask;
     for (; interner->slots[at].end; at = (at + 1) & mask) {

@@ -50,6 +50,18 @@ struct interner {
  */
 uint32_t intern(struct interner *interner, const void *data, size_t size);
 
+/* The same, given hash_bytes() of them. */
+uint32_t intern_hashed(struct interner *interner, const void *data, size_t size, uint32_t hash);
+
+/* Two hints, in this order, that spare intern_hashed() its waits for memory if they come early. */
+static inline void interner_prefetch_slot(const struct interner *interner, uint32_t hash)
+{
+    if (interner->capacity)
+        __builtin_prefetch(&interner->slots[hash & (interner->capacity - 1)]);
+}
+
+void interner_prefetch_bytes(const struct interner *interner, size_t size, uint32_t hash);
+
 /* Empties it, but keeps its memory. */
 void interner_clear(struct interner *interner);
 void interner_free(struct interner *interner);

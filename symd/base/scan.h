@@ -50,8 +50,7 @@ static inline bool scan_number(struct cursor *text, unsigned base, uint64_t *num
     uint64_t value = 0;
     for (unsigned digit; (digit = (unsigned)hex_digit_value((char)scan_peek(&ahead))) < base;
          cursor_skip(&ahead, 1))
-        if (__builtin_mul_overflow(value, base, &value) ||
-            __builtin_add_overflow(value, digit, &value))
+        if (value > UINT64_MAX / base || __builtin_add_overflow(value * base, digit, &value))
             return false;
     if (ahead.at == text->at)
         return false;

@@ -28,6 +28,9 @@ void *vector_grow(void *items, size_t *capacity, size_t count, size_t extra, siz
     size_t size;
     if (__builtin_mul_overflow(wanted, item_size, &size))
         return NULL;
+    /* Pages cost nothing until they are touched, and each move would touch as many again. */
+    if (items && size >= WORTH_A_HUGE_PAGE)
+        size = max_u64(size, 4 * (size_t)HUGE_PAGE_SIZE);
     /* Filling a huge page saves clearing another, only to move into its first half. */
     size = large_size(size);
     void *grown = resize(items, *capacity * item_size, size);

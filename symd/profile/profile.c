@@ -17,15 +17,14 @@ static uint32_t add_record(struct profile *profile, struct interner *records, co
 
 /* A stack, and the key of a sample, is followed by a word: the id of its first sample, or NO_ID. */
 static uint32_t add_with_sample(struct profile *profile, struct interner *records,
-                                const uint32_t *words, size_t count)
+                                const uint32_t *words, size_t size, uint32_t hash)
 {
     size_t known = records->count;
-    uint32_t id = add_record(profile, records, words, count * sizeof *words, sizeof *words);
-    if (records->count == known)
-        return id;
-    for (size_t i = 0; i < sizeof *words; i++)
+    uint32_t offset = intern_hashed(records, words, size, hash);
+    for (size_t i = 0; records->count > known && i < sizeof *words; i++)
         profile->failed |= !vector_push(&records->bytes, UINT8_MAX);
-    return profile->failed ? 0 : id;
+    profile->failed |= offset == NO_ID;
+    return profile->failed ? 0 : offset / (uint32_t)sizeof *words;
 }
 
 static uint32_t *word_at(struct interner *records, size_t position)
@@ -93,16 +92,40 @@ uint32_t profile_add_location(struct profile *profile, struct profile_location l
     return pushed_id(profile, was_pushed, profile->locations.count);
 }
 
+/* The count goes first, since the interner stores no lengths. */
+static bool append_stack(id_vector *words, struct id_list locations)
+{
+    if (!vector_reserve(words, (size_t)locations.count + 1))
+        return false;
+    words->items[words->count++] = locations.count;
+    memcpy(words->items + words->count, locations.ids, locations.count * sizeof *locations.ids);
+    words->count += locations.count;
+    return true;
+}
+
+static size_t size_of_stack(const uint32_t *words)
+{
+    return ((size_t)words[0] + 1) * sizeof *words;
+}
+
+static uint32_t hash_of_stack(const uint32_t *words)
+{
+    return (uint32_t)hash_bytes(words, size_of_stack(words));
+}
+
+static uint32_t *first_sample_of(struct profile *profile, uint32_t stack)
+{
+    return word_at(&profile->stacks, stack + 1ULL + profile_stack(profile, stack).count);
+}
+
 uint32_t profile_add_stack(struct profile *profile, struct id_list locations)
 {
-    /* The count goes first, since the interner stores no lengths. */
-    size_t words = (size_t)locations.count + 1;
-    if (!vector_reserve(&profile->scratch, words))
+    profile->scratch.count = 0;
+    if (!append_stack(&profile->scratch, locations))
         return pushed_id(profile, false, 0);
-    uint32_t *record = profile->scratch.items;
-    record[0] = locations.count;
-    memcpy(record + 1, locations.ids, locations.count * sizeof *record);
-    return add_with_sample(profile, &profile->stacks, record, words);
+    const uint32_t *words = profile->scratch.items;
+    return add_with_sample(profile, &profile->stacks, words, size_of_stack(words),
+                           hash_of_stack(words));
 }
 
 uint32_t profile_add_thread(struct profile *profile, struct profile_thread thread)
@@ -133,13 +156,12 @@ struct pending_sample profile_begin_sample(struct profile *profile, uint32_t eve
 /* Most stacks have one sample, which is then found without another look in a hash table. */
 static uint32_t find_sample(struct profile *profile, const struct pending_sample *wanted)
 {
-    uint32_t *id = word_at(&profile->stacks,
-                           wanted->stack + 1ULL + profile_stack(profile, wanted->stack).count);
+    uint32_t *id = first_sample_of(profile, wanted->stack);
     const struct profile_sample *first = *id == NO_ID ? NULL : &profile->samples.items[*id];
     if (first && (first->event != wanted->event || first->thread != wanted->thread ||
                   first->exact != wanted->exact || first->stack != wanted->stack)) {
         const uint32_t key[] = {wanted->event, wanted->thread, wanted->stack, wanted->exact};
-        size_t position = add_with_sample(profile, &profile->sample_keys, key, COUNT_OF(key));
+        size_t position = add_with_sample(profile, &profile->sample_keys, key, sizeof key, (uint32_t)hash_bytes(key, sizeof key));
         if (profile->failed)
             return 0;
         id = word_at(&profile->sample_keys, position + COUNT_OF(key));
@@ -170,6 +192,40 @@ uint32_t profile_finish_sample(struct profile *profile, struct pending_sample pe
     if (profile->timeline)
         timeline_fill(profile->timeline, pending.place, moment);
     return moment.sample;
+}
+
+void profile_queue_sample(struct profile *profile, struct sample_queue *queue,
+                          struct pending_sample pending, struct id_list stack)
+{
+    size_t start = queue->words.count;
+    if (!append_stack(&queue->words, stack)) {
+        profile->failed = true;
+        return;
+    }
+    uint32_t hash = hash_of_stack(queue->words.items + start);
+    interner_prefetch_slot(&profile->stacks, hash);
+    queue->items[queue->count++] = (struct queued_sample){pending, start, hash};
+    if (queue->count == COUNT_OF(queue->items))
+        profile_finish_queue(profile, queue);
+}
+
+/* Each pass asks for the memory that the next one reads. */
+void profile_finish_queue(struct profile *profile, struct sample_queue *queue)
+{
+    vector_each(queued, queue)
+        interner_prefetch_bytes(&profile->stacks, size_of_stack(queue->words.items + queued->start),
+                                queued->hash);
+    vector_each(queued, queue) {
+        const uint32_t *words = queue->words.items + queued->start;
+        queued->sample.stack =
+            add_with_sample(profile, &profile->stacks, words, size_of_stack(words), queued->hash);
+        uint32_t first = *first_sample_of(profile, queued->sample.stack);
+        if (first != NO_ID)
+            __builtin_prefetch(&profile->samples.items[first]);
+    }
+    vector_each(queued, queue)
+        profile_finish_sample(profile, queued->sample);
+    queue->count = queue->words.count = 0;
 }
 
 void profile_add_sum(struct profile *profile, struct profile_sample sum)

@@ -4,57 +4,70 @@
 #include "symd/unwind/call.h"
 #include "symd/unwind/frame_pointer.h"
 
+/* The call before a return address. */
+struct call {
+    struct unwind_table *table;
+    const struct address_range *callee; /* NULL unless it is fixed */
+    uint64_t return_address;
+};
+
 struct repairer {
     struct resolver *resolver;
-    struct id_map hidden; /* by a pair of locations: the one between them, or PROFILE_UNKNOWN */
+    struct id_map call_ids; /* by location */
+    VECTOR(struct call) calls;
     struct id_map proofs; /* by the address of a table's function: whether it is proven */
     id_vector stack;
 };
 
-/* The proof reads all of the callee's code, and many leaves share one callee. */
-static bool is_proven(struct repairer *repairer, struct unwind_table *table,
-                      const struct address_range *callee, uint64_t return_address)
+static struct call call_before(struct repairer *repairer, uint32_t location)
 {
-    uint32_t *verdict = id_map_slot(&repairer->proofs, (uintptr_t)callee);
+    struct profile *profile = repairer->resolver->profile;
+    uint32_t *id = id_map_slot(&repairer->call_ids, location + 1ULL);
+    if (id && *id != NO_ID)
+        return repairer->calls.items[*id];
+    uint64_t in_call = 0;
+    struct unwind_table *table =
+        table_at(repairer->resolver, profile->locations.items[location], &in_call);
+    struct call call = {table, table ? fixed_callee(table, in_call + 1) : NULL, in_call + 1};
+    if (id && vector_push(&repairer->calls, call))
+        *id = (uint32_t)repairer->calls.count - 1;
+    else
+        profile->failed = true;
+    return call;
+}
+
+/* The proof reads all of the callee's code, and many leaves share one callee. */
+static bool is_proven(struct repairer *repairer, struct call call)
+{
+    uint32_t *verdict = id_map_slot(&repairer->proofs, (uintptr_t)call.callee);
     repairer->resolver->profile->failed |= !verdict;
     if (verdict && *verdict == NO_ID)
-        *verdict = proven_callee(table, return_address) != NULL;
+        *verdict = proven_callee(call.table, call.return_address) != NULL;
     return verdict && *verdict;
 }
 
 /* The cheapest tests come first, and settle most: the call is to the leaf, or through a pointer. */
-static uint32_t find_hidden(struct repairer *repairer, uint32_t leaf_id, uint32_t next_id)
+static uint32_t hidden_between(struct repairer *repairer, uint32_t leaf_id, uint32_t next_id)
 {
     struct resolver *resolver = repairer->resolver;
     struct profile_location leaf = resolver->profile->locations.items[leaf_id];
     struct profile_location next = resolver->profile->locations.items[next_id];
-    uint64_t in_leaf, in_call, offset;
-    struct unwind_table *leafs = table_at(resolver, leaf, &in_leaf);
-    struct unwind_table *table = leafs ? table_at(resolver, next, &in_call) : NULL;
-    const struct address_range *hidden = table ? fixed_callee(table, in_call + 1) : NULL;
+    if (leaf_id == PROFILE_UNKNOWN || leaf.is_return_address || !next.is_return_address)
+        return PROFILE_UNKNOWN;
+    struct call call = call_before(repairer, next_id);
+    uint64_t in_leaf, offset;
     /* If it is the leaf itself, either it recurses or its tables lag behind its prologue. */
-    if (!hidden || hidden == unwind_table_function(leafs, in_leaf) ||
-        !frame_pointer_is_callers(leafs, in_leaf) ||
-        !is_proven(repairer, table, hidden, in_call + 1) ||
-        !unwind_table_offset(table, hidden->start, &offset))
+    if (!call.callee ||
+        (leaf.module == next.module && unwind_table_address(call.table, leaf.offset, &in_leaf) &&
+         in_leaf >= call.callee->start && in_leaf < call.callee->end))
+        return PROFILE_UNKNOWN;
+    struct unwind_table *leafs = table_at(resolver, leaf, &in_leaf);
+    if (!leafs || !frame_pointer_is_callers(leafs, in_leaf) || !is_proven(repairer, call) ||
+        !unwind_table_offset(call.table, call.callee->start, &offset))
         return PROFILE_UNKNOWN;
     return images_locate_offset(&resolver->images,
                                 resolver->profile->modules.items[next.module].image, offset,
                                 LOCATION_INFERRED);
-}
-
-static uint32_t hidden_between(struct repairer *repairer, uint32_t leaf, uint32_t next)
-{
-    struct profile *profile = repairer->resolver->profile;
-    const struct profile_location *locations = profile->locations.items;
-    if (leaf == PROFILE_UNKNOWN || locations[leaf].is_return_address ||
-        !locations[next].is_return_address)
-        return PROFILE_UNKNOWN;
-    uint32_t *hidden = id_map_slot(&repairer->hidden, (uint64_t)leaf << 32 | next);
-    profile->failed |= !hidden;
-    if (hidden && *hidden == NO_ID)
-        *hidden = find_hidden(repairer, leaf, next);
-    return hidden ? *hidden : PROFILE_UNKNOWN;
 }
 
 static uint32_t repaired(struct repairer *repairer, uint32_t id)
@@ -85,7 +98,8 @@ void repair_stacks(struct resolver *resolver)
             sample->stack = repaired(&repairer, sample->stack);
     vector_each(image, &resolver->images.all)
         resolver->profile->failed |= image->table && image->table->failed;
-    id_map_free(&repairer.hidden);
+    id_map_free(&repairer.call_ids);
+    vector_free(&repairer.calls);
     id_map_free(&repairer.proofs);
     vector_free(&repairer.stack);
 }

@@ -29,7 +29,9 @@ char *symbol_text_reserve(struct text *text, size_t extra, const char *name,
 bool symbol_text_load(struct text *text, const char *path, struct symd_error *error)
 {
     AUTO_CLOSE int descriptor = file_open_regular(path, error);
-    if (descriptor < 0 || !symbol_text_fits(file_stamp_of_descriptor(descriptor).size, path, error))
+    uint64_t size = descriptor < 0 ? 0 : file_stamp_of_descriptor(descriptor).size;
+    if (descriptor < 0 || !symbol_text_fits(size, path, error) ||
+        !symbol_text_reserve(text, size + READ_SIZE, path, error))
         return false;
     for (char *room; (room = symbol_text_reserve(text, READ_SIZE, path, error));) {
         ptrdiff_t count = file_read_some(descriptor, room, READ_SIZE);
@@ -40,61 +42,47 @@ bool symbol_text_load(struct text *text, const char *path, struct symd_error *er
     return false;
 }
 
-static bool is_blank(char c)
+/* The lines of a text, however it was saved. */
+static struct cursor lines_of(struct text *text)
 {
-    return c == ' ' || c == '\t';
+    char *end = text->data + text->length;
+    for (char *at = text->data; at < end && (at = memchr(at, '\r', (size_t)(end - at)));)
+        *at = '\n';
+    struct cursor lines = cursor_at((struct bytes){(uint8_t *)text->data, text->length}, 0, false);
+    scan_literal(&lines, "\xef\xbb\xbf");
+    return lines;
 }
 
-static char *skip_blanks(char *at)
+/* Ends it in place, without its last blanks. A text always has a byte to spare. */
+static char *as_string(struct bytes field)
 {
-    while (is_blank(*at))
-        at++;
-    return at;
+    while (field.size && (field.data[field.size - 1] == ' ' || field.data[field.size - 1] == '\t'))
+        field.size--;
+    char *string = (char *)field.data;
+    string[field.size] = '\0';
+    return string;
 }
 
-/* Ends the line at `*offset` in place, without its blanks, and steps past it. NULL at the end. */
-static char *next_line(struct text *text, size_t *offset)
+static bool read_hex(struct cursor *line, uint64_t *value)
 {
-    if (*offset == 0 && text->length >= 3 && memcmp(text->data, "\xef\xbb\xbf", 3) == 0)
-        *offset = 3;
-    if (*offset >= text->length)
-        return NULL;
-    char *line = text->data + *offset;
-    text->data[text->length] = '\0'; /* a text always has a byte to spare */
-    char *end = line + strcspn(line, "\r\n");
-    *offset = (size_t)(end - text->data) + 1;
-    while (end > line && is_blank(end[-1]))
-        end--;
-    *end = '\0';
-    return skip_blanks(line);
-}
-
-/* Reads a hexadecimal number and the blanks that must follow it. */
-static bool read_hex(char **at, uint64_t *value)
-{
-    struct cursor text = scan_string(*at);
-    if (!scan_any_hex(&text, value) || !scan_blanks(&text))
-        return false;
-    *at = (char *)text.at;
-    return true;
+    scan_blanks(line);
+    return scan_any_hex(line, value) && scan_blanks(line);
 }
 
 /* "ADDRESS TYPE NAME", and then "[MODULE]" if it is in one. */
-static bool parse_kernel_symbol(char *line, struct listed_symbol *symbol)
+static bool parse_kernel_symbol(struct cursor line, struct listed_symbol *symbol)
 {
-    if (!read_hex(&line, &symbol->address) || !line[0] || !is_blank(line[1]))
+    if (!read_hex(&line, &symbol->address))
         return false;
-    symbol->type = line[0];
-    char *name = skip_blanks(line + 1);
-    char *end = name + strcspn(name, " \t");
-    char *module = skip_blanks(end);
-    module += *module == '[';
-    module[strcspn(module, "]")] = '\0';
-    *end = '\0';
-    symbol->name = name;
-    symbol->module = module;
+    symbol->type = (char)cursor_u8(&line);
+    if (!scan_blanks(&line) || !cursor_left(&line))
+        return false;
+    const uint8_t *bracket = memchr(line.at, '[', cursor_left(&line));
+    struct bytes name = cursor_bytes(&line, (size_t)((bracket ?: line.end) - line.at));
+    symbol->module = scan_char(&line, '[') ? as_string(scan_until(&line, "]")) : "";
+    symbol->name = as_string(name);
     /* ARM's "$x" only marks the kind of bytes. */
-    return symbol->address && symbol->address < UINT64_MAX && *name != '$';
+    return symbol->address && symbol->address < UINT64_MAX && *symbol->name != '$';
 }
 
 bool listed_symbol_is_code(const struct listed_symbol *symbol)
@@ -142,10 +130,9 @@ bool symbol_list_parse_kallsyms(struct symbol_list *list)
     const size_t usual_line = 40;
     if (!vector_reserve(&list->symbols, list->text.length / usual_line))
         return false;
-    size_t offset = 0;
-    for (char *line; (line = next_line(&list->text, &offset));) {
+    for (struct cursor lines = lines_of(&list->text); cursor_left(&lines);) {
         struct listed_symbol symbol;
-        if (parse_kernel_symbol(line, &symbol) && !vector_push(&list->symbols, symbol))
+        if (parse_kernel_symbol(scan_line(&lines), &symbol) && !vector_push(&list->symbols, symbol))
             return false;
     }
     sort_symbols(list);
@@ -172,14 +159,15 @@ static const struct listed_symbol *sizeless_symbol_at(const struct symbol_list *
 bool symbol_list_parse_perf_map(struct symbol_list *list)
 {
     AUTO_VECTOR interval_list intervals = {0};
-    size_t offset = 0;
-    for (char *line; (line = next_line(&list->text, &offset));) {
+    for (struct cursor lines = lines_of(&list->text); cursor_left(&lines);) {
+        struct cursor line = scan_line(&lines);
         uint64_t start, size;
-        if (!read_hex(&line, &start) || !read_hex(&line, &size) || !size || start == UINT64_MAX)
+        if (!read_hex(&line, &start) || !read_hex(&line, &size) || !size || start == UINT64_MAX ||
+            !cursor_left(&line))
             continue;
         uint32_t index = (uint32_t)list->symbols.count;
         if (!vector_push(&intervals, {start, add_saturating(start, size), ~index, index}) ||
-            !vector_push(&list->symbols, {start, line, "", 'T'}))
+            !vector_push(&list->symbols, {start, as_string(scan_rest(&line)), "", 'T'}))
             return false;
     }
     return span_map_build(&list->spans, &intervals);

@@ -49,20 +49,25 @@ void profile_prepare(struct profile_options *options, const struct output_format
         traits & FORMAT_NEEDS_TIMELINE;
 }
 
+/* No part of a profile can have shares by count and by period that lie further apart than this. */
+static double largest_skew(const struct profile *profile)
+{
+    double count = 0, period = 0, skew = 0;
+    vector_each(event, &profile->events) {
+        count += event->is_selected ? (double)event->samples : 0;
+        period += event->is_selected ? (double)event->period : 0;
+    }
+    vector_each(sample, &profile->samples)
+        if (profile_is_selected(profile, sample) && period > 0)
+            skew += fabs((double)sample->count / count - (double)sample->period / period);
+    return 100 * skew / 2;
+}
+
 /* With a frequency, a counter's first samples stand for a few events, later ones for millions. */
 static void warn_of_periods(const struct profile *profile)
 {
-    double period = 0;
-    bool is_even = true;
-    vector_each(sample, &profile->samples) {
-        if (!profile_is_selected(profile, sample) || !sample->count)
-            continue;
-        double mean = (double)sample->period / (double)sample->count;
-        is_even &= period == 0 || mean == period;
-        period = mean;
-    }
     AUTO_TALLY struct tally tally = {0};
-    if (is_even || !tally_count_innermost(&tally, profile, &(struct view){.weigh_by_period = true},
+    if (largest_skew(profile) <= tolerable_skew || !tally_count_innermost(&tally, profile, &(struct view){.weigh_by_period = true},
                                           GROUP_FUNCTION))
         return;
     const struct tally_row *worst = NULL;

@@ -261,7 +261,7 @@ static uint64_t count_rise(struct sampler *sampler, const struct sample *sample,
     return count >= last ? count - last : count;
 }
 
-/* Where a sample was taken, which the members of a group share. */
+/* Where a sample was taken, with the sampler's `stack`. The members of a group share it. */
 struct place {
     const struct process *process;
     bool is_wanted;
@@ -270,7 +270,6 @@ struct place {
     bool needs_unwinding;
     uint64_t cookie;
     uint32_t thread;
-    uint32_t stack;
     uint32_t exact;
 };
 
@@ -323,7 +322,6 @@ static struct place find_place(struct sampler *sampler, const struct sample *sam
         place.needs_unwinding = is_of_host && sample->abi && !has_user_part;
     }
     place.is_in_kernel = mode == PERF_RECORD_MISC_KERNEL;
-    place.stack = sampler->stack.count ? intern_stack(sampler) : NO_ID;
     return place;
 }
 
@@ -333,17 +331,19 @@ static void count_sample(struct sampler *sampler, const struct sample *sample,
     if (!place->is_wanted || profile_of(sampler)->failed)
         return;
     struct pending_sample pending = profile_begin_sample(
-        profile_of(sampler), event, place->thread, place->stack,
+        profile_of(sampler), event, place->thread, NO_ID,
         (struct moment){.time = sample->time, .period = period, .cpu = sample->cpu});
     pending.exact = place->exact;
-    if (sampler->has_dumps && !place->is_deferred) {
+    if (!sampler->has_dumps && !place->is_deferred) {
+        profile_queue_sample(profile_of(sampler), &sampler->queue, pending,
+                             id_list_of(&sampler->stack));
+        return;
+    }
+    pending.stack = sampler->stack.count ? intern_stack(sampler) : NO_ID;
+    if (!place->is_deferred) {
         struct stack_dump dump = stack_dump_of(sampler->mappings->header, place->process, sample);
         dumps_add(&sampler->dumps, pending, place->is_in_kernel,
                   place->needs_unwinding ? &dump : NULL);
-        return;
-    }
-    if (!place->is_deferred) {
-        profile_finish_sample(profile_of(sampler), pending);
         return;
     }
     waiting_list *list = waiting_of(sampler, sample->tid);
@@ -432,6 +432,7 @@ void sampler_add_sample(struct sampler *sampler, const struct record *record)
 void sampler_finish(struct sampler *sampler)
 {
     add_new_events(sampler);
+    profile_finish_queue(profile_of(sampler), &sampler->queue);
     vector_each(list, &sampler->waiting)
         complete(sampler, list, NULL, 0, (struct cursor){0});
 }
@@ -445,6 +446,7 @@ void sampler_free(struct sampler *sampler)
     free(sampler->recent);
     vector_free(&sampler->event_ids);
     vector_free(&sampler->stack);
+    vector_free(&sampler->queue.words);
     vector_free(&sampler->counts);
     interner_free(&sampler->counter_keys);
     id_map_free(&sampler->waiting_by_tid);

@@ -29,6 +29,7 @@ struct sampler {
     VECTOR(uint32_t) event_ids;    /* in the profile, by index in the recording */
     struct recent_address *recent; /* from the first sample on */
     id_vector stack;
+    struct sample_queue queue;
     struct interner counter_keys;
     VECTOR(uint64_t) counts; /* the last reading of each counter */
     struct id_map waiting_by_tid;
