@@ -104,7 +104,8 @@ void interner_prefetch_bytes(const struct interner *interner, size_t size, uint3
 {
     const size_t cache_line = 64;
     size_t mask = interner->capacity - 1;
-    for (size_t at = hash & mask; interner->count && interner->slots[at].end; at = (at + 1) & mask) {
+    for (size_t at = hash & mask; interner->count && interner->slots[at].end;
+         at = (at + 1) & mask) {
         struct intern_slot slot = interner->slots[at];
         if (slot.hash != hash || slot.end < size)
             continue;

@@ -161,7 +161,8 @@ static uint32_t find_sample(struct profile *profile, const struct pending_sample
     if (first && (first->event != wanted->event || first->thread != wanted->thread ||
                   first->exact != wanted->exact || first->stack != wanted->stack)) {
         const uint32_t key[] = {wanted->event, wanted->thread, wanted->stack, wanted->exact};
-        size_t position = add_with_sample(profile, &profile->sample_keys, key, sizeof key, (uint32_t)hash_bytes(key, sizeof key));
+        size_t position = add_with_sample(profile, &profile->sample_keys, key, sizeof key,
+                                          (uint32_t)hash_bytes(key, sizeof key));
         if (profile->failed)
             return 0;
         id = word_at(&profile->sample_keys, position + COUNT_OF(key));

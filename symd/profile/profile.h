@@ -205,7 +205,8 @@ struct pending_sample profile_begin_sample(struct profile *profile, uint32_t eve
                                            uint32_t stack, struct moment moment);
 uint32_t profile_finish_sample(struct profile *profile, struct pending_sample pending);
 
-/* Finding a stack mostly waits for memory, which many samples can do at once. Zeroed, it is empty. */
+/* Finding a stack mostly waits for memory, which many samples can do at once. Zeroed, it is empty.
+ */
 struct sample_queue {
     struct queued_sample {
         struct pending_sample sample;
@@ -216,7 +217,8 @@ struct sample_queue {
     id_vector words; /* the owner frees it */
 };
 
-/* profile_add_stack() and profile_finish_sample(), which happen by the time the queue is finished. */
+/* profile_add_stack() and profile_finish_sample(), which happen by the time the queue is finished.
+ */
 void profile_queue_sample(struct profile *profile, struct sample_queue *queue,
                           struct pending_sample pending, struct id_list stack);
 void profile_finish_queue(struct profile *profile, struct sample_queue *queue);

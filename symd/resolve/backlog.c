@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 enum {
-    BLOCK_SIZE = 1 << 20,
+    BLOCK_SIZE = 15 << 17, /* with one more entry, it fits in a huge page */
     QUICK_LEVEL = -1,
 };
 

@@ -2,26 +2,51 @@
 
 #include "symd/base/file.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 enum {
-    PERCENT_WORTH_A_WARNING = 5
+    PERCENT_WORTH_A_WARNING = 5,
+    WORTH_A_DESCRIPTOR = 1 << 20,
+    FINGERPRINT_SIZE = 128,
 };
 
-/* In the backlog. With a dump, that and its stack follow. */
+/* In the backlog. With a dump, that follows, and then its stack unless the file has it. */
 struct entry {
     struct pending_sample sample;
     uint32_t is_in_kernel;
     uint32_t has_dump;
+    uint64_t fingerprint;
 };
+
+/* Enough of a stack to notice that its file was overwritten. */
+static uint64_t fingerprint_of(struct bytes stack)
+{
+    return hash_bytes(stack.data, min_u64(stack.size, FINGERPRINT_SIZE));
+}
+
+static bool is_in_file(const struct dumps *dumps, const struct stack_dump *dump)
+{
+    return dumps->has_file && dump->position;
+}
+
+void dumps_leave_in_file(struct dumps *dumps, int descriptor, uint64_t size)
+{
+    dumps->file = size >= WORTH_A_DESCRIPTOR ? fcntl(descriptor, F_DUPFD_CLOEXEC, 0) : -1;
+    dumps->has_file = dumps->file >= 0;
+}
 
 void dumps_add(struct dumps *dumps, struct pending_sample sample, bool is_in_kernel,
                const struct stack_dump *dump)
 {
-    struct entry entry = {sample, is_in_kernel, dump != NULL};
+    struct entry entry = {sample, is_in_kernel, dump != NULL,
+                          dump ? fingerprint_of(dump->stack) : 0};
     text_append(&dumps->backlog.block, &entry, sizeof entry);
     if (dump) {
         space_share(dump->space); /* for as long as the pool lasts */
         text_append(&dumps->backlog.block, dump, sizeof *dump);
-        text_append(&dumps->backlog.block, dump->stack.data, dump->stack.size);
+        if (!is_in_file(dumps, dump))
+            text_append(&dumps->backlog.block, dump->stack.data, dump->stack.size);
     }
     backlog_end_entry(&dumps->backlog);
     dumps->count++;
@@ -30,12 +55,16 @@ void dumps_add(struct dumps *dumps, struct pending_sample sample, bool is_in_ker
 void dumps_free(struct dumps *dumps)
 {
     backlog_free(&dumps->backlog);
+    if (dumps->has_file)
+        close(dumps->file);
 }
 
 struct replay {
     const struct dumps *dumps;
     struct resolver *resolver;
     id_vector stack;
+    VECTOR(uint8_t) from_file;
+    bool has_file_changed;
     uint64_t done;
     uint64_t foreign;   /* samples of a machine that we cannot unwind */
     uint64_t past_copy; /* stacks that were deeper than their dump */
@@ -80,6 +109,20 @@ static void unwind(struct replay *replay, const struct stack_dump *dump)
     }
 }
 
+static struct bytes read_again(struct replay *replay, const struct stack_dump *dump,
+                               uint64_t fingerprint)
+{
+    if (!vector_reserve(&replay->from_file, dump->stack.size)) {
+        replay->resolver->profile->failed = true;
+        return (struct bytes){0};
+    }
+    struct bytes stack = {replay->from_file.items, dump->stack.size};
+    replay->has_file_changed |= pread(replay->dumps->file, replay->from_file.items, stack.size,
+                                      (off_t)dump->position) != (ptrdiff_t)stack.size ||
+                                fingerprint_of(stack) != fingerprint;
+    return replay->has_file_changed ? (struct bytes){0} : stack;
+}
+
 static void take_entries(void *context, struct cursor entries)
 {
     struct replay *replay = context;
@@ -96,7 +139,9 @@ static void take_entries(void *context, struct cursor entries)
         if (entry.has_dump) {
             struct stack_dump dump;
             cursor_copy(&entries, &dump, sizeof dump);
-            dump.stack = cursor_bytes(&entries, dump.stack.size);
+            dump.stack = is_in_file(replay->dumps, &dump)
+                             ? read_again(replay, &dump, entry.fingerprint)
+                             : cursor_bytes(&entries, dump.stack.size);
             unwind(replay, &dump);
         }
         if (replay->stack.count)
@@ -129,13 +174,18 @@ static const char *why_stacks_end_in(const struct image *image)
            "-g";
 }
 
+static const char *name_of_recording(const struct replay *replay)
+{
+    const struct profile *profile = replay->resolver->profile;
+    return profile_string(profile, profile->recordings.items[replay->dumps->recording].name);
+}
+
 static void warn_of_short_stacks(const struct replay *replay)
 {
     const uint64_t largest_in_practice = 60000;
     const struct resolver *resolver = replay->resolver;
     const struct profile *profile = resolver->profile;
-    const char *name =
-        profile_string(profile, profile->recordings.items[replay->dumps->recording].name);
+    const char *name = name_of_recording(replay);
     if (replay->foreign)
         resolver_warn(resolver,
                       "%s: stack dumps are unwound only for 64-bit x86 and Arm programs, so "
@@ -174,9 +224,13 @@ bool dumps_unwind(struct dumps *dumps, struct resolver *resolver, struct symd_er
     struct replay replay = {.dumps = dumps, .resolver = resolver};
     bool succeeded = backlog_replay(&dumps->backlog, take_entries, &replay, error) &&
                      (!resolver->profile->failed || fail_memory(error));
+    if (succeeded && replay.has_file_changed)
+        succeeded = fail(error, SYMD_ERROR_IO, "%s: changed while it was being read; try again",
+                         name_of_recording(&replay));
     if (succeeded)
         warn_of_short_stacks(&replay);
     vector_free(&replay.stack);
+    vector_free(&replay.from_file);
     id_map_free(&replay.stopped);
     return succeeded;
 }

@@ -13,6 +13,8 @@ struct dumps {
     uint32_t recording;
     struct backlog backlog;
     uint64_t count;
+    bool has_file;
+    int file;
 };
 
 typedef VECTOR(struct dumps) dumps_list;
@@ -23,7 +25,11 @@ struct stack_dump {
     struct registers registers;
     struct space *space;
     struct bytes stack; /* from the stack pointer up */
+    uint64_t position;  /* of that in the recording's file, or 0 */
 };
+
+/* Dumps with a position will be read from this file again, which is quicker than keeping them. */
+void dumps_leave_in_file(struct dumps *dumps, int descriptor, uint64_t size);
 
 /*
  * The unwound frames replace the sample's stack, or follow it if that is the kernel's. `dump` is

@@ -52,7 +52,8 @@ static uint32_t hidden_between(struct repairer *repairer, uint32_t leaf_id, uint
     struct resolver *resolver = repairer->resolver;
     struct profile_location leaf = resolver->profile->locations.items[leaf_id];
     struct profile_location next = resolver->profile->locations.items[next_id];
-    if (leaf_id == PROFILE_UNKNOWN || leaf.is_return_address || !next.is_return_address)
+    if (leaf_id == PROFILE_UNKNOWN || leaf.is_return_address || !next.is_return_address ||
+        !table_of_image(resolver, image_of_module(&resolver->images, leaf.module)))
         return PROFILE_UNKNOWN;
     struct call call = call_before(repairer, next_id);
     uint64_t in_leaf, offset;

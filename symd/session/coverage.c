@@ -41,18 +41,22 @@ static int compare_coverage(const void *left, const void *right)
                                     : compare_u64(a->path, b->path);
 }
 
+/* Of a location. */
+struct verdict {
+    uint32_t group : 31;
+    uint32_t is_unresolved : 1;
+};
+
 static void count_sample(struct survey *survey, const struct profile *profile, uint32_t index,
-                         const uint32_t *groups)
+                         const struct verdict *verdicts)
 {
     const struct profile_sample *sample = &profile->samples.items[index];
     struct id_list stack = profile_stack(profile, sample->stack);
     survey->samples += sample->count;
     uint32_t first = activity_is_wait(profile->events.items[sample->event].activity); /* a label */
     for (uint32_t i = first; i < stack.count; i++) {
-        const struct profile_frame *frame =
-            profile_frame(profile, profile_chain(profile, stack.ids[i]).ids[0]);
-        struct coverage *module = &survey->modules.items[groups[frame->module]];
-        bool is_unresolved = frame->flags & FRAME_UNRESOLVED;
+        struct coverage *module = &survey->modules.items[verdicts[stack.ids[i]].group];
+        bool is_unresolved = verdicts[stack.ids[i]].is_unresolved;
         if (i == first) {
             module->self += sample->count;
             survey->resolved += is_unresolved ? 0 : sample->count;
@@ -85,9 +89,19 @@ static bool survey_take(struct survey *survey, const struct session *session)
             (struct coverage){.path = module->path, .build_id = module->build_id, .cause = cause};
     }
     survey->modules.count = keys.count;
+    AUTO_FREE struct verdict *verdicts =
+        allocate_zeroed(profile->locations.count, sizeof *verdicts);
+    if (!verdicts)
+        return false;
+    for (uint32_t i = 0; i < profile->locations.count; i++) {
+        const struct profile_frame *frame =
+            profile_frame(profile, profile_chain(profile, i).ids[0]);
+        verdicts[i] = (struct verdict){groups[frame->module] & INT32_MAX,
+                                       (frame->flags & FRAME_UNRESOLVED) != 0};
+    }
     for (uint32_t i = 0; i < profile->samples.count; i++)
         if (profile_is_selected(profile, &profile->samples.items[i]))
-            count_sample(survey, profile, i, groups);
+            count_sample(survey, profile, i, verdicts);
     vector_sort(&survey->modules, compare_coverage);
     while (survey->modules.count && !vector_last(&survey->modules)->samples)
         survey->modules.count--;

@@ -13,23 +13,20 @@ static bool is_frame_at(const struct unwind_table *table, const struct rule *rul
     return rule->frame.count == 1 && first->atom == DW_OP_bregx && first->number == number;
 }
 
-static const struct expression *place_of(const struct unwind_table *table, const struct rule *rule,
-                                         unsigned number)
+static const struct saved_register *place_of(const struct unwind_table *table,
+                                             const struct rule *rule, unsigned number)
 {
     for (uint32_t i = rule->first_saved; i < rule->first_saved + rule->saved_count; i++)
         if (table->saved.items[i].number == number)
-            return &table->saved.items[i].place;
+            return &table->saved.items[i];
     return NULL;
 }
 
 /* How far below the frame's address a register is saved; 0 if it is not saved so. */
 static uint64_t depth_of(const struct unwind_table *table, const struct rule *rule, unsigned number)
 {
-    const struct expression *place = place_of(table, rule, number);
-    if (!place || place->count != 2)
-        return 0;
-    const Dwarf_Op *operations = unwind_table_operations(table, *place);
-    return operations[1].atom == DW_OP_plus_uconst ? -operations[1].number : 0;
+    const struct saved_register *saved = place_of(table, rule, number);
+    return saved ? saved->depth : 0;
 }
 
 bool rule_has_frame_record(const struct unwind_table *table, const struct rule *rule)

@@ -188,7 +188,10 @@ enum step step_by_table(struct unwind_table *table, uint64_t address,
         const struct saved_register *saved = &table->saved.items[rule.first_saved + i];
         if (!saved->place.count)
             return STEP_OUTERMOST;
-        uint64_t value = evaluate(&evaluation, table, saved->place, &is_value);
+        is_value = false;
+        evaluation.outcome = STEP_TAKEN;
+        uint64_t value = saved->depth ? frame - saved->depth
+                                      : evaluate(&evaluation, table, saved->place, &is_value);
         /* Compilers do not note that an epilogue has popped a register; its place shows it. */
         bool is_return_address = saved->number == architecture->return_address;
         if (!is_value && value < top && !callee.is_return_address && !is_return_address)

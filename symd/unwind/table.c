@@ -4,6 +4,8 @@
 #include "symd/elf/section.h"
 #include "symd/elf/segments.h"
 
+#include <dwarf.h>
+
 enum {
     EH_FRAME,
     DEBUG_FRAME
@@ -174,6 +176,13 @@ static struct expression keep_expression(struct unwind_table *table, const Dwarf
     return kept;
 }
 
+static uint32_t depth_of(const Dwarf_Op *operations, size_t count)
+{
+    bool is_simple = count == 2 && operations[0].atom == DW_OP_call_frame_cfa &&
+                     operations[1].atom == DW_OP_plus_uconst && -operations[1].number <= UINT32_MAX;
+    return is_simple ? (uint32_t)-operations[1].number : 0;
+}
+
 static bool keep_registers(struct unwind_table *table, Dwarf_Frame *frame, struct rule *rule)
 {
     const struct architecture *architecture = table->architecture;
@@ -187,7 +196,8 @@ static bool keep_registers(struct unwind_table *table, Dwarf_Frame *frame, struc
         bool is_outermost = !count && operations && number == architecture->return_address;
         if (count || is_outermost)
             table->failed |=
-                !vector_push(&table->saved, {number, keep_expression(table, operations, count)});
+                !vector_push(&table->saved, {number, keep_expression(table, operations, count),
+                                             depth_of(operations, count)});
     }
     rule->saved_count = (uint32_t)table->saved.count - rule->first_saved;
     return true;

@@ -49,6 +49,8 @@ struct expression {
 struct saved_register {
     uint32_t number;
     struct expression place;
+    uint32_t
+        depth; /* if not 0: the place is simply so far below the frame's address, as most are */
 };
 
 struct rule {

@@ -1,5 +1,6 @@
 """Whole stacks from recordings that the tests write: AArch64, LBR, and damage."""
 import random
+import subprocess
 
 import pytest
 
@@ -7,6 +8,7 @@ from support import corpus
 from support import perf_data as data
 from support.arm import BASE, STACK, Arm
 from support.perf_data import Recording, named_code, parse_folded
+from support.process import TIMEOUT
 
 CALL_STACK, HARDWARE_INDEX, COUNTERS = 1 << 11, 1 << 17, 1 << 19
 DUMPS = data.USUAL | data.REGS_USER | data.STACK_USER
@@ -39,6 +41,28 @@ def test_a_dump_continues_the_kernels_chain_and_crosses_generated_code(symd, tmp
     assert read(symd, arm.recording, names) == (
         {"app;start;main;signed;leaf;in_kernel": 1, "app;in_kernel": 1,
          "app;start;main;generated;leaf": 1}, "")
+
+
+@pytest.mark.parametrize("change", [None, "zeroed", "cut"])
+def test_dumps_are_read_again_from_a_large_file(symd, tmp_path, change):
+    arm = Arm(fields=DUMPS, machine="aarch64")
+    for _ in range(4000):
+        arm.dump_in_leaf()
+    path = arm.recording.save(tmp_path / "perf.data")
+    size = path.stat().st_size
+    assert size > 1 << 20
+    last = Recording()
+    for _ in range(20000):  # more than a pipe holds, so the write ends after the first input's read
+        last.comm("idle", pid=2)
+    with symd.start("perf", "-f", "folded", path, "-", stderr=subprocess.PIPE) as process:
+        process.stdin.write(last.as_pipe())
+        if change:
+            path.write_bytes(bytes(size if change == "zeroed" else 0))
+        output, messages = process.communicate(timeout=TIMEOUT)
+    if change:
+        assert (process.returncode, output) == (1, b"") and b"perf.data: changed" in messages
+    else:
+        assert parse_folded(output.decode()) == {"app;start;main;signed;leaf": 4000}
 
 
 def test_a_dump_is_unwound_in_the_mappings_of_its_moment(symd):

@@ -70,7 +70,7 @@ static struct tally replay(size_t capacity, bool marks_rounds, bool may_use_thre
             for (uint64_t time = written_until[cpu]; (time += 1 + random_below(&seed, 9)) <= now;) {
                 struct bytes body = {(const uint8_t *)&time, sizeof time};
                 struct record record = {PERF_RECORD_MMAP, 0,
-                                        cursor_at(body, 0, HOST_IS_BIG_ENDIAN)};
+                                        .body = cursor_at(body, 0, HOST_IS_BIG_ENDIAN)};
                 record_queue_add(&queue, &record, time);
                 added++;
             }

@@ -67,8 +67,9 @@ static double largest_skew(const struct profile *profile)
 static void warn_of_periods(const struct profile *profile)
 {
     AUTO_TALLY struct tally tally = {0};
-    if (largest_skew(profile) <= tolerable_skew || !tally_count_innermost(&tally, profile, &(struct view){.weigh_by_period = true},
-                                          GROUP_FUNCTION))
+    if (largest_skew(profile) <= tolerable_skew ||
+        !tally_count_innermost(&tally, profile, &(struct view){.weigh_by_period = true},
+                               GROUP_FUNCTION))
         return;
     const struct tally_row *worst = NULL;
     double skew = tolerable_skew;

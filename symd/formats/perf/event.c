@@ -260,6 +260,9 @@ bool sample_parse(const struct event_table *table, const struct record *record,
         return read_off_cpu(&body, sample);
     if (records_calls(event) || event_dumps_stack(event))
         read_other_stacks(&body, event, sample);
+    if (sample->stack.size && record->position)
+        sample->stack_position =
+            record->position + (uint64_t)(sample->stack.data - record->body.at);
     return !body.overrun;
 }
 

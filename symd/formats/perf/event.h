@@ -105,6 +105,7 @@ struct sample {
     uint64_t abi;
     struct bytes registers;
     struct bytes stack;
+    uint64_t stack_position; /* as of a record */
 };
 
 /* False if the record is too short, or belongs to no event. */

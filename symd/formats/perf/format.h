@@ -71,6 +71,7 @@ struct record {
     uint32_t type;
     uint16_t misc;
     struct cursor body;
+    uint64_t position; /* of the body in its file; 0 if it was compressed, or came by a pipe */
 };
 
 #endif

@@ -9,6 +9,7 @@ enum {
 
 /* What precedes a record's body in the queue. */
 struct held_record {
+    uint64_t position;
     uint32_t type;
     uint32_t size;
     uint16_t misc;
@@ -37,7 +38,8 @@ static void consume_released(void *context)
         struct held_record held = held_at(batch.held.data + entry->value);
         struct bytes body = {(const uint8_t *)batch.held.data + entry->value + sizeof held,
                              held.size};
-        struct record record = {held.type, held.misc, cursor_at(body, 0, held.big_endian)};
+        struct record record = {held.type, held.misc, cursor_at(body, 0, held.big_endian),
+                                held.position};
         consume(context, &record, entry->key);
     }
 }
@@ -87,8 +89,8 @@ void record_queue_add(struct record_queue *queue, const struct record *record, u
         return;
     }
     struct record_batch *waiting = &queue->waiting;
-    struct held_record held = {record->type, (uint32_t)cursor_left(&record->body), record->misc,
-                               record->body.big_endian};
+    struct held_record held = {record->position, record->type, (uint32_t)cursor_left(&record->body),
+                               record->misc, record->body.big_endian};
     char *room = text_reserve(&waiting->held, sizeof held + held.size);
     if (!room || !vector_push(&waiting->entries, {time, waiting->held.length})) {
         queue->failed = true;

@@ -293,6 +293,8 @@ static bool read_recording(struct load *load, const struct input_files *files,
     };
     if (!open_lanes(&reader, error))
         return false;
+    if (!files->member && reader.lanes.count == 1)
+        dumps_leave_in_file(&reader.sampler.dumps, files->descriptors.items[0], files->size);
     read_records(&reader);
     if (!check_outcome(&reader, error))
         return false;

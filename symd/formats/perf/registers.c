@@ -61,7 +61,8 @@ struct stack_dump stack_dump_of(const struct header *header, const struct proces
     uint64_t mask = header->events.events.items[sample->event].user_registers;
     struct stack_dump dump = {.architecture = architecture_for(header, sample->abi, mask),
                               .space = process->space,
-                              .stack = sample->stack};
+                              .stack = sample->stack,
+                              .position = sample->stack_position};
     if (!dump.architecture)
         return dump;
     dump.registers = read_registers(dump.architecture, mask,

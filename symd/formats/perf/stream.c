@@ -47,6 +47,7 @@ static enum taken window_take(struct window *window, bool big_endian, struct rec
     record->misc = cursor_u16(&cursor);
     size_t size = cursor_u16(&cursor);
     record->body = cursor;
+    record->position = 0;
     if (cursor.overrun)
         return TAKEN_PART;
     if (unlikely(record->type >= RECORD_FIRST_OF_SIMPLEPERF) && record->misc &&
@@ -135,6 +136,8 @@ static bool next_outer(struct record_stream *stream, struct record *record)
     while ((taken = window_take(&stream->outer, stream->big_endian, record)) == TAKEN_PART)
         if (!read_more(stream))
             break;
+    if (taken == TAKEN_WHOLE && !stream->member)
+        record->position = record_stream_offset(stream) - cursor_left(&record->body);
     if (taken != TAKEN_PART)
         return taken == TAKEN_WHOLE || stop(stream, STREAM_DAMAGED);
 

@@ -126,7 +126,7 @@ static void end_wait(struct waits *waits, struct watched_thread *thread, uint64_
     const struct header *header = header_of(waits);
     struct bytes held = {(const uint8_t *)thread->held.data, thread->held.length};
     struct record record = {PERF_RECORD_SAMPLE, thread->held_misc,
-                            cursor_at(held, 0, header->big_endian)};
+                            .body = cursor_at(held, 0, header->big_endian)};
     struct sample wait = {.pid = thread->pid, .tid = thread->tid, .cpu = thread->cpu};
     bool has_stack = held.size && sample_parse(&header->events, &record, &wait);
     wait.time = thread->since;
