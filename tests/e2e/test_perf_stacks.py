@@ -100,12 +100,9 @@ def test_files_may_come_after_the_recording_and_in_parts(symd, perf, tmp_path):
     assert count(folded, ";main;recurse") > 0
 
 
-def test_dumps_that_are_too_small_or_have_no_room(symd, record):
+def test_dumps_that_are_too_small(symd, record):
     result = symd.run("perf", record("callers-eh-frame", ("--call-graph", "dwarf,64")))
     assert re.search("deeper than their dump.*--call-graph dwarf,8192", result.stderr)
-    result = symd.run("perf", record("callers-eh-frame", (*AFTER_LOADING, "-z")),
-                      env={"TMPDIR": "/nowhere"}, status=1)
-    assert "set TMPDIR" in result.stderr
 
 
 def callers_of_memmove(folded):

@@ -65,6 +65,16 @@ def test_dumps_are_read_again_from_a_large_file(symd, tmp_path, change):
         assert parse_folded(output.decode()) == {"app;start;main;signed;leaf": 4000}
 
 
+def test_dumps_from_a_pipe_wait_in_a_scratch_file(symd):
+    arm = Arm(fields=DUMPS, machine="aarch64")
+    for _ in range(8000):
+        arm.dump_in_leaf()
+    command, pipe = ("perf", "-f", "folded", "-"), arm.recording.as_pipe()
+    assert symd.run(*command, stdin=pipe).stdout == b"app;start;main;signed;leaf 8000\n"
+    result = symd.run(*command, stdin=pipe, env={"TMPDIR": "/nowhere"}, status=1)
+    assert b"set TMPDIR" in result.stderr
+
+
 def test_a_dump_is_unwound_in_the_mappings_of_its_moment(symd):
     arm = Arm(fields=DUMPS, machine="aarch64")
     arm.dump_in_leaf()
