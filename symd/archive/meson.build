@@ -4,6 +4,7 @@ archive = declare_dependency(
   dependencies: archive_needs,
   link_with: static_library(
     'symd-archive',
+    'coding.c',
     'gzip.c',
     'gzip_writer.c',
     'member.c',

@@ -171,6 +171,11 @@ static const char *explain(const struct placer *placer, const struct slide_query
     const struct build *chosen = NULL;
     vector_each(build, &builds->all)
         chosen = (*build)->origin == BUILD_CHOSEN && (!chosen || !(*build)->file) ? *build : chosen;
+    if (!chosen && builds->ignores_cache)
+        return window_format(window,
+                             "%sthe trace has no build-id, and a server needs one; give it with "
+                             "-e, or as ?build_id=ID",
+                             subject);
     if (!chosen)
         return window_format(window,
                              "%sno build in the cache fits (%zu tried); name the program with -e, "

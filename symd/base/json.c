@@ -1,5 +1,7 @@
 #include "symd/base/json.h"
 
+#include <time.h>
+
 #include <math.h>
 
 void json_lay_out(struct json_writer json, const char *key)
@@ -41,6 +43,15 @@ void json_put_real(struct json_writer *json, const char *key, double value, int 
         text_format(json_begin_value(json, key), "%.*f", decimals, value);
     else
         json_put_null(json, key);
+}
+
+void json_put_time(struct json_writer *json, const char *key, int64_t seconds)
+{
+    struct tm parts;
+    char text[64];
+    bool is_known =
+        gmtime_r(&(time_t){seconds}, &parts) && strftime(text, sizeof text, "%FT%TZ", &parts);
+    json_put_string(json, key, is_known ? text : NULL);
 }
 
 void json_put_raw(struct json_writer *json, const char *key, const char *text, size_t length)

@@ -127,6 +127,9 @@ static ALWAYS_INLINE void json_put_address(struct json_writer *json, const char 
     text_char(out, '"');
 }
 
+/* Seconds since 1970, as the string "2026-03-01T12:00:00Z". */
+void json_put_time(struct json_writer *json, const char *key, int64_t seconds);
+
 /* Text that is JSON already: a value, or in an array a run of them. Nothing if it is empty. */
 void json_put_raw(struct json_writer *json, const char *key, const char *text, size_t length);
 

@@ -24,6 +24,7 @@ int command_perf(int argc, char **argv);
 int command_perf_to_profile(int argc, char **argv);
 int command_record(int argc, char **argv);
 int command_rustfilt(int argc, char **argv);
+int command_publish(int argc, char **argv);
 int command_serve(int argc, char **argv);
 int command_symbolize(int argc, char **argv);
 int command_verify(int argc, char **argv);

@@ -51,6 +51,7 @@ static const struct command commands[] = {
     {"demangle", command_demangle, NAME, "Make Rust and C++ names readable, alone or in any text"},
     {"cache", command_cache, BUILDS, "Keep debug files by build-id, and index them"},
     {"serve", command_serve, BUILDS, "Answer batches over a pipe, a socket or HTTP"},
+    {"publish", command_publish, BUILDS, "Send programs and debug files to such a server"},
     {"addr2line", command_addr2line, DROP_IN, "Stand in for GNU addr2line"},
     {"llvm-symbolizer", command_llvm_symbolizer, DROP_IN, "Stand in for llvm-symbolizer"},
     {"llvm-addr2line", command_llvm_addr2line, DROP_IN, "Stand in for llvm-addr2line"},
@@ -77,6 +78,7 @@ static const char help_end[] =
     "Environment:\n"
     "  SYMD_CACHE       The cache (default: $XDG_CACHE_HOME/symd, else ~/.cache/symd)\n"
     "  SYMD_FETCH       If 1, download what is missing from $DEBUGINFOD_URLS\n"
+    "  SYMD_TOKEN       The bearer token for 'symd publish' and --server\n"
     "  SYMD_THREADS     How many threads to use (default: one per processor)\n"
     "  NO_COLOR         If set and not empty, no colour unless --color asks for it\n"
     "  TMPDIR           Where packed recordings are unpacked (default: /tmp)\n"

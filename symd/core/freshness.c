@@ -5,12 +5,6 @@
 #include "symd/decoder/trouble.h"
 #include "symd/locate/fetch.h"
 
-static bool is_unchanged(const struct symd_module *module, const struct elf_file *file)
-{
-    return !file || !file->stamp.inode ||
-           file_is_intact(&module->symbolizer->store, file->path, &file->stamp);
-}
-
 static struct decoder *open_decoder_of(const struct symd_module *module)
 {
     return once_is_done(&module->decoder_opened) ? module->decoder : NULL;
@@ -18,12 +12,10 @@ static struct decoder *open_decoder_of(const struct symd_module *module)
 
 bool module_is_intact(struct symd_module *module)
 {
-    bool is_intact = is_unchanged(module, module->files.named);
+    const struct elf_file *named = module->files.named;
     if (once_is_done(&module->located))
-        vector_each(file, &module->files.owned)
-            is_intact = is_intact && is_unchanged(module, *file);
-    return is_intact && (!open_decoder_of(module) ||
-                         watch_is_intact(&module->files.watch, &module->symbolizer->store));
+        return debug_files_are_intact(&module->files);
+    return !named || file_is_intact(&module->symbolizer->store, named->path, &named->stamp);
 }
 
 static bool is_overwritten(const struct elf_file *file)

@@ -21,6 +21,15 @@ void scout_free(struct scout *scout)
     debug_files_free(&scout->files);
 }
 
+bool lacks_rich_index(const char *path, const struct build_id *id, uint64_t *size)
+{
+    struct index *stored = index_open(path, id, NULL);
+    bool has_dwarf = stored && (stored->holdings & ELF_HOLDS_DWARF);
+    *size = stored ? stored->image.size : 0;
+    index_close(stored);
+    return !has_dwarf;
+}
+
 bool fetch_index(const struct search *search, const struct build_id *id, const char *title,
                  uint64_t unless_size, struct symd_error *outage)
 {
@@ -35,11 +44,8 @@ bool scout_fetch_index(const struct symd_symbolizer *symbolizer, const struct de
     if (!search_can_fetch(&symbolizer->search) || symbolizer->options.ignore_index)
         return false;
     AUTO_FREE char *path = store_path(&symbolizer->store, id, STORE_INDEX);
-    struct index *stored = path ? index_open(path, id, NULL) : NULL;
-    bool has_dwarf = stored && (stored->holdings & ELF_HOLDS_DWARF);
-    uint64_t size = stored ? stored->image.size : 0;
-    index_close(stored);
-    if (has_dwarf)
+    uint64_t size;
+    if (!path || !lacks_rich_index(path, id, &size))
         return false;
     CLEANUP(scout_free) struct scout scout;
     scout_search(&scout, symbolizer, files, ~0U);

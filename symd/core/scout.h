@@ -21,6 +21,9 @@ void scout_free(struct scout *scout);
  */
 bool scout_fetch_index(const struct symd_symbolizer *symbolizer, const struct debug_files *files);
 
+/* Whether no index at `path` was made from DWARF. `*size` is that of the one there, or 0. */
+bool lacks_rich_index(const char *path, const struct build_id *id, uint64_t *size);
+
 /* The download alone. One of `unless_size` bytes is taken to be the one that is at hand. */
 bool fetch_index(const struct search *search, const struct build_id *id, const char *title,
                  uint64_t unless_size, struct symd_error *outage);

@@ -84,12 +84,16 @@ static bool complete_stored_builds(struct import *import, struct symd_error *err
                 import->arrivals.items[0].origin);
 }
 
-bool import_store(struct import *import, struct symd_error *error)
+void import_offer_arrivals(struct import *import)
 {
     vector_sort(&import->arrivals, compare_arrivals);
     import->search.arrivals = import->arrivals.items;
     import->search.arrival_count = import->arrivals.count;
+}
 
+bool import_store(struct import *import, struct symd_error *error)
+{
+    import_offer_arrivals(import);
     struct schedule schedule = {.import = import};
     struct symd_error failure;
     if (!list_jobs(&schedule, &failure) || (import->arrivals.count && !schedule.jobs.count &&

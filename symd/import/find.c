@@ -1,8 +1,9 @@
 /* symd_cache_find(): the search, for callers that want a file rather than answers from it. */
-#include "symd/core/symbolizer.h"
+#include "symd/import/find.h"
+
+#include "symd/locate/fetch.h"
 #include "symd/locate/places.h"
 
-#include <symd/cache.h>
 #include <unistd.h>
 
 static void visit_kallsyms(struct walk *walk, const char *path, enum clue clue)
@@ -29,11 +30,12 @@ static char *find_kallsyms(const struct search *search, const struct build_id *i
     return walk.context;
 }
 
-static char *find_elf(struct search *search, const struct build_id *id, enum symd_file_kind kind,
-                      struct symd_error *error)
+static char *find_without(unsigned needless, struct search *search, const struct build_id *id,
+                          enum symd_file_kind kind, struct symd_error *error)
 {
     CLEANUP(debug_files_free) struct debug_files files;
     debug_files_init(&files, search, NULL, id);
+    files.needless = needless;
     if (!debug_files_locate(&files, error))
         return NULL;
     bool wants_code = kind == SYMD_FILE_EXECUTABLE;
@@ -43,6 +45,9 @@ static char *find_elf(struct search *search, const struct build_id *id, enum sym
     AUTO_ELF struct elf_file *executable = stored ? elf_file_open(stored, NULL) : NULL;
     if (executable && build_id_equal(&executable->build_id, id))
         file = executable;
+    /* A client keeps what it gets, so a poorer file is no stand-in for one that is out of reach. */
+    if (!(wants_code ? file : files.dwarf) && watch_get_outage(&files.watch, error))
+        return NULL;
     char *path = file ? strdup(file->path) : NULL;
     if (!file)
         error_set(error, SYMD_ERROR_NOT_FOUND,
@@ -54,7 +59,21 @@ static char *find_elf(struct search *search, const struct build_id *id, enum sym
     return path;
 }
 
-static bool parse_id(const char *hex, struct build_id *id, struct symd_error *error)
+/* The one file may also be stored as the other, which is then the place to look. */
+char *find_elf(struct search *search, const struct build_id *id, enum symd_file_kind kind,
+               struct symd_error *error)
+{
+    struct symd_error first;
+    char *path = find_without(kind == SYMD_FILE_EXECUTABLE ? ELF_HOLDS_DWARF : ELF_HOLDS_CODE,
+                              search, id, kind, &first);
+    if (!path && first.status == SYMD_ERROR_NOT_FOUND && search_can_fetch(search))
+        return find_without(0, search, id, kind, error);
+    if (!path && error)
+        *error = first;
+    return path;
+}
+
+bool parse_build_id(const char *hex, struct build_id *id, struct symd_error *error)
 {
     *id = build_id_parse(hex);
     return id->size ||
@@ -66,7 +85,7 @@ char *symd_cache_find(struct symd_symbolizer *symbolizer, const char *build_id,
                       enum symd_file_kind kind, struct symd_error *error)
 {
     struct build_id id;
-    if (!parse_id(build_id, &id, error))
+    if (!parse_build_id(build_id, &id, error))
         return NULL;
     if (kind == SYMD_FILE_KALLSYMS)
         return find_kallsyms(&symbolizer->search, &id, error);
@@ -81,10 +100,16 @@ char *symd_cache_find_section(struct symd_symbolizer *symbolizer, const char *bu
                               struct symd_error *error)
 {
     struct build_id id;
-    if (!parse_id(build_id, &id, error))
-        return NULL;
+    return parse_build_id(build_id, &id, error)
+               ? find_section(&symbolizer->search, &id, name, offset, size, error)
+               : NULL;
+}
+
+char *find_section(struct search *search, const struct build_id *id, const char *name,
+                   uint64_t *offset, uint64_t *size, struct symd_error *error)
+{
     CLEANUP(debug_files_free) struct debug_files files;
-    debug_files_init(&files, &symbolizer->search, NULL, &id);
+    debug_files_init(&files, search, NULL, id);
     if (!debug_files_locate(&files, error))
         return NULL;
     const struct elf_file *candidates[] = {debug_files_debuginfo(&files), files.executable};
@@ -100,6 +125,24 @@ char *symd_cache_find_section(struct symd_symbolizer *symbolizer, const char *bu
             (void)fail_memory(error);
         return path;
     }
-    error_set(error, SYMD_ERROR_NOT_FOUND, "build-id %s has no section '%s'", build_id, name);
+    if (!watch_get_outage(&files.watch, error))
+        error_set(error, SYMD_ERROR_NOT_FOUND, "build-id %s has no section '%s'",
+                  build_id_format(id).hex, name);
     return NULL;
+}
+
+bool find_whole_id(struct symd_symbolizer *symbolizer, const struct search *search,
+                   struct build_id *id, struct symd_error *error)
+{
+    struct symd_error failure = {0}, outage = {0};
+    AUTO_FREE char *hex =
+        symd_cache_complete_build_id(symbolizer, build_id_format(id).hex, &failure);
+    struct build_id whole = build_id_parse(hex ? hex : "");
+    if (failure.status == SYMD_ERROR_MEMORY)
+        return fail_memory(error);
+    if (!whole.size && id->size >= SHORT_ID_SIZE)
+        whole = fetch_whole_id(search, id, &outage);
+    if (whole.size)
+        *id = whole;
+    return outage.status == SYMD_OK || fail(error, outage.status, "%s", outage.message);
 }

@@ -51,6 +51,9 @@ void name_origin_in(struct symd_error *error, const struct arrival *arrival);
 /* Fills `arrivals` and `kallsyms`. An arrival with no path is a build-id that the user named. */
 void import_gather(struct import *import, const char *const *names, size_t count);
 
+/* Sorts the arrivals, and lets the search find them. No more may be added. */
+void import_offer_arrivals(struct import *import);
+
 /* Stores them. Returns false with the import's first failure. */
 bool import_store(struct import *import, struct symd_error *error);
 

@@ -24,7 +24,6 @@ follow_debian_layout() {
     chmod a-x root/usr/lib/*/*.{a,so.*}
     gzip -9n root/usr/share/man/man1/*
     mv root/usr/share/zsh/{site-functions,vendor-completions}
-    mkdir root/usr/lib/systemd
     mv root/usr/{share,lib}/systemd/user
     rmdir root/usr/share/systemd
 }

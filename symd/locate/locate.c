@@ -284,6 +284,16 @@ bool debug_files_locate(struct debug_files *files, struct symd_error *error)
     return true;
 }
 
+bool debug_files_are_intact(struct debug_files *files)
+{
+    const struct store *store = files->search->store;
+    vector_each(file, &files->owned)
+        if (!file_is_intact(store, (*file)->path, &(*file)->stamp))
+            return false;
+    return (!files->named || file_is_intact(store, files->named->path, &files->named->stamp)) &&
+           watch_is_intact(&files->watch, store);
+}
+
 /* Picks the file at one position among those of a walk that exist, counting each file once. */
 struct pick {
     struct watch *watch;

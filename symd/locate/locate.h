@@ -36,6 +36,10 @@ void debug_files_init(struct debug_files *files, struct search *search, struct e
  */
 bool debug_files_locate(struct debug_files *files, struct symd_error *error);
 
+/* Whether none of the files that were found has changed in a way that may show in what is mapped.
+ */
+bool debug_files_are_intact(struct debug_files *files);
+
 /* Downloads the package, or a .dwo file, by its name in the cache. Returns whether it came. */
 bool debug_files_fetch_split(struct debug_files *files, const char *name);
 

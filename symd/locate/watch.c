@@ -28,6 +28,8 @@ bool file_is_overwritten(const char *path, const struct file_stamp *then)
 
 bool file_is_intact(const struct store *store, const char *path, const struct file_stamp *stamp)
 {
+    if (!stamp->inode)
+        return true;
     /* The cache links, replaces and deletes files, none of which touches one that is open. */
     bool is_stored = store->directory && starts_with(path, store->directory) &&
                      path[strlen(store->directory)] == '/';

@@ -29,7 +29,7 @@ struct watch {
 /* Call it before opening the file. Returns whether there is one. */
 bool watch_path(struct watch *watch, const char *path);
 
-/* Whether what is mapped from `path` still has the bytes that it had under `stamp`. */
+/* Whether what is mapped from `path` still has the bytes that it had under `stamp`, if any. */
 bool file_is_intact(const struct store *store, const char *path, const struct file_stamp *stamp);
 
 /* Whether the same file is at `path`, and has been written to. */

@@ -1,7 +1,8 @@
 #include "symd/protocol/client.h"
 
 #include "symd/base/vector.h"
-#include "symd/protocol/document.h"
+#include "symd/elf/file.h"
+#include "symd/protocol/errors.h"
 #include "symd/protocol/sockets.h"
 
 #include <sys/socket.h>
@@ -21,8 +22,27 @@ struct parsed_result {
 bool service_client_connect(struct service_client *client, const char *path,
                             struct symd_error *error)
 {
-    client->path = path;
+    client->place = path;
     return jansson_load(error) && (client->socket = socket_connect(path, error)) >= 0;
+}
+
+bool service_client_use_url(struct service_client *client, const char *url,
+                            struct symd_error *error)
+{
+    bool ok = remote_open(&client->remote, url, error);
+    client->place = client->remote.public_url;
+    return ok;
+}
+
+bool read_build_id_for_server(const char *path, struct build_id *id, struct symd_error *error)
+{
+    AUTO_ELF struct elf_file *file = elf_file_open(path, error);
+    if (file)
+        *id = file->build_id;
+    return file && (id->size || fail(error, SYMD_ERROR_FORMAT,
+                                     "%s: has no build-id for a server to know it by; link it with "
+                                     "-Wl,--build-id",
+                                     path));
 }
 
 /* As a list of bytes unless it is plain ASCII, since it need not be UTF-8. */
@@ -67,7 +87,21 @@ static void write_request(struct text *out, struct module_name module, const uin
     json_end_line(&json);
 }
 
-/* Sends the line, and replaces it with the reply. */
+/* Each sends the line, and replaces it with the reply. The parameter is for a proxy to hash on. */
+static bool post(struct service_client *client, const char *build_id, struct symd_error *error)
+{
+    AUTO_TEXT struct text body = client->line;
+    AUTO_FREE char *route = string_format(BATCH_ROUTE "?build_id=%s", build_id);
+    client->line = (struct text){0};
+    struct web_request request = {.method = "POST",
+                                  .body = {(const uint8_t *)body.data, body.length},
+                                  .reply_text = &client->line};
+    if (!route || body.failed)
+        return fail_memory(error);
+    return remote_ask(&client->remote, route, request, error) &&
+           (text_terminated(&client->line) || fail_memory(error));
+}
+
 static bool exchange(struct service_client *client, struct symd_error *error)
 {
     struct text *line = &client->line;
@@ -81,7 +115,7 @@ static bool exchange(struct service_client *client, struct symd_error *error)
             return fail_memory(error);
         ptrdiff_t count = file_read_some(client->socket, room, READ_SIZE);
         if (count <= 0)
-            return fail(error, SYMD_ERROR_IO, "%s: the server hung up; see its log", client->path);
+            return fail(error, SYMD_ERROR_IO, "%s: the server hung up; see its log", client->place);
         line->length += (size_t)count;
     } while (line->data[line->length - 1] != '\n');
     return true;
@@ -175,22 +209,28 @@ bool service_client_lookup(struct service_client *client, struct module_name mod
     AUTO_FREE char *path = module.path ? absolute_path(module.path) : NULL;
     if (module.path && !path)
         return fail_errno(error, "find", module.path);
-    module.path = path;
+    struct build_id id = {0};
+    if (module.path && client->remote.web && !read_build_id_for_server(module.path, &id, error))
+        return false;
+    struct build_id_text text = build_id_format(&id);
+    module = (struct module_name){id.size ? NULL : path, id.size ? text.hex : module.build_id};
     CLEANUP(parsed_result_free) struct parsed_result parsed = {0};
     for (size_t first = 0; first < count; first += BATCH_SIZE) {
         size_t size = min_u64(count - first, BATCH_SIZE);
         client->line.length = 0;
         write_request(&client->line, module, addresses + first, size, options);
-        if (!exchange(client, error))
+        if (!(client->remote.web ? post(client, module.build_id, error) : exchange(client, error)))
             return false;
         AUTO_DOCUMENT json_t *reply = document_parse(client->line.data, client->line.length, NULL);
-        const char *message = string_in(member_of(reply, "error"), "message");
         const json_t *results = member_of(reply, "results");
-        if (message)
-            return fail(error, SYMD_ERROR_IO, "%s", message);
+        if (read_error(member_of(reply, "error"), error))
+            return false;
         if (jansson.json_array_size(results) != size)
-            return fail(error, SYMD_ERROR_FORMAT,
-                        "%s: the reply is not one of symd's; check the path", client->path);
+            return fail_foreign_reply(client->place, error);
+        if (read_error(member_of(reply, "warning"), error)) {
+            notify_warning(&client->notifier, "answers may lack detail: %s", error->message);
+            client->notifier = (struct notifier){0};
+        }
         for (size_t i = 0; i < size; i++) {
             if (!read_result(&parsed, jansson.json_array_get(results, i), options->flags))
                 return fail_memory(error);
@@ -204,5 +244,6 @@ bool service_client_lookup(struct service_client *client, struct module_name mod
 void service_client_close(struct service_client *client)
 {
     close_descriptor(&client->socket);
+    remote_close(&client->remote);
     text_free(&client->line);
 }

@@ -1,20 +1,29 @@
-/* The other end of a server's socket, for `symd lookup --socket`. */
+/* Asking a server about addresses, over its socket or over HTTP. */
 #ifndef PROTOCOL_CLIENT_H
 #define PROTOCOL_CLIENT_H
 
-#include "symd/base/error.h"
+#include "symd/base/build_id.h"
+#include "symd/base/notify.h"
+#include "symd/protocol/remote.h"
 #include "symd/protocol/result_json.h"
 #include "symd/protocol/words.h"
 
-/* Set `socket` to -1, and zero the rest. */
+/* Set `socket` to -1, perhaps the notifier, and zero the rest. */
 struct service_client {
     int socket;
-    const char *path;
-    struct text line; /* a request, and then its reply */
+    struct notifier notifier; /* hears once of an outage that makes answers poorer */
+    struct remote remote;
+    const char *place; /* for messages */
+    struct text line;  /* a request, and then its reply */
 };
 
 bool service_client_connect(struct service_client *client, const char *path,
                             struct symd_error *error);
+bool service_client_use_url(struct service_client *client, const char *url,
+                            struct symd_error *error);
+
+/* Over HTTP, that is all that a file can be named by. */
+bool read_build_id_for_server(const char *path, struct build_id *id, struct symd_error *error);
 
 /*
  * The result lives until this returns. A reply does not say which address a file offset led to, so

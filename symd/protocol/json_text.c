@@ -44,15 +44,22 @@ static int change_of_depth(char c)
     return is_one_of(c, "{[") - is_one_of(c, "}]");
 }
 
-/* The start of the outermost object's member, or `end`. The key comes with its quotes. */
-static const char *find_value(const char *at, const char *end, const char *key)
+/*
+ * The start of the first member of the outermost object that has one of the keys, or `end`. They
+ * come with their quotes, and `*keys` is left at the one that was found.
+ */
+static const char *find_value(const char *at, const char *end, const char *const **keys)
 {
-    size_t length = strlen(key);
     for (ptrdiff_t depth = 0; at < end; at = token_end(at, end)) {
         depth += change_of_depth(*at);
-        if (depth == 1 && (size_t)(end - at) >= length && memcmp(at, key, length) == 0 &&
-            is_before_colon(at + length, end))
-            return skip_spaces(skip_spaces(at + length, end) + 1, end);
+        for (const char *const *key = *keys; depth == 1 && *key; key++) {
+            size_t length = strlen(*key);
+            if ((size_t)(end - at) >= length && memcmp(at, *key, length) == 0 &&
+                is_before_colon(at + length, end)) {
+                *keys = key;
+                return skip_spaces(skip_spaces(at + length, end) + 1, end);
+            }
+        }
     }
     return end;
 }
@@ -60,7 +67,8 @@ static const char *find_value(const char *at, const char *end, const char *key)
 bool json_text_copy_id(struct text *out, const char *text, size_t length)
 {
     const char *end = text + length;
-    const char *at = find_value(text, end, "\"id\"");
+    const char *const *keys = (const char *const[]){"\"id\"", NULL};
+    const char *at = find_value(text, end, &keys);
     for (ptrdiff_t depth = 0; at < end;) {
         if (depth == 0 && is_one_of(*at, ",}"))
             return true;
@@ -99,22 +107,45 @@ static bool read_quoted_address(struct cursor *cursor, uint64_t *address)
     return scan_char(cursor, '"') && scan_hex(cursor, address) && scan_char(cursor, '"');
 }
 
-bool json_text_take_addresses(struct text *rest, address_vector *addresses, size_t most,
-                              const char *text, size_t length)
+static bool take_list(struct cursor *cursor, address_vector *addresses, size_t most)
 {
-    size_t start = (size_t)(find_value(text, text + length, "\"addresses\"") - text);
-    struct cursor cursor = cursor_at((struct bytes){(const uint8_t *)text, length}, start, false);
-    uint8_t mark = cursor_u8(&cursor) == '[' ? ',' : 0;
-    for (uint64_t address; mark == ',' && addresses->count < most &&
-                           read_quoted_address(&cursor, &address) &&
+    if (!scan_char(cursor, '['))
+        return false;
+    if (scan_char(cursor, ']'))
+        return true;
+    for (uint64_t address; addresses->count < most && read_quoted_address(cursor, &address) &&
                            vector_push(addresses, address);)
-        mark = cursor_u8(&cursor);
-    if (mark == ']') {
-        text_append(rest, text, start);
-        text_string(rest, "[]");
-        text_append(rest, cursor.at, cursor_left(&cursor));
+        if (!scan_char(cursor, ','))
+            return scan_char(cursor, ']');
+    return false;
+}
+
+static bool take_lists(struct cursor *cursor, address_vector *addresses, end_vector *ends,
+                       size_t most)
+{
+    if (!scan_char(cursor, '['))
+        return false;
+    while (ends->count < most && take_list(cursor, addresses, most) &&
+           vector_push(ends, (uint32_t)addresses->count)) {
+        if (!scan_char(cursor, ','))
+            return scan_char(cursor, ']');
+        scan_char(cursor, ' ');
     }
-    bool is_taken = mark == ']' && !rest->failed;
-    addresses->count = is_taken ? addresses->count : 0;
-    return is_taken;
+    return false;
+}
+
+bool json_text_take_addresses(struct text *rest, address_vector *addresses, end_vector *ends,
+                              size_t most, const char *text, size_t length)
+{
+    static const char *const keys[] = {"\"addresses\"", "\"stacks\"", NULL};
+    const char *const *key = keys;
+    size_t start = (size_t)(find_value(text, text + length, &key) - text);
+    struct cursor cursor = cursor_at((struct bytes){(const uint8_t *)text, length}, start, false);
+    if (!(key == keys ? take_list(&cursor, addresses, most)
+                      : take_lists(&cursor, addresses, ends, most)))
+        return false;
+    text_append(rest, text, start);
+    text_string(rest, "[]");
+    text_append(rest, cursor.at, cursor_left(&cursor));
+    return !rest->failed;
 }

@@ -9,6 +9,7 @@
 #include "symd/base/vector.h"
 
 typedef VECTOR(uint64_t) address_vector;
+typedef VECTOR(uint32_t) end_vector;
 
 /* Appends the value of the outermost object's "id", as it is written but on one line. */
 bool json_text_copy_id(struct text *out, const char *text, size_t length);
@@ -20,10 +21,12 @@ bool json_text_copy_id(struct text *out, const char *text, size_t length);
 void json_text_quote_large_numbers(struct text *out, const char *text, size_t length);
 
 /*
- * If "addresses" is a list of the usual form and no longer than `most`, reads it, and copies the
- * text without its items to `rest`. jansson takes as long to read an address as we to look it up.
+ * If "addresses" is a list of the usual form, or "stacks" a list of such lists, and there are no
+ * more than `most`, reads it, and copies the text without its items to `rest`. `ends` gets the
+ * count of addresses at the end of each stack. jansson takes longer to read an address than we to
+ * look it up.
  */
-bool json_text_take_addresses(struct text *rest, address_vector *addresses, size_t most,
-                              const char *text, size_t length);
+bool json_text_take_addresses(struct text *rest, address_vector *addresses, end_vector *ends,
+                              size_t most, const char *text, size_t length);
 
 #endif

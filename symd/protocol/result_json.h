@@ -22,26 +22,4 @@ static inline struct result_view view_of_result(const struct symd_result *result
 void result_json(struct text *out, uint64_t input, struct result_view view, bool has_details);
 void frame_json(struct json_writer *json, const struct symd_frame *frame, bool has_details);
 
-/* Each takes what comes before the value, punctuation and all. */
-static ALWAYS_INLINE void put_string(struct text *out, const char *lead, const char *value)
-{
-    text_string(out, lead);
-    text_json_string(out, value);
-}
-
-static ALWAYS_INLINE void put_number(struct text *out, const char *lead, uint64_t value)
-{
-    text_string(out, lead);
-    text_decimal(out, value);
-}
-
-/* A string, since JSON numbers lose bits past the 53rd. */
-static ALWAYS_INLINE void put_address(struct text *out, const char *lead, uint64_t value)
-{
-    text_string(out, lead);
-    text_char(out, '"');
-    text_hex(out, value, 0);
-    text_char(out, '"');
-}
-
 #endif

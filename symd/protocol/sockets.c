@@ -161,6 +161,22 @@ char *socket_describe(int socket)
     return string_format(strchr(host, ':') ? "http://[%s]:%s" : "http://%s:%s", host, port);
 }
 
+unsigned socket_loopback_port(int socket)
+{
+    union {
+        struct sockaddr any;
+        struct sockaddr_in four;
+        struct sockaddr_in6 six;
+    } address = {.six = {0}};
+    getsockname(socket, &address.any, &(socklen_t){sizeof address});
+    if (address.any.sa_family == AF_INET6)
+        return IN6_IS_ADDR_LOOPBACK(&address.six.sin6_addr) ? ntohs(address.six.sin6_port) : 0;
+    return address.any.sa_family == AF_INET &&
+                   ntohl(address.four.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET
+               ? ntohs(address.four.sin_port)
+               : 0;
+}
+
 static int socket_option(int socket, int name)
 {
     int value = 0;

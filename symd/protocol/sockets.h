@@ -19,6 +19,9 @@ int socket_listen_at_port(const char *place, struct symd_error *error);
 /* "PATH" or "http://ADDRESS:PORT", for the caller to free. */
 char *socket_describe(int socket);
 
+/* The port of a socket that only this machine can reach, and otherwise 0. */
+unsigned socket_loopback_port(int socket);
+
 /* Takes the listening sockets that systemd passed, at most one of each kind; -1 for none. */
 bool sockets_inherit(int *local, int *network, struct symd_error *error);
 

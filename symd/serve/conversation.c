@@ -166,7 +166,7 @@ bool converse(struct service *service, int input, int output, struct symd_error 
         .error = error,
         .allowance = SIZE_MAX,
     };
-    service_count(service, COUNT_CONNECTIONS, 1);
+    tally_add(&service->tally, COUNT_CONNECTIONS, 1);
     while (answer_received(&talk)) {
         /* Flushing may receive more, so the lines are looked at again after it. */
         if (!talk.unsent.length && (talk.at_end || talk.allowance == 0))

@@ -6,27 +6,30 @@
 #ifndef SERVE_HANDLER_H
 #define SERVE_HANDLER_H
 
-#include "symd/serve/request.h"
-#include "symd/serve/service.h"
-
-enum {
-    PIECE_BYTES = 192 << 10
-};
+#include "symd/serve/stacks.h"
 
 /* Set the first group, and zero the rest. One thread uses it at a time. */
 struct handler {
     struct service *service;
     bool allow_paths;
+    struct access *shared_access; /* the log's line for several requests; NULL for one each */
 
     struct request request;
-    struct symd_error error; /* SYMD_OK unless the request has failed */
-    size_t answered;         /* items of the request that are in pieces already given */
+    struct symd_error error;  /* SYMD_OK unless the request has failed */
+    struct symd_error outage; /* SYMD_OK unless the answers may be the poorer for one */
+    struct json_writer json;
+    bool is_replying;
+    size_t answered; /* items of the request that are in pieces already given */
+    uint64_t start;
+    uint64_t bytes_in;
+    uint64_t bytes_out;
 
     struct open_module *module;
     uint64_t identity;
     struct symd_results *results; /* for the addresses from slice_start up to slice_end */
     size_t slice_start;
     size_t slice_end;
+    struct stacks_reply stacks;
 };
 
 /* Starts on a request. It keeps no pointer to the text. */

@@ -1,22 +1,43 @@
-serve_needs = [core, importer, protocol, headers_of['libmicrohttpd']]
+serve_needs = [backtrace, pprof, publish, headers_of['libmicrohttpd']]
 
 serve = declare_dependency(
   dependencies: serve_needs,
   link_with: static_library(
     'symd-serve',
+    'access_log.c',
+    'callers.c',
     'conversation.c',
     'debuginfod.c',
+    'exchange.c',
     'faults.c',
+    'frame_table.c',
+    'gate.c',
     'handler.c',
     'http.c',
-    'http_routes.c',
+    'indexer.c',
+    'janitor.c',
+    'metrics.c',
+    'missing.c',
     'modules.c',
     'mozilla.c',
     'request.c',
+    'rewriting.c',
+    'routes.c',
     'server.c',
     'service.c',
+    'stacks.c',
+    'tally.c',
+    'tokens.c',
+    'uploads.c',
     dependencies: serve_needs,
   ),
+)
+
+configure_file(
+  input: 'symd-server.service.in',
+  output: 'symd-server.service',
+  configuration: {'bindir': get_option('prefix') / get_option('bindir')},
+  install_dir: 'lib/systemd/system',
 )
 
 # Units for a user's own systemd, since whoever may connect can read what the server can.

@@ -1,7 +1,10 @@
 #include "symd/serve/modules.h"
 
+#include "cache/notes.h"
+#include "symd/base/clock.h"
 #include "symd/base/file.h"
 #include "symd/base/hash.h"
+#include "symd/core/freshness.h"
 #include "symd/serve/faults.h"
 
 #include <ctype.h>
@@ -63,6 +66,38 @@ static void unlist(struct module_table *table, struct open_module *entry)
     entry->is_listed = false;
 }
 
+static void note_use(struct module_table *table, const struct open_module *entry)
+{
+    const char *hex = symd_module_info(entry->module)->build_id, *name = entry->key + 1;
+    struct build_id id = build_id_parse(hex ? hex : "");
+    store_touch(&table->symbolizer->store, &id);
+    if (table->indexer && module_wants_index(entry->module))
+        indexer_request(table->indexer, entry->key[0] == BY_PATH
+                                            ? (struct module_name){.path = name}
+                                            : (struct module_name){.build_id = hex});
+}
+
+/* Only one borrower does it; the others go on with the module as it is. */
+static bool passes_review(struct module_table *table, struct open_module *entry)
+{
+    const uint64_t rest_factor = 20, longest_rest = 5 * SECOND;
+    uint64_t start = clock_steady(), due = entry->review_at;
+    if (start < due || !atomic_compare_exchange_strong(&entry->review_at, &due, UINT64_MAX))
+        return true;
+    bool could_improve = module_could_improve(entry->module);
+    if (!could_improve)
+        note_use(table, entry);
+    uint64_t end = clock_steady();
+    entry->review_at = end + min_u64(max_u64(SECOND, rest_factor * (end - start)), longest_rest);
+    return !could_improve;
+}
+
+/* A fault does not say whose it was, so every module pays for it by being opened again. */
+static bool has_met_no_fault(const struct open_module *entry)
+{
+    return faults_count() == entry->faults_before;
+}
+
 static void open_entry(struct module_table *table, struct open_module *entry)
 {
     const char *name = entry->key + 1;
@@ -73,6 +108,8 @@ static void open_entry(struct module_table *table, struct open_module *entry)
         const char *id = symd_module_info(entry->module)->build_id;
         struct file_stamp stamp = id ? (struct file_stamp){0} : file_stamp_of_path(name);
         entry->identity = id ? hash_bytes(id, strlen(id)) : hash_bytes(&stamp, sizeof stamp);
+        entry->review_at = clock_steady() + SECOND;
+        note_use(table, entry);
     }
     HOLD_LOCK(&table->lock);
     if (entry->module)
@@ -108,7 +145,10 @@ static struct open_module *borrow(struct module_table *table, char kind, const c
             module_table_give_back(table, entry);
             return NULL;
         }
-        if (is_new || open_module_is_current(entry))
+        /* Its entry in the cache may keep changing, as split DWARF is downloaded. */
+        if (is_new || (attempt + 1 == MOST_ATTEMPTS && open_module_is_intact(entry)) ||
+            (has_met_no_fault(entry) && symd_module_is_current(entry->module) &&
+             passes_review(table, entry)))
             return entry;
         retire(table, entry);
         module_table_give_back(table, entry);
@@ -179,10 +219,9 @@ void module_table_give_back(struct module_table *table, struct open_module *entr
         malloc_trim(0); /* or each thread's heap would keep its own high-water mark */
 }
 
-bool open_module_is_current(const struct open_module *entry)
+bool open_module_is_intact(const struct open_module *entry)
 {
-    /* A fault does not say whose it was, so every module pays for it by being opened again. */
-    return faults_count() == entry->faults_before && symd_module_is_current(entry->module);
+    return has_met_no_fault(entry) && module_is_intact(entry->module);
 }
 
 bool fail_changing(struct module_name name, struct symd_error *error)

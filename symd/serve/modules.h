@@ -9,7 +9,7 @@
 #include "symd/base/error.h"
 #include "symd/base/map.h"
 #include "symd/base/once.h"
-#include "symd/protocol/words.h"
+#include "symd/serve/indexer.h"
 
 #include <symd/symd.h>
 
@@ -21,11 +21,13 @@ enum {
 struct open_module {
     struct symd_module *module;
     uint64_t identity; /* the same after reopening, unless it is another build */
+    atomic_bool was_announced;
 
     /* The rest is the table's. */
     struct once opened;
     struct symd_error error;
     unsigned faults_before;
+    _Atomic uint64_t review_at;
     unsigned users;
     bool is_listed;
     uint64_t memory;
@@ -42,9 +44,10 @@ struct module_counts {
     uint64_t replaced;
 };
 
-/* Set the first two, and zero the rest. */
+/* Set the first three, and zero the rest. */
 struct module_table {
     struct symd_symbolizer *symbolizer;
+    struct indexer *indexer;
     uint64_t max_memory;
 
     pthread_mutex_t lock;
@@ -53,15 +56,18 @@ struct module_table {
     struct module_counts counts;
 };
 
-/* The module as its files are now, to be given back. NULL on failure. */
+/*
+ * The module as its files are now, to be given back. NULL on failure. At most once a second, a
+ * borrower also searches for whatever the module lacks.
+ */
 struct open_module *module_table_borrow(struct module_table *table, struct module_name name,
                                         struct symd_error *error);
 void module_table_give_back(struct module_table *table, struct open_module *entry);
 
 /* False if a file has changed since opening. Then nothing just read from it can be trusted. */
-bool open_module_is_current(const struct open_module *entry);
+bool open_module_is_intact(const struct open_module *entry);
 
-/* For a caller that has met MOST_ATTEMPTS modules that were not current. Returns false. */
+/* For a caller that has met MOST_ATTEMPTS modules that were not intact. Returns false. */
 bool fail_changing(struct module_name name, struct symd_error *error);
 
 struct module_counts module_table_counts(struct module_table *table);

@@ -1,40 +1,62 @@
 #include "symd/serve/mozilla.h"
 
-#include "symd/base/file.h"
-#include "symd/base/vector.h"
+#include "symd/import/find.h"
 #include "symd/protocol/document.h"
-#include "symd/protocol/result_json.h"
 
 #include <limits.h>
-#include <symd/cache.h>
 
 #define refuse(error, ...) fail(error, SYMD_ERROR_ARGUMENT, __VA_ARGS__)
 
 enum {
     GUID_DIGITS = 32,
     NO_MODULE = -1,
+    SLICE_SIZE = 256, /* frames that are described at a time; one can take tens of kilobytes */
 };
 
 /* An entry of a job's memory map. */
 struct library {
     const char *name;
     const char *debug_id;
-    VECTOR(size_t) frames; /* those that lie in it */
-    bool was_found;
+    bool has_frames;
+    struct build_id id; /* none unless it was found */
 };
 
 struct frame {
     const struct library *library; /* or NULL */
     uint64_t offset;
-    size_t start, end; /* of what is known about it, in the job's `details` */
 };
 
 struct job {
-    struct service *service;
     const json_t *stacks;
     VECTOR(struct library) libraries;
     VECTOR(struct frame) frames; /* of all the stacks, in order */
+};
+
+struct mozilla {
+    struct service *service;
+    json_t *document;
+    VECTOR(struct job) jobs;
+
+    /* How far the reply has come. */
+    struct json_writer json;
+    bool has_begun;
+    struct progress {
+        size_t job;
+        bool is_in_job;
+        size_t stack;
+        bool is_in_stack;
+        size_t depth;
+        size_t frame;
+        size_t slice_start;
+        size_t slice_end;
+    } at;
+
+    /* What is known about the frames of the slice, as JSON members. */
     struct text details;
+    struct {
+        size_t start, end;
+    } spans[SLICE_SIZE];
+    struct symd_results *results;
 };
 
 /* What a request may still ask for, over all its jobs. */
@@ -42,15 +64,6 @@ struct allowance {
     size_t frames;
     size_t libraries;
 };
-
-static void job_free(struct job *job)
-{
-    vector_each(library, &job->libraries)
-        vector_free(&library->frames);
-    vector_free(&job->libraries);
-    vector_free(&job->frames);
-    text_free(&job->details);
-}
 
 static bool spend(size_t *left, size_t count, struct symd_error *error)
 {
@@ -89,9 +102,9 @@ static bool read_frame(struct job *job, const json_t *pair, struct symd_error *e
         return refuse(error, "a frame must be [module, offset], with a place in memoryMap or -1");
     struct library *library = index == NO_MODULE ? NULL : &job->libraries.items[index];
     frame.library = library;
-    return ((!library || vector_push(&library->frames, job->frames.count)) &&
-            vector_push(&job->frames, frame)) ||
-           fail_memory(error);
+    if (library)
+        library->has_frames = true;
+    return vector_push(&job->frames, frame) || fail_memory(error);
 }
 
 static bool read_job(struct job *job, const json_t *object, struct allowance *allowance,
@@ -119,168 +132,282 @@ static bool read_job(struct job *job, const json_t *object, struct allowance *al
 
 /*
  * A debug id is a build-id's first 16 bytes, padded with zeros, read as a GUID whose first three
- * fields are little-endian; then an age of 0. Returns a build-id to be freed, or NULL.
+ * fields are little-endian; then an age of 0.
  */
-static char *build_id_of(struct symd_symbolizer *symbolizer, const char *debug_id)
+static struct build_id start_of_build_id(const char *debug_id)
 {
     static const uint8_t byte_order[] = {3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15};
     if (strlen(debug_id) != GUID_DIGITS + 1)
-        return NULL;
+        return (struct build_id){0};
     char prefix[GUID_DIGITS + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(byte_order); i++)
         memcpy(prefix + 2 * i, debug_id + (size_t)2 * byte_order[i], 2);
     if (strspn(prefix + GUID_DIGITS / 2, "0") == GUID_DIGITS / 2)
         prefix[GUID_DIGITS / 2] = '\0'; /* lld's build-ids have 8 bytes */
-    char *id = symd_cache_complete_build_id(symbolizer, prefix, NULL);
-    return id ? id : strdup(prefix);
+    return build_id_parse(prefix);
 }
 
-static void write_place(struct text *out, const struct symd_frame *frame)
+static struct open_module *borrow(struct service *service, const struct build_id *id,
+                                  struct symd_error *error)
+{
+    return service_borrow(service, (struct module_name){.build_id = build_id_format(id).hex},
+                          error);
+}
+
+static bool find_library(struct service *service, struct library *library, struct symd_error *error)
+{
+    struct build_id id = start_of_build_id(library->debug_id);
+    if (!id.size)
+        return true;
+    if (!find_whole_id(service->symbolizer, &service->symbolizer->search, &id, error))
+        return false;
+    struct open_module *entry = borrow(service, &id, error);
+    if (entry)
+        library->id = id;
+    module_table_give_back(&service->modules, entry);
+    return entry || error->status == SYMD_ERROR_NOT_FOUND;
+}
+
+static bool read_jobs(struct mozilla *mozilla, struct symd_error *error)
+{
+    /* A request without a list of jobs is itself one job. */
+    const json_t *jobs = member_of(mozilla->document, "jobs");
+    bool has_list = json_is_array(jobs);
+    struct allowance allowance = {MOST_ITEMS, MOST_MODULES};
+    for (size_t i = 0; i < (has_list ? jansson.json_array_size(jobs) : 1); i++) {
+        if (!vector_push(&mozilla->jobs, (struct job){0}))
+            return fail_memory(error);
+        if (!read_job(vector_last(&mozilla->jobs),
+                      has_list ? jansson.json_array_get(jobs, i) : mozilla->document, &allowance,
+                      error))
+            return false;
+    }
+    vector_each(job, &mozilla->jobs)
+        vector_each(library, &job->libraries)
+            if (library->has_frames && !find_library(mozilla->service, library, error))
+                return false;
+    return true;
+}
+
+struct mozilla *mozilla_begin(struct service *service, const char *text, size_t length,
+                              struct symd_error *error)
+{
+    tally_add(&service->tally, COUNT_REQUESTS, 1);
+    struct mozilla *mozilla = calloc(1, sizeof *mozilla);
+    if (mozilla && (mozilla->results = symd_results_new())) {
+        mozilla->service = service;
+        if ((mozilla->document = document_parse(text, length, error)) && read_jobs(mozilla, error))
+            return mozilla;
+    } else {
+        (void)fail_memory(error);
+    }
+    mozilla_free(mozilla);
+    return NULL;
+}
+
+void mozilla_free(struct mozilla *mozilla)
+{
+    if (!mozilla)
+        return;
+    vector_each(job, &mozilla->jobs) {
+        vector_free(&job->libraries);
+        vector_free(&job->frames);
+    }
+    vector_free(&mozilla->jobs);
+    document_free(&mozilla->document);
+    text_free(&mozilla->details);
+    symd_results_free(mozilla->results);
+    free(mozilla);
+}
+
+static void put_place(struct json_writer *json, const struct symd_frame *frame)
 {
     if (frame->file)
-        put_string(out, ",\"file\":", frame->file);
+        json_put_string(json, "file", frame->file);
     if (frame->line)
-        put_number(out, ",\"line\":", frame->line);
+        json_put_number(json, "line", frame->line);
 }
 
 /* The frame itself is the outer function; those inlined into it follow, innermost first. */
 static void write_details(struct text *out, const struct symd_result *result)
 {
-    if (result->frame_count == 0)
-        return;
+    struct json_writer json = {.out = out};
     size_t inlined = result->frame_count - 1;
     const struct symd_frame *outer = symd_result_frame(result, inlined);
     if (outer->function)
-        put_string(out, ",\"function\":", outer->function);
+        json_put_string(&json, "function", outer->function);
     if (result->symbol)
-        put_address(out, ",\"function_offset\":", result->address - result->symbol_address);
+        json_put_address(&json, "function_offset", result->address - result->symbol_address);
     if (result->symbol_size)
-        put_address(out, ",\"function_size\":", result->symbol_size);
-    write_place(out, outer);
+        json_put_address(&json, "function_size", result->symbol_size);
+    put_place(&json, outer);
+    if (!inlined)
+        return;
+    json_begin_array(&json, "inlines");
     for (size_t depth = 0; depth < inlined; depth++) {
         const struct symd_frame *frame = symd_result_frame(result, depth);
-        put_string(out,
-                   depth ? ",{\"function\":" : ",\"inlines\":[{\"function\":", frame->function);
-        write_place(out, frame);
-        text_string(out, depth + 1 < inlined ? "}" : "}]");
+        json_begin_object(&json, NULL);
+        json_put_string(&json, "function", frame->function);
+        put_place(&json, frame);
+        json_end_object(&json);
     }
+    json_end_array(&json);
 }
 
-static bool describe_frames(struct job *job, const struct library *library,
-                            struct symd_module *module, size_t *misses)
+/* `places` are those in the slice of one library's `frames`. */
+static bool describe_from(struct mozilla *mozilla, struct symd_module *module,
+                          const struct frame *frames, const size_t *places,
+                          struct answer_counts *counts, struct symd_error *error)
 {
     struct symd_lookup_options options = {sizeof options, SYMD_LOOKUP_SYMBOLS, SYMD_NAMES_FULL};
-    size_t count = library->frames.count;
-    uint64_t *addresses = calloc(count, sizeof *addresses);
-    struct symd_results *results = symd_results_new();
-    for (size_t i = 0; addresses && i < count; i++)
-        addresses[i] = add_saturating(symd_module_info(module)->image_base,
-                                      job->frames.items[library->frames.items[i]].offset);
-    bool ok =
-        addresses && results && symd_lookup(module, addresses, count, &options, results, NULL);
-    for (size_t i = 0; ok && i < count; i++) {
-        struct frame *frame = &job->frames.items[library->frames.items[i]];
-        frame->start = job->details.length;
-        write_details(&job->details, symd_results_get(results, i));
-        frame->end = job->details.length;
-        *misses += frame->start == frame->end;
+    uint64_t addresses[SLICE_SIZE];
+    for (size_t i = 0; i < counts->addresses; i++)
+        addresses[i] =
+            add_saturating(symd_module_info(module)->image_base, frames[places[i]].offset);
+    if (!symd_lookup(module, addresses, counts->addresses, &options, mozilla->results, error))
+        return false;
+    for (size_t i = 0; i < counts->addresses; i++) {
+        const struct symd_result *result = symd_results_get(mozilla->results, i);
+        mozilla->spans[places[i]].start = mozilla->details.length;
+        if (result->frame_count)
+            write_details(&mozilla->details, result);
+        mozilla->spans[places[i]].end = mozilla->details.length;
+        counts->misses += !result->frame_count;
+        counts->incomplete += result->frame_count && result->reason;
     }
-    symd_results_free(results);
-    free(addresses);
-    return ok;
+    return !mozilla->details.failed || fail_memory(error);
 }
 
-static void resolve(struct job *job, struct library *library)
+static bool describe_library(struct mozilla *mozilla, const struct frame *frames,
+                             const size_t *places, size_t count, struct symd_error *error)
 {
-    struct module_table *table = &job->service->modules;
-    AUTO_FREE char *id = build_id_of(table->symbolizer, library->debug_id);
-    size_t misses = 0;
-    for (unsigned attempt = 0; id && !library->was_found && attempt < MOST_ATTEMPTS; attempt++) {
-        struct symd_error error;
-        struct open_module *entry =
-            module_table_borrow(table, (struct module_name){.build_id = id}, &error);
+    struct service *service = mozilla->service;
+    const struct library *library = frames[*places].library;
+    if (!library->id.size) {
+        tally_answers(&service->tally, &(struct answer_counts){count, count, 0});
+        return true;
+    }
+    for (unsigned attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        struct open_module *entry = borrow(service, &library->id, error);
         if (!entry)
-            break;
-        misses = 0;
-        library->was_found =
-            describe_frames(job, library, entry->module, &misses) && open_module_is_current(entry);
-        module_table_give_back(table, entry);
+            return false;
+        struct answer_counts counts = {.addresses = count};
+        bool ok = describe_from(mozilla, entry->module, frames, places, &counts, error);
+        bool is_intact = open_module_is_intact(entry);
+        module_table_give_back(&service->modules, entry);
+        if (is_intact) {
+            tally_answers(&service->tally, &counts);
+            return ok;
+        }
     }
-    service_count(job->service, COUNT_ADDRESSES, library->frames.count);
-    service_count(job->service, COUNT_MISSES, library->was_found ? misses : library->frames.count);
+    return fail_changing((struct module_name){.path = library->name}, error);
 }
 
-static void write_stack(struct text *out, const struct job *job, size_t first, size_t count)
+static bool describe_slice(struct mozilla *mozilla, const struct job *job, struct symd_error *error)
 {
-    for (size_t i = 0; i < count && first + i < job->frames.count; i++) {
-        const struct frame *frame = &job->frames.items[first + i];
-        put_number(out, i ? ",{\"frame\":" : "{\"frame\":", i);
-        if (frame->library)
-            put_string(out, ",\"module\":", frame->library->name);
-        put_address(out, ",\"module_offset\":", frame->offset);
-        if (frame->library && frame->library->was_found && job->details.data)
-            text_append(out, job->details.data + frame->start, frame->end - frame->start);
-        text_char(out, '}');
-    }
-}
-
-static void write_job(struct text *out, const struct job *job)
-{
-    text_string(out, "{\"stacks\":[");
-    for (size_t i = 0, first = 0; i < jansson.json_array_size(job->stacks); i++) {
-        size_t count = jansson.json_array_size(jansson.json_array_get(job->stacks, i));
-        text_string(out, i ? ",[" : "[");
-        write_stack(out, job, first, count);
-        text_char(out, ']');
-        first += count;
-    }
-    text_string(out, "],\"found_modules\":{");
-    vector_each(library, &job->libraries) {
-        AUTO_FREE char *key = string_format("%s/%s", library->name, library->debug_id);
-        out->failed |= !key;
-        put_string(out, library == job->libraries.items ? "" : ",", key);
-        /* null: no frame is in it, so it was not looked for. */
-        text_string(out, !library->frames.count ? ":null"
-                         : library->was_found   ? ":true"
-                                                : ":false");
-    }
-    text_string(out, "}}");
-}
-
-static bool answer_job(struct service *service, const json_t *object, struct allowance *allowance,
-                       struct text *out, struct symd_error *error)
-{
-    CLEANUP(job_free) struct job job = {.service = service};
-    if (!read_job(&job, object, allowance, error))
-        return false;
-    vector_each(library, &job.libraries)
-        if (library->frames.count)
-            resolve(&job, library);
-    if (job.details.failed)
-        return fail_memory(error);
-    write_job(out, &job);
-    return true;
-}
-
-bool mozilla_symbolicate(struct service *service, const char *text, size_t length, struct text *out,
-                         struct symd_error *error)
-{
-    service_count(service, COUNT_REQUESTS, 1);
-    AUTO_DOCUMENT json_t *document = document_parse(text, length, error);
-    if (!document)
-        return false;
-    /* A request without a list of jobs is itself one job. */
-    const json_t *jobs = member_of(document, "jobs");
-    bool has_list = json_is_array(jobs);
-    struct allowance allowance = {MOST_ITEMS, MOST_MODULES};
-    text_string(out, "{\"results\":[");
-    for (size_t i = 0; i < (has_list ? jansson.json_array_size(jobs) : 1); i++) {
-        if (i)
-            text_char(out, ',');
-        if (!answer_job(service, has_list ? jansson.json_array_get(jobs, i) : document, &allowance,
-                        out, error))
+    struct progress *at = &mozilla->at;
+    const struct frame *frames = job->frames.items + at->frame;
+    size_t size = min_u64(job->frames.count - at->frame, SLICE_SIZE);
+    at->slice_start = at->frame;
+    at->slice_end = at->frame + size;
+    mozilla->details.length = 0;
+    memset(mozilla->spans, 0, sizeof mozilla->spans);
+    bool is_done[SLICE_SIZE] = {0};
+    for (size_t first = 0; first < size; first++) {
+        if (is_done[first] || !frames[first].library)
+            continue;
+        size_t places[SLICE_SIZE] = {first}, count = 1;
+        for (size_t i = first + 1; i < size; i++)
+            if (frames[i].library == frames[first].library)
+                is_done[places[count++] = i] = true;
+        if (!describe_library(mozilla, frames, places, count, error))
             return false;
     }
-    text_string(out, "]}\n");
     return true;
+}
+
+static bool write_frame(struct mozilla *mozilla, const struct job *job, struct symd_error *error)
+{
+    struct progress *at = &mozilla->at;
+    struct json_writer *json = &mozilla->json;
+    if (at->frame == at->slice_end && !describe_slice(mozilla, job, error))
+        return false;
+    const struct frame *frame = &job->frames.items[at->frame];
+    __auto_type span = mozilla->spans[at->frame++ - at->slice_start];
+    json_begin_object(json, NULL);
+    json_put_number(json, "frame", at->depth++);
+    if (frame->library)
+        json_put_string(json, "module", frame->library->name);
+    json_put_address(json, "module_offset", frame->offset);
+    if (span.end > span.start)
+        json_put_raw(json, NULL, mozilla->details.data + span.start, span.end - span.start);
+    json_end_object(json);
+    return true;
+}
+
+static void put_found_modules(struct json_writer *json, const struct job *job)
+{
+    json_begin_object(json, "found_modules");
+    vector_each(library, &job->libraries) {
+        AUTO_FREE char *key = string_format("%s/%s", library->name, library->debug_id);
+        json->out->failed |= !key;
+        json_put_key(json, key ? key : "");
+        if (library->has_frames)
+            json_put_bool(json, NULL, library->id.size != 0);
+        else /* it was not looked for */
+            json_put_null(json, NULL);
+    }
+    json_end_object(json);
+}
+
+/* Writes a frame, or opens or closes what holds them. */
+static bool take_step(struct mozilla *mozilla, struct symd_error *error)
+{
+    struct progress *at = &mozilla->at;
+    struct json_writer *json = &mozilla->json;
+    const struct job *job = &mozilla->jobs.items[at->job];
+    const json_t *stack = jansson.json_array_get(job->stacks, at->stack);
+    if (!at->is_in_job) {
+        json_begin_object(json, NULL);
+        json_begin_array(json, "stacks");
+        at->is_in_job = true;
+    } else if (!stack) {
+        json_end_array(json);
+        put_found_modules(json, job);
+        json_end_object(json);
+        *at = (struct progress){.job = at->job + 1};
+    } else if (!at->is_in_stack) {
+        json_begin_array(json, NULL);
+        at->is_in_stack = true;
+        at->depth = 0;
+    } else if (at->depth < jansson.json_array_size(stack)) {
+        return write_frame(mozilla, job, error);
+    } else {
+        json_end_array(json);
+        at->is_in_stack = false;
+        at->stack++;
+    }
+    return true;
+}
+
+bool mozilla_continue(struct mozilla *mozilla, struct text *out, struct symd_error *error)
+{
+    struct json_writer *json = &mozilla->json;
+    json->out = out;
+    if (!mozilla->has_begun) {
+        json_begin_object(json, NULL);
+        json_begin_array(json, "results");
+        mozilla->has_begun = true;
+    }
+    for (size_t full = out->length + PIECE_BYTES; mozilla->at.job < mozilla->jobs.count;) {
+        if (!take_step(mozilla, error))
+            return false;
+        error->status = SYMD_OK; /* an earlier attempt may have failed */
+        if (out->length >= full)
+            return true;
+    }
+    json_end_array(json);
+    json_end_object(json);
+    json_end_line(json);
+    return false;
 }

@@ -1,7 +1,5 @@
 #include "symd/serve/request.h"
 
-#include "symd/serve/service.h"
-
 #define refuse(error, ...) fail(error, SYMD_ERROR_ARGUMENT, __VA_ARGS__)
 
 static const struct {
@@ -10,8 +8,10 @@ static const struct {
 } operations[OPERATION_COUNT] = {
     [OPERATION_SYMBOLIZE] =
         {"symbolize", "id, op, module, addresses, file_offsets, return_addresses, names, details"},
+    [OPERATION_STACKS] = {"stacks", "id, op, mappings, stacks, return_addresses, names"},
     [OPERATION_DEMANGLE] = {"demangle", "id, op, symbols, names"},
     [OPERATION_STATS] = {"stats", "id, op"},
+    [OPERATION_MISSING] = {"missing", "id, op"},
 };
 
 static bool is_in_list(const char *word, const char *list)
@@ -46,20 +46,16 @@ static bool read_operation(struct request *request, struct symd_error *error)
             return check_members(request->document, name, operations[i].members, error);
         }
     }
-    return refuse(error, "'op' must be \"symbolize\", \"demangle\" or \"stats\"");
+    return refuse(error,
+                  "'op' must be \"symbolize\", \"stacks\", \"demangle\", \"stats\" or \"missing\"");
 }
 
 static bool read_names(struct request *request, struct symd_error *error)
 {
     const json_t *value = member_of(request->document, "names");
     const char *word = jansson.json_string_value(value);
-    for (enum symd_names names = SYMD_NAMES_FULL; word && names <= SYMD_NAMES_RAW; names++) {
-        if (strcmp(word, names_word(names)) == 0) {
-            request->options.names = names;
-            return true;
-        }
-    }
-    return !value || refuse(error, "'names' must be \"full\", \"short\" or \"raw\"");
+    return !value || (word && parse_names_word(word, &request->options.names)) ||
+           refuse(error, "'names' must be \"full\", \"short\" or \"raw\"");
 }
 
 static bool read_flag(struct request *request, const char *key, unsigned flag,
@@ -72,34 +68,44 @@ static bool read_flag(struct request *request, const char *key, unsigned flag,
 }
 
 /* JSON strings are Unicode, and paths need not be. */
-static bool read_path_bytes(struct request *request, const json_t *list, struct symd_error *error)
+static bool read_path_bytes(struct request *request, const json_t *list, const char **path,
+                            struct symd_error *error)
 {
     size_t count = jansson.json_array_size(list);
-    if (!(request->module.path = request->path_bytes = calloc(count + 1, 1)))
+    char *bytes = arena_allocate(&request->paths, count + 1);
+    if (!(*path = bytes))
         return fail_memory(error);
     for (size_t i = 0; i < count; i++) {
         json_int_t byte = jansson.json_integer_value(jansson.json_array_get(list, i));
         if (byte < 1 || byte > UINT8_MAX)
             return refuse(error, "'path' must be a string, or a list of bytes from 1 to 255");
-        request->path_bytes[i] = (char)byte;
+        bytes[i] = (char)byte;
     }
+    bytes[count] = '\0';
     return true;
+}
+
+static bool read_name(struct request *request, const json_t *object, bool allow_paths,
+                      struct module_name *name, struct symd_error *error)
+{
+    const json_t *path = member_of(object, "path");
+    const json_t *id = member_of(object, "build_id");
+    if (path && !allow_paths)
+        return refuse(error, "over HTTP a module is named by its 'build_id', never by a 'path'");
+    if ((path && !json_is_string(path) && !json_is_array(path)) || (id && !json_is_string(id)))
+        return refuse(error, "a module's 'path' and 'build_id' must be strings");
+    *name = (struct module_name){jansson.json_string_value(path), jansson.json_string_value(id)};
+    return !json_is_array(path) || read_path_bytes(request, path, &name->path, error);
 }
 
 static bool read_module(struct request *request, bool allow_paths, struct symd_error *error)
 {
     json_t *module = member_of(request->document, "module");
-    const json_t *path = member_of(module, "path");
-    const json_t *id = member_of(module, "build_id");
-    if (path && !allow_paths)
-        return refuse(error, "over HTTP a module is named by its 'build_id', never by a 'path'");
-    if ((!path && !id) || (path && !json_is_string(path) && !json_is_array(path)) ||
-        (id && !json_is_string(id)))
+    if (!read_name(request, module, allow_paths, &request->module, error))
+        return false;
+    if (!request->module.path && !request->module.build_id)
         return refuse(error, "'module' must be {\"path\":\"...\"} or {\"build_id\":\"...\"}");
-    request->module =
-        (struct module_name){jansson.json_string_value(path), jansson.json_string_value(id)};
-    return check_members(module, "a module", "path, build_id", error) &&
-           (!json_is_array(path) || read_path_bytes(request, path, error));
+    return check_members(module, "a module", "path, build_id", error);
 }
 
 static bool check_list(const json_t *list, const char *key, struct symd_error *error)
@@ -111,22 +117,93 @@ static bool check_list(const json_t *list, const char *key, struct symd_error *e
                 MOST_ITEMS, key);
 }
 
+/* `stack` is the list's position among the stacks, or SIZE_MAX if it is "addresses". */
+static bool append_addresses(struct request *request, const json_t *list, size_t stack,
+                             struct symd_error *error)
+{
+    static const char rule[] = "must be hexadecimal, of at most 64 bits, like \"0x1a2b\"";
+    address_vector *addresses = &request->addresses;
+    size_t count = jansson.json_array_size(list);
+    if (addresses->count + count > MOST_ITEMS)
+        return fail(error, SYMD_ERROR_LIMIT,
+                    "a request may have %d addresses; send several smaller ones", MOST_ITEMS);
+    if (!vector_reserve(addresses, count))
+        return fail_memory(error);
+    for (size_t i = 0; i < count; i++)
+        if (!read_address(jansson.json_array_get(list, i), &addresses->items[addresses->count++]))
+            return stack == SIZE_MAX ? refuse(error, "addresses[%zu] %s", i, rule)
+                                     : refuse(error, "stacks[%zu][%zu] %s", stack, i, rule);
+    return true;
+}
+
+/* This list, and that of stacks, is empty if its items were taken from the text. */
 static bool read_addresses(struct request *request, struct symd_error *error)
 {
     const json_t *list = member_of(request->document, "addresses");
-    if (!check_list(list, "addresses", error))
+    return check_list(list, "addresses", error) && append_addresses(request, list, SIZE_MAX, error);
+}
+
+static bool read_stacks(struct request *request, struct symd_error *error)
+{
+    const json_t *list = member_of(request->document, "stacks"), *stack;
+    if (!check_list(list, "stacks", error))
         return false;
-    if (request->addresses.count) /* they were taken from the text */
-        return true;
-    size_t count = jansson.json_array_size(list);
-    if (!vector_reserve(&request->addresses, count))
-        return fail_memory(error);
-    for (size_t i = 0; i < count; i++)
-        if (!read_address(jansson.json_array_get(list, i), &request->addresses.items[i]))
+    for (size_t i = 0; (stack = jansson.json_array_get(list, i)); i++) {
+        if (!json_is_array(stack))
+            return refuse(error, "stacks[%zu] must be a list of addresses", i);
+        if (!append_addresses(request, stack, i, error))
+            return false;
+        if (!vector_push(&request->stack_ends, (uint32_t)request->addresses.count))
+            return fail_memory(error);
+    }
+    const json_t *returns = member_of(request->document, "return_addresses");
+    request->starts_with_return = json_is_true(returns);
+    request->goes_on_with_returns = !json_is_false(returns);
+    return read_flag(request, "return_addresses", 0, error);
+}
+
+static bool read_mapping(struct request *request, json_t *object, uint32_t position,
+                         bool allow_paths, struct symd_error *error)
+{
+    struct request_mapping mapping = {.position = position};
+    if (!read_address(member_of(object, "start"), &mapping.start) ||
+        !read_address(member_of(object, "end"), &mapping.end) ||
+        !read_address(member_of(object, "offset"), &mapping.offset) || mapping.end <= mapping.start)
+        return refuse(error,
+                      "mappings[%u] needs 'start', a greater 'end' and 'offset', like \"0x1000\", "
+                      "as /proc/PID/maps has them",
+                      position);
+    if (!check_members(object, "a mapping", "build_id, path, start, end, offset", error) ||
+        !read_name(request, object, allow_paths, &mapping.module, error))
+        return false;
+    if (mapping.module.build_id && !*mapping.module.build_id) /* as pprof has it for a JIT's */
+        mapping.module.build_id = NULL;
+    return vector_push(&request->mappings, mapping) || fail_memory(error);
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    return compare_u64(((const struct request_mapping *)a)->start,
+                       ((const struct request_mapping *)b)->start);
+}
+
+static bool read_mappings(struct request *request, bool allow_paths, struct symd_error *error)
+{
+    const json_t *list = member_of(request->document, "mappings");
+    if (!json_is_array(list))
+        return refuse(error, "'mappings' must be a list");
+    if (jansson.json_array_size(list) > MOST_MODULES)
+        return fail(error, SYMD_ERROR_LIMIT,
+                    "a request may have %d mappings; send only those that hold code", MOST_MODULES);
+    for (uint32_t i = 0; i < jansson.json_array_size(list); i++)
+        if (!read_mapping(request, jansson.json_array_get(list, i), i, allow_paths, error))
+            return false;
+    vector_sort(&request->mappings, compare_starts);
+    vector_each(mapping, &request->mappings)
+        if (mapping > request->mappings.items && mapping[-1].end > mapping->start)
             return refuse(error,
-                          "addresses[%zu] must be hexadecimal, of at most 64 bits, like \"0x1a2b\"",
-                          i);
-    request->addresses.count = count;
+                          "mappings[%u] and mappings[%u] overlap; send one process's at a time",
+                          mapping[-1].position, mapping->position);
     return true;
 }
 
@@ -169,12 +246,13 @@ bool request_parse(struct request *request, const char *text, size_t length, boo
     AUTO_TEXT struct text rest = {0};
     if (length > LONGEST_REQUEST) {
         (void)fail_too_long(error);
-    } else if (json_text_take_addresses(&rest, &request->addresses, MOST_ITEMS, text, length) &&
+    } else if (json_text_take_addresses(&rest, &request->addresses, &request->stack_ends,
+                                        MOST_ITEMS, text, length) &&
                (request->document = document_parse(rest.data, rest.length, error))) {
         text = rest.data;
         length = rest.length;
     } else { /* also after a failure above, so that the message has the true position */
-        request->addresses.count = 0;
+        request->addresses.count = request->stack_ends.count = 0;
         request->document = document_parse(text, length, error);
     }
     if (!keep_id(request, text, min_u64(length, LONGEST_REQUEST)))
@@ -188,14 +266,18 @@ bool request_parse(struct request *request, const char *text, size_t length, boo
                read_flag(request, "details", SYMD_LOOKUP_SYMBOLS, error) &&
                read_flag(request, "file_offsets", SYMD_LOOKUP_FILE_OFFSETS, error) &&
                read_flag(request, "return_addresses", SYMD_LOOKUP_RETURN_ADDRESSES, error);
-    return request->operation == OPERATION_STATS || read_symbols(request, error);
+    if (request->operation == OPERATION_STACKS)
+        return read_mappings(request, allow_paths, error) && read_stacks(request, error);
+    return request->operation != OPERATION_DEMANGLE || read_symbols(request, error);
 }
 
 void request_free(struct request *request)
 {
     document_free(&request->document);
     free(request->id);
-    free(request->path_bytes);
+    arena_free(&request->paths);
+    vector_free(&request->mappings);
+    vector_free(&request->stack_ends);
     vector_free(&request->addresses);
     *request = (struct request){0};
 }

@@ -33,6 +33,7 @@ struct server {
     bool owns_path;
     struct file_stamp path_stamp;
     struct http_server *http;
+    atomic_uint conversations;
     struct symd_error stdio_error;
     uint64_t requests_at_last_look;
     uint64_t requests_at_last_trim;
@@ -61,6 +62,7 @@ static void *serve_client(void *argument)
         converse(service, client.socket, client.socket, NULL);
         close(client.socket);
     }
+    atomic_fetch_sub(&client.server->conversations, 1);
     atomic_fetch_sub(&service->clients, 1);
     return NULL;
 }
@@ -76,11 +78,13 @@ static bool start_client(struct server *server, int socket, struct symd_error *e
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    bool has_place = atomic_fetch_add(&server->service.clients, 1) < MOST_CONNECTIONS;
+    atomic_fetch_add(&server->service.clients, 1);
+    bool has_place = atomic_fetch_add(&server->conversations, 1) < MOST_CONNECTIONS;
     bool started = has_place && pthread_create(&thread, &attributes, serve_client, client) == 0;
     pthread_attr_destroy(&attributes);
     if (started)
         return true;
+    atomic_fetch_sub(&server->conversations, 1);
     atomic_fetch_sub(&server->service.clients, 1);
     free(client);
     if (has_place)
@@ -101,7 +105,7 @@ static bool accept_client(struct server *server)
     struct symd_error error;
     if (!start_client(server, socket, &error)) {
         AUTO_TEXT struct text refusal = {0};
-        write_refusal(&refusal, &error);
+        write_refusal(&server->service, &refusal, &error);
         send(socket, refusal.data, refusal.length, MSG_DONTWAIT | MSG_NOSIGNAL);
         close(socket);
     }
@@ -111,11 +115,13 @@ static bool accept_client(struct server *server)
 /* Threads inherit the blocked signals, which therefore arrive only through the descriptor. */
 static bool prepare_process(struct server *server, struct symd_error *error)
 {
-    sigset_t stops;
-    sigemptyset(&stops);
-    sigaddset(&stops, SIGTERM);
-    sigaddset(&stops, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &stops, NULL);
+    sigset_t heeded;
+    sigemptyset(&heeded);
+    sigaddset(&heeded, SIGTERM);
+    sigaddset(&heeded, SIGINT);
+    if (server->options->tokens_path || server->options->access_log_path)
+        sigaddset(&heeded, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &heeded, NULL);
     signal(SIGPIPE, SIG_IGN);
     faults_survive();
 
@@ -124,7 +130,7 @@ static bool prepare_process(struct server *server, struct symd_error *error)
         descriptors.rlim_cur = descriptors.rlim_max;
         setrlimit(RLIMIT_NOFILE, &descriptors);
     }
-    server->signals = signalfd(-1, &stops, SFD_CLOEXEC);
+    server->signals = signalfd(-1, &heeded, SFD_CLOEXEC);
     server->service.stop_event = eventfd(0, EFD_CLOEXEC);
     return (server->signals >= 0 && server->service.stop_event >= 0) ||
            fail_errno(error, "start", "the server");
@@ -164,7 +170,7 @@ static bool start_listening(struct server *server, struct symd_error *error)
 /* Each of malloc's heaps would otherwise keep the most that any crowd has needed of it. */
 static void trim_in_a_lull(struct server *server)
 {
-    uint64_t requests = atomic_load(&server->service.counters[COUNT_REQUESTS]);
+    uint64_t requests = atomic_load(&server->service.tally.counters[COUNT_REQUESTS]);
     if (requests == server->requests_at_last_look && requests != server->requests_at_last_trim) {
         malloc_trim(0);
         server->requests_at_last_trim = requests;
@@ -172,20 +178,39 @@ static void trim_in_a_lull(struct server *server)
     server->requests_at_last_look = requests;
 }
 
+static void renew_files(struct server *server)
+{
+    struct service *service = &server->service;
+    struct symd_error error;
+    if (service->tokens.path && tokens_read(&service->tokens, &error))
+        server->options->log("%s: was read again", service->tokens.path);
+    else if (service->tokens.path)
+        server->options->log("%s; the tokens stay as they were", error.message);
+    if (!access_log_open(&service->log, &error))
+        server->options->log("%s", error.message);
+}
+
+/* Whether it is one to stop at. */
+static bool take_signal(struct server *server)
+{
+    struct signalfd_siginfo signal = {0};
+    file_read_some(server->signals, &signal, sizeof signal);
+    if (signal.ssi_signo == SIGHUP)
+        renew_files(server);
+    return signal.ssi_signo != SIGHUP;
+}
+
 static void serve_until_stopped(struct server *server)
 {
     struct pollfd events[] = {{server->signals, POLLIN, 0},
                               {server->service.stop_event, POLLIN, 0},
                               {server->listener, POLLIN, 0}};
-    while (!events[0].revents && !events[1].revents) {
+    while (!(events[0].revents && take_signal(server)) && !events[1].revents) {
         if (poll(events, COUNT_OF(events), LULL) == 0)
             trim_in_a_lull(server);
         else if (events[2].revents)
             accept_client(server);
     }
-    if (events[0].revents)
-        file_read_some(server->signals, &(struct signalfd_siginfo){0},
-                       sizeof(struct signalfd_siginfo));
 }
 
 /* Clients that are waiting on a socket of systemd's are left for the next server. */
@@ -207,7 +232,7 @@ static void drain(struct server *server)
     begin_stopping(&server->service);
     struct pollfd signal = {server->signals, POLLIN, 0};
     for (int waited = 0; atomic_load(&server->service.clients); waited += TICK) {
-        if (waited >= DRAIN_SECONDS * 1000 || poll(&signal, 1, TICK) > 0) {
+        if (waited >= DRAIN_SECONDS * 1000 || (poll(&signal, 1, TICK) > 0 && take_signal(server))) {
             server->options->log("stopping with replies unsent to %u client(s)",
                                  atomic_load(&server->service.clients));
             _exit(EXIT_SUCCESS); /* their threads are still using everything */
@@ -215,31 +240,56 @@ static void drain(struct server *server)
     }
 }
 
+static bool configure(struct service *service, const struct server_options *options,
+                      struct symd_error *error)
+{
+    service_init(service, options->symbolizer);
+    service->modules.max_memory = options->max_memory;
+    service->janitor.max_size = options->max_disk;
+    service->max_upload = options->max_upload;
+    service->tokens.path = options->tokens_path;
+    service->log.path = options->access_log_path;
+    return (!options->tokens_path || tokens_read(&service->tokens, error)) &&
+           (!options->store_place ||
+            bucket_init(&options->symbolizer->upstreams.bucket, options->store_place, error)) &&
+           access_log_open(&service->log, error);
+}
+
+/* A script's own server has no use for the size of the cache, which takes time to measure. */
+static bool start_serving(struct server *server, struct symd_error *error)
+{
+    const struct server_options *options = server->options;
+    struct service *service = &server->service;
+    if ((!options->stdio || options->max_disk != UINT64_MAX) &&
+        !janitor_start(&service->janitor, service->stop_event, error))
+        return false;
+    return options->stdio ? start_client(server, -1, error) : start_listening(server, error);
+}
+
 bool server_run(const struct server_options *options, struct symd_error *error)
 {
     /* Fixed, or large buffers would move into the heaps, where huge pages defeat trimming. */
     mallopt(M_MMAP_THRESHOLD, WORTH_A_HUGE_PAGE);
-    struct server server = {
-        .options = options,
-        .service.modules = {.symbolizer = options->symbolizer, .max_memory = options->max_memory},
-        .listener = -1,
-        .http_listener = -1,
-    };
-    if (!jansson_load(error) || !prepare_process(&server, error))
-        return false;
-    bool started =
-        options->stdio ? start_client(&server, -1, error) : start_listening(&server, error);
+    struct server server = {.options = options, .signals = -1, .listener = -1, .http_listener = -1};
+    bool started = configure(&server.service, options, error) && jansson_load(error) &&
+                   prepare_process(&server, error) && start_serving(&server, error);
     if (started)
         serve_until_stopped(&server);
     stop_listening(&server);
     drain(&server);
 
     http_stop(server.http);
-    module_table_free(&server.service.modules);
-    close_descriptor(&server.http_listener);
-    close_descriptor(&server.service.stop_event);
-    close_descriptor(&server.signals);
+    janitor_join(&server.service.janitor);
     if (server.stdio_error.status != SYMD_OK)
         *error = server.stdio_error;
-    return started && server.stdio_error.status == SYMD_OK;
+    bool ok = started && server.stdio_error.status == SYMD_OK;
+    if (!indexer_stop(&server.service.indexer)) {
+        if (!ok)
+            options->log("%s", error->message);
+        _exit(ok ? EXIT_SUCCESS : EXIT_FAILURE); /* an index is not worth waiting for */
+    }
+    service_free(&server.service);
+    close_descriptor(&server.http_listener);
+    close_descriptor(&server.signals);
+    return ok;
 }

@@ -1,87 +1,76 @@
 #include "symd/serve/service.h"
 
-#include "symd/protocol/result_json.h"
+#include "symd/core/freshness.h"
+#include "symd/core/provenance.h"
 
-#include <inttypes.h>
-
-struct figure {
-    const char *name;
-    uint64_t value;
-    bool only_grows;
-    const char *meaning;
-};
-
-static void each_figure(struct service *service, struct text *out,
-                        void (*write)(struct text *out, const struct figure *figure))
+void service_init(struct service *service, struct symd_symbolizer *symbolizer)
 {
-    struct module_counts modules = module_table_counts(&service->modules);
-    _Atomic uint64_t *counts = service->counters;
-    const struct figure figures[] = {
-        {"connections", counts[COUNT_CONNECTIONS], true, "Connections accepted"},
-        {"requests", counts[COUNT_REQUESTS], true, "Requests received"},
-        {"errors", counts[COUNT_ERRORS], true, "Requests answered with an error"},
-        {"addresses", counts[COUNT_ADDRESSES], true, "Addresses looked up"},
-        {"misses", counts[COUNT_MISSES], true, "Addresses that had no frames"},
-        {"names", counts[COUNT_NAMES], true, "Symbols given to demangle"},
-        {"downloads", counts[COUNT_DOWNLOADS], true, "Files and sections served"},
-        {"modules_opened", modules.opened, true, "Modules opened"},
-        {"modules_evicted", modules.evicted, true, "Modules closed to save memory"},
-        {"modules_replaced", modules.replaced, true, "Modules closed because a file changed"},
-        {"clients", service->clients, false, "Connections and HTTP requests in progress"},
-        {"modules", modules.open, false, "Modules open now"},
-        {"memory_bytes", modules.memory, false, "Memory that the open modules map and hold"},
-        {"max_memory_bytes", service->modules.max_memory, false, "The value of --max-memory"},
+    *service = (struct service){
+        .symbolizer = symbolizer,
+        .modules = {symbolizer, &service->indexer, .max_memory = UINT64_MAX},
+        .indexer = {symbolizer, &service->janitor},
+        .janitor = {symbolizer, .max_size = UINT64_MAX},
+        .stop_event = -1,
     };
-    for (size_t i = 0; i < COUNT_OF(figures); i++)
-        write(out, &figures[i]);
+    sem_init(&service->imports, 0, MOST_IMPORTS);
 }
 
-static void write_member(struct text *out, const struct figure *figure)
+void service_free(struct service *service)
 {
-    text_format(out, ",\"%s\":%" PRIu64, figure->name, figure->value);
+    module_table_free(&service->modules);
+    missing_builds_free(&service->missing);
+    tokens_free(&service->tokens);
+    access_log_close(&service->log);
+    close_descriptor(&service->stop_event);
 }
 
-void service_write_stats(struct service *service, struct text *out)
+struct open_module *service_borrow(struct service *service, struct module_name name,
+                                   struct symd_error *error)
 {
-    put_string(out, "{\"version\":", SYMD_VERSION);
-    each_figure(service, out, write_member);
-    text_char(out, '}');
+    struct open_module *entry = module_table_borrow(&service->modules, name, error);
+    if (!entry) {
+        if (name.build_id && error->status == SYMD_ERROR_NOT_FOUND)
+            missing_builds_note(&service->missing, name.build_id);
+        return NULL;
+    }
+    if (name.build_id && !atomic_exchange(&entry->was_announced, true))
+        missing_builds_forget(&service->missing, name.build_id);
+    struct symd_error outage;
+    if (!module_outage(entry->module, &outage) ||
+        (module_holdings(entry->module) & (ELF_HOLDS_DWARF | ELF_HOLDS_SYMTAB)))
+        return entry;
+    error_set(error, outage.status, "%s has no symbols here, and %s",
+              symd_module_info(entry->module)->name, outage.message);
+    module_table_give_back(&service->modules, entry);
+    return NULL;
 }
 
-static void write_metric(struct text *out, const struct figure *figure)
+void put_error_members(struct service *service, struct json_writer *json,
+                       const struct symd_error *error)
 {
-    const char *suffix = figure->only_grows ? "_total" : "";
-    text_format(out, "# HELP symd_%s%s %s.\n", figure->name, suffix, figure->meaning);
-    text_format(out, "# TYPE symd_%s%s %s\n", figure->name, suffix,
-                figure->only_grows ? "counter" : "gauge");
-    text_format(out, "symd_%s%s %" PRIu64 "\n", figure->name, suffix, figure->value);
+    json_put_string(json, "code", error_code(error->status));
+    json_put_string(json, "message", error->message);
+    if (error->status == SYMD_ERROR_UNAVAILABLE)
+        json_put_number(json, "retry_after",
+                        upstreams_retry_after(&service->symbolizer->upstreams));
 }
 
-void service_write_metrics(struct service *service, struct text *out)
+void put_error(struct service *service, struct json_writer *json, const char *key,
+               const struct symd_error *error)
 {
-    each_figure(service, out, write_metric);
+    json_begin_object(json, key);
+    put_error_members(service, json, error);
+    json_end_object(json);
 }
 
-void write_error(struct text *out, const struct symd_error *error)
+void write_refusal(struct service *service, struct text *out, const struct symd_error *error)
 {
-    static const char *const codes[] = {
-        [SYMD_ERROR_MEMORY] = "out_of_memory",    [SYMD_ERROR_IO] = "io",
-        [SYMD_ERROR_NOT_FOUND] = "not_found",     [SYMD_ERROR_FORMAT] = "bad_format",
-        [SYMD_ERROR_DAMAGED] = "damaged",         [SYMD_ERROR_LIMIT] = "limit",
-        [SYMD_ERROR_AMBIGUOUS] = "ambiguous",     [SYMD_ERROR_ARGUMENT] = "bad_request",
-        [SYMD_ERROR_UNAVAILABLE] = "unavailable",
-    };
-    put_string(out, "\"error\":{\"code\":",
-               (size_t)error->status < COUNT_OF(codes) ? codes[error->status] : "unknown");
-    put_string(out, ",\"message\":", error->message);
-    text_char(out, '}');
-}
-
-void write_refusal(struct text *out, const struct symd_error *error)
-{
-    text_string(out, "{\"id\":null,");
-    write_error(out, error);
-    text_string(out, "}\n");
+    struct json_writer json = {.out = out};
+    json_begin_object(&json, NULL);
+    json_put_null(&json, "id");
+    put_error(service, &json, "error", error);
+    json_end_object(&json);
+    json_end_line(&json);
 }
 
 bool fail_too_long(struct symd_error *error)

@@ -166,6 +166,8 @@ struct build *builds_find_id(struct builds *builds, const struct build_id *id,
     if (!build) {
         struct build_id_text text = build_id_format(id);
         struct symd_module *module = symd_module_open_build_id(builds->symbolizer, text.hex, error);
+        if (!module && builds->on_missing && error->status == SYMD_ERROR_NOT_FOUND)
+            builds->on_missing(builds->context, id);
         if (!module)
             return NULL;
         struct store_entry entry;
@@ -185,7 +187,8 @@ struct build *builds_find_id(struct builds *builds, const struct build_id *id,
 bool builds_list_cache(struct builds *builds, struct symd_error *error)
 {
     const struct store *store = &builds->symbolizer->store;
-    if (!store->directory || file_has_stamp(store->directory, &builds->cache_stamp))
+    if (builds->ignores_cache || !store->directory ||
+        file_has_stamp(store->directory, &builds->cache_stamp))
         return true;
     builds->cache_stamp = file_stamp_of_path(store->directory);
     AUTO_VECTOR store_entries entries = {0};

@@ -49,6 +49,11 @@ struct build {
 
 struct builds {
     struct symd_symbolizer *symbolizer;
+    /* For a server, whose cache is an accident of its past requests. */
+    bool ignores_cache;
+    void (*on_missing)(void *context, const struct build_id *id);
+    void *context;
+
     VECTOR(struct build *) all;
     size_t chosen_count;
     struct file_stamp cache_stamp;

@@ -80,7 +80,9 @@ static bool scan_header(struct cursor *line, const char *name)
 static size_t take_header(char *data, size_t unit, size_t size, void *context)
 {
     (void)unit;
-    struct web_reply *reply = ((struct transfer *)context)->reply;
+    const struct transfer *transfer = context;
+    struct web_reply *reply = transfer->reply;
+    struct text *warnings = transfer->request->warnings;
     struct cursor text = cursor_at((struct bytes){(const uint8_t *)data, size}, 0, false);
     struct cursor line = scan_line(&text);
     uint64_t number;
@@ -94,6 +96,8 @@ static size_t take_header(char *data, size_t unit, size_t size, void *context)
         snprintf(reply->tag, sizeof reply->tag, "%.*s", (int)cursor_left(&line), line.at);
     else if (scan_header(&line, "X-Symd-Version:"))
         reply->is_from_symd = true;
+    else if (warnings && scan_header(&line, "X-Symd-Warning:"))
+        text_format(warnings, "%.*s%c", (int)cursor_left(&line), line.at, 0);
     return size;
 }
 

@@ -37,6 +37,7 @@ struct web_request {
     struct text *reply_text;
     bool (*write)(void *context, const void *data, size_t size);
     void *context;
+    struct text *warnings; /* if not NULL, gets the value of each X-Symd-Warning, and a NUL */
 
     uint64_t stall_seconds; /* each 0 for no limit */
     uint64_t most_seconds;

@@ -172,7 +172,8 @@ def test_exit_statuses(installed, tmp_path):
         "llvm-addr2line": ["0", "-e", program], "perf_to_profile": ["-o", "-", "-i", data],
         "where": ["--", program, "main"], "report": [data], "symbolize": ["-e", program],
         "demangle": [], "c++filt": [], "serve": ["--stdio"], "exec": ["--folder"]}
-    assert set(uses) == set(help_texts(installed)) - {"record"}  # whose status is its command's
+    # The status of record is its command's, and publish needs a server.
+    assert set(uses) == set(help_texts(installed)) - {"record", "publish"}
     found = {}
     for name, arguments in uses.items():
         def status(*words, output=os.devnull):

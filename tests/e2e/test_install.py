@@ -48,11 +48,12 @@ def test_a_lone_copy_says_that_its_drop_ins_are_missing(installed, tmp_path):
 def test_systemd_accepts_the_units(prefix, tmp_path):
     if not shutil.which("systemd-analyze"):
         pytest.skip("systemd is not installed")
-    for name in ("symd.socket", "symd.service"):
-        text = (prefix / "share/systemd/user" / name).read_text()
-        (tmp_path / name).write_text(text.replace("/usr/local", str(prefix)))
-    verdict = run("systemd-analyze", "verify", tmp_path / "symd.socket", tmp_path / "symd.service")
-    assert "symd." not in verdict.stderr
+    for unit in prefix.glob("*/systemd/*/symd*"):
+        (tmp_path / unit.name).write_text(unit.read_text().replace("/usr/local", str(prefix)))
+    verdict = run("systemd-analyze", "verify", "--man=no", *tmp_path.glob("symd*"))
+    exposure = run("systemd-analyze", "security", "--offline=yes", tmp_path / "symd-server.service")
+    assert re.search(r"exposure level .*: [01]\.\d", exposure.stdout)
+    assert "symd" not in verdict.stderr
 
 
 def test_the_tarball_holds_all_that_a_build_reads(tmp_path):

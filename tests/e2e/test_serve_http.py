@@ -2,14 +2,13 @@
 import contextlib
 import json
 import re
-import shutil
 import socket
-import subprocess
 import uuid
 
 import pytest
 
-from support import BUILD, ROOT, corpus
+from support import BUILD, corpus
+from support.fleet import nginx_before
 from support.lookup import lookup
 from support.process import Symd, run
 from support.service import as_line, fetch, serving, symbolize, wait_until
@@ -55,7 +54,7 @@ def test_no_request_reads_a_path(server, program):
         [reply] = batch(server.port, as_line({**symbolize(program, [1]), "module": module}))
         assert reply["error"]["code"] == "bad_request"
     for path, status in [(f"/buildid/{build_id}/source{program}", 404),
-                         (f"/buildid/{build_id}/index", 404),
+                         (f"/buildid/{build_id}/name", 404),
                          (f"/buildid/{build_id}/section/../executable", 404),
                          ("/buildid/%2e%2e/executable", 400), (str(program), 404)]:
         response, content = fetch(server.port, path)
@@ -72,7 +71,7 @@ def test_health_metrics_and_refusals(server):
     assert fetch(server.port, "/buildid/abcdef01/debuginfo")[0].status == 404
     metrics = fetch(server.port, "/metrics")[1].decode()
     assert "# TYPE symd_errors_total counter\nsymd_errors_total 4\n" in metrics
-    assert all(re.fullmatch(r"# (HELP|TYPE) symd_\w+ .+|symd_\w+ \d+", line)
+    assert all(re.fullmatch(r"# (HELP|TYPE) symd_\w+ .+|symd_\w+({.+})? [\d.]+", line)
                for line in metrics.splitlines())
 
 
@@ -151,7 +150,19 @@ def test_mozilla_refusals_and_the_profilers_preflight(server):
     origin = "Access-Control-Allow-Origin"
     assert fetch(server.port, "/symbolicate/v5", method="OPTIONS")[0].getheader(origin) == \
         "https://profiler.firefox.com"
+    assert "User-Agent" in fetch(server.port, "/symbolicate/v5", method="OPTIONS")[0].getheader(
+        "Access-Control-Allow-Headers")
     assert fetch(server.port, "/metrics")[0].getheader(origin) is None
+
+
+def test_a_long_mozilla_reply_is_not_held_in_memory(server, program):
+    job = {"memoryMap": [["n" * 4000, debug_id(program)]], "stacks": [[[0, 0x1000]] * 100000]}
+    before, body = server.resident_bytes(), as_line(job)
+    with socket.create_connection(("127.0.0.1", server.port)) as client:
+        client.sendall(b"POST /symbolicate/v5 HTTP/1.0\r\nContent-Length: %d\r\n\r\n" % len(body)
+                       + body)
+        assert b'{"results":[{"stacks":[[{"frame":0,' in client.makefile("rb").read(1 << 20)
+        assert server.resident_bytes() - before < 200e6  # of a reply of 400 MB
 
 
 def test_sigterm_finishes_a_response(server, program):
@@ -163,33 +174,6 @@ def test_sigterm_finishes_a_response(server, program):
         wait_until(lambda: not server.path.exists())
         content = (start + client.makefile("rb").read()).split(b"\r\n\r\n")[1]
     assert len(json.loads(content)["results"]) == 30000
-
-
-@contextlib.contextmanager
-def nginx_before(replicas, folder):
-    """nginx with the configuration that docs/service.md gives. Yields its port."""
-    nginx = shutil.which("nginx", path=f"{BUILD}/nginx/usr/sbin:/usr/sbin")
-    if not nginx:
-        pytest.skip("nginx is not installed")
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-    text = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/service.md").read_text(), re.S)[1]
-    for old, new in zip(["10.0.0.1:8002", "10.0.0.2:8002", "listen 8002"],
-                        [*(f"127.0.0.1:{each.port}" for each in replicas),
-                         f"listen 127.0.0.1:{port}"]):
-        assert old in text
-        text = text.replace(old, new)
-    scratch = "".join(f"{kind}_temp_path {folder}/{kind};\n"
-                      for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    (folder / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid {folder}/pid; events {{}}\n"
-        f"http {{ access_log off;\n{scratch}{text}}}\n")
-    with subprocess.Popen([nginx, "-p", folder, "-e", "stderr", "-c", "nginx.conf"]) as process:
-        try:
-            wait_until(lambda: (folder / "pid").exists() or process.poll() is not None)
-            yield port
-        finally:
-            process.terminate()
 
 
 def test_a_fleet_behind_nginx_outlives_a_replica(tmp_path):
@@ -215,10 +199,10 @@ def test_a_fleet_behind_nginx_outlives_a_replica(tmp_path):
         replicas = [stack.enter_context(serving([each.program, "serve", "--fetch"],
                                                 {**each.env, "DEBUGINFOD_URLS": source.url}))
                     for each in machines]
-        port = stack.enter_context(nginx_before(replicas, tmp_path))
+        port = stack.enter_context(nginx_before([each.port for each in replicas], tmp_path))
         for question in questions * 2:
             ask(*question)
-        held = [{path.parent.name for path in each.cache.glob("*/debuginfo")} for each in machines]
+        held = [{path.parent.name for path in each.cache.glob("*/index")} for each in machines]
         assert sorted([*held[0], *held[1]]) == sorted(build_id for build_id, _, _ in questions)
 
         busier = int(len(held[1]) > len(held[0]))

@@ -5,13 +5,14 @@ import shutil
 import socket
 import stat
 import subprocess
+import sys
 import tempfile
 import threading
 from pathlib import Path
 
 import pytest
 
-from support import BUILD, corpus
+from support import BUILD, ROOT, corpus
 from support.crowd import Module, run_crowd
 from support.lookup import lookup
 from support.process import Symd, run, steady_layout
@@ -54,6 +55,15 @@ def test_lookup_is_a_client(symd, server, flags):
                   cwd=program.parent)
     assert remote == symd("lookup", *flags, program, stdin=asked)
     assert server.stats()["addresses"] == asked.count("\n")
+
+
+def test_the_python_client_of_the_manual(server, program):
+    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/service.md").read_text(), re.S)[1]
+    client, address = [sys.executable, "-c", code, server.path], corpus.symbols(program)["probe"][0]
+    assert re.findall(r"^(\w+) (\w+) .*chain.c:(\d+)$", run(*client, program, hex(address)).stdout,
+                      re.M) == [(hex(address), name, str(corpus.mark("c/chain.c", name)))
+                                for name in ("innermost", "middle", "outer")]
+    assert "No such file" in run(*client, "/absent", "1", status=1).stderr
 
 
 def test_the_client_reads_any_line_as_lookup_does(symd, server, program):

@@ -137,9 +137,14 @@ def request(folder):
         symbolize(build_id, addresses, id=1.5, file_offsets=True, return_addresses=False),
         symbolize(program, addresses), {"op": "symbolize", "module": {"path": [47, 255]}},
         {"op": "demangle", "symbols": ["_ZN1a1bE", "_RNvC1a1b", "\n"], "names": "raw"},
-        {"op": "stats", "id": "\u2028"}, job, {"jobs": [job, job], "version": 5}]
-    routes = [f"{build_id}/{what}" for what in ("executable", "debuginfo", "section/.text")]
-    return [text.encode() for text in [*map(json.dumps, requests), *routes]]
+        {"op": "stacks", "stacks": [list(map(hex, addresses)), [], [1]], "return_addresses": True,
+         "mappings": [{"build_id": build_id, "start": "0x0", "end": "0x9000", "offset": 0}]},
+        {"op": "missing"}, {"op": "stats", "id": "\u2028"}, job, {"jobs": [job, job], "version": 5}]
+    routes = [f"{build_id}/{what}" for what in (
+        "executable", "debuginfo", "section/.text", "source/a.c", "dwp", "id")]
+    others = ["gzip;q=0.5, zstd", "symd (via 0123abcd)", "# ci\r\nsecret publish,download\n",
+              f"symd sources 1 {build_id}\n2 /b.c\nb\n3 /a.c\nabcend\n"]
+    return [text.encode() for text in [*map(json.dumps, requests), *routes, *others]]
 
 
 TARGETS = {make.__name__: make for make in (

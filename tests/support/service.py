@@ -17,11 +17,11 @@ Json = dict[str, Any]
 Word = Union[str, Path]
 
 
-def wait_until(condition: Callable[[], object]) -> None:
+def wait_until(condition: Callable[[], object], pause: float = 0.01) -> None:
     deadline = time.monotonic() + PATIENCE
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.01)
+        time.sleep(pause)
 
 
 def symbolize(module: Word, addresses: Iterable[int], **members: object) -> Json:
@@ -31,6 +31,29 @@ def symbolize(module: Word, addresses: Iterable[int], **members: object) -> Json
     """
     return {"op": "symbolize", "details": True, "addresses": list(map(hex, addresses)),
             "module": {"path" if isinstance(module, Path) else "build_id": str(module)}, **members}
+
+
+def stacks(mappings: Iterable[Json], lists: Iterable[Iterable[int]], **members: object) -> Json:
+    return {"op": "stacks", "mappings": list(mappings),
+            "stacks": [list(map(hex, addresses)) for addresses in lists], **members}
+
+
+def mapping(module: Word, start: int, size: int, offset: int) -> Json:
+    return {"path" if isinstance(module, Path) else "build_id": str(module),
+            "start": hex(start), "end": hex(start + size), "offset": hex(offset)}
+
+
+def expanded(reply: Json) -> list[list[Json]]:
+    """The stacks of a reply, with frames and strings in place of their positions."""
+    frames = [{**frame, **{key: reply["strings"][frame[key]] for key in ("function", "file")
+                           if frame[key] is not None}} for frame in reply["frames"]]
+    return [[frames[position] for position in stack] for stack in reply["stacks"]]
+
+
+def spare_ports(count: int) -> list[int]:
+    with contextlib.ExitStack() as stack:
+        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+                for _ in range(count)]
 
 
 def as_line(request: Json) -> bytes:
@@ -66,9 +89,11 @@ class Server:
     def __init__(self, command: Sequence[Word], env: dict[str, str], folder: Path) -> None:
         self.path = folder / "socket"
         self.log = folder / "log"
+        self.was_killed = False
         with self.log.open("w") as log:
-            self.process = subprocess.Popen(
-                [*command, "--socket", self.path, "--http", "0"], env=env, stderr=log)
+            port = [] if "--http" in command else ["--http", "0"]
+            self.process = subprocess.Popen([*command, "--socket", self.path, *port], env=env,
+                                            stderr=log)
 
     def wait_until_listening(self) -> None:
         wait_until(lambda: "http://" in self.log.read_text() or self.process.poll() is not None)
@@ -88,6 +113,11 @@ class Server:
         stats: Json = self.ask({"op": "stats"})["stats"]
         return stats
 
+    def kill(self) -> None:
+        self.was_killed = True
+        self.process.kill()
+        self.process.wait()
+
     def descriptors(self) -> int:
         return len(os.listdir(f"/proc/{self.process.pid}/fd"))
 
@@ -105,15 +135,14 @@ def serving(command: Sequence[Word], env: dict[str, str]) -> Iterator[Server]:
             server.wait_until_listening()
             yield server
             server.process.terminate()
-            assert server.process.wait(PATIENCE) == 0, server.log.read_text()
+            assert server.process.wait(PATIENCE) == 0 or server.was_killed, server.log.read_text()
         finally:
-            server.process.kill()
-            server.process.wait()
+            server.kill()
 
 
-def fetch(port: int, path: str, body: Optional[bytes] = None,
-          method: Optional[str] = None) -> tuple[http.client.HTTPResponse, bytes]:
+def fetch(port: int, path: str, body: Optional[bytes] = None, method: Optional[str] = None,
+          headers: Optional[dict[str, str]] = None) -> tuple[http.client.HTTPResponse, bytes]:
     with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, PATIENCE)) as connection:
-        connection.request(method or ("GET" if body is None else "POST"), path, body)
+        connection.request(method or ("GET" if body is None else "POST"), path, body, headers or {})
         response = connection.getresponse()
         return response, response.read()

@@ -31,13 +31,11 @@ struct time_text {
     char text[64];
 };
 
-static struct time_text format_time(time_t time, bool is_for_programs)
+static struct time_text format_time(time_t time)
 {
     struct tm parts;
     struct time_text shown = {"?"};
-    if (is_for_programs && gmtime_r(&time, &parts))
-        strftime(shown.text, sizeof shown.text, "%FT%TZ", &parts);
-    else if (localtime_r(&time, &parts))
+    if (localtime_r(&time, &parts))
         strftime(shown.text, sizeof shown.text, "%F %R", &parts);
     return shown;
 }
@@ -89,7 +87,7 @@ static void append_json(struct text *out, const struct store *store, const store
             json_put_string(&json, NULL, *name);
         json_end_array(&json);
         json_put_number(&json, "size", entry->size);
-        json_put_string(&json, "last_use", format_time(entry->last_use, true).text);
+        json_put_time(&json, "last_use", entry->last_use);
         put_labels(&json, store, entry);
         json_put_bool(&json, "pinned", store_entry_has(entry, STORE_PINNED));
         json_put_bool(&json, "automatic", store_entry_has(entry, STORE_AUTOMATIC));
@@ -117,7 +115,7 @@ static void append_table(struct text *out, const struct store *store, const stor
         text_printable(out, name);
         text_format(out, "%*s  %8s  ", (int)(name_width - min_u64(strlen(name), name_width)), "",
                     size_format(entry->size).text);
-        text_string(out, format_time(entry->last_use, false).text);
+        text_string(out, format_time(entry->last_use).text);
         text_format(out, "  %s: ", entry_detail(store, entry));
         struct kind_names kinds = kinds_of(entry);
         for (size_t i = 0; kinds.names[i]; i++)

@@ -3,6 +3,7 @@
 #include <libdeflate.h>
 #include <lzma.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 FORWARD_BARE(LIBRARY_DEFLATE, struct libdeflate_decompressor *, libdeflate_alloc_decompressor)
 FORWARD(LIBRARY_DEFLATE, void, libdeflate_free_decompressor, struct libdeflate_decompressor *)
@@ -21,6 +22,7 @@ FORWARD(LIBRARY_LZMA, lzma_ret, lzma_stream_buffer_decode, uint64_t *, uint32_t,
         const lzma_allocator *, const uint8_t *, size_t *, size_t, uint8_t *, size_t *, size_t)
 
 FORWARD(LIBRARY_ZSTD, unsigned, ZSTD_isError, size_t)
+FORWARD(LIBRARY_ZSTD, ZSTD_ErrorCode, ZSTD_getErrorCode, size_t)
 FORWARD(LIBRARY_ZSTD, const char *, ZSTD_getErrorName, size_t)
 FORWARD(LIBRARY_ZSTD, size_t, ZSTD_decompress, void *, size_t, const void *, size_t)
 FORWARD_BARE(LIBRARY_ZSTD, ZSTD_DStream *, ZSTD_createDStream)

@@ -28,6 +28,7 @@ static const char help[] =
     "needs\n" PROCESS_HELP "  --names STYLE       full (the default), short or raw\n"
     "  --color WHEN        auto (the default), always or never\n"
     "  --socket PATH       Ask the 'symd serve' that listens there\n"
+    "  --server URL        Ask one over HTTP, by build-id, with the token in $SYMD_TOKEN\n"
     "\n" SEARCH_HELP "\n"
     "Examples:\n"
     "  symd lookup target/release/app 0x1a2b0 app::main+0x1c\n"
@@ -51,6 +52,7 @@ enum {
     OPTION_NAMES,
     OPTION_COLOR,
     OPTION_SOCKET,
+    OPTION_SERVER,
 };
 
 struct lookup_command {
@@ -73,7 +75,8 @@ struct lookup_command {
 
     const char *module_name;
     struct search_options *search;
-    const char *socket_path;
+    const char *server; /* a socket's path, or a URL */
+    bool has_url;
     struct service_client client;
     struct text replies;
 };
@@ -166,7 +169,7 @@ static bool answer(struct lookup_command *command)
         addresses = &command->addresses;
     }
     command->printer.module = command->rules.module;
-    bool ok = command->socket_path
+    bool ok = command->server
                   ? ask_server(command, addresses)
                   : printer_print(&command->printer, addresses->items, addresses->count);
     command->inputs.count = 0;
@@ -219,17 +222,18 @@ static bool prepare(struct lookup_command *command)
     command->rules.refuse_symbols =
         command->section || (command->printer.options.flags & SYMD_LOOKUP_FILE_OFFSETS);
     bool needs_module = command->section || command->has_base || command->maps_path;
-    if (((!command->socket_path || needs_module) && !open_module(command)) ||
+    if (((!command->server || needs_module) && !open_module(command)) ||
         (command->maps_path && !slide_from_maps(&command->rules, command->maps_path)))
         return false;
     if (command->has_base)
         slide_from_base(&command->rules, command->base);
     struct symd_error error;
-    bool ok = (!command->socket_path ||
-               service_client_connect(&command->client, command->socket_path, &error)) &&
-              (!command->section ||
-               symd_module_find_section(command->rules.module, command->section,
-                                        &command->section_address, &command->section_size, &error));
+    bool ok =
+        (!command->server || (command->has_url ? service_client_use_url : service_client_connect)(
+                                 &command->client, command->server, &error)) &&
+        (!command->section ||
+         symd_module_find_section(command->rules.module, command->section,
+                                  &command->section_address, &command->section_size, &error));
     if (!ok)
         console_message("%s", error.message);
     return ok;
@@ -272,7 +276,9 @@ static bool take_option(struct lookup_command *command, struct search_options *s
         command->maps_path = optarg;
         return true;
     case OPTION_SOCKET:
-        command->socket_path = optarg;
+    case OPTION_SERVER:
+        command->server = optarg;
+        command->has_url = option == OPTION_SERVER;
         return true;
     case 'j':
         command->section = optarg;
@@ -314,6 +320,7 @@ int command_lookup(int argc, char **argv)
         {"names", required_argument, NULL, OPTION_NAMES},
         {"color", required_argument, NULL, OPTION_COLOR},
         {"socket", required_argument, NULL, OPTION_SOCKET},
+        {"server", required_argument, NULL, OPTION_SERVER},
         {"help", no_argument, NULL, 'h'},
         SEARCH_OPTIONS,
         {0},
@@ -323,7 +330,7 @@ int command_lookup(int argc, char **argv)
     struct lookup_command command = {
         .color = console_wants_color(),
         .search = &search,
-        .client.socket = -1,
+        .client = {.socket = -1, .notifier = console_notifier},
         .printer = {.options.flags = SYMD_LOOKUP_SYMBOLS, .format = format, .context = &command},
     };
     for (int option; (option = console_next_option("lookup", argc, argv, ":hj:", options)) != -1;) {

@@ -15,6 +15,7 @@ struct symbolize_job {
     struct backtrace_options options; /* also --json and --names */
     VECTOR(const char *) programs;    /* as they were given to -e */
 
+    const char *server;      /* a URL, or NULL */
     const char *output_path; /* NULL for stdout */
     struct sink sink;        /* the command flushes it */
     bool has_used_part;      /* of a truncated input, which has been said */

@@ -5,6 +5,7 @@
 #include "symd/cli/common/output_file.h"
 #include "symd/cli/common/process_options.h"
 #include "symd/cli/symbolize/input.h"
+#include "symd/cli/symbolize/remote.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,6 +28,7 @@ static const char help[] =
     "  -o, --output FILE   Write to FILE\n"
     "  --json              Print one JSON object per trace, and nothing else\n" PROCESS_HELP
     "  --names STYLE       full (the default), short or raw\n"
+    "  --server URL        Send the whole input to a 'symd serve', with the token in $SYMD_TOKEN\n"
     "\n" SEARCH_HELP "\n"
     "Examples:\n"
     "  symd symbolize -e target/release/app panic.txt\n"
@@ -39,6 +41,7 @@ enum {
     OPTION_BASE,
     OPTION_MAPS,
     OPTION_NAMES,
+    OPTION_SERVER,
 };
 
 static bool choose_programs(struct symbolize_job *job, struct symd_error *error)
@@ -78,14 +81,14 @@ static bool run(struct symbolize_job *job, const char *path, struct symd_error *
     if (!is_stdin && opened < 0)
         return fail_errno(error, "read", path);
     CLEANUP(output_file_close) struct output_file output = {.descriptor = -1};
-    if (!choose_programs(job, error) ||
+    if ((!job->server && !choose_programs(job, error)) ||
         (job->output_path && !output_file_open(&output, job->output_path, error)))
         return false;
     job->sink.descriptor = job->output_path ? output.descriptor : STDOUT_FILENO;
     if (is_stdin && isatty(STDIN_FILENO))
         console_message("paste the trace, and end with Ctrl-D");
-    bool is_read = symbolize_input(job, is_stdin ? "standard input" : path,
-                                   is_stdin ? STDIN_FILENO : opened, error);
+    bool is_read = (job->server ? symbolize_remotely : symbolize_input)(
+        job, is_stdin ? "standard input" : path, is_stdin ? STDIN_FILENO : opened, error);
     if (!flush_output(job, is_read ? error : NULL) || !is_read)
         return false;
     mention_unused_programs(job);
@@ -112,6 +115,9 @@ static int take_option(struct symbolize_job *job, int option)
     case OPTION_MAPS:
         job->options.maps = &job->maps;
         return maps_option_read(optarg, &job->maps) ? 0 : EXIT_BAD_INPUT;
+    case OPTION_SERVER:
+        job->server = optarg;
+        return EXIT_SUCCESS;
     case OPTION_NAMES:
         return name_style_parse("symbolize", optarg, &job->options.names) ? 0 : EXIT_USAGE;
     default:
@@ -137,6 +143,7 @@ int command_symbolize(int argc, char **argv)
         {"base", required_argument, NULL, OPTION_BASE},
         {"maps", required_argument, NULL, OPTION_MAPS},
         {"names", required_argument, NULL, OPTION_NAMES},
+        {"server", required_argument, NULL, OPTION_SERVER},
         {"help", no_argument, NULL, 'h'},
         SEARCH_OPTIONS,
         {0},
@@ -156,6 +163,9 @@ int command_symbolize(int argc, char **argv)
         return console_usage_error("symbolize", "give one input; a program goes after -e");
     if (job.options.has_base && job.options.maps)
         return console_usage_error("symbolize", "--base and --maps exclude each other");
+    if (job.server && job.options.maps)
+        return console_usage_error("symbolize",
+                                   "a server reads no path, so give it --base, not --maps");
     if (!(job.builds.symbolizer = search_options_start(&job.search)))
         return EXIT_BAD_INPUT;
     struct symd_error error;
