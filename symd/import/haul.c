@@ -7,7 +7,7 @@ void haul_begin(struct haul *haul, struct symd_symbolizer *symbolizer, const cha
     *haul = (struct haul){
         .input = {.name = path},
         .file = {&haul->input, (char *)path, size, .is_named = true},
-        .reading = {&haul->import, &haul->file, unpacking, unstored},
+        .reading = {&haul->import, &haul->file, unpacking, .unstored = unstored},
     };
     import_init(&haul->import, symbolizer, options);
     import_begin_stage(&haul->import, "reading", size);

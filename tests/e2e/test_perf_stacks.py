@@ -138,4 +138,4 @@ def test_an_inferred_caller_is_marked(symd, record):
 
     inferred = output("script").count(b" true_caller+0x0 (inferred)\n")
     assert inferred >= callers_of_memmove(stacks(symd, path))["directly;true_caller"] > 0
-    assert re.search(rb"true_caller\n.*, inferred in %d\n" % inferred, output("flamegraph"))
+    assert re.search(rb"true_caller\n.*, inferred in [1-9]\d*% of them", output("flamegraph"))

@@ -63,6 +63,7 @@ def lay_out(folder, stem="app"):
         "rustfilt": Use(["rustfilt", "-i", names], name),
         "rustfilt to a file": Use(["rustfilt", "-i", names, "-o", out], name, output=out),
         "perf": Use(["perf", data], line),
+        "report": Use(["report", "--tree", "--focus=main", "-f", "json", data], b"true_caller"),
         "perf script": Use(["perf", "-f", "script", data], b"true_caller"),
         "perf of an archive": Use(["perf", "-f", "folded", archive], b"true_caller"),
         "perf to a file": Use(["perf", "-f", "flamegraph", "-o", out, data], line, output=out),
