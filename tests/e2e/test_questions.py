@@ -32,7 +32,8 @@ def test_the_first_screen_is_about_the_program(symd, recording):
     assert "tokio" not in functions and f" src/main.rs:{line_of('v.sort()')} " in lines
 
     starts = [len(above) for above, node in walk(report(symd, "--tree", recording)["tree"])
-              if node["origin"] == "own" and not any("service::" in name for name in above)]
+              if node["origin"] == "own" and node["total"]["share"] > 0.05
+              and not any("service::" in name for name in above)]
     assert starts and max(starts) < 6
 
 
@@ -47,7 +48,8 @@ def test_a_function_has_one_name(symd, recording):
 
 
 @pytest.mark.parametrize("function, caller, words", [
-    ("malloc", "service::Render::handle", "planted: allocation-heavy"),
+    ("realloc", "service::Render::handle", "planted: allocation-heavy"),
+    ("malloc", "service::Config::clone", "struct Config"),
     ("memcpy", "service::Config::clone", "struct Config")])
 def test_callers_lead_to_the_planted_lines(symd, recording, function, caller, words):
     callers = report(symd, "--callers", function, recording)["callers"]

@@ -18,7 +18,7 @@ RUSTFLAGS = "-C force-frame-pointers=yes --cap-lints allow"
 # has whole stacks below malloc.
 KINDS = {
     "frame-pointers": ["-g"],
-    "dwarf": ["--call-graph", "dwarf", "-F", "1000"],
+    "dwarf": ["--call-graph", "dwarf", "-F", "4000"],
 }
 
 
