@@ -278,12 +278,15 @@ static const char *name_of(const struct picker *picker, size_t candidate)
     return (const char *)picker->names.bytes.items + picker->candidates.items[candidate].name;
 }
 
-/* A few of the candidates, from this one on. */
-static const char *list_candidates(struct text *list, const struct picker *picker, size_t first)
+/* A few of the candidates from this one on, each as it must be typed. */
+static const char *list_candidates(struct text *list, const struct picker *picker, size_t first,
+                                   const char *wanted)
 {
     const size_t most = 5, count = picker->candidates.count;
     for (size_t i = first; i < count && i < first + most; i++)
-        text_format(list, "%s%s", i > first ? ", " : "", name_of(picker, i));
+        text_format(list, "%s%s%s", i > first ? ", " : "",
+                    strcmp(name_of(picker, i), wanted) == 0 && !strchr(wanted, ':') ? "::" : "",
+                    name_of(picker, i));
     if (count > first + most)
         text_format(list, " and %zu more", count - first - most);
     return text_terminated(list) ?: "";
@@ -311,11 +314,11 @@ bool pick_function(struct picked_function *picked, const struct profile *profile
     if (picker.best == MATCH_SOMEWHERE)
         return fail(error, SYMD_ERROR_NOT_FOUND,
                     "no sampled function is called '%s'; these come close: %s", wanted,
-                    list_candidates(&list, &picker, 0));
+                    list_candidates(&list, &picker, 0, wanted));
     if (picker.candidates.count > 1)
         notify_warning(notifier, "'%s' fits %zu functions; showing the hottest, %s, and not %s",
                        wanted, picker.candidates.count, name_of(&picker, 0),
-                       list_candidates(&list, &picker, 1));
+                       list_candidates(&list, &picker, 1, wanted));
     const char *twin = name_twin((struct name_span){wanted, strlen(wanted)});
     if (twin && strcmp(twin, name_of(&picker, 0)) == 0)
         notify_warning(notifier, "showing %s, which in the C library is also %s", twin, wanted);

@@ -191,7 +191,7 @@ def test_a_name_gives_way_from_its_start(symd, tmp_path):
 
 def test_the_hottest_function_that_fits_is_taken(symd, tmp_path):
     recording = Recording()
-    (cold, hot), names = named_code(recording, tmp_path, "cold::copy", "hot::copy")
+    (cold, hot), names = named_code(recording, tmp_path, "copy", "hot::copy")
     recording.kernel_symbol("copy", 0xffffffffc0000000, 0x80)
     recording.sample(0xffffffffc0000010, mode=1)
     for address in cold, hot, hot:
@@ -200,8 +200,9 @@ def test_the_hottest_function_that_fits_is_taken(symd, tmp_path):
     for command in ["annotate", "copy"], ["perf", "--callers", "copy"]:
         result = symd.run(*command, *inputs)
         assert result.stdout.startswith("hot::copy: 50.0% self")
-        assert "the hottest, hot::copy, and not cold::copy, copy (kernel)" in result.stderr
-    assert report(symd, "--callers=copy (kernel)", *inputs)["self"]["samples"] == 1
+        assert "the hottest, hot::copy, and not ::copy, copy (kernel)" in result.stderr
+    for typed in "copy (kernel)", "::copy":
+        assert report(symd, "--callers", typed, *inputs)["function"] == typed.lstrip(":")
 
 
 def test_modules_of_one_name_are_told_apart(symd):
