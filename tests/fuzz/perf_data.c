@@ -16,12 +16,14 @@ static void read_warning(void *context, enum symd_notice kind, const char *messa
 
 static void write_all_formats(const struct session *session, bool weigh_by_period)
 {
-    profile_writer *const writers[] = {write_report, write_folded, write_pprof, write_flame_graph,
-                                       write_script};
+    const size_t timeless = 4; /* the others need the timeline */
+    profile_writer *const writers[] = {write_report,      write_folded, write_pprof,
+                                       write_flame_graph, write_script, write_timeline,
+                                       write_firefox};
     struct view view = {.weigh_by_period = weigh_by_period, .columns = 80, .rows = 10};
     for (size_t i = 0; i < COUNT_OF(writers); i++) {
         struct sink sink = {.descriptor = -1};
-        if (writers[i] != write_script || session->options.wants_timeline)
+        if (i < timeless || session->options.wants_timeline)
             REQUIRE(writers[i](&session->profile, &view, &sink));
         text_free(&sink.text);
     }
@@ -37,9 +39,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!symbolizer)
         symbolizer = fuzz_symbolizer(false);
     fuzz_write_file("input", data, size);
+    /* Of any other recording, the modes that need waits would only give an error. */
+    bool may_wait = memmem(data, size, "switch", 6) || memmem(data, size, "offcpu", 6);
+    enum wait_mode waits = may_wait ? (enum wait_mode)(size / 8 % 4) : WAITS_IGNORED;
     struct session_options options = {
         .resolver = {symbolizer, .notifier = {read_warning, NULL}},
-        .wants_timeline = size % 2,
+        .waits = waits,
+        .wants_timeline = size % 2 || waits,
     };
     struct symd_error error;
     CLEANUP(session_free) struct session session = {0};

@@ -10,6 +10,7 @@ from support import BUILD, CORPUS, ROOT, corpus, layouts, traces
 from support import perf_data as data
 from support.arm import STACK, Arm
 from support.process import run
+from support.schedule import Schedule
 from support.service import symbolize
 
 
@@ -99,6 +100,21 @@ def busy_recording(folder, **options):
     return recording
 
 
+def waiting_recording(folder, padding):
+    """The target picks its mode of waits by the size."""
+    (folder / "waits").mkdir(exist_ok=True)
+    schedule = Schedule(folder / "waits", ["main", "read"],
+                        events=("cpu-clock", "context-switches", "offcpu-time"))
+    schedule.raw(200, bytes(8 * padding))
+    schedule.run("main", 0, 3)
+    schedule.wait("main;read", 3, 20)
+    schedule.wait(None, 1, 9, tid=2, is_preempted=True)
+    schedule.wait("main", 12, None, tid=2)
+    schedule.end(30, tid=1)
+    schedule.inputs()
+    return schedule
+
+
 def perf_data(folder):
     add_to_cache(folder, "callers", "arm-eh-frame", "arm-debug-frame")
     recordings = [busy_recording(folder), busy_recording(folder, order=">"),
@@ -112,6 +128,7 @@ def perf_data(folder):
         arm.dump(arm.framed, arm.after_framed, STACK, [0, arm.in_start])
         arm.recording.sample(arm.in_leaf, arm.after_framed, tail=bytes(16))
         recordings.append(arm.recording)
+    recordings += [waiting_recording(folder, padding) for padding in range(4)]
     return [form for recording in recordings for form in (recording.as_file(), recording.as_pipe())]
 
 
