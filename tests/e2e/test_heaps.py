@@ -25,14 +25,14 @@ def exact(churn):
 
 
 @pytest.fixture(scope="module")
-def plain(churn):
+def plain():
     """jeprof and google-pprof name nothing in a program from lld."""
-    return build_churn(churn.with_name("plain"))
+    return corpus.build("churn")
 
 
 @pytest.fixture(scope="module")
-def sampled(plain):
-    return heaps.jemalloc_dump(plain, plain.with_name("sampled.heap"), lg_sample=14)
+def sampled(plain, tmp_path_factory):
+    return heaps.jemalloc_dump(plain, tmp_path_factory.mktemp("sampled") / "heap", lg_sample=14)
 
 
 def stacks(symd, *arguments):
@@ -41,7 +41,7 @@ def stacks(symd, *arguments):
 
 @pytest.fixture(scope="module")
 def jeprof_says(plain, sampled):
-    dump = heaps.without_libraries(sampled, plain.with_name("for-jeprof.heap"))
+    dump = heaps.without_libraries(sampled, sampled.with_name("for-jeprof.heap"))
     says = {event: int(re.search(rb"Total: (\d+)", heaps.perl_tool(
         "jeprof", "--text", "--show_bytes", f"--{event}", plain, dump))[1])
         for event in ("inuse_space", "alloc_objects")}
@@ -74,9 +74,9 @@ def test_a_linked_in_allocator_is_trimmed_too(symd, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def tcmalloc_dump(plain):
-    dump = heaps.tcmalloc_dump(plain, plain.with_name("tcmalloc.heap"))
-    bare = heaps.without_libraries(dump, plain.with_name("for-pprof.heap"))
+def tcmalloc_dump(plain, tmp_path_factory):
+    dump = heaps.tcmalloc_dump(plain, tmp_path_factory.mktemp("tcmalloc") / "heap")
+    bare = heaps.without_libraries(dump, dump.with_name("for-pprof.heap"))
     return dump, heaps.perl_tool("google-pprof", "--collapsed", plain, bare).decode()
 
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from support import corpus, heaps
-from support.pprof_file import PprofFile, field, fields, raw_frames
+from support.pprof_file import PprofFile, bare_profile, field, fields, raw_frames
 from support.process import run
 from support.recording import build_pprof
 
@@ -18,15 +18,6 @@ def pprof(tmp_path_factory):
     (tools / "llvm-symbolizer").symlink_to(run("which", "llvm-symbolizer-19").stdout.strip())
     return lambda *arguments: run(program, *arguments, env={
         "PATH": os.environ["PATH"], "HOME": str(tools), "PPROF_TOOLS": str(tools)}).stdout
-
-
-def bare_profile(program, style="process", count=150, path="/srv/app", **options):
-    profile = PprofFile(**options)
-    locate = profile.map_program(program, style, path)
-    locations = [locate(address) for address in corpus.code_addresses(program, count)]
-    for i in range(0, len(locations), 3):
-        profile.sample(locations[i:i + 3], [i + 1])
-    return profile
 
 
 def filled(symd, path, *arguments):

@@ -16,6 +16,9 @@ fuzz_targets = {
   'index': {'needs': [confined, importer], 'wraps': ['crc32c', 'file_map', 'file_unmap']},
   'perf_data': {'needs': [confined, output, session]},
   'log': {'needs': [confined, backtrace]},
+  'heap_dump': {'source': 'summed.c', 'needs': [confined, output, session]},
+  'pprof': {'source': 'summed.c', 'needs': [confined, output, session]},
+  'core_file': {'needs': [confined, session]},
   'request': {'needs': [confined, serve]},
 }
 

@@ -6,7 +6,8 @@ import re
 import shutil
 import zlib
 
-from support import BUILD, CORPUS, ROOT, corpus, layouts, traces
+from fuzz.profile_seeds import add_to_cache, core_file, heap_dump, pprof
+from support import CORPUS, ROOT, corpus, layouts, traces
 from support import perf_data as data
 from support.arm import STACK, Arm
 from support.process import run
@@ -71,11 +72,6 @@ def index(folder):
     """The target writes its own seed."""
     shutil.copy(corpus.build("gcc-dwarf5"), folder / "program")
     return []
-
-
-def add_to_cache(folder, *variants):
-    run(BUILD / "release/symd/cli/symd", "cache", "add", *map(corpus.build, variants),
-        env={"SYMD_CACHE": folder / "cache"})
 
 
 def busy_recording(folder, **options):
@@ -165,4 +161,5 @@ def request(folder):
 
 
 TARGETS = {make.__name__: make for make in (
-    rust_v0, rust_legacy, itanium, perf_data, request, log, inflate, dwarf, index)}
+    rust_v0, rust_legacy, itanium, perf_data, request, log, inflate, dwarf, index,
+    heap_dump, pprof, core_file)}

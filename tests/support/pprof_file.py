@@ -103,6 +103,15 @@ class PprofFile:
         return path
 
 
+def bare_profile(program, style="process", count=150, path="/srv/app", **options):
+    profile = PprofFile(**options)
+    locate = profile.map_program(program, style, path)
+    locations = [locate(address) for address in corpus.code_addresses(program, count)]
+    for i in range(0, len(locations), 3):
+        profile.sample(locations[i:i + 3], [i + 1])
+    return profile
+
+
 def raw_frames(listing):
     """From `pprof -raw`: the (linkage name, file, line) of each location's frames, in order."""
     part = listing.partition("\nLocations\n")[2].partition("Mappings\n")[0]
