@@ -2,6 +2,7 @@
 
 #include "symd/doctor/binary.h"
 #include "symd/doctor/chains.h"
+#include "symd/resolve/allocator_frames.h"
 #include "symd/resolve/tables.h"
 #include "symd/view/view.h"
 
@@ -98,7 +99,10 @@ static void on_file(void *context, const struct naming *naming, struct symd_modu
 {
     (void)placement;
     struct examiner *examiner = context;
-    if (naming->image->identity.kind != IMAGE_FILE)
+    /* Each stack of a heap starts in the allocator, whose frames are trimmed only later. */
+    if (naming->image->identity.kind != IMAGE_FILE ||
+        (image_recording(&naming->resolver->images, naming->image)->is_summed &&
+         is_allocator_library(naming->image->path)))
         return;
     if (!examiner->weights)
         weigh_modules(examiner);

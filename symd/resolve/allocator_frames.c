@@ -2,7 +2,7 @@
 
 #include "symd/base/file.h"
 
-static bool is_allocator_library(const char *path)
+bool is_allocator_library(const char *path)
 {
     const char *name = path_base_name(path);
     return starts_with(name, "libjemalloc") || starts_with(name, "libtcmalloc");

@@ -4,6 +4,8 @@
 
 #include "symd/profile/profile.h"
 
+bool is_allocator_library(const char *path);
+
 /* Makes each start at the caller of malloc or its like. It takes frames that have been named. */
 void trim_allocator_frames(struct profile *profile);
 

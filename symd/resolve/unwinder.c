@@ -4,10 +4,6 @@
 #include "symd/unwind/call.h"
 #include "symd/unwind/instruction.h"
 
-enum {
-    DEEPEST_STACK = 1 << 13
-};
-
 /* How well the frame that a candidate leads to bears it out. */
 enum support {
     SUPPORT_NONE,

@@ -6,7 +6,8 @@
 #include "symd/unwind/step.h"
 
 enum {
-    LARGEST_STACK_DUMP = 65528 /* that perf takes */
+    LARGEST_STACK_DUMP = 65528, /* that perf takes */
+    DEEPEST_STACK = 1 << 13,
 };
 
 struct stopped_thread {

@@ -85,6 +85,30 @@ static bool leave_frameless(struct crash *crash, struct stopped_thread *thread, 
     return true;
 }
 
+/*
+ * On AArch64 the code that a signal handler returns to has no unwind table. The kernel's record of
+ * the interrupted registers is then on top of the stack, and is known by the mark that follows it.
+ */
+static bool leave_arm_signal(struct crash *crash, struct stopped_thread *thread, uint32_t location)
+{
+    const uint64_t first_register = 312, mark_offset = 592, fpsimd_mark = 528ULL << 32 | 0x46508001;
+    const unsigned stack_pointer = thread->architecture->stack_pointer;
+    uint64_t record = thread->registers.values[stack_pointer], mark;
+    if (thread->architecture->machine != EM_AARCH64 || !thread->registers.is_return_address ||
+        !read_word(&thread->memory, record + mark_offset, &mark) || mark != fpsimd_mark)
+        return false;
+    struct cursor saved = cursor_at(core_memory_at(&crash->core, record), first_register, false);
+    struct registers interrupted = {.known = UINT32_MAX};
+    for (unsigned i = 0; i <= stack_pointer; i++)
+        interrupted.values[i] = cursor_u64(&saved);
+    interrupted.address = cursor_u64(&saved);
+    if (saved.overrun)
+        return false;
+    thread->registers = interrupted;
+    crash->profile.locations.items[location].is_return_address = false;
+    return true;
+}
+
 static const struct image *image_of_frame(const struct crash *crash,
                                           const struct crash_frame *frame)
 {
@@ -127,7 +151,9 @@ static bool unwind(struct crash *crash, const struct core_thread *from)
             if (!vector_push(&crash->frames, {address, locations.items[i]}))
                 return false;
         }
-    } while (!profile->failed && leave_frameless(crash, &thread, why));
+    } while (!profile->failed && why != STEP_OUTERMOST && locations.count < DEEPEST_STACK &&
+             (leave_frameless(crash, &thread, why) ||
+              leave_arm_signal(crash, &thread, *vector_last(&locations))));
     if (profile->failed)
         return false;
     stack.frame_count = locations.count;

@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from bench import demangling, firefox, logs, lookups, profiles, service, summary
+from bench import demangling, dumps, firefox, logs, lookups, profiles, service, summary
 from bench.measure import Row, Setting
 from support import BUILD
 
@@ -14,6 +14,7 @@ SUITES = {
     "demangling": demangling.run,
     "logs": logs.run,
     "perf": profiles.run,
+    "dumps": dumps.run,
     "firefox": firefox.run,
     "service": service.run,
 }

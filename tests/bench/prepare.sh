@@ -4,6 +4,7 @@
 #   workload                     a Rust release binary over real crates, debug = true, frame pointers
 #   vmlinux, ceph.debug          with --large: Debian's kernel (C) and Ceph (C++, compressed) debug files
 #   llvm-22                      with --large, if there is micromamba: conda-forge's LLVM tools
+#   pprof                        from Debian's copy of its source
 #   samply                       if there is micromamba: conda-forge's
 #   current-perf                 with --large: perf from Debian unstable
 #   v0.txt, legacy.txt, cxx.txt  mangled names from rustc itself, the workload and LLVM
@@ -30,6 +31,10 @@ build_workload() {
 
 build_peer() {
     RUSTC_BOOTSTRAP=1 rustc -O -C panic=abort --edition 2021 "$1" -o partial
+}
+
+build_pprof() {
+    GO111MODULE=off GOPATH=/usr/share/gocode go build -o partial github.com/google/pprof
 }
 
 largest_file_of_package() {
@@ -59,6 +64,7 @@ from_conda_forge() {
 }
 
 produce workload build_workload
+produce pprof build_pprof
 produce gimli_lookup build_peer "$root/tests/bench/peers/gimli_lookup.rs"
 produce rust_demangle build_peer "$root/tests/support/rustc_demangle.rs"
 produce v0.txt list_names _R librustc_driver

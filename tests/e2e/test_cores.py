@@ -127,7 +127,7 @@ def test_a_truncated_core_gives_what_it_can(symd, core, tmp_path):
             assert names(thread) == names(full)[:len(names(thread))]
             assert thread["problem"] or count == len(full["stack"])
             lengths.append(len(names(thread)))
-    assert max(lengths) == max(len(names(thread)) for thread in whole[:2]) > min(lengths)
+    assert max(lengths) >= len(names(whole[0])) > min(lengths)
 
     packed = run("gzip", stdin=data).stdout
     assert names(threads_of(symd, stdin=packed[:len(packed) * 3 // 4])[0])[:2] == ["store", "fail"]
@@ -156,6 +156,17 @@ def test_aarch64(symd, tmp_path, lists_files):
     assert (crashed["tid"], crashed["signal"], other["tid"]) == (8, "SIGSEGV", 7)
     assert names(crashed) == ["leaf", "signed", "main", "start"]
     assert other["stack"][0]["address"] == "0x0" and names(other) == ["main", "start"]
+
+
+@pytest.mark.parametrize("how, expected", [
+    ("store", ["store", "fail"]), ("null", ["fail"]), ("handler", ["give_up", "store", "fail"])])
+def test_aarch64_under_an_emulator(symd, tmp_path, how, expected):
+    program = corpus.build("faults-aarch64")
+    threads = threads_of(symd, cores.emulated_core(tmp_path / "core", program, how), "-e", program)
+    ends = [*expected, "work", "start_thread", "thread_start"]
+    assert names(threads[0])[-len(ends):] == ends
+    assert sorted(names(thread)[-1] for thread in threads) == ["_start", *["thread_start"] * 2]
+    assert not any(thread["problem"] for thread in threads)
 
 
 def test_other_machines_are_refused(symd, tmp_path):

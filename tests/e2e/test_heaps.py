@@ -188,6 +188,7 @@ def test_builds_that_fit_equally_name_nothing_until_one_is_named(symd, churn, de
     symd.run("cache", "add", churn, deployed.rebuild("renamed", "-DSMALL=keep_few"))
     assert cause_of_program(symd, deployed.dump) == ["several_builds_fit"]
     assert "keep_" not in stacks(symd, deployed.dump)
+    assert "main;keep_small;take" in folded(stacks(symd, deployed.dump, churn))
 
 
 def test_a_pack_takes_a_dump_to_another_machine(symd, churn, deployed, tmp_path):
@@ -210,7 +211,7 @@ def test_views_show_bytes(symd, exact, tmp_path):
         assert (folded(stacks(symd, tmp_path / "heap.pb.gz", "--event", event))
                 == folded(stacks(symd, exact, "--event", event)))
     assert "no times" in symd.run("report", exact, "--time", "1,2", status=1).stderr
-    assert "perf record" not in symd.run("doctor", exact, status=None).stdout
+    assert not re.search("perf record|libjemalloc", symd.run("doctor", exact, status=None).stdout)
 
 
 def test_diff_finds_the_leak(symd, exact, tmp_path):

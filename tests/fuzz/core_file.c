@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!symbolizer)
         symbolizer = fuzz_symbolizer(false);
     CLEANUP(builds_free) struct builds builds = {.symbolizer = symbolizer};
-    struct crash_options options = {.resolver = {symbolizer}, .builds = &builds};
+    struct crash_options options = {.resolver = {.symbolizer = symbolizer}, .builds = &builds};
     struct symd_error error;
     CLEANUP(crash_free) struct crash crash = {0};
     if (!crash_read(&crash, "input", input, &options, &error)) {

@@ -31,7 +31,7 @@ static void show(const struct profile *profile, enum renaming renaming)
 static void report(struct bytes input)
 {
     fuzz_write_file("input", input.data, input.size);
-    struct session_options options = {.resolver = {symbolizer}};
+    struct session_options options = {.resolver = {.symbolizer = symbolizer}};
     struct symd_error error;
     CLEANUP(session_free) struct session session = {0};
     if (session_init(&session, &options, &error) &&

@@ -1,6 +1,7 @@
 """Cores from the kernel and from gdb, cores that we write, and gdb's reading of them."""
 import json
 import resource
+import shutil
 import struct
 import subprocess
 from pathlib import Path
@@ -47,6 +48,19 @@ def kernel_core(core, *command):
     subprocess.run(command, cwd=folder, timeout=60, capture_output=True,
                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (limit, limit)))
     [written] = folder.iterdir()
+    return written.rename(core)
+
+
+def emulated_core(core, program, *arguments):
+    """qemu writes the AArch64 program's core itself, and then dies of the same signal."""
+    if not shutil.which("qemu-aarch64"):
+        pytest.skip("qemu-user is not installed")
+    folder = core.with_name(core.name + ".folder")
+    folder.mkdir()
+    (folder / "core").mkdir()  # in the way of qemu's own, which is large
+    run("prlimit", "--core=unlimited", "qemu-aarch64", "-s", "65536", program, *arguments,
+        cwd=folder, status=None)
+    [written] = folder.glob("qemu_*.core")
     return written.rename(core)
 
 
