@@ -47,7 +47,8 @@ static struct symd_module *open_module(void *context, const struct pprof_mapping
 {
     (void)context;
     if (mapping->build_id.size)
-        return symd_module_open_build_id(symbolizer, build_id_format(&mapping->build_id).hex, error);
+        return symd_module_open_build_id(symbolizer, build_id_format(&mapping->build_id).hex,
+                                         error);
     error_set(error, SYMD_ERROR_NOT_FOUND, "it has no build-id");
     return NULL;
 }
