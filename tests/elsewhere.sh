@@ -60,8 +60,8 @@ with_gcc() {
     local compiler=("$folder"/compiler/bin/*-conda-linux-gnu-gcc) triplet
     triplet=$(gcc -print-multiarch)
     "${compiler[0]}" --version | sed -n 1p
-    CC="${compiler[0]} --sysroot=/ -B/usr/bin -B/usr/lib/$triplet -idirafter /usr/include/$triplet" \
-        compile
+    CC="${compiler[0]} --sysroot=/ -B/usr/lib/$triplet -idirafter /usr/include/$triplet" \
+        LDFLAGS=-Wl,-rpath-link,/usr/lib/$triplet compile
     check_answers build/symd/cli/symd
 }
 

@@ -1,10 +1,15 @@
-/* A diff as a table for the terminal, as Markdown, and as JSON. */
+/* A diff as a table for the terminal, and as Markdown. */
+#include "symd/base/file.h"
 #include "symd/base/typeset.h"
 #include "symd/output/diff_writer.h"
+#include "symd/output/table.h"
 #include "symd/profile/events.h"
 
-#include <inttypes.h>
 #include <stdio.h>
+
+enum {
+    MOST_INLINING_NOTES = 5
+};
 
 enum column {
     COLUMN_BEFORE,
@@ -20,7 +25,6 @@ struct cell {
 };
 
 static const char *const headings[] = {"Before", "After", "Change", "Share", "Points"};
-static const char noise_note[] = "~ marks a change within sampling noise.";
 
 static bool counts_bytes(const struct diff *diff)
 {
@@ -47,20 +51,15 @@ static struct cell format_weight(const struct diff *diff, double weight, bool is
     return cell;
 }
 
-static double share_of(const struct diff *diff, const struct amount amounts[2], enum side side)
-{
-    return percent_of(amounts[side].weight, diff->tallies[side].whole.weight);
-}
-
 static struct cell format_cell(const struct diff *diff, const struct diff_row *row,
                                enum column column)
 {
     struct cell cell;
-    double before = share_of(diff, row->self, BEFORE), after = share_of(diff, row->self, AFTER);
+    double before = diff_share(diff, &row->self, BEFORE), after = diff_share(diff, &row->self, AFTER);
     if (column == COLUMN_BEFORE || column == COLUMN_AFTER) {
         enum side side = column == COLUMN_BEFORE ? BEFORE : AFTER;
         if (diff->has_one_unit)
-            return format_weight(diff, (double)row->self[side].weight, false);
+            return format_weight(diff, diff_mean(diff, &row->self, side), false);
         snprintf(cell.text, sizeof cell.text, "%.1f%%", side == BEFORE ? before : after);
     } else if (column == COLUMN_CHANGE) {
         return format_weight(diff, row->change.weight, true);
@@ -80,7 +79,7 @@ static bool has_column(const struct diff *diff, enum column column)
 
 static bool is_worth_a_line(const struct diff_row *row)
 {
-    return row->self[BEFORE].samples || row->self[AFTER].samples;
+    return row->self.sides[BEFORE].samples || row->self.sides[AFTER].samples;
 }
 
 void describe_diff(struct text *text, const struct diff *diff)
@@ -100,24 +99,102 @@ void describe_diff(struct text *text, const struct diff *diff)
         diff_growth(diff, whole->change), whole->change.is_noise ? " ~" : "");
 }
 
-static void put_sample_counts(struct text *out, const struct diff *diff)
+void describe_legibility(struct text *text, const struct diff *diff)
 {
-    if (view_shows_values(diff->profiles[AFTER], diff->view))
-        return text_format(out, "%s\n", noise_note);
-    text_string(out, "From ");
-    text_grouped(out, diff->whole.self[BEFORE].samples);
-    text_string(out, " and ");
-    text_grouped(out, diff->whole.self[AFTER].samples);
-    text_format(out, " samples. %s\n", noise_note);
+    const double notable_percent = 25;
+    const struct legibility *legibility = &diff->legibility;
+    const double *unnamed = legibility->unnamed;
+    text_string(text, legibility->is_too_poor ? "Not compared: " : "");
+    if (legibility->detail != DETAIL_FULL) {
+        bool has_names = legibility->detail == DETAIL_SYMBOLS;
+        text_printable(text, legibility->module);
+        text_format(text, " (%.0f%% of samples) is %s in %s", legibility->percent,
+                    has_names ? "without debug information" : "unresolved",
+                    side_name(legibility->poorer));
+        if (!legibility->is_too_poor)
+            text_string(text, has_names ? ", so its inlined functions count as their callers"
+                                        : ", so it is compared as a whole");
+    } else if (legibility->is_too_poor ||
+               (diff->view->grouping != GROUP_MODULE && !diff->view->keeps_only_own_code &&
+                (unnamed[BEFORE] >= notable_percent || unnamed[AFTER] >= notable_percent))) {
+        text_format(text, "%.0f%% of BEFORE and %.0f%% of AFTER are unresolved%s", unnamed[BEFORE],
+                    unnamed[AFTER], legibility->is_too_poor ? "" : ", and are compared by module");
+    }
+}
+
+/* A sentence and a newline, or nothing. */
+static void put_legibility(struct text *out, const struct diff *diff)
+{
+    size_t length = out->length;
+    describe_legibility(out, diff);
+    text_string(out, out->length > length ? ".\n" : "");
+}
+
+static void put_basis(struct text *out, const struct diff *diff)
+{
+    size_t runs[] = {diff_run_count(diff, BEFORE), diff_run_count(diff, AFTER)};
+    bool has_means = runs[BEFORE] + runs[AFTER] > 2;
+    bool has_samples = !view_shows_values(diff->profiles[AFTER], diff->view);
+    if (has_means)
+        text_format(out, "Means of %zu and %zu runs%s", runs[BEFORE], runs[AFTER],
+                    has_samples ? ", " : ". ");
+    if (has_samples) {
+        text_string(out, has_means ? "from " : "From ");
+        text_grouped(out, diff->whole.self.sides[BEFORE].samples);
+        text_string(out, " and ");
+        text_grouped(out, diff->whole.self.sides[AFTER].samples);
+        text_string(out, " samples. ");
+    }
+    if (diff_knows_spread(diff))
+        text_string(out, "~ marks a change within their spread,\nby Student's t test at 5% for all rows together.\n");
+    else
+        text_format(out,
+                    "~ marks a change within sampling noise.\nWith %s, machine noise is unknown; "
+                    "record three a side, and use --vs.\n",
+                    has_means ? "so few runs" : "one run a side");
+}
+
+typedef void name_writer(struct text *out, const char *name);
+
+static void put_inlining(struct text *out, const struct diff *diff, const char *bullet,
+                         name_writer *put_name)
+{
+    const struct profile *profile = diff->profiles[AFTER];
+    AUTO_TEXT struct text place = {0};
+    for (size_t i = 0; i < min_u64(diff->inlining.count, MOST_INLINING_NOTES); i++) {
+        const struct inlining_change *change = &diff->inlining.items[i];
+        const struct profile_frame *site = profile_frame(profile, change->site);
+        bool is_call = change->inlined_in == BEFORE;
+        text_format(out, "%s%s", i ? "" : "\n", bullet);
+        put_name(out, profile_string(profile, profile_frame(profile, change->callee)->name));
+        text_string(out, is_call ? " was inlined in " : " was a call from ");
+        put_name(out, profile_string(profile, site->name));
+        text_string(out, is_call ? ", and is now a call" : ", and is now inlined");
+        if (site->file && site->line) {
+            place.length = 0;
+            text_format(&place, "%s:%u", path_base_name(profile_string(profile, site->file)), site->line);
+            text_string(out, " at ");
+            put_name(out, text_terminated(&place) ?: "");
+        }
+        text_string(out, ".\n");
+    }
+    out->failed |= place.failed;
 }
 
 bool write_diff_table(const struct diff *diff, struct sink *sink)
 {
     const int widths[] = {counts_bytes(diff) ? 9 : 8, 9, 10, 8, 8};
     struct text *out = &sink->text;
-    describe_diff(out, diff);
-    text_char(out, '\n');
-    put_sample_counts(out, diff);
+    AUTO_TEXT struct text prose = {0};
+    put_legibility(&prose, diff);
+    describe_diff(&prose, diff);
+    text_char(&prose, '\n');
+    if (!diff->legibility.is_too_poor)
+        put_basis(&prose, diff);
+    put_wrapped_lines(out, diff->view, text_terminated(&prose) ?: "");
+    if (diff->legibility.is_too_poor)
+        return !prose.failed;
+
     text_char(out, '\n');
     size_t used = strlen(" ~ ");
     for (enum column column = 0; column < COLUMN_COUNT; column++) {
@@ -143,7 +220,10 @@ bool write_diff_table(const struct diff *diff, struct sink *sink)
         text_fit(out, name.data, name.length, room, room / 4);
         text_char(out, '\n');
     }
-    return !name.failed;
+    prose.length = 0;
+    put_inlining(&prose, diff, "", text_printable);
+    put_wrapped_lines(out, diff->view, text_terminated(&prose) ?: "");
+    return !name.failed && !prose.failed;
 }
 
 /* Inside a code span only a run of backticks and, in a table, a bar mean anything. */
@@ -172,13 +252,28 @@ static void put_code_span(struct text *out, const char *string, bool is_in_table
     out->failed |= valid.failed;
 }
 
+static void put_code(struct text *out, const char *string)
+{
+    put_code_span(out, string, false);
+}
+
 bool write_diff_markdown(const struct diff *diff, struct sink *sink)
 {
     struct text *out = &sink->text;
     AUTO_TEXT struct text heading = {0};
+    describe_legibility(&heading, diff);
+    if (heading.length) {
+        put_code(out, text_terminated(&heading) ?: "");
+        text_string(out, "\n\n");
+        heading.length = 0;
+    }
     describe_diff(&heading, diff);
-    put_code_span(out, text_terminated(&heading) ?: "", false);
-    text_format(out, "\n\n| %s |", grouping_heading(diff->view->grouping));
+    put_code(out, text_terminated(&heading) ?: "");
+    text_char(out, '\n');
+    if (diff->legibility.is_too_poor)
+        return !heading.failed;
+
+    text_format(out, "\n| %s |", grouping_heading(diff->view->grouping));
     for (enum column column = 0; column < COLUMN_COUNT; column++)
         if (has_column(diff, column))
             text_format(out, " %s |", headings[column]);
@@ -197,50 +292,8 @@ bool write_diff_markdown(const struct diff *diff, struct sink *sink)
                 text_format(out, " | %s", format_cell(diff, row, column).text);
         text_string(out, row->change.is_noise ? " | ~ |\n" : " | |\n");
     }
+    put_inlining(out, diff, "- ", put_code);
     text_char(out, '\n');
-    put_sample_counts(out, diff);
+    put_basis(out, diff);
     return !heading.failed;
-}
-
-static void put_json_amounts(struct text *out, const struct diff *diff, const char *key,
-                             const struct amount amounts[2])
-{
-    text_format(out, "\"%s\":{", key);
-    for (enum side side = BEFORE; side <= AFTER; side++)
-        text_format(out, "\"%s\":{\"samples\":%" PRIu64 ",\"events\":%" PRIu64 ",\"share\":%.6f},",
-                    side == BEFORE ? "before" : "after", amounts[side].samples,
-                    amounts[side].weight, share_of(diff, amounts, side) / 100);
-    if (diff->has_one_unit)
-        text_format(out, "\"change\":%" PRId64,
-                    (int64_t)(amounts[AFTER].weight - amounts[BEFORE].weight));
-    else
-        text_string(out, "\"change\":null");
-    text_format(out, ",\"share_change\":%.6f,\"within_noise\":%s}",
-                (share_of(diff, amounts, AFTER) - share_of(diff, amounts, BEFORE)) / 100,
-                diff_change(diff, amounts).is_noise ? "true" : "false");
-}
-
-bool write_diff_json(const struct diff *diff, struct sink *sink)
-{
-    struct text *out = &sink->text;
-    text_format(out, "{\"version\":1,\"by\":\"%s\",\"event\":{\"before\":",
-                grouping_name(diff->view->grouping));
-    text_json_string(out, profile_selection_name(diff->profiles[BEFORE]));
-    text_string(out, ",\"after\":");
-    text_json_string(out, profile_selection_name(diff->profiles[AFTER]));
-    text_string(out, "},\n");
-    put_json_amounts(out, diff, "whole", diff->whole.self);
-    text_string(out, ",\n\"rows\":[");
-    for (size_t i = 0; i < diff_shown_rows(diff) && sink_pump(sink); i++) {
-        const struct diff_row *row = &diff->rows.items[i];
-        text_string(out, i ? ",\n{\"name\":" : "\n{\"name\":");
-        text_json_string(out, row->name);
-        text_char(out, ',');
-        put_json_amounts(out, diff, "self", row->self);
-        text_char(out, ',');
-        put_json_amounts(out, diff, "total", row->total);
-        text_char(out, '}');
-    }
-    text_string(out, "\n]}\n");
-    return true;
 }

@@ -16,4 +16,7 @@ diff_writer write_diff_flame_graph;
 /* "cpu-clock: 1.20 s before, 1.50 s after, +25.0%", for a heading. */
 void describe_diff(struct text *text, const struct diff *diff);
 
+/* What the sides lack, which a reader must know first; nothing if all is well. */
+void describe_legibility(struct text *text, const struct diff *diff);
+
 #endif

@@ -17,6 +17,7 @@ output = declare_dependency(
     'assembly_json.c',
     'callers.c',
     'diff_flame_graph.c',
+    'diff_json.c',
     'diff_text.c',
     'firefox/encoder.c',
     'firefox/tables.c',

@@ -158,6 +158,8 @@ static bool read_input(struct intake *intake, const char *given, struct symd_err
     size_t known = intake->session->profile.recordings.count;
     if (is_new(intake, &status) && !read_path(intake->session, path, &status, error))
         return false;
+    for (size_t i = known; i < intake->session->profile.recordings.count; i++)
+        intake->session->profile.recordings.items[i].input = (uint32_t)known;
     if (is_stdin || intake->session->profile.recordings.count == known)
         return true;
     if (!vector_push(&intake->recordings, path))

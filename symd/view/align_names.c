@@ -101,7 +101,7 @@ static uint32_t aligned_name(struct aligner *aligner, struct profile *profile, u
     if ((frame->flags & FRAME_UNRESOLVED) &&
         strcmp(module, profile_string(profile, frame->name)) != 0) {
         aligner->key.length = 0;
-        text_format(&aligner->key, "%s (unresolved)", module);
+        text_format(&aligner->key, UNRESOLVED_NAME, module);
         return profile_add_string(profile, text_terminated(&aligner->key));
     }
     const uint32_t *name =

@@ -8,10 +8,15 @@
 #include "symd/session/coverage.h"
 
 static const char usage[] =
-    "Usage: symd diff [OPTION...] BEFORE AFTER\n"
+    "Usage: symd diff [OPTION...] BEFORE AFTER [FILE...]\n"
+    "       symd diff [OPTION...] BEFORE... --vs AFTER...\n"
     "\n"
-    "Compares two recordings or packs. Functions are matched by short name, so that other builds\n"
-    "line up. Each change is given in events and in share; ~ marks those within sampling noise.\n"
+    "Compares recordings or packs. Functions are matched by short name, so that other builds line\n"
+    "up. Each change is given in events and in share; ~ marks those within noise. A FILE is a\n"
+    "program, a debug file or a perf map, for either side.\n"
+    "\n"
+    "  --vs              Parts several runs of BEFORE from those of AFTER. Their spread tells the\n"
+    "                    machine's noise, so a gate wants three a side\n"
     "\n"
     "Output:\n"
     "  -f, --format F    table (the default), markdown, json or flamegraph\n" JSON_HELP
@@ -22,15 +27,17 @@ static const char usage[] =
     "  --top N           Show the N largest changes\n"
     "  --shares          Compare only shares, for runs that did different amounts of work\n"
     "  --fail-above PERCENT  Exit with 3 if a row, or the whole, grew beyond noise and by more\n"
-    "                    than PERCENT of all of BEFORE\n"
+    "                    than PERCENT of all of BEFORE; with 1 if a side is largely unresolved\n"
     "\n" PROFILE_HELP "\n"
     "Example:\n"
-    "  symd diff --own-code --fail-above 5 -o change.md base.data branch.data\n";
+    "  symd diff --own-code --fail-above 5 -o change.md base-*.data --vs branch-*.data\n";
 
 enum {
     EXIT_GREW = 3, /* apart from bad input, so that a script can tell */
     OPTION_FAIL_ABOVE = 256,
     OPTION_SHARES,
+    OPTION_VS,
+    OPERAND = 1, /* to getopt, if its letters start with a dash */
 };
 
 static const struct option long_options[] = {
@@ -38,6 +45,7 @@ static const struct option long_options[] = {
     {"fail-above", required_argument, NULL, OPTION_FAIL_ABOVE},
     {"format", required_argument, NULL, 'f'},
     {"shares", no_argument, NULL, OPTION_SHARES},
+    {"vs", no_argument, NULL, OPTION_VS},
     PROFILE_OPTIONS,
     {0},
 };
@@ -58,11 +66,15 @@ struct request {
     diff_writer *write;
     bool has_limit;
     double limit;
+    size_t vs_count;
+    name_list paths[2]; /* by side */
 };
 
 static void request_free(struct request *request)
 {
     profile_options_free(&request->common);
+    vector_free(&request->paths[BEFORE]);
+    vector_free(&request->paths[AFTER]);
 }
 
 static bool parse_limit(struct request *request, const char *text)
@@ -78,6 +90,11 @@ static bool parse_limit(struct request *request, const char *text)
 
 static bool parse_option(struct request *request, int option, char *value)
 {
+    if (option == OPERAND)
+        return vector_push(&request->paths[request->vs_count ? AFTER : BEFORE], value) &&
+               vector_push(&request->common.inputs, value);
+    if (option == OPTION_VS)
+        return ++request->vs_count;
     if (option == OPTION_FAIL_ABOVE)
         return parse_limit(request, value);
     if (option == OPTION_SHARES)
@@ -117,57 +134,111 @@ static void warn_of_side(void *side, enum symd_notice kind, const char *message)
     console_message("%s: %s", (const char *)side, message);
 }
 
-/* False after a message. */
-static bool load_side(struct session *session, struct scene *scene,
-                      const struct profile_options *common, enum side side)
+/* Without --vs, the second path is AFTER, and both sides get any others. */
+static bool settle_sides(struct request *request)
 {
-    struct profile_options options = *common;
-    struct notifier notifier = {warn_of_side, side == BEFORE ? "BEFORE" : "AFTER"};
-    options.session.resolver.notifier = notifier;
+    name_list *before = &request->paths[BEFORE], *after = &request->paths[AFTER];
+    if (request->vs_count || before->count < 2)
+        return request->vs_count == 1 && before->count && after->count;
+    for (size_t i = 1; i < before->count; i++)
+        vector_push(after, before->items[i]);
+    memmove(before->items + 1, before->items + 2, (--before->count - 1) * sizeof *before->items);
+    return true;
+}
+
+struct side_input {
+    struct profile_options options; /* a shallow copy */
+    struct session session;
+    struct scene scene;
+};
+
+static void sides_free(struct side_input (*sides)[2])
+{
+    for (enum side side = BEFORE; side <= AFTER; side++) {
+        scene_free(&(*sides)[side].scene);
+        session_free(&(*sides)[side].session);
+    }
+}
+
+/* Returns the exit status. */
+static int load_side(struct side_input *input, const struct request *request, enum side side)
+{
+    const name_list *paths = &request->paths[side];
+    struct notifier notifier = {warn_of_side, (void *)side_name(side)};
+    input->options = request->common;
+    input->options.session.resolver.notifier = notifier;
+    input->options.session.wants_timeline = request->vs_count && paths->count > 1;
     struct symd_error error;
-    if (profile_load(session, &options, &options.inputs.items[side], 1, &error) &&
-        session_warn_of_causes(session) && profile_make_scene(scene, session, &options, &error))
+    if (!profile_load(&input->session, &input->options, paths->items, paths->count, &error)) {
+        notify_warning(&notifier, "%s", error.message);
+        return EXIT_BAD_INPUT;
+    }
+    if (!request->vs_count && count_runs(&input->session.profile) > 1)
+        return console_usage_error("diff", "several runs a side go as BEFORE... --vs AFTER...");
+    session_warn_of_causes(&input->session);
+    return EXIT_SUCCESS;
+}
+
+/* False after a message. */
+static bool make_scene(struct side_input *input, const struct legibility *legibility)
+{
+    /* Without names there is no code to choose by, and only the totals will be told. */
+    if (legibility->is_too_poor)
+        input->options.view = (struct view){.is_compared = true,
+                                            .marks_own_code = true,
+                                            .weigh_by_period = input->options.view.weigh_by_period};
+    struct symd_error error;
+    if (profile_make_scene(&input->scene, &input->session, &input->options, &error))
         return true;
-    notify_warning(&notifier, "%s", error.message);
+    notify_warning(&input->options.session.resolver.notifier, "%s", error.message);
     return false;
 }
 
 static int apply_limit(const struct diff *diff, double limit)
 {
+    if (diff->legibility.is_too_poor) {
+        console_message("--fail-above cannot judge profiles without names; add the programs that "
+                        "were recorded, or compare packs from 'symd pack'");
+        return EXIT_BAD_INPUT;
+    }
     const struct diff_row *proven = diff_find_above(diff, limit, false);
     const struct diff_row *row = proven ?: diff_find_above(diff, limit, true);
+    const char *remark = proven ? "" : " but within noise, so it passes; record more runs";
+    if (!diff_knows_spread(diff))
+        remark = proven ? "; a busy machine can do that too, so use --vs with three runs a side"
+                        : " but within noise, so it passes; record more samples";
     if (row)
         console_message("%s grew by %.1f%% of all of BEFORE, which is above %g%%%s",
-                        row->name ?: "the whole", diff_growth(diff, row->change), limit,
-                        proven ? "" : " but within noise, so it passes; record more samples");
+                        row->name ?: "the whole", diff_growth(diff, row->change), limit, remark);
     return proven ? EXIT_GREW : EXIT_SUCCESS;
 }
 
-static bool write_result(const struct request *request, struct diff *diff, struct profile *before,
-                         struct profile *after, struct symd_error *error)
+static bool write_result(const struct request *request, const struct diff *diff,
+                         struct symd_error *error)
 {
     AUTO_OUTPUT struct profile_output output;
-    if (!profile_output_open(&output, request->common.output, error))
-        return false;
-    bool had_memory = diff_compare(diff, before, after, &request->common.view) &&
-                      request->write(diff, &output.sink);
-    return had_memory ? profile_output_commit(&output, error) : fail_memory(error);
+    return profile_output_open(&output, request->common.output, error) &&
+           (request->write(diff, &output.sink) || fail_memory(error)) &&
+           profile_output_commit(&output, error);
 }
 
 /* Returns the exit status. */
 static int run(const struct request *request)
 {
-    CLEANUP(session_free) struct session before = {0};
-    CLEANUP(session_free) struct session after = {0};
-    AUTO_SCENE struct scene earlier = {0};
-    AUTO_SCENE struct scene later = {0};
-    if (!load_side(&before, &earlier, &request->common, BEFORE) ||
-        !load_side(&after, &later, &request->common, AFTER))
-        return EXIT_BAD_INPUT;
+    CLEANUP(sides_free) struct side_input sides[2] = {0};
+    struct side_input *before = &sides[BEFORE], *after = &sides[AFTER];
+    int status = load_side(before, request, BEFORE) ?: load_side(after, request, AFTER);
+    if (status)
+        return status;
 
-    CLEANUP(diff_free) struct diff diff = {0};
+    CLEANUP(diff_free) struct diff diff = {.view = &request->common.view};
+    align_modules(&before->session.profile, &after->session.profile);
+    align_detail(&before->session.profile, &after->session.profile, diff.view, &diff.legibility);
+    if (!make_scene(before, &diff.legibility) || !make_scene(after, &diff.legibility))
+        return EXIT_BAD_INPUT;
     struct symd_error error;
-    if (!write_result(request, &diff, &earlier.derived.profile, &later.derived.profile, &error)) {
+    if (!diff_compare(&diff, &before->scene.derived.profile, &after->scene.derived.profile, &error) ||
+        !write_result(request, &diff, &error)) {
         console_message("%s", error.message);
         return EXIT_BAD_INPUT;
     }
@@ -182,18 +253,18 @@ int command_diff(int argc, char **argv)
     common->view =
         (struct view){.marks_own_code = true, .is_compared = true, .weigh_by_period = true};
     for (int option;
-         (option = profile_next_option("diff", argc, argv, ":e:f:ho:p:", long_options)) != -1;) {
+         (option = profile_next_option("diff", argc, argv, "-:e:f:ho:p:", long_options)) != -1;) {
         if (option == 'h')
             return console_print(usage);
         if (!parse_option(&request, option, optarg))
             return EXIT_USAGE;
     }
-    if (argc - optind != 2)
-        return console_usage_error("diff", "name two recordings, BEFORE and AFTER%s",
-                                   argc - optind > 2 ? "; give binaries to 'symd cache add' first"
-                                                     : "");
+    while (optind < argc)
+        parse_option(&request, OPERAND, argv[optind++]);
+    if (!settle_sides(&request))
+        return console_usage_error("diff", "name two recordings, BEFORE and AFTER, or several as BEFORE... --vs AFTER...");
     settle_output(&request);
-    if (!profile_options_add_inputs(common, argv + optind) || !profile_options_start(common))
+    if (!profile_options_start(common))
         return EXIT_USAGE;
     return run(&request);
 }
