@@ -101,8 +101,9 @@ bool write_diff_flame_graph(const struct diff *diff, struct sink *sink)
         !contrast_nodes(contrasts, diff, &after))
         return false;
     for (size_t i = 0; i < after.count; i++) {
-        changes[i] = diff->legibility.is_too_poor ? (struct change){.is_noise = true}
-                                                  : diff_change(diff, &contrasts[i]);
+        changes[i] = i ? diff_change(diff, &contrasts[i]) : diff->whole.change;
+        if (diff->legibility.is_too_poor)
+            changes[i] = (struct change){.is_noise = true};
         changes[i].weight *= (double)diff_run_count(diff, AFTER); /* the tree sums the runs */
     }
     return draw_flame_graph(diff->profiles[AFTER], diff->view, &after,

@@ -23,7 +23,8 @@ static void put_contrast(struct json_writer *json, const struct diff *diff, cons
     else
         json_put_null(json, "change");
     json_put_real(json, "share_change",
-                  (diff_share(diff, contrast, AFTER) - diff_share(diff, contrast, BEFORE)) / 100, 6);
+                  (diff_share(diff, contrast, AFTER) - diff_share(diff, contrast, BEFORE)) / 100,
+                  6);
     json_put_bool(json, "within_noise", diff_change(diff, contrast).is_noise);
     json_end_object(json);
 }

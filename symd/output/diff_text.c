@@ -55,7 +55,8 @@ static struct cell format_cell(const struct diff *diff, const struct diff_row *r
                                enum column column)
 {
     struct cell cell;
-    double before = diff_share(diff, &row->self, BEFORE), after = diff_share(diff, &row->self, AFTER);
+    double before = diff_share(diff, &row->self, BEFORE),
+           after = diff_share(diff, &row->self, AFTER);
     if (column == COLUMN_BEFORE || column == COLUMN_AFTER) {
         enum side side = column == COLUMN_BEFORE ? BEFORE : AFTER;
         if (diff->has_one_unit)
@@ -146,7 +147,8 @@ static void put_basis(struct text *out, const struct diff *diff)
         text_string(out, " samples. ");
     }
     if (diff_knows_spread(diff))
-        text_string(out, "~ marks a change within their spread,\nby Student's t test at 5% for all rows together.\n");
+        text_string(out, "~ marks a change within their spread,\nby Student's t test at 5% for all "
+                         "rows together.\n");
     else
         text_format(out,
                     "~ marks a change within sampling noise.\nWith %s, machine noise is unknown; "
@@ -172,7 +174,8 @@ static void put_inlining(struct text *out, const struct diff *diff, const char *
         text_string(out, is_call ? ", and is now a call" : ", and is now inlined");
         if (site->file && site->line) {
             place.length = 0;
-            text_format(&place, "%s:%u", path_base_name(profile_string(profile, site->file)), site->line);
+            text_format(&place, "%s:%u", path_base_name(profile_string(profile, site->file)),
+                        site->line);
             text_string(out, " at ");
             put_name(out, text_terminated(&place) ?: "");
         }

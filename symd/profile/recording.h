@@ -19,8 +19,8 @@ struct recorded_kernel {
 };
 
 struct recording {
-    uint32_t name; /* string: of its file, for messages */
-    uint32_t pack; /* counted from 1; 0 if it came from none */
+    uint32_t name;  /* string: of its file, for messages */
+    uint32_t pack;  /* counted from 1; 0 if it came from none */
     uint32_t input; /* the same for all that came in one file */
     struct machine machine;
     struct recorded_kernel kernel;

@@ -157,7 +157,8 @@ static void weigh_side(struct leveller *leveller, enum side side, const struct v
             legibility->percent = percent;
             legibility->detail = group->detail;
             legibility->poorer = group->poorer;
-            snprintf(legibility->module, sizeof legibility->module, "%s", module_name(profile, module));
+            snprintf(legibility->module, sizeof legibility->module, "%s",
+                     module_name(profile, module));
         }
     }
 }

@@ -22,7 +22,8 @@ void diff_free(struct diff *diff)
     vector_free(&diff->inlining);
 }
 
-static double scaled_weight(const struct diff *diff, const struct contrast *contrast, enum side side)
+static double scaled_weight(const struct diff *diff, const struct contrast *contrast,
+                            enum side side)
 {
     return diff->scales[side] * (double)contrast->sides[side].weight;
 }
@@ -37,7 +38,8 @@ static double sampling_variance(const struct diff *diff, const struct amount amo
     for (enum side side = BEFORE; side <= AFTER; side++) {
         struct amount whole = diff->tallies[side].whole;
         double scale = diff->scales[side];
-        double period = scale * (double)max_u64(whole.weight, 1) / (double)max_u64(whole.samples, 1);
+        double period =
+            scale * (double)max_u64(whole.weight, 1) / (double)max_u64(whole.samples, 1);
         seen += scale * scale * amounts[side].variance;
         periods += period;
         rates += 1 / period;
@@ -253,12 +255,18 @@ size_t diff_shown_rows(const struct diff *diff)
     return min_u64(diff->rows.count, diff->view->rows);
 }
 
+static bool is_above(const struct diff *diff, const struct diff_row *row, double percent,
+                     bool is_noise)
+{
+    return row->change.is_noise == is_noise && diff_growth(diff, row->change) > percent;
+}
+
 const struct diff_row *diff_find_above(const struct diff *diff, double percent, bool is_noise)
 {
-    const struct diff_row *worst = diff->whole.change.is_noise == is_noise ? &diff->whole : NULL;
+    const struct diff_row *worst = NULL;
     vector_each(row, &diff->rows)
-        if (row->change.is_noise == is_noise &&
+        if (is_above(diff, row, percent, is_noise) &&
             (!worst || row->change.weight > worst->change.weight))
             worst = row;
-    return worst && diff_growth(diff, worst->change) > percent ? worst : NULL;
+    return worst ?: is_above(diff, &diff->whole, percent, is_noise) ? &diff->whole : NULL;
 }

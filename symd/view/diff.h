@@ -78,8 +78,8 @@ struct change diff_change(const struct diff *diff, const struct contrast *contra
 double diff_growth(const struct diff *diff, struct change change);
 
 /*
- * Of the rows and the whole that are within noise, or beyond it, the one that grew most, if by more
- * than `percent`. Otherwise NULL.
+ * Of the rows that are within noise, or beyond it, the one that grew most, if by more than
+ * `percent`. Otherwise the whole, on the same terms; or NULL.
  */
 const struct diff_row *diff_find_above(const struct diff *diff, double percent, bool is_noise);
 

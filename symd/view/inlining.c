@@ -39,7 +39,8 @@ static struct call *find_call(struct survey *survey, uint32_t callee, uint32_t c
     const uint32_t key[] = {callee, caller, (uint32_t)line};
     uint32_t offset = intern(&survey->keys, key, sizeof key);
     if (offset == NO_ID ||
-        (offset / sizeof key == survey->calls.count && !vector_push(&survey->calls, {.callee_name = callee, .caller_name = caller})))
+        (offset / sizeof key == survey->calls.count &&
+         !vector_push(&survey->calls, {.callee_name = callee, .caller_name = caller})))
         return NULL;
     return &survey->calls.items[offset / sizeof key];
 }
@@ -108,8 +109,9 @@ static bool has_changed(const struct call *call)
 static int compare_changes(const void *left, const void *right)
 {
     const struct inlining_change *a = left, *b = right;
-    return (b->is_own - a->is_own) ?: a->percent != b->percent ? (a->percent < b->percent ? 1 : -1)
-                                                               : compare_u64(a->callee, b->callee);
+    return (b->is_own - a->is_own)
+               ?: a->percent != b->percent ? (a->percent < b->percent ? 1 : -1)
+                                           : compare_u64(a->callee, b->callee);
 }
 
 bool find_inlining_changes(inlining_changes *changes, const struct profile *const profiles[2],
@@ -134,7 +136,8 @@ bool find_inlining_changes(inlining_changes *changes, const struct profile *cons
             .is_own = profile_frame(profiles[AFTER], call->callee)->flags & FRAME_OWN};
         if (change.percent < SMALLEST_PERCENT)
             continue;
-        uint32_t *mark = id_map_slot(&told, ((uint64_t)call->callee_name << 32 | call->caller_name) + 1);
+        uint32_t *mark =
+            id_map_slot(&told, ((uint64_t)call->callee_name << 32 | call->caller_name) + 1);
         if (!mark || (*mark == NO_ID && !vector_push(changes, change)))
             return false;
         *mark = 0;

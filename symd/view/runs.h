@@ -14,7 +14,8 @@ typedef VECTOR(struct run) run_list;
 
 size_t count_runs(const struct profile *profile);
 
-/* Fills in an empty list. Fails if a run has no selected sample, which would pass for a quick one. */
+/* Fills in an empty list. Fails if a run has no selected sample, which would pass for a quick one.
+ */
 bool runs_split(run_list *runs, const struct profile *profile, const struct view *view,
                 struct symd_error *error);
 void runs_free(run_list *runs);

@@ -5,9 +5,10 @@ from xml.etree import ElementTree
 
 import pytest
 
+from support import CORPUS, corpus
 from support.perf_data import Recording
 from support.process import run
-from support.recording import record_shares, recording_of
+from support.recording import code_segment_of, record_shares, recording_of
 
 
 @pytest.fixture
@@ -43,6 +44,7 @@ def test_table(symd, pair):
     assert symd("diff", *pair) == """\
 cycles: 1.00 M before, 1.00 M after, +0.0% ~
 From 1,000 and 1,000 samples. ~ marks a change within sampling noise.
+With one run a side, machine noise is unknown; record three a side, and use --vs.
 
   Before    After    Change   Share  Points   Function
    100 k    300 k    +200 k   30.0%   +20.0   slowed
@@ -151,10 +153,147 @@ def test_other_events_compare_by_share(symd, recorded):
     assert compare(symd, *pair)[1]["a"]["self"]["change"] is None
 
 
-def test_bad_inputs(symd, pair, tmp_path):
+def test_several_runs_give_means(symd, recorded, tmp_path):
+    base = [recorded(f"base{n}", {"slowed": 100 + n, "wild": 300 + 50 * n}) for n in (-2, 0, 2)]
+    branch = [recorded(f"branch{n}", {"slowed": 200 + n, "wild": 450 + 50 * n}) for n in (-2, 0, 2)]
+    runs = *base, "--vs", *branch
+    result = symd.run("diff", *base, "--fail-above=5", "--vs", "--", *branch, status=3)
+    assert result.stdout == """\
+cycles: 400 k before, 650 k after, +62.5% ~
+Means of 3 and 3 runs, from 1,200 and 1,950 samples. ~ marks a change within their spread,
+by Student's t test at 5% for all rows together.
+
+  Before    After    Change   Share  Points   Function
+   100 k    200 k    +100 k   30.8%    +5.8   slowed
+   300 k    450 k    +150 k   69.2%    -5.8 ~ wild
+"""
+    assert result.stderr == "symd: slowed grew by 25.0% of all of BEFORE, which is above 5%\n"
+    assert "record more runs" in symd.run("diff", *runs, "--fail-above=30").stderr
+    graph = ElementTree.fromstring(symd("diff", *runs, "-f", "flamegraph"))
+    assert {group[0].text.split("\n")[0]: group.get("class")
+            for group in graph.findall(".//*[@data-span]")} == {
+        "all": "same", "main": "much more", "slowed": "much more", "wild": "same"}
+
+    report = json.loads(symd("diff", *base, "--vs", branch[1], "--json"))
+    assert report["runs"] == {"before": 3, "after": 1} and report["noise"] == "runs"
+    assert report["whole"]["before"] == {"samples": 1200, "events": 400_000, "share": 1}
+    assert "machine noise is unknown" in symd("diff", *base[:2], "--vs", branch[1])
+    run("tar", "-cf", "pieces.tar", *(path.name for path in base), cwd=tmp_path)
+    assert "one run a side" in symd("diff", tmp_path / "pieces.tar", "--vs", branch[1])
+
+
+@pytest.mark.parametrize("runs, step, is_whole_noise, is_row_noise", [
+    (3, 132, False, False), (3, 134, True, False), (3, 203, True, False), (3, 206, True, True),
+    (5, 148, False, False), (5, 150, True, False)])
+def test_the_thresholds_are_those_of_students_table(symd, recorded, runs, step, is_whole_noise,
+                                                    is_row_noise):
+    """t is 612.4 / step for three runs a side: 4.604 at 1%, and 2.999 at 4%. For five it is
+    500 / step: 3.355 at 1%."""
+    base, branch = ([recorded(f"{mean}-{n}", {"all": 100}, period=mean + step * (n - runs // 2))
+                     for n in range(runs)] for mean in (1000, 1500))
+    whole, rows = compare(symd, *base, "--vs", *branch)
+    assert whole["within_noise"] == is_whole_noise
+    assert rows["all"]["self"]["within_noise"] == is_row_noise
+
+
+def test_a_busy_machine_seldom_trips_the_gate_and_a_doubled_function_always_does(symd, recorded):
+    dice = random.Random(16)
+    usual = {"steady": 450, "slowed": 250, **{f"f{n}": 10 for n in range(30)}}
+
+    def record(name, **factors):
+        speed = dice.uniform(0.88, 1.12)
+        return recorded(name, {function: round(speed * factors.get(function, 1) *
+                                               dice.gauss(count, count**0.5 / 2))
+                               for function, count in usual.items()})
+
+    def trips(*arguments):
+        return symd.run("diff", "--fail-above=5", *arguments, status=None).returncode == 3
+
+    same = [record(f"same{n}") for n in range(12)]
+    slowed = [record(f"slowed{n}", slowed=2) for n in range(5)]
+    draws = [dice.sample(same, 6) for _ in range(20)]
+    assert sum(trips(*draw[:3], "--vs", *draw[3:]) for draw in draws) <= 1
+    assert sum(trips(*draw[:2]) for draw in draws) > 1
+    assert all(trips(*draw[:3], "--vs", *dice.sample(slowed, 3)) for draw in draws[:8])
+
+
+def test_shares_of_runs_leave_out_their_lengths(symd, recorded):
+    base, branch = ([recorded(f"{a}-{n}", {"a": a * n, "b": (100 - a) * n}) for n in (1, 3, 9)]
+                    for a in (20, 40))
+    symd.run("diff", *base, "--vs", *branch, "--fail-above=5")
+    assert "a grew by 20.0%" in symd.run("diff", *base, "--vs", *branch, "--shares",
+                                         "--fail-above=5", status=3).stderr
+
+
+@pytest.fixture(scope="module")
+def record_library(tmp_path_factory):
+    """`inner` is inlined in `outer`, in a library that has a part of 100 samples."""
+    def record(samples, *flags, name="libwork.so"):
+        folder = tmp_path_factory.mktemp("library")
+        run("gcc", "-O2", "-g", "-shared", "-Wl,--build-id", "-xc", "-", "-o", folder / name,
+            stdin="static int inner(int n) { return n * 12345; }\n"
+            '__attribute__((visibility("hidden"))) int outer(int n) { return inner(n); }')
+        outer = corpus.symbols(folder / name)["outer"][0]
+        if flags:
+            run("strip", *flags, folder / name)
+        recording = Recording()
+        offset, address, size = code_segment_of(folder / name)
+        recording.mmap(folder / name, address, size, offset)
+        recording.kernel_symbol("rest", 2**63, 0x100)
+        for n in range(100):
+            recording.sample(outer) if n < samples else recording.sample(2**63 + 8, mode=1)
+        return recording.save(folder / "perf.data")
+    return record
+
+
+@pytest.mark.parametrize("flag, row, caveat", [
+    ("-s", "libwork.so (unresolved)", "is unresolved in BEFORE, so it is compared as a whole"),
+    ("-g", "outer", "is without debug information in BEFORE, so its inlined functions count")])
+def test_detail_that_one_side_lacks_is_no_change(symd, record_library, flag, row, caveat):
+    pair = record_library(40, flag), record_library(40), "--trust-paths", "--fail-above=1"
+    assert symd.run("diff", *pair).stdout.startswith(f"libwork.so (40% of samples) {caveat}")
+    assert {name: row["self"]["change"] for name, row in compare(symd, *pair)[1].items()} == {
+        row: 0, "rest": 0}
+    assert "inner" in compare(symd, pair[1], *pair[1:])[1]
+
+
+@pytest.mark.parametrize("samples, flags, name", [
+    (90, [], "libwork.so"), (90, ["-s"], "libwork.so"), (20, [], "libother.so")])
+def test_a_side_without_names_is_not_compared(symd, record_library, samples, flags, name):
+    pair = record_library(samples, *flags, name=name), record_library(samples, "-s")
+    pair += ("--trust-paths",)
+    for options in [], ["--own-code"], ["-f", "markdown"]:
+        result = symd.run("diff", *pair, *options, "--fail-above=5", status=1)
+        assert result.stdout.lstrip("`").startswith("Not compared: ")
+        assert "rest" not in result.stdout and "cannot judge" in result.stderr
+    report = json.loads(symd.run("diff", *pair, "--json").stdout)
+    assert not report["compared"] and not report["rows"] and "unresolved" in report["caveat"]
+    graph = ElementTree.fromstring(symd.run("diff", *pair, "-f", "flamegraph").stdout)
+    assert {group.get("class") for group in graph.findall(".//*[@data-span]")} == {"same"}
+    assert "Not compared" not in symd.run("diff", *pair, "--by=thread", "--fail-above=5").stdout
+
+
+def test_programs_that_are_named_serve_either_side(symd, tmp_path):
+    paths = []
+    for side in "base", "branch":
+        program = tmp_path / f"{side}.so"
+        run("gcc", "-g", "-shared", "-xc", "-", "-o", program, stdin=f"void {side}() {{}}")
+        paths += recording_of(program, tmp_path / side, {(side,): 10})[0], program
+    for words in [*paths[::2], *paths[1::2]], [*paths[:2], "--vs", *paths[2:]]:
+        result = symd.run("diff", *words)
+        assert {"base", "branch"} <= set(result.stdout.split()) and "not used" not in result.stderr
+
+
+def test_bad_inputs(symd, pair, recorded, tmp_path):
     assert "BEFORE and AFTER" in symd.run("diff", pair[0], status=2).stderr
     assert f"AFTER: {tmp_path}/absent" in symd.run("diff", pair[0], tmp_path / "absent",
                                                    status=1).stderr
+    for words in [*pair, "--vs"], ["--vs", *pair], [pair[0], "--vs", pair[1], "--vs", pair[1]]:
+        assert "BEFORE... --vs AFTER..." in symd.run("diff", *words, status=2).stderr
+    assert "--vs" in symd.run("diff", *pair, recorded("third", {"a": 1}), status=2).stderr
+    other = recorded("other", {"a": 1}, event="instructions")
+    assert f"{other}: has none of the samples of cycles" in symd.run(
+        "diff", pair[0], other, "--vs", pair[1], status=1).stderr
     assert "is an input" in symd.run("diff", *pair, "-o", pair[1], status=1).stderr
 
 
@@ -187,6 +326,18 @@ def test_a_function_lines_up_whether_it_is_inlined_or_not(symd, builds):
             for path in builds] == [True, False]
     total = compare(symd, *builds)[1]["shares::stir"]["total"]
     assert total["before"]["samples"] > 100 and total["after"]["samples"] > 100
+
+
+def test_a_change_of_inlining_is_told(symd, builds):
+    lines = (CORPUS / "perf/shares.rs").read_text().splitlines()
+    sites = [number for number, line in enumerate(lines, 1) if "= stir(" in line]
+    for pair, side, words in ((builds, "before", "was inlined in shares::parse, and is now a call"),
+                              (builds[::-1], "after", "was a call from shares::parse, and is now")):
+        [change] = json.loads(symd.run("diff", *pair, "--own-code", "--json").stdout)["inlining"]
+        assert change.pop("file").endswith("/shares.rs") and change.pop("line") in sites
+        assert change == {"function": "shares::stir", "caller": "shares::parse", "inlined_in": side}
+        assert f"\nshares::stir {words}" in symd.run("diff", *pair).stdout
+    assert "is now" not in symd.run("diff", builds[0], builds[0]).stdout
 
 
 def test_code_on_no_line_follows_its_file_to_the_other_checkout(symd, builds):

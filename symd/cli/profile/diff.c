@@ -6,6 +6,7 @@
 #include "symd/cli/profile/profile_output.h"
 #include "symd/output/diff_writer.h"
 #include "symd/session/coverage.h"
+#include "symd/session/unused_inputs.h"
 
 static const char usage[] =
     "Usage: symd diff [OPTION...] BEFORE AFTER [FILE...]\n"
@@ -168,6 +169,7 @@ static int load_side(struct side_input *input, const struct request *request, en
     input->options = request->common;
     input->options.session.resolver.notifier = notifier;
     input->options.session.wants_timeline = request->vs_count && paths->count > 1;
+    input->options.session.shares_symbols = !request->vs_count;
     struct symd_error error;
     if (!profile_load(&input->session, &input->options, paths->items, paths->count, &error)) {
         notify_warning(&notifier, "%s", error.message);
@@ -230,6 +232,9 @@ static int run(const struct request *request)
     int status = load_side(before, request, BEFORE) ?: load_side(after, request, AFTER);
     if (status)
         return status;
+    if (!request->vs_count)
+        warn_of_unused_inputs((const struct session *[]){&before->session, &after->session}, 2,
+                              &console_notifier);
 
     CLEANUP(diff_free) struct diff diff = {.view = &request->common.view};
     align_modules(&before->session.profile, &after->session.profile);
@@ -237,7 +242,8 @@ static int run(const struct request *request)
     if (!make_scene(before, &diff.legibility) || !make_scene(after, &diff.legibility))
         return EXIT_BAD_INPUT;
     struct symd_error error;
-    if (!diff_compare(&diff, &before->scene.derived.profile, &after->scene.derived.profile, &error) ||
+    if (!diff_compare(&diff, &before->scene.derived.profile, &after->scene.derived.profile,
+                      &error) ||
         !write_result(request, &diff, &error)) {
         console_message("%s", error.message);
         return EXIT_BAD_INPUT;
@@ -262,7 +268,8 @@ int command_diff(int argc, char **argv)
     while (optind < argc)
         parse_option(&request, OPERAND, argv[optind++]);
     if (!settle_sides(&request))
-        return console_usage_error("diff", "name two recordings, BEFORE and AFTER, or several as BEFORE... --vs AFTER...");
+        return console_usage_error(
+            "diff", "name two recordings, BEFORE and AFTER, or several as BEFORE... --vs AFTER...");
     settle_output(&request);
     if (!profile_options_start(common))
         return EXIT_USAGE;
