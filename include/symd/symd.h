@@ -140,6 +140,13 @@ struct symd_frame {
     uint32_t discriminator;
     uint32_t declaration_line; /* of the function */
     bool inlined;              /* into the next frame; false for the last */
+
+    /*
+     * So that a writer need not look at a string again: its length, if it is all printable ASCII
+     * without a quotation mark or backslash. Otherwise 0.
+     */
+    uint16_t plain_file_length;
+    uint32_t plain_function_length;
 };
 
 struct symd_result {

@@ -140,6 +140,19 @@ static ALWAYS_INLINE uint64_t cursor_uint(struct cursor *cursor, unsigned size)
     return value;
 }
 
+/* The same for 0 to 8 bytes, where the size cannot be predicted: this seldom branches on it. */
+static ALWAYS_INLINE uint64_t cursor_any_uint(struct cursor *cursor, unsigned size)
+{
+    static const uint64_t masks[] = {0,          0xff,         0xffff,         0xffffff,
+                                     0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff,
+                                     UINT64_MAX};
+    if (unlikely(cursor->big_endian || cursor_left(cursor) < sizeof(uint64_t)))
+        return cursor_uint(cursor, size);
+    struct cursor ahead = *cursor;
+    cursor->at += size;
+    return cursor_u64(&ahead) & masks[size];
+}
+
 /* LEB128 (DWARF 5, 7.6). Padding is legal, so bits past the 64th are dropped, not refused. */
 static ALWAYS_INLINE uint64_t cursor_leb(struct cursor *cursor, bool is_signed)
 {

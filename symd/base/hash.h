@@ -14,6 +14,12 @@ static inline uint64_t hash_u64(uint64_t value)
     return value ^ value >> 32;
 }
 
+/* Quicker, for a cache in which a collision costs little. */
+static inline size_t hash_to_bits(uint64_t value, unsigned bits)
+{
+    return (size_t)(value * 0x9e3779b97f4a7c15 >> (64 - bits));
+}
+
 uint64_t hash_bytes(const void *data, size_t size);
 
 /* 64-bit keys other than 0, to ids. */

@@ -93,6 +93,20 @@ static ALWAYS_INLINE void json_put_string(struct json_writer *json, const char *
     text_json_string(json_begin_value(json, key), value);
 }
 
+/* For a string whose plain_length() is known. */
+static ALWAYS_INLINE void json_put_measured(struct json_writer *json, const char *key,
+                                            const char *value, size_t plain_length)
+{
+    struct text *out = json_begin_value(json, key);
+    if (!plain_length) {
+        text_json_string(out, value);
+        return;
+    }
+    text_char(out, '"');
+    text_append(out, value, plain_length);
+    text_char(out, '"');
+}
+
 static ALWAYS_INLINE void json_put_null(struct json_writer *json, const char *key)
 {
     text_string(json_begin_value(json, key), "null");

@@ -32,21 +32,31 @@ static uint32_t four_digits(uint32_t value)
     return tens | (pairs - tens * 10) << 8;
 }
 
-/* Four digits at a time, since a loop over a line number's digits ends unpredictably. */
-void text_decimal(struct text *text, uint64_t value)
+static ALWAYS_INLINE void put_digits(struct text *text, uint32_t digits, unsigned skipped)
 {
-    uint32_t digits = four_digits((uint32_t)(value % 10000));
-    unsigned zeros = (unsigned)__builtin_ctz(digits | 1U << 24) / 8;
-    if (value >= 10000) {
-        text_decimal(text, value / 10000);
-        zeros = 0;
-    }
     char *room = text_reserve(text, sizeof digits);
     if (!room)
         return;
-    text->length += sizeof digits - zeros;
-    digits = htole32((digits | 0x30303030) >> 8 * zeros);
+    text->length += sizeof digits - skipped;
+    digits = htole32((digits | 0x30303030) >> 8 * skipped);
     memcpy(room, &digits, sizeof digits);
+}
+
+__attribute__((noinline)) static void put_long_decimal(struct text *text, uint64_t value)
+{
+    text_decimal(text, value / 10000);
+    put_digits(text, four_digits((uint32_t)(value % 10000)), 0);
+}
+
+/* Four digits at a time, since a loop over a line number's digits ends unpredictably. */
+void text_decimal(struct text *text, uint64_t value)
+{
+    if (value >= 10000) {
+        put_long_decimal(text, value);
+        return;
+    }
+    uint32_t digits = four_digits((uint32_t)value);
+    put_digits(text, digits, (unsigned)__builtin_ctz(digits | 1U << 24) / 8);
 }
 
 /* Eight hexadecimal digits, as they lie in memory. */
@@ -127,6 +137,20 @@ static ALWAYS_INLINE bool copy_if_plain(char *out, const char *in, size_t length
         return false;
     }
     return lanes_first(special) == LANE_COUNT;
+}
+
+size_t plain_length(const char *string, size_t length)
+{
+    byte_lanes special = {0};
+    if (length < LANE_COUNT) {
+        for (size_t i = 0; i < length; i++)
+            special |= special_lanes((byte_lanes){0} + (uint8_t)string[i], true);
+    } else {
+        for (size_t at = 0; at + LANE_COUNT < length; at += LANE_COUNT)
+            special |= special_lanes(lanes_load(string + at), true);
+        special |= special_lanes(lanes_load(string + length - LANE_COUNT), true);
+    }
+    return lanes_first(special) == LANE_COUNT ? length : 0;
 }
 
 /* The length of the well-formed multi-byte sequence at `at`, or 0 (Unicode, table 3-7). */

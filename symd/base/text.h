@@ -54,6 +54,18 @@ void text_hex(struct text *text, uint64_t value, unsigned digits);
 /* `string` with each control character as '?', so that it stays on its line and moves no cursor. */
 void text_printable(struct text *text, const char *string);
 
+/* The length of a string that neither a terminal nor JSON needs changed; 0 for any other. */
+size_t plain_length(const char *string, size_t length);
+
+/* Like text_printable(), for a string whose plain_length() is known. */
+static inline void text_measured(struct text *text, const char *string, size_t plain_length)
+{
+    if (plain_length)
+        text_append(text, string, plain_length);
+    else
+        text_printable(text, string);
+}
+
 /* `string` with each byte that is not part of well-formed UTF-8 as U+FFFD. */
 void text_valid_utf8(struct text *text, const char *string);
 

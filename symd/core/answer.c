@@ -49,33 +49,68 @@ static bool find_chain(const struct answerer *answerer, struct index_memo *memo,
     return decoder_find(answerer->decoder, address, chain, &(uint64_t){0});
 }
 
-static bool add_frames(const struct question *question, struct worker_memory *memory,
-                       struct stored_result *stored)
+/* False if out of memory. */
+static bool learn_routine(const struct question *question, const struct raw_frame *raw,
+                          struct known_routine *known)
 {
-    const struct chain *chain = &memory->chain;
-    stored->frames = arena_allocate(&memory->arena, chain->frames.count * sizeof *stored->frames);
-    if (!stored->frames)
+    struct label function = {0};
+    if (raw->linkage_name || raw->source_name) {
+        function = readable_name(question, raw->linkage_name, raw->source_name);
+        if (!function.text)
+            return false;
+    }
+    size_t file_length = label_of(raw->file).plain_length;
+    known->source_name = raw->source_name;
+    known->frame = (struct symd_frame){
+        .function = function.text,
+        .linkage_name = raw->linkage_name,
+        .file = raw->file,
+        .plain_file_length = file_length <= UINT16_MAX ? (uint16_t)file_length : 0,
+        .plain_function_length =
+            function.plain_length <= UINT32_MAX ? (uint32_t)function.plain_length : 0,
+    };
+    return true;
+}
+
+/* The strings of a frame. Most were met a moment ago, at a neighbouring address. */
+static ALWAYS_INLINE const struct symd_frame *
+routine_of(const struct question *question, struct answer_memo *memo, const struct raw_frame *raw)
+{
+    uint64_t key =
+        (uintptr_t)raw->linkage_name + (uintptr_t)raw->source_name + (uintptr_t)raw->file;
+    struct known_routine *known = &memo->routines[hash_to_bits(key, MEMO_ROUTINE_BITS)];
+    bool is_known = (known->frame.linkage_name == raw->linkage_name) &
+                    (known->source_name == raw->source_name) & (known->frame.file == raw->file);
+    return is_known || learn_routine(question, raw, known) ? &known->frame : NULL;
+}
+
+static bool add_frames(const struct question *question, struct answer_memo *memo,
+                       struct worker_memory *memory, struct stored_result *stored)
+{
+    struct chain *chain = &memory->chain;
+    struct symd_frame *frame = stored->frames =
+        arena_allocate(&memory->arena, chain->frames.count * sizeof *stored->frames);
+    if (!frame)
         return false;
+    stored->result.frame_count = (uint32_t)chain->frames.count;
     /* What a symbol table calls a file has no folder, and in Rust is no file at all. */
     bool is_from_symbol =
         chain->reason == SYMD_REASON_NO_DEBUG_INFO || chain->reason == SYMD_REASON_DAMAGED;
-    bool hide_file = is_from_symbol && !(question->options.flags & SYMD_LOOKUP_CLASSIC);
+    if (is_from_symbol && !(question->options.flags & SYMD_LOOKUP_CLASSIC))
+        vector_each(raw, &chain->frames)
+            raw->file = NULL;
     vector_each(raw, &chain->frames) {
-        const char *function = NULL;
-        if ((raw->linkage_name || raw->source_name) &&
-            !(function = readable_name(question, raw->linkage_name, raw->source_name)))
+        const struct symd_frame *routine = routine_of(question, memo, raw);
+        if (!routine)
             return false;
-        stored->frames[stored->result.frame_count++] = (struct symd_frame){
-            .function = function,
-            .linkage_name = raw->linkage_name,
-            .file = hide_file ? NULL : raw->file,
-            .line = raw->line,
-            .column = raw->column,
-            .discriminator = raw->discriminator,
-            .declaration_line = raw->declaration_line,
-            .inlined = raw != vector_last(&chain->frames),
-        };
+        *frame = *routine;
+        frame->line = raw->line;
+        frame->column = raw->column;
+        frame->discriminator = raw->discriminator;
+        frame->declaration_line = raw->declaration_line;
+        frame++->inlined = true;
     }
+    frame[-1].inlined = false;
     return true;
 }
 
@@ -83,14 +118,14 @@ static bool add_aliases(const struct question *question, const struct symbol_vie
                         const struct symbol_group *group, struct arena *arena,
                         struct stored_result *stored)
 {
-    const char *own_name = readable_name(question, stored->result.symbol, NULL);
+    const char *own_name = readable_name(question, stored->result.symbol, NULL).text;
     stored->aliases =
         arena_allocate(arena, (group->last - group->first + (size_t)1) * sizeof *stored->aliases);
     if (!own_name || !stored->aliases)
         return false;
     const char *previous = own_name;
     for (uint32_t i = group->last + 1; i-- > group->first;) {
-        const char *alias = readable_name(question, view->get(view->source, i).name, NULL);
+        const char *alias = readable_name(question, view->get(view->source, i).name, NULL).text;
         if (!alias)
             return false;
         /* Names that read the same, as those of a C++ constructor's variants do, are no news. */
@@ -116,16 +151,16 @@ static bool add_symbol(const struct question *question, struct worker_memory *me
            add_aliases(question, &view, &group, &memory->arena, stored);
 }
 
-bool answer_address(const struct question *question, struct index_memo *memo, uint64_t address,
+bool answer_address(const struct question *question, struct answer_memo *memo, uint64_t address,
                     struct worker_memory *memory, struct stored_result *stored)
 {
-    if (!find_chain(&question->answerer, memo, address, &memory->chain))
+    if (!find_chain(&question->answerer, &memo->index, address, &memory->chain))
         return false;
     *stored =
         (struct stored_result){.result = {.address = address, .reason = memory->chain.reason}};
     if (memory->chain.frames.count == 0)
         return true;
-    return add_frames(question, memory, stored) &&
+    return add_frames(question, memo, memory, stored) &&
            (!(question->options.flags & SYMD_LOOKUP_SYMBOLS) ||
             add_symbol(question, memory, stored));
 }

@@ -8,7 +8,7 @@
 enum {
     SMALLEST_PIECE = 1024,
     /* Enough to even out the work. With more, threads would meet at the same new names. */
-    PIECES_PER_THREAD = 8,
+    PIECES_PER_THREAD = 16,
     LOOK_AHEAD = 4, /* results go back into input order, where each is a cache miss */
 };
 
@@ -59,7 +59,7 @@ static void answer_piece(void *context, size_t piece, unsigned worker)
     struct batch *batch = context;
     struct symd_results *results = batch->results;
     size_t end = min_u64((piece + 1) * batch->piece_size, results->order.count);
-    struct index_memo memo = {0};
+    struct answer_memo memo = {0};
     struct stored_result answer;
     for (size_t first = piece * batch->piece_size, i = first; i < end; i++) {
         const struct keyed *entry = &results->order.items[i];
@@ -88,7 +88,8 @@ static bool answer_all(struct batch *batch, const uint64_t *inputs, size_t count
     if (answerer->index && !index_expect(answerer->index, count, threads))
         return true; /* to be asked again */
     if (answerer->decoder)
-        decoder_prepare(answerer->decoder, order);
+        decoder_prepare(answerer->decoder, order,
+                        batch->question.options.flags & SYMD_LOOKUP_SYMBOLS);
 
     for (unsigned i = 0; i < threads; i++)
         arena_reset(&batch->results->memories[i].arena);

@@ -19,6 +19,7 @@ struct name_slots {
         _Atomic(const char *) text; /* set last; NULL in a free slot */
         const char *linkage_name;
         const char *source_name;
+        size_t plain_length;
     } slots[];
 };
 
@@ -91,33 +92,32 @@ static struct name_slots *grow(struct name_shard *shard, struct pool *pool,
     return grown;
 }
 
-static const char *remember(struct name_table *table, const char *linkage_name,
-                            const char *source_name, const char *text, size_t length)
+static struct label remember(struct name_table *table, const char *linkage_name,
+                             const char *source_name, const char *text, size_t length)
 {
     struct name_shard *shard = shard_of(table, key_of(linkage_name, source_name));
     struct pool *pool = &table->pool;
+    struct label label = {.plain_length = plain_length(text, length)};
     HOLD_LOCK(&shard->lock);
     struct name_slots *slots = atomic_load_explicit(&shard->slots, memory_order_relaxed);
     if ((!slots || shard->count * 2 >= slots->capacity) && !(slots = grow(shard, pool, slots)))
-        return NULL;
-    const char *found;
-    struct name_slot *slot = probe(slots, linkage_name, source_name, &found);
-    if (found)
-        return found;
-    char *copy = allocate(shard, pool, length + 1);
+        return label;
+    struct name_slot *slot = probe(slots, linkage_name, source_name, &label.text);
+    char *copy = label.text ? NULL : allocate(shard, pool, length + 1);
     if (!copy)
-        return NULL;
-    memcpy(copy, text, length + 1);
+        return label;
+    label.text = memcpy(copy, text, length + 1);
     slot->linkage_name = linkage_name;
     slot->source_name = source_name;
+    slot->plain_length = label.plain_length;
     atomic_store_explicit(&slot->text, copy, memory_order_release);
     shard->count++;
-    return copy;
+    return label;
 }
 
 /* Spells the name outside the lock, so that threads demangle side by side. */
-static const char *add(struct name_table *table, enum name_style style, const char *linkage_name,
-                       const char *source_name)
+static struct label add(struct name_table *table, enum name_style style, const char *linkage_name,
+                        const char *source_name)
 {
     char usual[USUAL_LONGEST];
     unsigned flags = style == STYLE_SHORT  ? SYMD_DEMANGLE_SHORT
@@ -128,7 +128,7 @@ static const char *add(struct name_table *table, enum name_style style, const ch
         return remember(table, linkage_name, source_name, usual, length);
     AUTO_FREE char *large = malloc(length + 1);
     if (!large)
-        return NULL;
+        return (struct label){0};
     length = spell_function(linkage_name, source_name, flags, large, length + 1);
     return remember(table, linkage_name, source_name, large, length);
 }
@@ -139,17 +139,16 @@ static bool is_shown_as_it_is(const char *linkage_name, enum name_style style)
     return linkage_name && style != STYLE_SHORT && linkage_name[0] != '_' && linkage_name[0] != '.';
 }
 
-const char *name_table_get(struct name_table *table, enum name_style style,
-                           const char *linkage_name, const char *source_name)
+struct label name_table_get(struct name_table *table, enum name_style style,
+                            const char *linkage_name, const char *source_name)
 {
     struct name_shard *shard = shard_of(table, key_of(linkage_name, source_name));
     struct name_slots *slots = atomic_load_explicit(&shard->slots, memory_order_acquire);
     const char *found = NULL;
-    if (slots)
-        probe(slots, linkage_name, source_name, &found);
+    const struct name_slot *slot = slots ? probe(slots, linkage_name, source_name, &found) : NULL;
     if (found)
-        return found;
-    return is_shown_as_it_is(linkage_name, style) ? linkage_name
+        return (struct label){found, slot->plain_length};
+    return is_shown_as_it_is(linkage_name, style) ? label_of(linkage_name)
                                                   : add(table, style, linkage_name, source_name);
 }
 

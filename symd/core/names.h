@@ -6,6 +6,7 @@
 #define CORE_NAMES_H
 
 #include "symd/base/pool.h"
+#include "symd/base/text.h"
 
 enum name_style {
     STYLE_FULL,
@@ -13,6 +14,16 @@ enum name_style {
     STYLE_LLVM, /* full, with C++ as LLVM spells it */
     STYLE_COUNT,
 };
+
+struct label {
+    const char *text;
+    size_t plain_length; /* see plain_length() */
+};
+
+static inline struct label label_of(const char *text)
+{
+    return (struct label){text, text ? plain_length(text, strlen(text)) : 0};
+}
 
 /* So that threads which meet new names at once seldom wait for each other. */
 enum {
@@ -34,10 +45,10 @@ struct name_table {
 
 /*
  * The name to show, which the table owns or which is one of the arguments. `source_name`, if not
- * NULL, adds what only DWARF knows. At least one name must be given. NULL if out of memory.
+ * NULL, adds what only DWARF knows. At least one name must be given. No text if out of memory.
  */
-const char *name_table_get(struct name_table *table, enum name_style style,
-                           const char *linkage_name, const char *source_name);
+struct label name_table_get(struct name_table *table, enum name_style style,
+                            const char *linkage_name, const char *source_name);
 void name_table_free(struct name_table *table);
 
 #endif

@@ -2,6 +2,11 @@
 
 #include "symd/elf/plt.h"
 
+/* Among this many addresses, some will have no name in DWARF. */
+enum {
+    SURE_TO_NEED_SYMBOLS = 1024
+};
+
 static bool read_symbols(struct decoder *decoder)
 {
     struct symbol_table *table = &decoder->symbols;
@@ -233,18 +238,26 @@ const struct variable *decoder_variable(struct decoder *decoder, const struct sy
                : NULL;
 }
 
-void decoder_prepare(struct decoder *decoder, const keyed_list *addresses)
+static void read_symbols_ahead(void *decoder)
 {
+    decoder_symbols(decoder);
+}
+
+void decoder_prepare(struct decoder *decoder, const keyed_list *addresses, bool wants_symbols)
+{
+    struct side_job side_job = {.context = decoder};
+    if (wants_symbols || addresses->count >= SURE_TO_NEED_SYMBOLS)
+        side_job.run = read_symbols_ahead;
     /* Displaced code is rare enough to be decoded as it is asked for. */
     if (decoder->dwarf && !decoder->displacement)
-        dwarf_reader_prepare(decoder->dwarf, addresses);
+        dwarf_reader_prepare(decoder->dwarf, addresses, side_job);
 }
 
 void decoder_decode_all(struct decoder *decoder)
 {
-    decoder_symbols(decoder);
     if (decoder->dwarf)
-        dwarf_reader_prepare_all(decoder->dwarf);
+        dwarf_reader_prepare_all(decoder->dwarf, (struct side_job){read_symbols_ahead, decoder});
+    decoder_symbols(decoder);
 }
 
 bool decoder_each_split_file(struct decoder *decoder,

@@ -50,7 +50,7 @@ void decoder_free(struct decoder *decoder);
 bool decoder_find(struct decoder *decoder, uint64_t address, struct chain *chain, uint64_t *end);
 
 /* Decodes ahead, on all threads, what these sorted addresses will need. */
-void decoder_prepare(struct decoder *decoder, const keyed_list *addresses);
+void decoder_prepare(struct decoder *decoder, const keyed_list *addresses, bool wants_symbols);
 
 /* Reads the symbol table on first use. */
 struct symbol_view decoder_symbols(struct decoder *decoder);

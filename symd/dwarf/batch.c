@@ -15,6 +15,10 @@ enum {
     RELEASE_INTERVAL = 8 << 20
 };
 
+enum {
+    LARGEST_SKELETON = 128
+};
+
 /* About a millisecond of work. */
 enum {
     LARGE_UNIT = 512 << 10
@@ -27,36 +31,56 @@ struct run {
     uint32_t previous; /* of the same unit, or NO_ID */
 };
 
+typedef VECTOR(struct run) run_list;
+
 struct task {
-    struct lazy_unit *lazy;
+    uint32_t claimant;
     uint32_t last_run; /* NO_ID for all of the unit */
+    uint64_t size;
     size_t address_count;
 };
 
+/* The units of one tier. No task touches its unit before it runs, as page faults are slow. */
 struct batch {
     struct dwarf_reader *reader;
+    struct tier *tier;
+    struct side_job side_job;
     VECTOR(struct task) tasks;
-    VECTOR(struct run) runs;
-    struct id_map tasks_by_unit;
+    run_list runs;
+    struct id_map tasks_by_offset;
     uint64_t size;
     _Atomic uint64_t size_done;
 };
 
-static uint64_t size_of(const struct lazy_unit *lazy)
+/* A guess: up to the tier's next unit. */
+static uint64_t size_of(const struct batch *batch, uint32_t claimant)
 {
+    const struct claims *claims = &batch->tier->claims;
+    uint64_t start = claims->unit_offsets.items[claimant];
+    uint64_t end = batch->reader->catalog.sections.bytes[SECTION_INFO].size;
+    if (claimant + 1 < claims->unit_offsets.count)
+        end = min_u64(end, claims->unit_offsets.items[claimant + 1]);
     /* A skeleton is tiny, but stands for a whole unit. */
-    return lazy->unit->split_name ? WORTH_A_THREAD : lazy->unit->end - lazy->unit->root_offset;
+    return start < end && end - start > LARGEST_SKELETON ? end - start : WORTH_A_THREAD;
+}
+
+static struct lazy_unit *unit_if_known(const struct batch *batch, uint32_t claimant)
+{
+    return atomic_load_explicit(&batch->tier->units[claimant], memory_order_acquire);
 }
 
 /* NULL if there is nothing to do. What does not fit in the batch is decoded when it is asked. */
-static struct task *task_for(struct batch *batch, struct lazy_unit *lazy)
+static struct task *task_for(struct batch *batch, uint32_t claimant)
 {
-    if (!lazy || once_is_done(&lazy->decoded))
+    struct lazy_unit *lazy = unit_if_known(batch, claimant);
+    uint64_t key = ~batch->tier->claims.unit_offsets.items[claimant];
+    if (!key || (lazy && once_is_done(&lazy->decoded)))
         return NULL;
-    uint32_t *id = id_map_slot(&batch->tasks_by_unit, (uintptr_t)lazy);
-    if (id && *id == NO_ID && vector_push(&batch->tasks, {lazy, NO_ID, 0})) {
+    uint32_t *id = id_map_slot(&batch->tasks_by_offset, key);
+    if (id && *id == NO_ID &&
+        vector_push(&batch->tasks, {claimant, NO_ID, size_of(batch, claimant), 0})) {
         *id = (uint32_t)batch->tasks.count - 1;
-        batch->size += size_of(lazy);
+        batch->size += vector_last(&batch->tasks)->size;
     }
     return id && *id != NO_ID ? &batch->tasks.items[*id] : NULL;
 }
@@ -67,10 +91,9 @@ static struct task *task_for(struct batch *batch, struct lazy_unit *lazy)
  */
 static int compare_tasks(const void *first, const void *second)
 {
-    const struct lazy_unit *a = ((const struct task *)first)->lazy;
-    const struct lazy_unit *b = ((const struct task *)second)->lazy;
-    int order = compare_u64(size_of(b) / LARGE_UNIT, size_of(a) / LARGE_UNIT);
-    return order ? order : compare_u64(a->offset, b->offset);
+    const struct task *a = first, *b = second;
+    int order = compare_u64(b->size / LARGE_UNIT, a->size / LARGE_UNIT);
+    return order ? order : compare_u64(a->claimant, b->claimant);
 }
 
 /* One for each different address, in order. NULL if out of memory. */
@@ -91,25 +114,33 @@ static struct spot *list_spots(struct batch *batch, const struct task *task, siz
     return first;
 }
 
-static bool try_sketch(struct batch *batch, const struct task *task)
+static bool try_sketch(struct batch *batch, const struct task *task, struct lazy_unit *lazy)
 {
-    if (task->last_run == NO_ID || atomic_exchange(&task->lazy->was_sketched, true))
+    if (task->last_run == NO_ID || atomic_exchange(&lazy->was_sketched, true))
         return false;
     size_t count;
     struct spot *spots = list_spots(batch, task, &count);
-    return spots && reader_sketch(batch->reader, task->lazy, spots, count);
+    return spots && reader_sketch(batch->reader, lazy, spots, count);
 }
 
-static void run_task(void *context, size_t index, unsigned worker)
+static void run_task(struct batch *batch, const struct task *task)
+{
+    struct lazy_unit *lazy = reader_unit(batch->reader, batch->tier, task->claimant);
+    if (lazy && !once_is_done(&lazy->decoded) && !try_sketch(batch, task, lazy))
+        reader_decode(batch->reader, lazy);
+    uint64_t done = atomic_fetch_add(&batch->size_done, task->size) + task->size;
+    if (done >= RELEASE_INTERVAL && (done % RELEASE_INTERVAL < task->size || done == batch->size))
+        sections_release_pages(&batch->reader->catalog.sections);
+}
+
+static void run_side_job_or_task(void *context, size_t index, unsigned worker)
 {
     (void)worker;
     struct batch *batch = context;
-    const struct task *task = &batch->tasks.items[index];
-    if (!try_sketch(batch, task))
-        reader_decode(batch->reader, task->lazy);
-    uint64_t size = size_of(task->lazy), done = atomic_fetch_add(&batch->size_done, size) + size;
-    if (done >= RELEASE_INTERVAL && (done % RELEASE_INTERVAL < size || done == batch->size))
-        sections_release_pages(&batch->reader->catalog.sections);
+    if (batch->side_job.run && index-- == 0)
+        batch->side_job.run(batch->side_job.context);
+    else
+        run_task(batch, &batch->tasks.items[index]);
 }
 
 static void batch_run(struct batch *batch)
@@ -117,27 +148,12 @@ static void batch_run(struct batch *batch)
     vector_sort(&batch->tasks, compare_tasks);
     unsigned threads =
         (unsigned)min_u64(batch->reader->host.threads, 1 + batch->size / WORTH_A_THREAD);
-    parallel_for(threads, batch->tasks.count, run_task, batch);
+    if (batch->tasks.count)
+        parallel_for(threads, batch->tasks.count + (batch->side_job.run != NULL),
+                     run_side_job_or_task, batch);
     vector_free(&batch->tasks);
     vector_free(&batch->runs);
-    id_map_free(&batch->tasks_by_unit);
-}
-
-/* The unit that will be asked first, or NULL. Lowers `*end` to where another may be. */
-static struct lazy_unit *favourite_at(struct dwarf_reader *reader, uint64_t address, uint64_t *end)
-{
-    const struct region *region = layout_region_at(reader->host.layout, address);
-    if (!region || !region->is_code) {
-        *end = region ? region->end : address;
-        return NULL;
-    }
-    for (enum tier_id id = 0; id < TIER_COUNT; id++) {
-        struct tier *tier = reader_tier(reader, id);
-        uint32_t favourite = span_map_find(&tier->claims.favourites, address, end);
-        if (favourite != NO_ID)
-            return reader_unit(reader, tier, favourite);
-    }
-    return NULL;
+    id_map_free(&batch->tasks_by_offset);
 }
 
 static bool is_answered(struct lazy_unit *lazy, struct run run)
@@ -149,30 +165,76 @@ static bool is_answered(struct lazy_unit *lazy, struct run run)
     return sketch != NULL;
 }
 
-void dwarf_reader_prepare(struct dwarf_reader *reader, const keyed_list *addresses)
+static void add_run(struct batch *batch, uint32_t claimant, struct run run)
 {
-    struct batch batch = {.reader = reader};
-    for (size_t first = 0; first < addresses->count;) {
-        struct run run = {addresses->items + first, 1, NO_ID};
-        uint64_t end = UINT64_MAX;
-        struct lazy_unit *lazy = favourite_at(reader, run.addresses->key, &end);
-        while (++first < addresses->count && addresses->items[first].key < end)
-            run.count++;
-        struct task *task = is_answered(lazy, run) ? NULL : task_for(&batch, lazy);
-        run.previous = task ? task->last_run : NO_ID;
-        if (task && vector_push(&batch.runs, run)) {
-            task->last_run = (uint32_t)batch.runs.count - 1;
-            task->address_count += run.count;
-        }
+    if (is_answered(unit_if_known(batch, claimant), run))
+        return;
+    struct task *task = task_for(batch, claimant);
+    run.previous = task ? task->last_run : NO_ID;
+    if (task && vector_push(&batch->runs, run)) {
+        task->last_run = (uint32_t)batch->runs.count - 1;
+        task->address_count += run.count;
     }
-    batch_run(&batch);
 }
 
-void dwarf_reader_prepare_all(struct dwarf_reader *reader)
+/* Takes from the start of a run the addresses that lie before `end`, and at least one. */
+static struct run take_before(struct run *rest, uint64_t end)
 {
-    struct batch batch = {.reader = reader};
-    struct tier *roots = reader_tier(reader, TIER_ROOTS);
-    for (uint32_t i = 0; i < roots->claims.unit_offsets.count; i++)
-        task_for(&batch, reader_unit(reader, roots, i));
+    struct run run = {rest->addresses, 1, NO_ID};
+    while (run.count < rest->count && run.addresses[run.count].key < end)
+        run.count++;
+    rest->addresses += run.count;
+    rest->count -= run.count;
+    return run;
+}
+
+/* Gives each address to the unit that will be asked first, or else leaves it for the next tier. */
+static void deal(struct batch *batch, struct run rest, run_list *unclaimed)
+{
+    while (rest.count) {
+        uint64_t end = UINT64_MAX;
+        uint32_t favourite =
+            span_map_find(&batch->tier->claims.favourites, rest.addresses->key, &end);
+        if (favourite != NO_ID)
+            add_run(batch, favourite, take_before(&rest, end));
+        else if (!vector_push(unclaimed, take_before(&rest, end)))
+            return;
+    }
+}
+
+static run_list runs_in_code(const struct layout *layout, const keyed_list *addresses)
+{
+    run_list runs = {0};
+    for (struct run rest = {addresses->items, addresses->count, NO_ID}; rest.count;) {
+        const struct region *region = layout_region_at(layout, rest.addresses->key);
+        struct run run = take_before(&rest, region ? region->end : 0);
+        if (region && region->is_code && !vector_push(&runs, run))
+            break;
+    }
+    return runs;
+}
+
+void dwarf_reader_prepare(struct dwarf_reader *reader, const keyed_list *addresses,
+                          struct side_job side_job)
+{
+    AUTO_VECTOR run_list runs = runs_in_code(reader->host.layout, addresses);
+    for (enum tier_id id = 0; id < TIER_COUNT && runs.count; id++) {
+        struct batch batch = {
+            .reader = reader, .tier = reader_tier(reader, id), .side_job = side_job};
+        run_list unclaimed = {0};
+        vector_each(run, &runs)
+            deal(&batch, *run, &unclaimed);
+        batch_run(&batch);
+        vector_free(&runs);
+        runs = unclaimed;
+    }
+}
+
+void dwarf_reader_prepare_all(struct dwarf_reader *reader, struct side_job side_job)
+{
+    struct batch batch = {
+        .reader = reader, .tier = reader_tier(reader, TIER_ROOTS), .side_job = side_job};
+    for (uint32_t i = 0; i < batch.tier->claims.unit_offsets.count; i++)
+        task_for(&batch, i);
     batch_run(&batch);
 }

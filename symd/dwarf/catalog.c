@@ -92,12 +92,21 @@ static uint64_t search_for_unit(const struct sections *sections, uint64_t offset
     return sections->bytes[SECTION_INFO].size;
 }
 
+/* Asking spares the page that its header is on. */
+static bool is_known_to_be_sound(struct catalog *catalog, uint64_t offset)
+{
+    HOLD_LOCK(&catalog->lock);
+    struct known_unit *known;
+    HASH_FIND(hh, catalog->units_by_offset, &offset, sizeof offset, known);
+    return known && !known->unit.problem;
+}
+
 static bool list_units(struct catalog *catalog)
 {
     const struct sections *sections = &catalog->sections;
     uint64_t resume = 1; /* the length that led to a bad header may itself be what is damaged */
     for (uint64_t offset = 0; offset < sections->bytes[SECTION_INFO].size;) {
-        if (!is_unit_boundary(sections, offset)) {
+        if (!is_known_to_be_sound(catalog, offset) && !is_unit_boundary(sections, offset)) {
             catalog->first_bad_header = min_u64(catalog->first_bad_header, offset);
             offset = search_for_unit(sections, resume);
             continue;

@@ -68,16 +68,8 @@ static ALWAYS_INLINE struct value form_read(struct cursor *cursor, struct form f
                                             struct unit_format format, uint32_t implied)
 {
     struct value value = {.kind = form.kind};
-    if (form.encoding == 4) {
-        value.number = cursor_u32(cursor);
-    } else if (form.encoding == 1) {
-        value.number = cursor_u8(cursor);
-    } else if (form.encoding == 2) {
-        value.number = cursor_u16(cursor);
-    } else if (form.encoding == 8) {
-        value.number = cursor_u64(cursor);
-    } else if (form.encoding == 0) {
-        value.number = implied;
+    if (form.encoding <= sizeof value.number) {
+        value.number = cursor_any_uint(cursor, form.encoding) | implied;
     } else if (form.encoding == ENCODING_ULEB) {
         value.number = cursor_uleb(cursor);
     } else if (form.encoding == ENCODING_BLOCK) {

@@ -35,9 +35,16 @@ void dwarf_reader_free(struct dwarf_reader *reader);
 
 struct dwarf_answer dwarf_reader_find(struct dwarf_reader *reader, uint64_t address);
 
+/* Work that one thread is to do while the others decode. It may be run twice, or not at all. */
+struct side_job {
+    void (*run)(void *context); /* NULL for none */
+    void *context;
+};
+
 /* Decode in parallel what these sorted addresses will need, or all units. */
-void dwarf_reader_prepare(struct dwarf_reader *reader, const keyed_list *addresses);
-void dwarf_reader_prepare_all(struct dwarf_reader *reader);
+void dwarf_reader_prepare(struct dwarf_reader *reader, const keyed_list *addresses,
+                          struct side_job side_job);
+void dwarf_reader_prepare_all(struct dwarf_reader *reader, struct side_job side_job);
 
 /* The variable that starts at `address`, or NULL. Nothing says which unit has it, so all are
  * decoded. */

@@ -3,7 +3,7 @@
 
 static bool list_variables(struct dwarf_reader *reader)
 {
-    dwarf_reader_prepare_all(reader);
+    dwarf_reader_prepare_all(reader, (struct side_job){0});
     struct tier *roots = reader_tier(reader, TIER_ROOTS);
     /* Backwards, since a search finds the last of equals and the first unit's copy is the one kept.
      */

@@ -21,10 +21,10 @@ static ALWAYS_INLINE void prefetch_lines(const void *start, size_t count)
 static ALWAYS_INLINE void results_prefetch(const struct symd_results *results, size_t index,
                                            bool wants_linkage_names)
 {
-    const size_t look_ahead = 4;
+    const size_t look_ahead = 6;
     const struct symd_result *farthest = symd_results_get(results, index + 2 * look_ahead);
     if (farthest)
-        prefetch_lines(symd_result_frame(farthest, 0), 5);
+        prefetch_lines(symd_result_frame(farthest, 0), 8);
     const struct symd_result *near = symd_results_get(results, index + look_ahead);
     for (size_t depth = 0; near && depth < near->frame_count; depth++) {
         const struct symd_frame *frame = symd_result_frame(near, depth);

@@ -4,9 +4,9 @@ static ALWAYS_INLINE void put_frame(struct json_writer *json, const struct symd_
                                     bool has_details)
 {
     json_begin_object(json, NULL);
-    json_put_string(json, "function", frame->function);
+    json_put_measured(json, "function", frame->function, frame->plain_function_length);
     json_put_string(json, "linkage_name", frame->linkage_name);
-    json_put_string(json, "file", frame->file);
+    json_put_measured(json, "file", frame->file, frame->plain_file_length);
     json_put_number(json, "line", frame->line);
     json_put_number(json, "column", frame->column);
     if (has_details) {

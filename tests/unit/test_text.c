@@ -50,6 +50,21 @@ TEST(c1_controls_are_replaced_and_letters_with_their_bytes_are_not)
                         "a?b?c\xc2\xa0\xd0\x9b\xe2\x80\x94\xe9\"\\u0085\xc4\x85\"");
 }
 
+TEST(a_string_is_plain_only_if_no_writer_would_change_it)
+{
+    for (size_t length = 1; length < 50; length++) {
+        char string[50] = {0};
+        memset(string, 'a', length);
+        for (size_t place = 0; place < length; string[place++] = 'a') {
+            for (int byte = 1; byte < 256; byte++) {
+                string[place] = (char)byte;
+                bool is_plain = byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+                assert_int_equal(plain_length(string, length), is_plain ? length : 0);
+            }
+        }
+    }
+}
+
 TEST(json_is_valid_whatever_the_bytes)
 {
     AUTO_TEXT struct text text = {0};
@@ -65,6 +80,7 @@ int main(void)
         cmocka_unit_test(numbers_match_printf),
         cmocka_unit_test(a_control_character_is_replaced_at_any_place),
         cmocka_unit_test(c1_controls_are_replaced_and_letters_with_their_bytes_are_not),
+        cmocka_unit_test(a_string_is_plain_only_if_no_writer_would_change_it),
         cmocka_unit_test(json_is_valid_whatever_the_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

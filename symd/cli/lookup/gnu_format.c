@@ -7,7 +7,10 @@ static void write_place(struct text *out, const struct gnu_style *style,
                         const struct symd_frame *frame, bool is_innermost)
 {
     const char *file = frame->file ? frame->file : "??";
-    text_printable(out, style->base_names ? path_base_name(file) : file);
+    if (style->base_names)
+        text_printable(out, path_base_name(file));
+    else
+        text_measured(out, file, frame->plain_file_length);
     text_char(out, ':');
     if (frame->line)
         text_decimal(out, frame->line);
@@ -40,7 +43,8 @@ void format_gnu(struct text *out, const struct gnu_style *style, uint64_t input,
         if (depth && style->pretty)
             text_string(out, " (inlined by) ");
         if (style->functions) {
-            text_printable(out, frame->function && *frame->function ? frame->function : "??");
+            bool has_name = frame->plain_function_length || (frame->function && *frame->function);
+            text_measured(out, has_name ? frame->function : "??", frame->plain_function_length);
             if (style->pretty)
                 text_string(out, " at ");
             else

@@ -42,6 +42,7 @@ static struct symd_frame shown_frame(const struct llvm_style *style,
     struct symd_frame frame = result->frame_count ? *symd_result_frame(result, depth) : no_frame;
     if (is_approximate(answer, depth)) {
         frame.file = answer->approximation->file;
+        frame.plain_file_length = answer->approximation->plain_file_length;
         frame.line = answer->approximation->line;
         frame.column = answer->approximation->column;
         frame.discriminator = answer->approximation->discriminator;
@@ -49,10 +50,13 @@ static struct symd_frame shown_frame(const struct llvm_style *style,
     /* Without inlined calls, LLVM's own style pairs the innermost line with the symbol's name. */
     if (!style->inlines && style->output != OUTPUT_GNU) {
         frame.function = outer_frame(result)->function;
+        frame.plain_function_length = outer_frame(result)->plain_function_length;
         frame.inlined = false;
     }
-    if (style->base_names && frame.file)
+    if (style->base_names && frame.file) {
         frame.file = path_base_name(frame.file);
+        frame.plain_file_length = 0;
+    }
     return frame;
 }
 
@@ -104,7 +108,7 @@ static void write_verbose_place(struct text *out, const struct symd_result *resu
 static void write_place(struct text *out, const struct llvm_style *style,
                         const struct symd_frame *frame, bool is_guess)
 {
-    text_printable(out, or_else(frame->file, "??"));
+    text_measured(out, or_else(frame->file, "??"), frame->plain_file_length);
     put_number(out, ":", frame->line);
     if (style->output == OUTPUT_LLVM)
         put_number(out, ":", frame->column);
@@ -125,7 +129,7 @@ static void write_code(struct text *out, const struct llvm_style *style,
         if (style->functions) {
             if (depth && style->pretty)
                 text_string(out, " (inlined by) ");
-            text_printable(out, or_else(frame.function, "??"));
+            text_measured(out, or_else(frame.function, "??"), frame.plain_function_length);
             text_string(out, style->pretty ? " at " : "\n");
         }
         if (style->verbose)
