@@ -1,6 +1,7 @@
 #include "symd/doctor/chains.h"
 
 #include "symd/base/file.h"
+#include "symd/source/origin.h"
 
 enum {
     KERNEL_LIMIT = 127 /* the default of kernel.perf_event_max_stack */
@@ -9,13 +10,6 @@ enum {
 static const char *module_name(const struct profile *profile, const struct profile_frame *frame)
 {
     return path_base_name(profile_string(profile, profile->modules.items[frame->module].path));
-}
-
-static bool is_in_loader(const struct profile *profile, const struct profile_frame *frame)
-{
-    const char *module = module_name(profile, frame);
-    return starts_with(module, "ld-linux") || starts_with(module, "ld-2.") ||
-           starts_with(module, "ld64.so");
 }
 
 /* Beyond these a chain may hold anything, since the C library keeps no frame pointers. */
@@ -63,7 +57,7 @@ static struct chain_end end_of_location(const struct profile *profile, uint32_t 
         if (frame->flags & FRAME_KERNEL)
             break;
         end.has_root |= is_root(profile, frame);
-        end.has_loader |= is_in_loader(profile, frame);
+        end.has_loader |= origin_is_loader(profile_module_path(profile, frame->module));
         end.frame = chain.ids[depth];
     }
     return end;

@@ -2,6 +2,7 @@
 
 #include "symd/doctor/binary.h"
 #include "symd/doctor/chains.h"
+#include "symd/profile/waits.h"
 #include "symd/resolve/allocator_frames.h"
 #include "symd/resolve/tables.h"
 #include "symd/view/view.h"
@@ -199,8 +200,8 @@ static void judge_length(const struct examiner *examiner, const char *name,
             "the run is too short to mean anything: %" PRIu64
             " samples in %.1f ms, where it takes 100 to know a share within 10 points",
             recording->samples, span);
-    /* Several short recordings may add up to enough. */
-    if (examiner->samples < FEWEST_SAMPLES)
+    /* Several short recordings may add up to enough. Waits are measured, not sampled. */
+    if (examiner->samples < FEWEST_SAMPLES && !profile_selected_waits(&examiner->session->profile))
         finding_sum_up(finding, HARM_MEANINGLESS, "the run is too short to mean anything; %s",
                        is_only_start ? "if the optimizer removed the work, use its result"
                                      : "record a second or more of work");

@@ -1,6 +1,7 @@
 #include "symd/resolve/dumps.h"
 
 #include "symd/base/file.h"
+#include "symd/source/origin.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -213,7 +214,8 @@ static void warn_of_short_stacks(const struct replay *replay)
         uint32_t count = id_map_find(&replay->stopped, module);
         const struct image *image = image_of_module(&resolver->images, module);
         share = count == NO_ID ? 0 : notable_share(replay, count);
-        if (share > 0)
+        /* A process begins in the loader, whose entry point has no table to say so. */
+        if (share > 0 && !origin_is_loader(image->path))
             resolver_warn(resolver, "%s: %.1f%% of stacks end early in %s, %s", name, share,
                           path_base_name(image->path), why_stacks_end_in(image));
     }

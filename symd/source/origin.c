@@ -219,3 +219,10 @@ void origin_short_path(struct text *text, const char *path, const char *workspac
         put_resolved(text, origin.rest);
     }
 }
+
+bool origin_is_loader(const char *path)
+{
+    const char *module = path_base_name(path);
+    return starts_with(module, "ld-linux") || starts_with(module, "ld-2.") ||
+           starts_with(module, "ld64.so");
+}

@@ -39,4 +39,7 @@ bool origin_is_standard(const char *module, const char *file, const char *functi
 /* Whether a library or a header was installed with the system. */
 bool origin_is_system(const char *module, const char *file);
 
+/* Whether a module is the dynamic loader. */
+bool origin_is_loader(const char *path);
+
 #endif

@@ -266,6 +266,15 @@ def test_a_program_that_sleeps_and_computes_is_reported_so(symd, tmp_path):
     assert time_in(r";compute\b(?!.*\]$)") == pytest.approx(100, rel=.05)
 
 
+def test_a_program_that_only_sleeps_has_no_problem(installed, tmp_path):
+    """Its few samples are in the loader, and its one wait is known exactly."""
+    Perf(tmp_path)
+    result = installed.run("record", "--wall", "-F", "10000", corpus.build("naps"), "50", "0",
+                           cwd=tmp_path)
+    assert "blocked" in result.stdout
+    assert "too short" not in result.stdout and "end early" not in result.stderr
+
+
 def test_the_planted_problems_of_the_service_are_found(installed, tmp_path):
     def show(*arguments):
         return installed.run(*arguments, cwd=tmp_path).stdout
@@ -274,6 +283,8 @@ def test_the_planted_problems_of_the_service_are_found(installed, tmp_path):
     for problem, call in ("blocking in async", "sleep"), ("contention", "lock"):
         line = tokio_service.line_of("planted: " + problem)
         assert re.search(rf"%  blocking its worker +src/main.rs:{line} +\S+::{call}\n", printed)
+        assert re.search(rf"% +{line} .*planted: {problem}",
+                         show("annotate", "--waiting", "audit" if call == "sleep" else "record"))
     waits = report(installed, "--waiting", tmp_path / "perf.data")
     [blocking] = [row["total"] for row in waits["waits"] if row["function"] == "service::audit"]
     calls = sum((n * 8 + task + n % 2) % 500 == 0 for task in range(8) for n in range(1000))
