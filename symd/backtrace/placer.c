@@ -146,9 +146,22 @@ static void accept(struct placer *placer, struct piece *piece, const struct slid
                          {(uint32_t)(piece->trace - window->traces.items), *match, is_inferred});
 }
 
-static const char *explain(const struct placer *placer, const struct slide_query *query,
-                           const struct slide_finding *finding, size_t frame_count)
+/* The distinct frames to place; if some are plainly the program's, only those. */
+static size_t count_telling_frames(const struct stack *stack)
 {
+    size_t all = 0, in_program = 0;
+    for (size_t i = 0; i < stack->count; i++) {
+        bool tells = !stack->frames[i].is_elsewhere && !frame_is_repeat(stack, i);
+        all += tells;
+        in_program += tells && is_where_programs_lie(stack->frames[i].address);
+    }
+    return in_program ? in_program : all;
+}
+
+static const char *explain(const struct placer *placer, const struct slide_query *query,
+                           const struct slide_finding *finding)
+{
+    size_t frame_count = count_telling_frames(&query->stack);
     struct window *window = placer->window;
     const struct builds *builds = placer->options->builds;
     const char *subject = query->module ? window_format(window, "%.200s: ", query->module) : "";
@@ -240,7 +253,7 @@ static bool search_group(struct placer *placer, struct piece *piece, const struc
         (wanting > piece->largest_failure || finding.verdict == VERDICT_AMBIGUOUS)) {
         piece->largest_failure = wanting;
         piece->verdict = finding.verdict;
-        piece->problem = explain(placer, &query, &finding, wanting);
+        piece->problem = explain(placer, &query, &finding);
     }
     return true;
 }

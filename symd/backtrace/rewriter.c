@@ -13,9 +13,9 @@ enum {
     QUIET_LINES = 100,
     QUIET_LINES_AFTER_HEADING = 8,
 
-    /* A window this large ends where it best can, and one of twice the size at once. */
-    LARGE_WINDOW = 1 << 20,
-    MANY_FRAMES = 1 << 15,
+    /* A window of two such parts ends between traces, of three where it best can, of four at once. */
+    WINDOW_PART_SIZE = 1 << 19,
+    WINDOW_PART_FRAMES = 1 << 14,
     FRAMES_TO_STAND_ALONE = 12,
 };
 
@@ -78,7 +78,7 @@ static bool read_plain_line(void *context, const struct plain_line *borrowed)
         return false;
     window_add_remark(window, rewriter->reader.remark, rewriter->position);
     vector_each(frame, &rewriter->reader.frames)
-        if (window->frames.count < 4 * (size_t)MANY_FRAMES)
+        if (window->frames.count < 8 * (size_t)WINDOW_PART_FRAMES)
             hold_frame(rewriter, &line, frame);
     if (rewriter->reader.frames.count || rewriter->reader.remark == REMARK_HEADING) {
         rewriter->quiet_lines = 0;
@@ -141,12 +141,15 @@ bool rewriter_pause(struct rewriter *rewriter, bool is_patient, struct symd_erro
 static bool is_window_full(const struct rewriter *rewriter)
 {
     const struct window *window = &rewriter->window;
-    uint64_t fullness =
-        max_u64(window->text.length / LARGE_WINDOW, window->frames.count / MANY_FRAMES);
-    if (fullness != 1 || rewriter->quiet_lines || !window->frames.count)
-        return fullness > 0;
+    uint64_t parts =
+        max_u64(window->text.length / WINDOW_PART_SIZE, window->frames.count / WINDOW_PART_FRAMES);
+    if (parts < 2 || parts >= 4 || !window->frames.count)
+        return parts >= 2;
     const struct trace *last = &window->traces.items[vector_last(&window->frames)->trace];
-    return last->form->is_sample || last->frame_count == FRAMES_TO_STAND_ALONE;
+    bool has_ended = rewriter->quiet_lines > 1 || last->form->grouping == GROUPED_BY_LINE ||
+                     window->heading.piece > last->last_position.piece;
+    return has_ended || (parts == 3 && (rewriter->quiet_lines || last->form->is_sample ||
+                                        last->frame_count == FRAMES_TO_STAND_ALONE));
 }
 
 /* With its ending, if it has one. */

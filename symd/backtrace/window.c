@@ -67,30 +67,29 @@ static bool is_near(const struct window *window, const struct trace *trace,
     return false;
 }
 
-/*
- * Threads that print at once take turns, so of two traces that could go on, the one that has waited
- * longer does; unless it had ended before the other began.
- */
-static bool has_its_turn(const struct trace *older, const struct trace *newer)
+static bool had_ended(const struct trace *older, const struct trace *newer)
 {
-    bool had_ended = older->last_frame < newer->first_frame &&
-                     (newer->frame_count > 1 || older->form->starts_exact);
-    return !had_ended && older->last_frame < newer->last_frame;
+    return older->last_frame < newer->first_frame &&
+           (newer->frame_count > 1 || older->form->starts_exact);
 }
 
+/* Threads that print at once take turns, so of two that could go on, the one that waited does. */
 static struct trace *trace_to_continue(struct window *window, const struct log_frame *frame,
                                        uint64_t speaker, struct line_position position)
 {
     struct trace *best = NULL;
-    int best_score = -1;
+    int best_score = 0;
     size_t count = window->traces.count;
     size_t most = frame->form->grouping == GROUPED_BY_LINE ? 1 : MOST_OPEN_TRACES;
     for (size_t i = count; i-- > count - min_u64(count, most);) {
         struct trace *trace = &window->traces.items[i];
-        if (!may_continue(window, trace, frame, position))
+        bool speaks = trace->speaker == speaker;
+        if (!may_continue(window, trace, frame, position) ||
+            (best && had_ended(trace, best) && (!speaks || best->speaker == speaker)))
             continue;
-        int score = 2 * (trace->speaker == speaker) + is_near(window, trace, frame);
-        if (score > best_score || (best && score == best_score && has_its_turn(trace, best))) {
+        int score = 2 * speaks + is_near(window, trace, frame);
+        if (!best || score > best_score ||
+            (score == best_score && trace->last_frame < best->last_frame)) {
             best = trace;
             best_score = score;
         }

@@ -18,8 +18,7 @@ bool frame_is_repeat(const struct stack *stack, size_t index)
     return false;
 }
 
-/* Where Linux puts a program and nothing else, on x86-64 and on AArch64. */
-static bool has_no_neighbours(uint64_t address)
+bool is_where_programs_lie(uint64_t address)
 {
     return address >> 32 == 0 || (address >= 0x555555554000 && address < 0x660000000000) ||
            address >> 40 == 0xaa;
@@ -29,7 +28,7 @@ unsigned count_frames_inside(const struct stack *stack, const struct build *buil
 {
     const uint64_t near = 1 << 28;
     uint64_t base = build->start + slide;
-    bool is_alone = build->file && !stack->may_have_gaps && has_no_neighbours(base);
+    bool is_alone = build->file && !stack->may_have_gaps && is_where_programs_lie(base);
     unsigned count = 0;
     for (const struct stack_frame *frame = stack->frames; frame < stack->frames + stack->count;
          frame++) {

@@ -49,6 +49,9 @@ static inline bool frame_is_in_build(const struct stack_frame *frame, const stru
 /* Whether an earlier frame has the same address, so that this one proves nothing new. */
 bool frame_is_repeat(const struct stack *stack, size_t index);
 
+/* Where Linux puts a program and nothing else, on x86-64 and on AArch64. */
+bool is_where_programs_lie(uint64_t address);
+
 /* How many frames lie in an open build; 0 if one that must, does not. It reads no code. */
 unsigned count_frames_inside(const struct stack *stack, const struct build *build, uint64_t slide);
 

@@ -148,6 +148,7 @@ def test_a_trace_is_left_alone_unless_it_is_sure_and_the_advice_settles_it(symd,
 
     short = traces.as_rust(stack[:2])
     assert "too few frames fit to be sure; give --base" in complaint("-e", program, text=short)
+    assert "too few" in complaint("-e", program, text=traces.as_rust(stack[-4:]))
     maps = tmp_path / "maps"
     maps.write_text(traces.maps_of(program, int(base, 16), "/gone/program"))
     for flags in ["--base", base], ["--maps", maps]:

@@ -72,6 +72,22 @@ def test_interleaved_traces(rewrite, prefixes):
         sorted((rewrite(first) + rewrite(second)).splitlines())
 
 
+def test_a_trace_that_has_ended_takes_no_frame_of_the_next(rewrite):
+    [stack] = traces.stacks_in(printed("maze", "bare", 3))
+    stacks = [stack[:2], stack[-3:]]
+    answers = rewrite("".join(map(traces.as_rust, stacks)), "--json").splitlines()
+    assert [[int(frame["address"], 16) for frame in json.loads(answer)["stack"]]
+            for answer in answers] == stacks
+
+
+def test_no_trace_of_a_long_log_is_cut_in_two(rewrite):
+    log = traces.as_rust(traces.stacks_in(printed("maze", "bare", 7))[0]) + "    at main.c:1\n"
+    padded = each_line("x" * 500)(log)
+    answers = rewrite(padded * 200, "--json").splitlines()
+    assert len(padded) * 200 > 2 << 20
+    assert [len(json.loads(answer)["stack"]) for answer in answers] == [log.count(" - ")] * 200
+
+
 def test_a_live_pipe(symd, rewrite):
     log = printed("maze", "bare", 3)
     with symd.start("symbolize", "-e", corpus.build("maze")) as child:

@@ -63,7 +63,7 @@ def as_log(cases):
 
 
 def without_hash(name):
-    return re.sub(r"17h[0-9a-f]{16}E.*|\.llvm\.\d+$", "", name or "??")
+    return re.sub(r"17h[0-9a-f]{16}E.*|\.(llvm|isra|part)\.\d+$", "", name or "??")
 
 
 def judge(cases, json_lines, programs):
