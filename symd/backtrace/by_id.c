@@ -48,6 +48,8 @@ static struct build *build_of(struct placer *placer, const struct log_frame *fra
         builds_find_path(builds, window_string(placer->window, frame->module));
     struct build *build = builds_find_id(builds, &id, BUILD_MENTIONED, error);
     placer->window->failed |= !build && !vector_push(&placer->missing, id);
+    if (build && frame->module.size && placer->options->trusts_paths)
+        build_suggest_name(build, window_string(placer->window, frame->module));
     return build;
 }
 

@@ -13,7 +13,8 @@ enum {
     QUIET_LINES = 100,
     QUIET_LINES_AFTER_HEADING = 8,
 
-    /* A window of two such parts ends between traces, of three where it best can, of four at once. */
+    /* A window of two such parts ends between traces, of three where it best can, of four at once.
+     */
     WINDOW_PART_SIZE = 1 << 19,
     WINDOW_PART_FRAMES = 1 << 14,
     FRAMES_TO_STAND_ALONE = 12,

@@ -248,6 +248,17 @@ bool build_address_of_offset(struct build *build, uint64_t offset, uint64_t *add
     return false;
 }
 
+void build_suggest_name(struct build *build, const char *name)
+{
+    bool is_nameless =
+        !build->has_path && strcmp(build->name, build_id_format(&build->id).hex) == 0;
+    char *copy = is_nameless ? strdup(name) : NULL;
+    if (copy) {
+        free(build->name);
+        build->name = copy;
+    }
+}
+
 bool build_is_called(const struct build *build, const char *path)
 {
     return is_same_program_name(build->name, path);

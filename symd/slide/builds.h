@@ -87,6 +87,9 @@ const struct symd_result *build_lookup(struct build *build, uint64_t address, un
 /* Between an offset in the executable file and its address. False if that is not known. */
 bool build_address_of_offset(struct build *build, uint64_t offset, uint64_t *address);
 
+/* For messages, if it has none but its build-id. */
+void build_suggest_name(struct build *build, const char *name);
+
 /* Whether it is called as this path's file is, endings such as .debug and .so.6 aside. */
 bool build_is_called(const struct build *build, const char *path);
 

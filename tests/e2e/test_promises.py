@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from support import BUILD, CORPUS, ROOT, corpus, releases
+from support import BUILD, CORPUS, ROOT, corpus, releases, traces
 from support import perf_data as data
 from support.perf_data import Recording, named_code, parse_folded
 from support.process import Symd, run
@@ -43,6 +43,14 @@ def test_a_cache_opens(symd, writer, tmp_path):
     assert chain() == expected
     symd("cache", "add", corpus.build("gcc-dwarf5"))
     assert build_id in symd("cache", "list")
+
+
+@each_release
+def test_its_cache_reads_a_panic(symd, writer):
+    writer("cache", "add", corpus.build("orders"), env={"SYMD_CACHE": symd.cache})
+    answer = symd.run("symbolize", stdin=traces.printed("orders", 0)).stdout
+    line = corpus.mark("traces/orders.rs", "price")
+    assert re.search(rf"orders::price\n.*orders.rs:{line}:", answer)
 
 
 def recording_of_every_part(program, folder):

@@ -56,7 +56,8 @@ def test_names_without_lines_are_completed(symd, tmp_path):
         ours = symd.run("symbolize", "-e", path, stdin=log).stdout
         assert rust_frames(ours) == rust_frames(whole)
     lineless = re.sub(r".* at .*/library/.*\n", "", whole)
-    assert symd("symbolize", "-e", program, stdin=whole) == whole
+    result = symd.run("symbolize", "-e", program, stdin=whole)
+    assert result.stdout == whole and "was not used" in result.stderr
     assert len(rust_frames(symd.run("symbolize", "-e", program, stdin=lineless).stdout)) == \
         len(rust_frames(whole))
 

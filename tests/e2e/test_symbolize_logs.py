@@ -38,6 +38,8 @@ def test_the_answer_is_wrapped_as_the_trace_was(rewrite, mode):
     assert from_docker(rewrite(docker(log))) == clean
     coloured = rewrite(re.sub(r"0x[0-9a-f]{12}", "\033[2m\\g<0>\033[0m", log))
     assert re.sub("\033\\[\\dm", "", coloured) == clean
+    pasted = rewrite(log.replace("  ", "\u00a0 ").replace(" - ", " \u2013 "))
+    assert pasted.replace("\u00a0", " ").replace("\u2013", "-") == clean
     assert rewrite(log.rstrip("\n")) == clean.rstrip("\n")
 
 
@@ -111,6 +113,7 @@ def test_every_form_knows_its_return_addresses(rewrite):
         assert trace["form"] == name.split(",")[0]
         assert [(call["function"], call["line"]) for frame in trace["stack"]
                 for call in frame["frames"]] == expected, name
+        assert json.loads(rewrite(each_line("", " \r")(text), "--json")) == trace, name
         answer = rewrite(text)
         if name == "folded":
             assert answer == f"app;{';'.join(name for name, _ in expected[::-1])} 12\n"

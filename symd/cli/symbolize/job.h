@@ -9,8 +9,7 @@
 
 struct symbolize_job {
     struct search_options search;
-    struct builds
-        builds; /* those of -e have the origin BUILD_CHOSEN; set `is_used` on taking one */
+    struct builds builds; /* those of -e are BUILD_CHOSEN; set `is_used` on taking one */
     struct maps maps;
     struct backtrace_options options; /* also --json and --names */
     VECTOR(const char *) programs;    /* as they were given to -e */
@@ -19,6 +18,7 @@ struct symbolize_job {
     const char *output_path; /* NULL for stdout */
     struct sink sink;        /* the command flushes it */
     bool has_used_part;      /* of a truncated input, which has been said */
+    bool has_warned;
 };
 
 /* Text is streamed. `descriptor` is what the member reads if that may pause, or else -1. */

@@ -18,9 +18,8 @@ static const char help[] =
     "It reads those of Rust (RUST_BACKTRACE=full), the sanitizers, glibc, gdb, systemd-coredump,\n"
     "the kernel, bpftrace, Seastar and ESP-IDF, folded stacks and LLVM's markup. Where a trace\n"
     "does not say which build ran or where that was loaded, symd works it out, or says why not.\n"
-    "Given a core file, it prints the signal and the stack of every thread. Given a pprof file, "
-    "it\n"
-    "writes a copy with functions and lines, found by build-id.\n"
+    "Given a core file, it prints the signal and the stack of every thread. Given a pprof file,\n"
+    "it writes a copy with functions and lines, found by build-id.\n"
     "INPUT may be compressed. The default is standard input, which may be a live pipe.\n"
     "\n"
     "  -e, --exe PROGRAM   The program or its debug file, by path or build-id; may be repeated\n"
@@ -55,15 +54,21 @@ static bool choose_programs(struct symbolize_job *job, struct symd_error *error)
     return true;
 }
 
+static void show_notice(void *context, enum symd_notice kind, const char *message)
+{
+    struct symbolize_job *job = context;
+    job->has_warned = true;
+    console_notifier.receive(NULL, kind, message);
+}
+
 static void mention_unused_programs(const struct symbolize_job *job)
 {
-    bool has_used_any = false;
+    bool is_explained = job->has_warned;
     vector_each(build, &job->builds.all)
-        has_used_any |= (*build)->is_used;
-    /* If none was, each trace has said why. */
+        is_explained &= !(*build)->is_used;
     vector_each(build, &job->builds.all)
-        if (has_used_any && (*build)->origin == BUILD_CHOSEN && !(*build)->is_used)
-            console_message("%s: was not used, as no frame was found to be in it",
+        if (!is_explained && (*build)->origin == BUILD_CHOSEN && !(*build)->is_used)
+            console_message("%s: was not used, as no frame that lacks its lines was found in it",
                             build_label(*build).text);
 }
 
@@ -150,7 +155,7 @@ int command_symbolize(int argc, char **argv)
     };
     CLEANUP(job_free)
     struct symbolize_job job = {
-        .options = {.builds = &job.builds, .trusts_paths = true, .notifier = console_notifier}};
+        .options = {.builds = &job.builds, .trusts_paths = true, .notifier = {show_notice, &job}}};
     for (int option;
          (option = console_next_option("symbolize", argc, argv, ":he:o:", options)) != -1;) {
         if (option == 'h')

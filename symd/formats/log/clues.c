@@ -60,7 +60,10 @@ static size_t next_stop(struct bytes text, size_t at)
 static bool is_bare_frame(struct bytes line)
 {
     const size_t shortest = 6, shortest_folded = 12;
-    size_t end = line.size - (line.size && line.data[line.size - 1] == '\r'), at = end;
+    size_t end = line.size;
+    while (end && line.data[end - 1] <= ' ')
+        end--;
+    size_t at = end;
     while (at && hex_digit_value((char)line.data[at - 1]) >= 0)
         at--;
     if (at == end || (at && line.data[at - 1] != ' ' && line.data[at - 1] != '\t'))

@@ -69,7 +69,17 @@ static const char *scan_break(struct cursor *text)
 
 static bool may_start_escape(uint8_t byte)
 {
-    return byte == '\n' || byte == '\r' || byte == '#' || byte == '\\' || byte == '\033';
+    return byte == '\n' || byte == '\r' || byte == '#' || byte == '\\' || byte == '\033' ||
+           byte == 0xc2 || byte == 0xe2;
+}
+
+/* Chats and mail programs put a no-break space for a space, and an en dash for a hyphen. */
+static uint8_t scan_plain_byte(struct cursor *text)
+{
+    return scan_literal(text, "#011")     ? '\t'
+           : scan_literal(text, "\u00a0") ? ' '
+           : scan_literal(text, "\u2013") ? '-'
+                                          : cursor_u8(text);
 }
 
 static bool visit_lines(struct unwrapper *unwrapper, const struct plain_line *whole)
@@ -86,7 +96,7 @@ static bool visit_lines(struct unwrapper *unwrapper, const struct plain_line *wh
             const uint8_t *at = rest.at;
             if (!may_start_escape(*at) || (!(ending = scan_break(&rest)) && !scan_color(&rest) &&
                                            !scan_literal(&rest, "#015"))) {
-                uint8_t byte = *at == '#' && scan_literal(&rest, "#011") ? '\t' : cursor_u8(&rest);
+                uint8_t byte = may_start_escape(*at) ? scan_plain_byte(&rest) : cursor_u8(&rest);
                 put(buffer, byte, span_of(whole, at, rest.at));
             }
         }
@@ -117,7 +127,7 @@ static uint8_t scan_escape(struct cursor *text)
     scan_number(&digits, 16, &value);
     if (is_braced)
         scan_char(text, '}');
-    return value < 0x80 ? (uint8_t)value : '?';
+    return value < 0x80 ? (uint8_t)value : value == 0xa0 ? ' ' : '?';
 }
 
 /* Takes the next string that stands where a value may, and returns it without its quotes. */
