@@ -13,6 +13,7 @@ elf = declare_dependency(
     'symd-elf',
     'deflate_blocks.c',
     'file.c',
+    'got.c',
     'inflate.c',
     'layout.c',
     'links.c',

@@ -8,7 +8,7 @@ void service_init(struct service *service, struct symd_symbolizer *symbolizer)
     *service = (struct service){
         .symbolizer = symbolizer,
         .modules = {symbolizer, &service->indexer, .max_memory = UINT64_MAX},
-        .indexer = {symbolizer, &service->janitor},
+        .indexer = {symbolizer, .janitor = &service->janitor},
         .janitor = {symbolizer, .max_size = UINT64_MAX},
         .stop_event = -1,
     };

@@ -1,6 +1,5 @@
 #include "symd/slide/code.h"
 
-#include "symd/base/intervals.h"
 #include "symd/elf/segments.h"
 
 #include <dwarf.h>
@@ -63,7 +62,7 @@ bool code_init(struct code *code, const struct elf_file *file)
 
 void code_free(struct code *code)
 {
-    vector_free(&code->got);
+    got_free(&code->got);
 }
 
 /* The size of `call *operand` from its two bytes after the opcode; 0 for other instructions. */
@@ -177,36 +176,13 @@ static bool is_inside(struct function function, uint64_t address)
     return address >= function.start && address < function.end;
 }
 
-static void list_got(struct code *code, const GElf_Shdr *got)
-{
-    const struct elf_file *file = code->file;
-    struct cursor entries =
-        elf_file_cursor(file, elf_file_stored_bytes(file, elf_file_section(file, ".rela.dyn")));
-    bool is_whole = true;
-    while (is_whole && cursor_left(&entries) >= sizeof(Elf64_Rela)) {
-        uint64_t slot = cursor_u64(&entries), kind = cursor_u64(&entries);
-        uint64_t addend = cursor_u64(&entries);
-        is_whole = slot - got->sh_addr >= got->sh_size ||
-                   vector_push(&code->got, {slot, kind == R_X86_64_RELATIVE ? addend : 0});
-    }
-    code->has_listed_got = is_whole && keyed_sort(&code->got);
-    if (!code->has_listed_got)
-        vector_free(&code->got);
-}
-
-/* Rust calls most functions through the GOT, which unlike other pointers never changes. */
 static uint64_t pointer_in_got(struct code *code, uint64_t slot)
 {
-    const struct elf_section *got = elf_file_section(code->file, ".got");
-    if (!got || slot - got->header.sh_addr >= got->header.sh_size)
-        return 0;
-    if (!code->has_listed_got)
-        list_got(code, &got->header);
-    size_t passed = count_up_to(code->got.items, code->got.count, sizeof(struct keyed), slot);
-    if (passed && code->got.items[passed - 1].key == slot)
-        return code->got.items[passed - 1].value;
+    uint64_t target = got_target(&code->got, code->file, slot);
+    if (target != GOT_AS_STORED)
+        return target;
     struct cursor stored = loaded_bytes(code, slot, sizeof(uint64_t));
-    return code->has_listed_got ? cursor_u64(&stored) : 0;
+    return cursor_u64(&stored);
 }
 
 /* Every byte is tried as the start of a jump, so it may see one too many but misses none. */

@@ -6,8 +6,7 @@
 #ifndef SLIDE_CODE_H
 #define SLIDE_CODE_H
 
-#include "symd/base/sort.h"
-#include "symd/elf/file.h"
+#include "symd/elf/got.h"
 
 struct code {
     const struct elf_file *file; /* NULL if there is no code to ask */
@@ -16,8 +15,7 @@ struct code {
 
     struct bytes function_table; /* that of .eh_frame_hdr */
     uint64_t function_table_base;
-    keyed_list got; /* each slot that is relocated, with its target in this build or 0 */
-    bool has_listed_got;
+    struct got got;
 };
 
 /* False, leaving it empty, for a debug file or another machine. */

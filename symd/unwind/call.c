@@ -1,38 +1,13 @@
 #include "symd/unwind/call.h"
 
-#include "symd/base/intervals.h"
 #include "symd/unwind/frame_pointer.h"
 
-static void list_got_relocations(struct unwind_table *table, const GElf_Shdr *got)
-{
-    const struct elf_file *file = table->file;
-    struct cursor entries =
-        elf_file_cursor(file, elf_file_stored_bytes(file, elf_file_section(file, ".rela.dyn")));
-    while (cursor_left(&entries) >= sizeof(Elf64_Rela)) {
-        uint64_t slot = cursor_u64(&entries);
-        bool is_local = cursor_u64(&entries) == R_X86_64_RELATIVE;
-        uint64_t target = cursor_u64(&entries);
-        if (slot - got->sh_addr < got->sh_size)
-            table->failed |= !vector_push(&table->got, {slot, is_local ? target : 0});
-    }
-    table->failed |= !keyed_sort(&table->got);
-    table->has_listed_got = true;
-}
-
-/* Rust calls most functions through the GOT, which unlike other pointers never changes. */
 static uint64_t target_in_got(struct unwind_table *table, uint64_t slot)
 {
-    const struct elf_section *got = NULL;
-    vector_each(section, &table->file->sections)
-        got = strcmp(section->name, ".got") == 0 ? section : got;
-    if (!got || slot - got->header.sh_addr >= got->header.sh_size)
-        return 0;
-    if (!table->has_listed_got)
-        list_got_relocations(table, &got->header);
-    const struct keyed *slots = table->got.items;
-    size_t passed = count_up_to(slots, table->got.count, sizeof *slots, slot);
-    if (passed && slots[passed - 1].key == slot)
-        return slots[passed - 1].value;
+    uint64_t target = got_target(&table->got, table->file, slot);
+    table->failed |= table->got.failed;
+    if (target != GOT_AS_STORED)
+        return target;
     struct cursor stored = unwind_table_consult(table, slot, sizeof(uint64_t));
     return cursor_u64(&stored);
 }

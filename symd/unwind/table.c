@@ -105,7 +105,7 @@ void unwind_table_close(struct unwind_table *table)
     vector_free(&table->saved);
     vector_free(&table->operations);
     id_map_free(&table->stub_depths);
-    vector_free(&table->got);
+    got_free(&table->got);
     vector_free(&table->calls);
     vector_free(&table->consulted);
     free(table);

@@ -19,6 +19,7 @@
 
 #include "symd/base/hash.h"
 #include "symd/base/sort.h"
+#include "symd/elf/got.h"
 #include "symd/unwind/functions.h"
 
 #include <elfutils/libdw.h>
@@ -84,8 +85,7 @@ struct unwind_table {
     VECTOR(struct saved_register) saved;
     VECTOR(Dwarf_Op) operations;
     struct id_map stub_depths; /* by address; see stubs.h */
-    keyed_list got; /* the slots that are relocated, each with its target in this module or 0 */
-    bool has_listed_got;
+    struct got got;
     keyed_list calls; /* the starts of functions, each with a return address of a call to it */
     bool has_listed_calls;
     range_list consulted; /* the code and data that have been read; unsorted, and may overlap */

@@ -18,6 +18,7 @@ struct symbolize_job {
     const char *output_path; /* NULL for stdout */
     struct sink sink;        /* the command flushes it */
     bool has_used_part;      /* of a truncated input, which has been said */
+    bool has_read_text;
     bool has_warned;
 };
 

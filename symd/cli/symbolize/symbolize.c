@@ -63,7 +63,7 @@ static void show_notice(void *context, enum symd_notice kind, const char *messag
 
 static void mention_unused_programs(const struct symbolize_job *job)
 {
-    bool is_explained = job->has_warned;
+    bool is_explained = job->has_warned || !job->has_read_text;
     vector_each(build, &job->builds.all)
         is_explained &= !(*build)->is_used;
     vector_each(build, &job->builds.all)

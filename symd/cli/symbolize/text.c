@@ -64,6 +64,7 @@ bool symbolize_text(struct symbolize_job *job, struct symd_member *input, int de
     AUTO_FREE uint8_t *buffer = allocate_zeroed(READ_SIZE, 1);
     if (!rewriter || !buffer)
         return fail_memory(error);
+    job->has_read_text = true;
     struct hold hold = {0};
     ptrdiff_t count;
     while ((count = symd_member_read(input, buffer, READ_SIZE, error)) > 0) {
