@@ -3,6 +3,7 @@
 #include "symd/base/file.h"
 #include "symd/core/cleanup.h"
 #include "symd/core/symbolizer.h"
+#include "symd/resolve/named_programs.h"
 #include "symd/resolve/naming.h"
 #include "symd/resolve/opening.h"
 
@@ -33,18 +34,27 @@ static void name_from_vmlinux(struct naming *naming, const char *release)
         name_from_file(naming, file, (struct placement){.bias = address});
 }
 
+/* 0 if the file has no such section. */
+static uint64_t end_of_section(struct symd_module *file, const char *name)
+{
+    uint64_t start, size;
+    return symd_module_find_section(file, name, &start, &size, NULL) ? start + size : 0;
+}
+
 /* Without a build-id, the size of its code is all that tells one vmlinux from another. */
 static void name_from_named_vmlinux(struct naming *naming, struct named_input *input)
 {
     const struct image *image = naming->image;
     AUTO_MODULE struct symd_module *file = open_named(naming->resolver, input);
     const char *symbol = profile_string(naming->resolver->profile, image->identity.symbol);
-    uint64_t start, text_end = 0, data_end = 0, size = 0;
+    uint64_t start, size = 0;
     struct symd_error error;
     if (!file || !symd_module_find_symbol(file, symbol, &start, &size, &error))
         return;
-    symd_module_find_symbol(file, "_etext", &text_end, &size, &error);
-    symd_module_find_symbol(file, "_edata", &data_end, &size, &error);
+    /* perf maps it up to one of these. A label just past its section may not be listed. */
+    uint64_t text_end = end_of_section(file, ".text"), data_end = end_of_section(file, ".data");
+    symd_module_find_symbol(file, "_etext", &text_end, &(uint64_t){0}, &error);
+    symd_module_find_symbol(file, "_edata", &data_end, &(uint64_t){0}, &error);
     bool is_trusted = naming->resolver->options.trust_paths;
     if (start + image->extent != text_end && start + image->extent != data_end && !is_trusted) {
         named_input_object(input,
@@ -80,12 +90,9 @@ static void name_kernel(struct kallsyms *kallsyms, struct naming *naming)
 }
 
 /* The loader puts a module's code sections first, in the order of the file. */
-static void name_from_object(struct naming *naming)
+static void name_from_object(struct naming *naming, struct symd_module *file)
 {
     static const char *const rivals[] = {".plt", ".noinstr.text", ".text.unlikely", ".text.hot"};
-    const char *path = naming->image->path;
-    AUTO_MODULE struct symd_module *file = open_build(
-        naming->resolver, naming->image, (const char *[]){*path == '/' ? path : NULL, NULL});
     uint64_t text, text_size, other, other_size;
     struct symd_error error;
     if (!file || !symd_module_find_section(file, ".text", &text, &text_size, &error) || !text_size)
@@ -117,18 +124,37 @@ static bool is_loaded_alike(const struct symbol_list *list, const char *name, ui
     return lowest - base < page_size;
 }
 
+static void name_from_named_object(struct naming *naming, struct named_input *input,
+                                   const char *name)
+{
+    char own[64];
+    module_name(input->name, own, sizeof own);
+    AUTO_MODULE struct symd_module *file =
+        strcmp(own, name) == 0 ? open_named(naming->resolver, input) : NULL;
+    if (!file)
+        return;
+    name_from_object(naming, file);
+    if (input->is_used && !naming->resolver->options.trust_paths)
+        resolver_warn(naming->resolver, BY_NAME_ALONE, input->input, name);
+}
+
 static void name_kernel_module(struct kallsyms *kallsyms, struct naming *naming)
 {
     struct resolver *resolver = naming->resolver;
     struct image *image = naming->image;
     uint64_t base = image->identity.base;
     size_t wanted = naming->unnamed.count;
-    if (image->identity.build_id.size && !image->is_ambiguous)
-        name_from_object(naming);
-    if (!naming->unnamed.count)
-        return;
+    bool has_id = image->identity.build_id.size && !image->is_ambiguous;
+    const char *const paths[] = {*image->path == '/' ? image->path : NULL, NULL};
+    AUTO_MODULE struct symd_module *file = has_id ? open_build(resolver, image, paths) : NULL;
+    name_from_object(naming, file);
     char name[64];
     module_name(image->path, name, sizeof name);
+    vector_each(input, &resolver->named)
+        if (!has_id && input->name && strstr(input->name, ".ko") && naming->unnamed.count == wanted)
+            name_from_named_object(naming, input, name);
+    if (!naming->unnamed.count)
+        return;
     enum cause cause = kallsyms_load(kallsyms, resolver, image_recording(&resolver->images, image));
     /* perf stores a kernel's list only once, and modules lie elsewhere after each boot. */
     if (kallsyms->may_be_stale && !is_loaded_alike(&kallsyms->list, name, base))

@@ -143,10 +143,7 @@ bool confirm_named_program(struct resolver *resolver, const struct image *image)
                       "addresses tried follow calls in it",
                       input->input, name_of(image), fit.calls);
     else
-        resolver_warn(resolver,
-                      "%s: taken to be the %s that ran by its name alone, as no build-id tells; if "
-                      "it is another build, its names are wrong",
-                      input->input, name_of(image));
+        resolver_warn(resolver, BY_NAME_ALONE, input->input, name_of(image));
     return true;
 }
 

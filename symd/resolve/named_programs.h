@@ -7,6 +7,11 @@
 
 #include "symd/resolve/resolver.h"
 
+/* The format of a warning, which takes the input and the module's name. */
+#define BY_NAME_ALONE                                                                            \
+    "%s: taken to be the %s that ran by its name alone, as no build-id tells; if it is another " \
+    "build, its names are wrong"
+
 /* For the caller to close, or NULL. Sets the image's `named`. */
 struct symd_module *open_named_program(struct resolver *resolver, struct image *image);
 

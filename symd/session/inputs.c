@@ -130,15 +130,18 @@ static void import_neighbours(struct intake *intake, const char *path)
     import_if_present(intake, path, folder_length, "perf.symbols.tar.bz2");
 }
 
-/* People also name the folder that perf.data is in, or the first file of a --threads folder. */
+/* People also name the folder that perf.data is in, or the first file of a folder that perf made.
+ */
 static char *path_meant(const char *path)
 {
     AUTO_FREE char *inside = string_format("%s/perf.data", path);
     AUTO_FREE char *sibling = string_format("%s.0", path);
     const char *name = path_base_name(path);
+    AUTO_FREE char *list = string_format("%.*s" KCORE_LIST, (int)(name - path), path);
     if (inside && access(inside, F_OK) == 0)
         return strdup(inside);
-    if (sibling && strcmp(name, "data") == 0 && access(sibling, F_OK) == 0)
+    if (sibling && list && strcmp(name, "data") == 0 &&
+        (access(sibling, F_OK) == 0 || access(list, F_OK) == 0))
         return name == path ? strdup(".") : string_format("%.*s", (int)(name - path), path);
     return strdup(path);
 }

@@ -9,6 +9,7 @@ import pytest
 
 from support import corpus
 from support import perf_data as data
+from support.chain import local_recording
 from support.perf_data import Recording, named_code, parse_folded
 from support.process import run
 from support.recording import build_tasks, code_segment_of
@@ -87,12 +88,6 @@ def test_a_path_that_named_two_files(symd, program):
     sample_in(recording, program, inode=12)
     names, causes = read(symd, recording)
     assert "in_child" in names and len(names) == 2 and causes == ["ambiguous_path"]
-
-
-def local_recording(**machine):
-    recording = Recording(**{"host": os.uname().nodename, "release": os.uname().release, **machine})
-    recording.now = time.monotonic_ns()
-    return recording
 
 
 @pytest.mark.parametrize("machine, inode_change, cause", [

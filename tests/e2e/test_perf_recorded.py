@@ -14,7 +14,7 @@ import pytest
 from support import corpus
 from support.perf_data import parse_folded
 from support.process import run
-from support.recording import Perf, build_tasks, code_segment_of, parse_script
+from support.recording import CURRENT_PERF, Perf, build_tasks, code_segment_of, parse_script
 
 
 @pytest.fixture(scope="module")
@@ -117,11 +117,13 @@ VARIANTS = {
 }
 
 
-@pytest.fixture(scope="module", params=VARIANTS)
+@pytest.fixture(scope="module", params=[*VARIANTS, "current plain", "current compressed threads",
+                                        "current pipe"])
 def variant(request, perf, tally, folder):
-    path = folder / request.param.replace(" ", "-")
-    arguments = ["-g", *VARIANTS[request.param], tally, "0.15"]
-    if request.param == "pipe":
+    path, name = folder / request.param.replace(" ", "-"), request.param.removeprefix("current ")
+    perf = perf if name == request.param else Perf(folder, CURRENT_PERF)
+    arguments = ["-g", *VARIANTS[name], tally, "0.15"]
+    if name == "pipe":
         path.write_bytes(perf.run(*perf.record_command("-o", "-", *arguments), stdin=b"").stdout)
     else:
         perf.record(path, *arguments)
@@ -183,7 +185,7 @@ def test_without_call_chains_and_merged(symd, perf, tally, tmp_path):
 @pytest.mark.parametrize("how", ["rebuilt", "overwritten"])
 def test_a_changed_binary_gives_no_wrong_names(symd, perf, tmp_path, how):
     program = build_tasks(tmp_path / "tasks")
-    perf.record(tmp_path / "perf.data", "-g", "-z", program, "again")
+    perf.record(tmp_path / "perf.data", "-g", "-z", *perf.without_ids, program, "again")
     assert count(stacks(symd, cwd=tmp_path), "after_exec") > 20
     other = build_tasks(tmp_path / "other", "-Dafter_exec=wrong_name")
     if how == "rebuilt":

@@ -14,6 +14,7 @@ fuzz_targets = {
   'inflate': {'needs': elf},
   'dwarf': {'needs': [confined, core], 'wraps': ['elf_file_stored_bytes']},
   'index': {'needs': [confined, importer], 'wraps': ['crc32c', 'file_map', 'file_unmap']},
+  'jitdump': {'needs': [confined, session]},
   'perf_data': {'needs': [confined, output, session]},
   'log': {'needs': [confined, backtrace]},
   'heap_dump': {'source': 'summed.c', 'needs': [confined, output, session]},

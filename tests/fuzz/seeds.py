@@ -10,6 +10,7 @@ from fuzz.profile_seeds import add_to_cache, core_file, heap_dump, pprof
 from support import CORPUS, ROOT, corpus, layouts, traces
 from support import perf_data as data
 from support.arm import STACK, Arm
+from support.jitdump import Jitdump
 from support.process import run
 from support.schedule import Schedule
 from support.service import symbolize
@@ -138,6 +139,24 @@ def log(folder):
     return [bytes([number]) + text.encode() for number, text in enumerate(texts)]
 
 
+def jitdump(folder):
+    for name in "timed", "untimed":
+        recording = data.Recording(is_monotonic=name == "timed")
+        recording.mmap("/jit-1.dump", 0x1000, 0x1000)
+        for address in 0x10004, 0x10024, 0x10044:
+            recording.mmap("//anon", 0x10000, 0x1000)
+            recording.sample(address, 0x10020)
+        recording.save(folder / f"{name}.data")
+    seeds = []
+    for options in {}, {"order": ">"}, {"padding": 0xdeadbeef}:
+        dump = Jitdump(**options)
+        first = dump.load(10**9, 0x10000, 0x20, "first", [(0x40, 1, "a.js"), (0x48, 2, "\xff")])
+        dump.move(10**9 + 3500, first, 0x10000, 0x10020, 0x20)
+        dump.load(10**9 + 5500, 0x10010, 0x40, "second")
+        seeds += [dump.data, dump.data + b"\0"]
+    return seeds
+
+
 def request(folder):
     add_to_cache(folder, "gxx-dwarf5")
     program = corpus.build("gxx-dwarf5")
@@ -162,4 +181,4 @@ def request(folder):
 
 TARGETS = {make.__name__: make for make in (
     rust_v0, rust_legacy, itanium, perf_data, request, log, inflate, dwarf, index,
-    heap_dump, pprof, core_file)}
+    heap_dump, pprof, core_file, jitdump)}

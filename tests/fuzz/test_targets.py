@@ -11,7 +11,7 @@ from support import BUILD
 RUNS = {"rust_v0": (2000, 300), "rust_legacy": (2000, 300), "itanium": (2000, 900),
         "perf_data": (150, 1500), "request": (500, 900), "dwarf": (150, 1000), "index": (150, 300),
         "inflate": (300, 80), "log": (300, 1000), "heap_dump": (60, 1200), "pprof": (150, 1200),
-        "core_file": (150, 600)}
+        "core_file": (150, 600), "jitdump": (200, 500)}
 
 
 @pytest.mark.parametrize("target", TARGETS)

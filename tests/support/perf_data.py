@@ -15,7 +15,7 @@ USUAL = IP | TID | TIME | CALLCHAIN | ID | PERIOD
 KERNEL, USER, GUEST = 1, 2, 4
 IN_KERNEL, IN_USER, DEFERRED = (2**64 - n for n in (128, 512, 640))
 HARDWARE, SOFTWARE, DUMMY = 0, 1, 9
-ATTRIBUTE_FLAGS = {"freq": 10, "sample_id_all": 18}
+FREQUENCY, PRECISE, SAMPLE_ID_ALL, USE_CLOCK_ID = 10, 16, 18, 25
 
 
 def padded(text):
@@ -28,11 +28,12 @@ class Recording:
 
     def __init__(self, events=("cycles",), fields=USUAL, read_format=0, order="<",
                  attribute_size=128, host="elsewhere", release="6.99.0", machine="", branch_type=0,
-                 user_registers=0):
+                 user_registers=0, is_monotonic=False, is_precise=False):
         self.events, self.fields, self.read_format = events, fields, read_format
         self.order, self.attribute_size = order, attribute_size
         self.host, self.release, self.machine = host, release, machine
         self.branch_type, self.user_registers = branch_type, user_registers
+        self.is_monotonic, self.is_precise = is_monotonic, is_precise
         self.records, self.build_ids = [], []
         self.now = 10**9
 
@@ -63,9 +64,9 @@ class Recording:
             (IDENTIFIER, self.words(100))), misc)
 
     def sample(self, *chain, pid=1, tid=None, time=None, event=0, period=10, mode=USER, read=(),
-               tail=b""):
+               tail=b"", exact=None):
         """`chain` is innermost first. The id of event N is 100 + N."""
-        ip = next((entry for entry in chain if entry < DEFERRED), 0)
+        ip = exact or next((entry for entry in chain if entry < DEFERRED), 0)
         if chain[0] < DEFERRED:
             chain = (IN_USER if mode == USER else IN_KERNEL, *chain)
         self.raw(9, self._select(
@@ -73,7 +74,7 @@ class Recording:
             (TID, self.pack("ii", pid, tid or pid)), (TIME, self._tick(time)),
             (ADDR, self.words(0xdead)), (ID, self.words(100 + event)), (STREAM_ID, self.words(7)),
             (CPU, self.pack("II", 3, 0)), (PERIOD, self.words(period)), (READ, self.words(*read)),
-            (CALLCHAIN, self.words(len(chain), *chain))) + tail, mode)
+            (CALLCHAIN, self.words(len(chain), *chain))) + tail, mode | bool(exact) << 14)
 
     def comm(self, name, pid=1, tid=None, is_exec=False, time=None):
         self.note(3, self.pack("ii", pid, tid or pid) + padded(name), is_exec << 13, pid, tid, time)
@@ -82,13 +83,13 @@ class Recording:
         self.note(7, self.pack("iiiiQ", pid, parent, tid or pid, parent, 0), pid=parent)
 
     def mmap(self, path, start, size, offset=0, pid=1, time=None, build_id=None, inode=0,
-             generation=0, misc=USER):
+             generation=0, misc=USER, is_shared=False):
         identity = self.pack("IIQQ", 0, 0, inode, generation)
         if build_id:
             identity = self.pack("B3x20s", len(build_id) // 2, bytes.fromhex(build_id))
         self.note(10, self.pack("ii", pid, pid) + self.words(start, size, offset) + identity +
-                  self.pack("II", 5, 2) + padded(str(path)), misc | bool(build_id) << 14, pid,
-                  time=time)
+                  self.pack("II", 5, 1 if is_shared else 2) + padded(str(path)),
+                  misc | bool(build_id) << 14, pid, time=time)
 
     def kernel_mmap(self, path, start, size, offset=0):
         self.note(1, self.pack("ii", -1, 0) + self.words(start, size, offset) + padded(str(path)),
@@ -114,11 +115,12 @@ class Recording:
 
     def _attribute(self, name):
         kind, config = (SOFTWARE, DUMMY) if name.startswith("dummy") else (HARDWARE, 0)
-        flags = sum(1 << (bit if self.order == "<" else 63 - bit)
-                    for bit in ATTRIBUTE_FLAGS.values())
+        bits = [FREQUENCY, SAMPLE_ID_ALL, *[PRECISE] * self.is_precise,
+                *[USE_CLOCK_ID] * self.is_monotonic]
+        flags = sum(1 << (bit if self.order == "<" else 63 - bit) for bit in bits)
         whole = self.pack("II", kind, self.attribute_size) + self.words(
             config, 4000, self.fields, self.read_format, flags, 0, 0, 0, self.branch_type,
-            self.user_registers)
+            self.user_registers) + self.pack("II", 0, self.is_monotonic)
         return whole[:self.attribute_size].ljust(self.attribute_size, b"\0")
 
     def _features(self):

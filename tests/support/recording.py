@@ -19,19 +19,28 @@ HEADING = re.compile(r"(\S.*?) +(-?\d+) (?:\[\d+\] )? *(\d+\.\d+): +(\d+) +(\S+)
 FRAME = re.compile(r"\t *([0-9a-f]+) (.+?)(?:\+0x([0-9a-f]+))? \((\S*)\)")
 
 
-class Perf:
-    """perf with a home of its own, so that its ~/.debug is nobody else's."""
+CURRENT_PERF = BUILD / "current-perf/perf"
 
-    def __init__(self, home):
+
+class Perf:
+    """perf with a home of its own, so that its ~/.debug is nobody else's. $SYMD_PERF names another
+    than the system's."""
+
+    def __init__(self, home, program=os.environ.get("SYMD_PERF", "perf")):
         self.env = {"PATH": os.environ["PATH"], "HOME": str(home)}
-        if not shutil.which("perf"):
-            pytest.skip("perf is not installed")
+        self.program = shutil.which(program) and os.path.abspath(shutil.which(program))
+        if not self.program:
+            pytest.skip("a current perf is not unpacked" if program == CURRENT_PERF else
+                        "perf is not installed")
+        version = re.search(r"(\d+)\.(\d+)", self.run("--version").stdout)
+        self.release = int(version[1]), int(version[2])
+        self.without_ids = ["--no-buildid-mmap"] * (self.release >= (6, 17))
         trial = self.run(*self.record_command("-o", home / "trial", "true"), status=None)
         if trial.returncode:
             pytest.skip("perf record is not permitted here: " + " ".join(trial.stderr.split()))
 
     def run(self, *arguments, **options):
-        return run("perf", *arguments, env=self.env, **options)
+        return run(self.program, *arguments, env=self.env, **options)
 
     @staticmethod
     def record_command(*arguments):
@@ -50,9 +59,12 @@ class Perf:
         return result.stdout
 
     def script(self, recording):
-        return parse_script(self.run(
-            "script", "-i", recording, "--no-inline", "--no-demangle", "--max-stack", "999", "-F",
-            "comm,tid,time,period,event,ip,sym,symoff,dso", cwd=recording.parent).stdout)
+        """Its samples, with offsets in files, for which a current perf must be asked."""
+        offsets = ",dsoff" * (self.release >= (6, 5))
+        text = self.run("script", "-i", recording, "--no-inline", "--no-demangle", "--max-stack",
+                        "999", "-F", "comm,tid,time,period,event,ip,sym,symoff,dso" + offsets,
+                        cwd=recording.parent).stdout
+        return parse_script(re.sub(r"\t *\w+ (.*)\+0x(\w+)\)\n", r"\t\2 \1)\n", text))
 
 
 def without_problems(report):
@@ -74,6 +86,11 @@ def parse_script(text):
 def build_tasks(program, *flags):
     run("gcc", "-O2", "-g", "-fno-omit-frame-pointer", "-Wl,--build-id", *flags,
         CORPUS / "perf/tasks.c", "-o", program)
+    return program
+
+
+def build_runtime(program):
+    run("gcc", "-O0", "-g", "-Wl,--build-id", CORPUS / "perf/runtime.c", "-o", program)
     return program
 
 

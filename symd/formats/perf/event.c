@@ -6,6 +6,7 @@
 /* Positions in the bit field of perf_event_attr. */
 enum {
     FLAG_INHERIT = 1,
+    FLAG_EXCLUDE_KERNEL = 5,
     FLAG_FREQUENCY = 10,
     FLAG_PRECISE = 15, /* two bits */
     FLAG_SAMPLE_ID_ALL = 18,
@@ -38,6 +39,7 @@ void event_table_add(struct event_table *table, struct cursor attribute, struct 
     event.read_format = cursor_u64(&attribute);
     uint64_t flags = cursor_u64(&attribute);
     event.is_inherited = has_flag(flags, FLAG_INHERIT, attribute.big_endian);
+    event.excludes_kernel = has_flag(flags, FLAG_EXCLUDE_KERNEL, attribute.big_endian);
     event.is_precise = has_flag(flags, FLAG_PRECISE, attribute.big_endian) ||
                        has_flag(flags, FLAG_PRECISE + 1, attribute.big_endian);
     event.has_trailers = has_flag(flags, FLAG_SAMPLE_ID_ALL, attribute.big_endian);

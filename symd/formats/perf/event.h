@@ -20,6 +20,7 @@ struct event {
     uint64_t branch_type;
     uint64_t user_registers; /* a mask */
     bool is_inherited;
+    bool excludes_kernel;
     bool is_precise; /* the processor gives the address, which the chain may have moved on from */
     bool reports_switches;  /* of its threads, in records of their own */
     bool reports_build_ids; /* in the records of mappings */

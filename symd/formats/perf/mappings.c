@@ -319,8 +319,11 @@ static uint32_t locate_in_kernel(struct mappings *mappings, uint64_t address,
     if (address < max_u64(min_u64(kernel->base, 1ULL << 63), 1 << 16))
         return PROFILE_UNKNOWN;
     if (!mappings->kernel_image) {
+        /* A counter for user code may overflow late. perf report has no module for that either. */
+        const struct event_table *events = &mappings->header->events;
+        bool is_stray = events->events.count && events->events.items[0].excludes_kernel;
         if (!kernel->kind)
-            name_image(mappings, kernel, IMAGE_KERNEL, KERNEL_PATH, NULL);
+            name_image(mappings, kernel, IMAGE_KERNEL, is_stray ? "[unknown]" : KERNEL_PATH, NULL);
         mappings->kernel_image =
             note_image(mappings, images_add(mappings->images, *kernel, kernel->base,
                                             mappings->kernel_extent, 0));
