@@ -32,6 +32,12 @@ static enum event_unit unit_of(const struct profile *profile, const struct view 
     return view->weigh_by_period ? selected_event(profile)->unit : UNIT_COUNT;
 }
 
+/* As pprof's producers call the event that counts them. */
+static bool is_called_samples(const struct profile *profile)
+{
+    return strcmp(profile_string(profile, selected_event(profile)->name), "samples") == 0;
+}
+
 const char *view_unit(const struct profile *profile, const struct view *view)
 {
     static const char *const names[] = {
@@ -40,7 +46,8 @@ const char *view_unit(const struct profile *profile, const struct view *view)
         [UNIT_BYTES] = "bytes",
         [UNIT_OBJECTS] = "objects",
     };
-    return view->weigh_by_period ? names[unit_of(profile, view)] : "samples";
+    return view->weigh_by_period && !is_called_samples(profile) ? names[unit_of(profile, view)]
+                                                                : "samples";
 }
 
 /* In the largest of `units` that it reaches, each `step` times the last, with three digits. */
@@ -119,10 +126,12 @@ void describe_selection(struct text *text, const struct profile *profile, const 
     else
         put_samples(text, whole.samples);
     enum wait_mode waits = profile_selected_waits(profile);
-    text_string(text, " of ");
-    text_printable(text, waits == WAITS_ALONE ? "waiting"
-                         : waits              ? "running and waiting"
-                                              : profile_selection_name(profile));
+    if (!is_called_samples(profile)) {
+        text_string(text, " of ");
+        text_printable(text, waits == WAITS_ALONE ? "waiting"
+                             : waits              ? "running and waiting"
+                                                  : profile_selection_name(profile));
+    }
     if (profile->duration < shortest_duration)
         return;
     struct processor_time processor = profile_processor_time(profile);

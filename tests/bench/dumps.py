@@ -31,6 +31,11 @@ def require(condition: bool, fault: str) -> None:
         sys.exit(f"bench: {fault}")
 
 
+def modules_of(program: Path) -> list[str]:
+    listing = Command("ldd", ["ldd", program]).output()
+    return [str(program), *re.findall(r"/\S+/libc\.so\S+", listing)]
+
+
 def heap_dump(setting: Setting, program: Path) -> None:
     options = f"prof:true,prof_final:true,prof_accum:true,prof_prefix:{setting.scratch}/heap"
     Command("workload under jemalloc", [program, "1"],
@@ -54,7 +59,9 @@ def pprof_file(setting: Setting, program: Path) -> None:
     env = environment(setting, STATES[0])
     Command("pprof", [pprof, "-proto", "-symbolize=none", "-output", bare, program, profile],
             env=env).run()
-    commands, peers = ours(setting, "symbolize", bare, "-o", named), []
+    # gperftools notes no build-ids, so the files must be named.
+    files = [word for path in modules_of(program) for word in ("-e", path)]
+    commands, peers = ours(setting, "symbolize", *files, bare, "-o", named), []
     for tool in setting.llvm("llvm-symbolizer"):
         (scratch / tool.name).mkdir()
         (scratch / tool.name / "llvm-symbolizer").symlink_to(tool)
@@ -88,8 +95,7 @@ def core(setting: Setting, program: Path) -> None:
 
 def run(setting: Setting) -> None:
     program = setting.inputs / "workload"
-    libraries = re.findall(r"/\S+", Command("ldd", ["ldd", program]).output())
-    Command("symd cache add", [setting.symd, "cache", "add", program, *libraries],
+    Command("symd cache add", [setting.symd, "cache", "add", *modules_of(program)],
             env=environment(setting, "indexed")).run()
     heap_dump(setting, program)
     pprof_file(setting, program)

@@ -109,6 +109,7 @@ def test_processor_profiles_of_other_machines(symd, tmp_path, word):
     (tmp_path / "cpu").write_bytes(b"".join(struct.pack(word, number) for number in words)
                                    + b"1000-2000 r-xp 00000000 00:00 1 /gone/app\n")
     assert stacks(symd, tmp_path / "cpu") == "app;app+0x20;app+0x10 7\n"
+    assert symd.run("report", tmp_path / "cpu").stdout.startswith("7 samples\n")
 
 
 def test_a_sampled_gperftools_heap_is_scaled(symd, tmp_path):
@@ -239,3 +240,16 @@ def test_by_type(symd, tmp_path, variant):
     assert rows["Vec<Parcel>"] == rows["Vec<[u64; 8]>"] == 512 * 64
     assert (rows["Vec<f32>"], rows["Vec<Vec<f32>>"]) == (20 * 448, 512)
     assert rows["[unknown type]"] == 896
+
+
+def test_other_formats_start_at_the_type(symd, tmp_path):
+    dump = heaps.jemalloc_dump(corpus.build("depot-legacy"), tmp_path / "depot.heap")
+    for names, start in (("short", "Vec<Parcel>"), ("full", "Vec<depot::Parcel>")):
+        [line] = stacks(symd, dump, "--by", "type", "--names", names, "--focus",
+                        "depot::parcels").splitlines()
+        assert f"{start};" in line.partition("depot::main")[0] and line.endswith(" 32768")
+
+
+def test_a_c_program_has_no_types(symd, exact):
+    result = symd.run("report", exact, "--by", "type")
+    assert "100.0%  [unknown type]" in result.stdout and "no stack shows a type" in result.stderr

@@ -35,7 +35,7 @@ def typed_profile():
     buffer = frame("grow_one<u8, alloc::alloc::Global>", source + "raw_vec/mod.rs")
     for stack in ([buffer, frame("alloc::vec::Vec<T,A>::push<(u8, fn() -> a::B), A>",
                                  source + "vec/mod.rs"), frame("clone", source + "string.rs")],
-                  [frame("<alloc::boxed::Box<a::f::{closure#0}>>::new", source + "boxed.rs", "_R")]):
+                  [frame("<alloc::boxed::Box<f::{closure#0}>>::new", source + "boxed.rs", "_R")]):
         profile.sample([room, *stack], [64], thread="worker", tid=2)
     return profile
 
