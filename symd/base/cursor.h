@@ -68,7 +68,8 @@ static inline bool bytes_start_with(struct bytes bytes, const char *prefix)
 /* A cursor over `bytes`, starting `offset` bytes in. */
 static ALWAYS_INLINE struct cursor cursor_at(struct bytes bytes, uint64_t offset, bool big_endian)
 {
-    const uint8_t *data = bytes.data ? bytes.data : (const uint8_t *)"";
+    static const uint8_t nothing[sizeof(uint64_t)]; /* any shorter, and GCC sees a read past it */
+    const uint8_t *data = bytes.data ?: nothing;
     struct cursor cursor = {data, data + (bytes.data ? bytes.size : 0), big_endian, false};
     cursor_skip(&cursor, offset);
     return cursor;

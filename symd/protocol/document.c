@@ -44,11 +44,10 @@ static const char *advice_on(const json_error_t *problem)
 
 json_t *document_parse(const char *text, size_t length, struct symd_error *error)
 {
-    static const char byte_order_mark[3] = "\ufeff";
-    if (length >= sizeof byte_order_mark &&
-        !memcmp(text, byte_order_mark, sizeof byte_order_mark)) {
-        text += sizeof byte_order_mark;
-        length -= sizeof byte_order_mark;
+    const char *byte_order_mark = "\ufeff";
+    if (bytes_start_with((struct bytes){(const uint8_t *)text, length}, byte_order_mark)) {
+        text += strlen(byte_order_mark);
+        length -= strlen(byte_order_mark);
     }
     /* Tested first, since jansson passes over one that follows a number. */
     if (memchr(text, '\0', length)) {

@@ -77,7 +77,7 @@ static void read_more(struct stream *stream, struct text *input)
 static const char *wide_encoding_of(const struct text *input)
 {
     static const struct {
-        char start[8]; /* '?' is any byte but 0 */
+        const char *start; /* '?' is any byte but 0 */
         size_t length;
         const char *name;
     } kinds[] = {
