@@ -4,7 +4,7 @@
 
 /* The build reads the project's version from these three lines. */
 #define SYMD_VERSION_MAJOR 0
-#define SYMD_VERSION_MINOR 1
+#define SYMD_VERSION_MINOR 2
 #define SYMD_VERSION_PATCH 0
 
 #define SYMD_VERSION_AT_LEAST(major, minor) \

@@ -1,4 +1,5 @@
-"""What a release stored opens in the current tree, and what it exported is still there."""
+"""What a release stored opens in the current tree, and what it offered is still there."""
+import json
 import re
 import shutil
 
@@ -9,6 +10,7 @@ from support import perf_data as data
 from support.perf_data import Recording, named_code, parse_folded
 from support.process import Symd, run
 from support.recording import code_segment_of
+from support.service import fetch, serving, symbolize
 
 each_release = pytest.mark.parametrize("commit", releases.commits())
 
@@ -101,3 +103,135 @@ def test_a_symbol_version_keeps_its_functions_and_gains_none(commit):
     now = {name.replace("@@", "@") for name in exported()}
     versions = {name.split("@")[1] for name in then}
     assert then and {name for name in now if name.split("@")[1] in versions} == then
+
+
+@pytest.fixture(scope="module")
+def sample(tmp_path_factory):
+    """A program, an address in it, and the inputs of a recording of it."""
+    program = build(tmp_path_factory.mktemp("sample") / "build", "-fno-omit-frame-pointer",
+                    CORPUS / "perf/callers.c")
+    return (program, corpus.symbols(program)["spin"][0],
+            recording_of_every_part(program, program.parent))
+
+
+@each_release
+def test_a_program_that_was_built_against_it_runs(commit, writer, sample, tmp_path):
+    old, (program, address, inputs) = releases.tree(commit), sample
+    manual = re.search(r"```c\n(.*?)```", (old / "docs/library.md").read_text(), re.S)[1]
+    converter = (old / "examples/perf_to_csv.c").read_text()
+    folders = old / "build/symd/library", BUILD / "release/symd/library"
+    for source, arguments in (manual, [program, hex(address)]), (converter, inputs):
+        client = tmp_path / "client"
+        run("gcc", "-xc", "-", f"-I{old}/include", f"-L{folders[0]}", "-lsymd", "-o", client,
+            stdin=source)
+        outputs = []
+        for folder in folders:
+            env = {"LD_LIBRARY_PATH": folder, "LD_BIND_NOW": 1}
+            assert f"=> {folder}/libsymd.so" in writer(client, program="ldd", env=env)
+            outputs.append(writer.run(*arguments, program=client, env=env).stdout)
+        assert "spin" in outputs[0] and outputs[1] == outputs[0]
+
+
+@each_release
+def test_offsets_constants_and_prototypes_stay(commit, tmp_path):
+    old = releases.tree(commit) / "include"
+    headers = sorted((old / "symd").iterdir())
+    code = re.sub(r"/\*.*?\*/|^#.*?$", "", "".join(path.read_text() for path in headers),
+                  flags=re.S | re.M)
+    facts = [name for body in re.findall(r"enum\s*\w*\s*{(.*?)}", code, re.S)
+             for name in re.findall(r"^\s*(SYMD_\w+)", body, re.M)]
+    for name, body in re.findall(r"(struct symd_\w+) {(.*?)\n};", code, re.S):
+        for declaration in body.split(";")[:-1]:
+            member = re.search(r"\(\*(\w+)\)|(\w+)(\[.*\])?$", declaration)
+            member = member[1] or member[2]
+            facts += f"offsetof({name}, {member})", f"sizeof((({name} *)0)->{member})"
+    facts.append("sizeof(struct symd_error)")  # the caller's, and without a size of its own
+    prototypes = re.findall(r"^(?!typedef)\w[^;{}()]*\bsymd_\w+\([^;]*;", code, re.M)
+    assert len(facts) > 100 and len(prototypes) > 20
+    source = "\n".join([
+        "#include <stddef.h>\n#include <stdio.h>",
+        *(f"#include <symd/{path.name}>" for path in headers), *prototypes, "int main(void) {",
+        *(f'printf("{fact} %ld\\n", (long){fact});' for fact in facts), "}"])
+
+    def values(folder):
+        run("gcc", "-xc", "-", f"-I{folder}", "-o", tmp_path / "facts", stdin=source)
+        return run(tmp_path / "facts").stdout.splitlines()
+
+    assert values(ROOT / "include") == values(old)
+
+
+@each_release
+@pytest.mark.parametrize("build_folder", ["release"], indirect=True)
+def test_every_command_and_flag_is_still_taken(symd, writer):
+    """Options are read in order, so a last --help succeeds only after good ones."""
+    def takes(program, *words):
+        ending = [] if words == ("exec", "--folder") else ["--help"]  # that stands alone
+        return program.run(*words, *ending, status=None, stdin="").returncode == 0
+
+    tried = 0
+    for command in re.findall(r"^  (?!help )([a-z]\S+)  +[A-Z]", writer("--help"), re.M):
+        text = writer("help", command)
+        assert takes(symd, command)
+        for flags, value, rest in re.findall(
+                r"^ {2,6}(-[\w-]+(?:, -[\w-]+)*)( [A-Z\[]\S*)?(.*)", text, re.M):
+            listed = re.search(r"[\w-]+(, [\w-]+)* or [\w-]+", re.sub(r" \(.*?\)", "", rest))
+            choices = re.split(", | or ", listed[0]) if listed else []
+            for flag in flags.split(", "):
+                trials = [[command, flag, choice] for choice in choices if value]
+                guesses = ([command, flag, *[guess] * bool(value)]
+                           for guess in ("1", "1,2", "1d", "a=b", "short", "elf64-x86-64"))
+                for words in [words for words in trials if takes(writer, *words)] or [
+                        next(words for words in guesses if takes(writer, *words))]:
+                    assert takes(symd, *words), words
+                    tried += 1
+    assert tried > 200 and not takes(symd, "perf", "--absent") and not takes(symd, "perf", "-fa")
+
+
+def fields(value, path=""):
+    """The path and type of each."""
+    if isinstance(value, dict):
+        return {field for key in value for field in fields(value[key], f"{path}.{key}")}
+    if isinstance(value, list):
+        return {field for item in value for field in fields(item, f"{path}[]")}
+    return {(path, "float" if type(value) is int else type(value).__name__)}
+
+
+@each_release
+def test_every_field_of_json_is_still_there(symd, writer, sample):
+    program, address, inputs = sample
+    requests = [symbolize(program, [address, 1], id=1), symbolize(program, [address], details=True),
+                {"op": "demangle", "symbols": ["_ZN3app4mainE"]}, {"op": "stats"}, {"op": "absent"}]
+    lines = "".join(json.dumps(request) + "\n" for request in requests)
+    for tool in symd, writer:
+        tool("cache", "add", program)
+    for words in (["lookup", "--json", program, hex(address), "0x1"], ["perf", "--stats", *inputs],
+                  ["diff", "-f", "json", inputs[0], inputs[0]], ["doctor", "--json", *inputs],
+                  ["cache", "list", "--json"], ["serve", "--stdio"],
+                  ["llvm-symbolizer", "--output-style=JSON", "-e", program, hex(address)]):
+        outputs = [tool.run(*words, stdin=lines, status=None).stdout for tool in (writer, symd)]
+        then, now = (fields(json.loads("[" + re.sub(r"}\n{", "},{", text) + "]"))
+                     for text in outputs)
+        assert len(then) > 4 and then - now == set(), words
+
+
+@each_release
+def test_every_route_still_answers(symd, writer, sample):
+    program, address, _ = sample
+    build_id = corpus.build_id(program)
+    request = {"op": "symbolize", "module": {"build_id": build_id}, "addresses": [address]}
+    job = {"jobs": [{"memoryMap": [["app", "0" * 33]], "stacks": [[[0, address]]]}]}
+    routes = {"/v1/batch": request, "/symbolicate/v5": job, "/healthz": None, "/metrics": None,
+              **{f"/buildid/{build_id}/{part}": None
+                 for part in ("executable", "debuginfo", "section/.text")}}
+
+    def offers(tool):
+        tool("cache", "add", program)
+        with serving([tool.program, "serve"], tool.env) as server:
+            for route, body in routes.items():
+                response, reply = fetch(server.port, route, body and json.dumps(body).encode())
+                assert response.status == 200, route
+                yield from fields(json.loads(reply), route) if body else []
+                yield from re.findall(rb"^symd_\w+", reply, re.M) if route == "/metrics" else []
+
+    then = set(offers(writer))
+    assert len(then) > 20 and then - set(offers(symd)) == set()

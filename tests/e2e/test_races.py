@@ -2,7 +2,9 @@
 import pytest
 
 from support import BUILD, corpus
+from support.perf_data import Recording, named_code
 from support.process import Symd, run, steady_layout
+from support.recording import code_segment_of
 
 SETTINGS = {"TSAN_OPTIONS": "halt_on_error=1"}
 
@@ -44,3 +46,22 @@ def test_decoding_and_indexing(watched, plain, tmp_path):
     watched("cache", "add", "--threads=4", program)
     assert "index" in watched("cache", "list")
     assert watched("lookup", "--threads=4", program, stdin=addresses) == expected
+
+
+def test_reading_a_recording(watched, plain, tmp_path):
+    """Its rounds are large enough to go to the second thread, while others open its program."""
+    program = corpus.build("callers")
+    offset, address, size = code_segment_of(program)
+    recording, build_id = Recording(), corpus.build_id(program)
+    jitted, perf_map = named_code(recording, tmp_path, "first", "second")
+    for pid in range(2, 8):
+        recording.fork(pid, 1)
+        recording.comm(f"child{pid}", pid)
+        recording.mmap(program, 0x400000 + address, size, offset, pid, build_id=build_id)
+        for n in range(1200):
+            recording.sample(0x400000 + address + n % size, *[0x400000 + address + n % 7] * 60,
+                             pid=pid)
+            recording.sample(jitted[n % 2])
+        recording.end_round()
+    words = "perf", "-f", "folded", recording.save(tmp_path / "perf.data"), perf_map
+    assert watched(*words, "--threads=2") == plain.run(*words, "--threads=1").stdout

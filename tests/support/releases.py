@@ -33,19 +33,26 @@ def read(commit, path):
     return run("git", "-C", ROOT, "show", f"{full_id(commit)}:{path}").stdout
 
 
-def program(commit):
-    """That commit's symd, built once. It is unoptimized, which is the quickest to build."""
+def tree(commit):
+    """That commit's sources, with its program and library built once in build/. They are
+    unoptimized, which is the quickest to build."""
     folder = BUILD / "releases" / full_id(commit)
-    built = folder / "build/symd/cli/symd"
+    done = folder / "is_built"
     folder.parent.mkdir(parents=True, exist_ok=True)
     with open(f"{folder}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # tests run in several processes
-        if not built.exists():
+        if not done.exists():
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
             sources = run("git", "-C", ROOT, "archive", folder.name, stdin=b"").stdout
             run("tar", "-x", stdin=sources, cwd=folder)
             run("meson", "setup", "-Doptimization=0", "-Ddebug=false", "-Dtests=disabled", "build",
                 cwd=folder)
-            subprocess.run(["ninja", "-C", folder / "build", "symd/cli/symd"], check=True)
-    return built
+            subprocess.run(["meson", "compile", "-C", folder / "build", "symd:executable",
+                            "symd:shared_library"], check=True)
+            done.touch()
+    return folder
+
+
+def program(commit):
+    return tree(commit) / "build/symd/cli/symd"
