@@ -106,6 +106,12 @@ static ALWAYS_INLINE uint8_t cursor_u8(struct cursor *cursor)
     return value;
 }
 
+/* The byte at `offset` from here, or 0. */
+static ALWAYS_INLINE uint8_t cursor_peek(const struct cursor *cursor, size_t offset)
+{
+    return offset < cursor_left(cursor) ? cursor->at[offset] : 0;
+}
+
 static ALWAYS_INLINE uint16_t cursor_u16(struct cursor *cursor)
 {
     uint16_t value;

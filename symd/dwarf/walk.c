@@ -26,21 +26,45 @@ static ALWAYS_INLINE bool may_jump(const struct walk *walk, const struct abbrevi
     return walk->is_c && may_miss && !is_in_scope && abbreviation->role != ROLE_UNIT;
 }
 
-static void list_shortcuts(struct walk *walk, bool is_in_scope)
+static struct shortcut shortcut_past(const struct abbreviation_table *table,
+                                     const struct abbreviation *abbreviation)
 {
-    struct shortcut *shortcuts = walk->shortcuts[is_in_scope];
-    memset(shortcuts, 0, sizeof walk->shortcuts[0]);
-    shortcuts[0] = (struct shortcut){.size = 1, .depth_change = -1};
+    struct shortcut shortcut = {.depth_change = (int8_t)abbreviation->has_children};
+    size_t size = 1U + (abbreviation->skip_step_count ? 0 : abbreviation->fixed_size);
+    for (size_t i = 0; i < abbreviation->skip_step_count; i++) {
+        const struct step *step = &table->steps.items[abbreviation->first_step + i];
+        uint8_t encoding = step->form.encoding;
+        size += step->skip;
+        if (encoding <= ENCODING_LARGEST_FIXED) {
+            size += encoding;
+            continue;
+        }
+        shortcut.has_block = encoding == ENCODING_BLOCK || encoding == ENCODING_BLOCK1;
+        bool is_number = encoding == ENCODING_ULEB || encoding == ENCODING_SLEB;
+        if (shortcut.varying_offset || !(is_number || shortcut.has_block))
+            return (struct shortcut){0};
+        shortcut.varying_offset = (uint8_t)size++;
+    }
+    size += abbreviation->skip_step_count ? abbreviation->last_skip : 0;
+    shortcut.size = size <= INT8_MAX ? (uint8_t)size : 0;
+    return shortcut;
+}
+
+static void list_shortcuts(struct walk *walk)
+{
+    memset(walk->shortcuts, 0, sizeof walk->shortcuts);
+    walk->shortcuts[false][0] = walk->shortcuts[true][0] =
+        (struct shortcut){.size = 1, .depth_change = -1};
     vector_each(abbreviation, &walk->table->abbreviations) {
         if (abbreviation->code > INT8_MAX)
             break;
-        if (abbreviation->skip_step_count || abbreviation->fixed_size >= UINT8_MAX ||
-            is_sought(walk, abbreviation->role, is_in_scope))
-            continue;
-        bool jumps = abbreviation->sibling_size && may_jump(walk, abbreviation, is_in_scope);
-        shortcuts[abbreviation->code] = (struct shortcut){(uint8_t)(abbreviation->fixed_size + 1),
-                                                          (int8_t)abbreviation->has_children,
-                                                          jumps ? abbreviation->sibling_size : 0};
+        struct shortcut shortcut = shortcut_past(walk->table, abbreviation);
+        for (int is_in_scope = false; is_in_scope <= true; is_in_scope++) {
+            shortcut.sibling_size =
+                may_jump(walk, abbreviation, is_in_scope) ? abbreviation->sibling_size : 0;
+            if (!is_sought(walk, abbreviation->role, is_in_scope))
+                walk->shortcuts[is_in_scope][abbreviation->code] = shortcut;
+        }
     }
 }
 
@@ -53,8 +77,7 @@ void walk_start(struct walk *walk, const struct unit *unit, const struct abbrevi
     walk->is_c = unit->language == DW_LANG_C89 || unit->language == DW_LANG_C ||
                  unit->language == DW_LANG_C99 || unit->language == DW_LANG_C11 ||
                  unit->language == LANGUAGE_C_17;
-    list_shortcuts(walk, false);
-    list_shortcuts(walk, true);
+    list_shortcuts(walk);
     memset(&walk->open, 0, sizeof walk->open);
     walk->problem = NULL;
 
@@ -70,18 +93,21 @@ void walk_start(struct walk *walk, const struct unit *unit, const struct abbrevi
 
 /*
  * The hottest loop of decoding. Whether an entry opens or closes a level cannot be predicted, so
- * this only counts, and gives the least depth that it came to.
+ * this only counts, and gives the least depth that it came to. Keeping away from the unit's end
+ * lets the compiler drop most tests of the bounds.
  */
 static ALWAYS_INLINE int64_t take_shortcuts(struct cursor *cursor, int64_t *depth,
                                             const struct shortcut *shortcuts, const uint8_t *unit)
 {
     int64_t least = *depth;
     while (*depth > 0 && cursor_left(cursor) > UINT8_MAX) {
-        struct cursor ahead = *cursor;
-        struct shortcut shortcut = shortcuts[cursor_u8(&ahead)];
-        if (!shortcut.size)
+        struct shortcut shortcut = shortcuts[cursor_peek(cursor, 0)];
+        uint8_t varying = cursor_peek(cursor, shortcut.varying_offset);
+        if (!shortcut.size || varying > INT8_MAX)
             break;
         cursor_skip(cursor, shortcut.size);
+        if (unlikely(shortcut.has_block))
+            cursor_skip(cursor, varying);
         if (entry_skip_children(cursor, unit, shortcut.sibling_size))
             continue;
         *depth += shortcut.depth_change;
