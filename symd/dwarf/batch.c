@@ -10,11 +10,6 @@ enum {
     WORTH_A_THREAD = 64 << 10
 };
 
-/* After this much of it, its pages are given back: they would be most of our memory. */
-enum {
-    RELEASE_INTERVAL = 8 << 20
-};
-
 enum {
     LARGEST_SKELETON = 128
 };
@@ -128,9 +123,9 @@ static void run_task(struct batch *batch, const struct task *task)
     struct lazy_unit *lazy = reader_unit(batch->reader, batch->tier, task->claimant);
     if (lazy && !once_is_done(&lazy->decoded) && !try_sketch(batch, task, lazy))
         reader_decode(batch->reader, lazy);
-    uint64_t done = atomic_fetch_add(&batch->size_done, task->size) + task->size;
-    if (done >= RELEASE_INTERVAL && (done % RELEASE_INTERVAL < task->size || done == batch->size))
-        sections_release_pages(&batch->reader->catalog.sections);
+    uint64_t before = atomic_fetch_add(&batch->size_done, task->size);
+    sections_note_progress(&batch->reader->catalog.sections, before, before + task->size,
+                           batch->size);
 }
 
 static void run_side_job_or_task(void *context, size_t index, unsigned worker)

@@ -114,6 +114,7 @@ static bool list_units(struct catalog *catalog)
         const struct unit *unit = catalog_unit_at(catalog, offset);
         if (!unit || !vector_push(&catalog->units, (struct listed_unit){offset, unit}))
             return false;
+        sections_note_progress(sections, offset, unit->end, sections->bytes[SECTION_INFO].size);
         resume = unit->root_offset;
         offset = unit->end;
     }

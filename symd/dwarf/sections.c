@@ -7,6 +7,10 @@ enum {
     WORTH_A_THREAD = 64 << 10
 };
 
+enum {
+    RELEASE_INTERVAL = 6 << 20
+};
+
 static const struct {
     const char *plain;
     const char *split;
@@ -63,10 +67,14 @@ void sections_load(struct sections *sections, struct elf_file *elf, bool is_spli
     sections->bytes[SECTION_LINE_STRINGS] = string_table(sections->bytes[SECTION_LINE_STRINGS]);
 }
 
-void sections_release_pages(const struct sections *sections)
+void sections_note_progress(const struct sections *sections, uint64_t before, uint64_t after,
+                            uint64_t total)
 {
+    if (after < RELEASE_INTERVAL ||
+        (before / RELEASE_INTERVAL == after / RELEASE_INTERVAL && after < total))
+        return;
     static const enum section_id read_once[] = {SECTION_INFO, SECTION_LINE, SECTION_RANGES,
-                                                SECTION_RANGE_LISTS};
+                                                SECTION_RANGE_LISTS, SECTION_ABBREVIATIONS};
     for (size_t i = 0; i < COUNT_OF(read_once); i++)
         elf_file_release_pages(sections->elf, sections->bytes[read_once[i]]);
 }

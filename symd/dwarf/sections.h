@@ -34,8 +34,12 @@ struct sections {
 void sections_load(struct sections *sections, struct elf_file *elf, bool is_split,
                    unsigned threads);
 
-/* Gives back the memory of the large sections that are read once, when their unit is decoded. */
-void sections_release_pages(const struct sections *sections);
+/*
+ * Says that a pass over `total` bytes of .debug_info has come from `before` to `after`. Now and then,
+ * this gives back the pages of the sections that are read once: they would be most of our memory.
+ */
+void sections_note_progress(const struct sections *sections, uint64_t before, uint64_t after,
+                            uint64_t total);
 
 static inline struct cursor sections_cursor(const struct sections *sections, enum section_id id,
                                             uint64_t offset)

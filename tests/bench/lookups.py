@@ -3,6 +3,7 @@ import random
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from bench.floors import Span, floor, output_of, section, whole
@@ -43,10 +44,9 @@ class Contest:
         [self.index] = self.indexed.glob("*/index")
         self.dwarf = [section(program, name) for name in (".debug_info", ".debug_line")]
         self.is_compressed = self.dwarf[0].inflated_size != 0
-        # LLVM reads a .gsym file beside a program unasked, so that must be a second name.
-        self.twin = self.scratch / "program"
-        self.twin.symlink_to(program)
-        self.gsym = self.scratch / "program.gsym"
+        if self.is_compressed:  # a name in place costs a page, but here it costs them all
+            self.dwarf.append(section(program, ".debug_str"))
+        self.gsym = self.scratch / "stripped.gsym"
 
     def add(self, cache: Path) -> Command:
         return Command("symd, storing it too", [self.setting.symd, "cache", "add", self.program],
@@ -93,7 +93,7 @@ class Contest:
     def race_one(self) -> None:
         cold, _, cold_single, _ = self.ours(self.one)
         peers, name = self.peers(self.one), self.program.name
-        least = floor(self.dwarf[0]) if self.is_compressed else floor()
+        least = floor(*self.dwarf) if self.is_compressed else floor()
         race(f"{name}: one address", [cold, cold_single], peers, self.setting.rounds, [least])
         self.setting.add_row(f"{name}, one address, empty cache", cold, cold_single, peers, least)
 
@@ -133,12 +133,18 @@ class Contest:
         return output
 
     def race_gsym(self, output: Span) -> None:
+        """Lookups alone: both files were built before. With no DWARF at hand, LLVM needs its."""
         readers = [tool for tool in self.setting.llvm("llvm-addr2line") if "-19" not in tool.name]
-        title = f"{self.program.name}, the same, against GSYM"
+        title = f"{self.program.name}, {ADDRESS_COUNT:,} addresses, our index against GSYM"
         if not readers:
             print(f"\n{title}: left out, as it takes LLVM 22")
             return
-        peer = Command(readers[0].name, [readers[0], "-afiC", "-e", self.twin], self.many)
+        stripped = self.gsym.with_suffix("")
+        subprocess.run(["objcopy", "--strip-debug", self.program, stripped], check=True)
+        peer = Command(readers[0].name, [readers[0], "-afiC", "-e", stripped], self.many)
+        [[innermost, *_]] = parse_chains(replace(peer, stdin=self.one).output())
+        if innermost.file == "??":
+            sys.exit(f"bench: {peer.name} does not read {self.gsym}")
         (_, indexed, _, single), least = self.ours(self.many), floor(output)
         race(title, [indexed, single], [peer], self.setting.rounds, [least])
         self.setting.add_row(title, indexed, single, [peer], least)
