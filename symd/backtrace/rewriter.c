@@ -2,7 +2,6 @@
 
 #include "symd/backtrace/placer.h"
 #include "symd/backtrace/writer.h"
-#include "symd/base/ascii.h"
 #include "symd/base/scan.h"
 #include "symd/formats/log/clues.h"
 
@@ -182,16 +181,6 @@ static size_t pass_plain_lines(struct rewriter *rewriter, struct bytes text)
 {
     uint64_t count = 0;
     size_t size = skip_to_clue(text, &count);
-    /* The line before may be a frame that needs nothing, but shows that the next is not the first.
-     */
-    if (size > 1 && size < text.size && is_digit(text.data[size - 2])) {
-        const uint8_t *feed = memrchr(text.data, '\n', size - 1);
-        size_t start = feed ? (size_t)(feed - text.data) + 1 : 0;
-        if (text.data[start] == ' ' || text.data[start] == '\t') {
-            size = start;
-            count--;
-        }
-    }
     pass_on(rewriter, (struct bytes){text.data, size});
     rewriter->position.line += count;
     rewriter->quiet_lines += count;
@@ -225,6 +214,8 @@ static bool take_line(struct rewriter *rewriter, struct bytes part, struct symd_
             return true;
         part = (struct bytes){(uint8_t *)unfinished->data, unfinished->length};
         unfinished->length = 0;
+        if (!rewriter->window.text.length && pass_plain_lines(rewriter, part))
+            return true;
     }
     return read_line(rewriter, part, error);
 }

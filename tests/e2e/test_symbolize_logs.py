@@ -123,6 +123,13 @@ def test_every_form_knows_its_return_addresses(rewrite):
                 answer)] == expected, name
 
 
+def test_a_frame_under_one_that_bpftrace_named_is_a_return_address(rewrite):
+    [stack] = traces.stacks_in(printed("maze", "bare", 3))
+    log = each_line("web-1: ")("    write+17\n" + "".join(f"    {at:#x}\n" for at in stack))
+    named, first, *_ = json.loads(rewrite(log, "--json"))["stack"]
+    assert first["return_address"] and first["frames"] and not named["frames"]
+
+
 def test_a_kernel_with_other_sizes_is_refused(symd):
     text = " walk+0x5d/0x7777\n right+0x9/0x20\n"
     result = symd.run("symbolize", "-e", corpus.build("maze"), stdin=text)

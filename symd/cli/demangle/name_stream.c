@@ -1,6 +1,7 @@
 #include "symd/cli/demangle/name_stream.h"
 
 #include "symd/base/file.h"
+#include "symd/base/once.h"
 #include "symd/base/parallel.h"
 #include "symd/cli/common/console.h"
 #include "symd/cli/common/search_options.h"
@@ -13,34 +14,34 @@ enum {
     BLOCK_SIZE = 128 << 10, /* a block and its output stay in a core's own cache */
     LONGEST_COLOR_CODE = 32,
     MOST_THREADS = 8, /* beyond this, reading and writing set the pace */
-};
-
-/*
- * Each thread in turn reads a block, filters it while the others read theirs, and writes it when
- * all earlier blocks are out. Nothing that is complete ever waits for more input.
- */
-struct stream {
-    const struct name_filter *filter;
-    int descriptor;
-
-    pthread_mutex_t reading; /* guards the next six */
-    struct text unfinished;  /* the end of the last block, which may be half a name */
-    bool in_overlong_word;
-    const char *wide_encoding;
-    bool has_ended;
-    int read_error;
-    size_t blocks_read;
-
-    pthread_mutex_t writing;
-    pthread_cond_t block_written;
-    size_t blocks_written;
+    BLOCKS_PER_ROUND = 128,
 };
 
 struct block {
     struct text input;
     struct text output;
-    size_t number;
     size_t verbatim; /* leading bytes that belong to a word too long to be a name */
+};
+
+/*
+ * Each thread in turn reads a block, and filters it while the others read theirs. A block is
+ * written as soon as all earlier ones are out, so nothing that is complete ever waits for more
+ * input.
+ */
+struct stream {
+    const struct name_filter *filter;
+    int descriptor;
+    struct block blocks[2 * MOST_THREADS];
+
+    pthread_mutex_t reading; /* guards the rest */
+    pthread_cond_t turn_passed;
+    size_t turn;            /* the block of this round that is to be read next */
+    struct text unfinished; /* the end of the last block, which may be half a name */
+    bool in_overlong_word;
+    const char *wide_encoding;
+    bool has_begun;
+    bool has_ended;
+    int read_error;
 };
 
 /* How much of `input` holds only whole words. There is no place to cut before `searched`. */
@@ -113,14 +114,14 @@ static void read_block(struct stream *stream, struct block *block)
     if (!complete)
         complete = input->length;
 
-    block->number = stream->blocks_read++;
     block->verbatim = is_overlong ? complete : 0;
     while (stream->in_overlong_word && block->verbatim < complete &&
            !name_filter_may_cut_after(input->data[block->verbatim]))
         block->verbatim++;
     stream->in_overlong_word = is_overlong;
-    if (block->number == 0)
+    if (!stream->has_begun)
         stream->wide_encoding = wide_encoding_of(input);
+    stream->has_begun = true;
 
     stream->unfinished.length = 0;
     text_append(&stream->unfinished, input->data + complete, input->length - complete);
@@ -129,55 +130,53 @@ static void read_block(struct stream *stream, struct block *block)
         console_out_of_memory();
 }
 
-static void write_in_turn(struct stream *stream, struct block *block)
-{
-    pthread_mutex_lock(&stream->writing);
-    while (stream->blocks_written != block->number)
-        pthread_cond_wait(&stream->block_written, &stream->writing);
-    console_write(&block->output);
-    stream->blocks_written++;
-    pthread_mutex_unlock(&stream->writing);
-    pthread_cond_broadcast(&stream->block_written);
-}
-
 /* False once the input has ended. */
-static bool filter_next_block(struct stream *stream, struct block *block)
+static bool read_in_turn(struct stream *stream, size_t index, struct block *block)
 {
-    pthread_mutex_lock(&stream->reading);
+    HOLD_LOCK(&stream->reading);
+    while (stream->turn != index && !stream->has_ended)
+        pthread_cond_wait(&stream->turn_passed, &stream->reading);
     bool has_block = !stream->has_ended;
     if (has_block)
         read_block(stream, block);
-    pthread_mutex_unlock(&stream->reading);
-    if (!has_block)
-        return false;
+    stream->turn++;
+    pthread_cond_broadcast(&stream->turn_passed);
+    return has_block;
+}
 
+static void filter_block(void *context, size_t index, unsigned slot)
+{
+    struct stream *stream = context;
+    struct block *block = &stream->blocks[slot];
+    if (!read_in_turn(stream, index, block))
+        return;
     text_append(&block->output, block->input.data, block->verbatim);
     name_filter_text(stream->filter, block->input.data + block->verbatim,
                      block->input.length - block->verbatim, &block->output);
-    write_in_turn(stream, block);
-    return true;
 }
 
-static void block_free(struct block *block)
+static void write_block(void *context, size_t index, unsigned slot)
 {
-    text_free(&block->input);
-    text_free(&block->output);
-}
-
-static void filter_to_end(void *stream, size_t index, unsigned worker)
-{
-    (void)index, (void)worker;
-    CLEANUP(block_free) struct block block = {0};
-    while (filter_next_block(stream, &block))
-        continue;
+    (void)index;
+    struct stream *stream = context;
+    console_write(&stream->blocks[slot].output);
 }
 
 /* Short input, and a dialogue line by line, are not worth a thread. */
-static void filter_until_large(struct stream *stream)
+static void filter_to_end(struct stream *stream, unsigned threads)
 {
-    CLEANUP(block_free) struct block block = {0};
-    while (filter_next_block(stream, &block) && block.input.length < BLOCK_SIZE / 8)
-        continue;
+    bool is_large = file_stamp_of_descriptor(stream->descriptor).size > BLOCK_SIZE;
+    while (!stream->has_ended) {
+        stream->turn = 0;
+        parallel_in_order(threads, is_large ? BLOCKS_PER_ROUND : 1, filter_block, write_block,
+                          stream);
+        is_large |= stream->blocks[0].input.length >= BLOCK_SIZE / 8;
+    }
+    text_free(&stream->unfinished);
+    for (size_t i = 0; i < COUNT_OF(stream->blocks); i++) {
+        text_free(&stream->blocks[i].input);
+        text_free(&stream->blocks[i].output);
+    }
 }
 
 int name_stream_filter(const struct name_filter *filter, int descriptor, const char *name)
@@ -186,18 +185,12 @@ int name_stream_filter(const struct name_filter *filter, int descriptor, const c
         .filter = filter,
         .descriptor = descriptor,
         .reading = PTHREAD_MUTEX_INITIALIZER,
-        .writing = PTHREAD_MUTEX_INITIALIZER,
-        .block_written = PTHREAD_COND_INITIALIZER,
+        .turn_passed = PTHREAD_COND_INITIALIZER,
     };
     unsigned threads = 0;
     if (!threads_from_environment(&threads))
         return EXIT_USAGE;
-    filter_until_large(&stream);
-    if (!stream.has_ended) {
-        threads = (unsigned)min_u64(parallel_thread_count(threads), MOST_THREADS);
-        parallel_for(threads, threads, filter_to_end, &stream);
-    }
-    text_free(&stream.unfinished);
+    filter_to_end(&stream, (unsigned)min_u64(parallel_thread_count(threads), MOST_THREADS));
 
     if (stream.read_error)
         console_message("%s: cannot read: %s", name, strerror(stream.read_error));

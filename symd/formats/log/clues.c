@@ -56,7 +56,7 @@ static size_t next_stop(struct bytes text, size_t at)
     return at;
 }
 
-/* bpftrace's raw stacks, and folded ones, may have no "0x". */
+/* bpftrace's stacks, and folded ones, may have no "0x". NAME+12 shows that the next is no leaf. */
 static bool is_bare_frame(struct bytes line)
 {
     const size_t shortest = 6, shortest_folded = 12;
@@ -66,6 +66,8 @@ static bool is_bare_frame(struct bytes line)
     size_t at = end;
     while (at && hex_digit_value((char)line.data[at - 1]) >= 0)
         at--;
+    if (at && at < end && line.data[at - 1] == '+')
+        return true;
     if (at == end || (at && line.data[at - 1] != ' ' && line.data[at - 1] != '\t'))
         return false;
     if (at < 2 || line.data[at - 2] == ' ' || line.data[at - 1] == '\t')
