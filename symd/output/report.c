@@ -91,9 +91,11 @@ static bool put_wait_sites(struct text *out, const struct profile *profile, cons
     AUTO_TEXT struct text place = {0};
     vector_each(site, &sites) {
         const struct profile_frame *leader = profile_frame(profile, site->frames.leader);
-        uint32_t callee = site->frames.callee;
+        /* A function of libc says more than its line, or than the kernel's entry that it calls. */
+        bool is_standard = leader->flags & FRAME_STANDARD;
+        uint32_t callee = is_standard ? NO_ID : site->frames.callee;
         place.length = 0;
-        if (!(leader->flags & FRAME_STANDARD)) /* a line of libc says less than its function */
+        if (!is_standard)
             view_place(&place, profile, view, leader);
         const char *cells[] = {
             place.length ? text_terminated(&place) : profile_string(profile, leader->name),

@@ -221,6 +221,12 @@ static uint32_t name_of(const struct finder *finder, const struct phase *phase)
     return profile_frame(finder->profile, phase->frame)->name;
 }
 
+/* A stray sample after a long rest must not stretch a phase over it. */
+static bool is_long_rest(const struct finder *finder, uint32_t start, uint32_t end)
+{
+    return end - start > finder->phases->slice_count / 4;
+}
+
 static void add_phase(struct finder *finder, const struct cell *first, const struct cell *end)
 {
     AUTO_VECTOR keyed_list ranking = {0};
@@ -234,7 +240,8 @@ static void add_phase(struct finder *finder, const struct cell *first, const str
         phase.samples += cell->samples;
     }
     struct phase *last = finder->phases->list.count ? vector_last(&finder->phases->list) : NULL;
-    if (last && last->lane == phase.lane && name_of(finder, last) == name_of(finder, &phase)) {
+    if (last && last->lane == phase.lane && name_of(finder, last) == name_of(finder, &phase) &&
+        !is_long_rest(finder, last->end_slice, phase.first_slice)) {
         last->end_slice = phase.end_slice;
         last->weight += phase.weight;
         last->samples += phase.samples;
@@ -287,7 +294,8 @@ static void split_lane(struct finder *finder, const struct cell *first, const st
     }
     finder->failed |= !find_changes(series, count, starts_run);
     for (size_t run = 0, next = 1; next <= count; next++) {
-        if (next == count || starts_run[next]) {
+        if (next == count || starts_run[next] ||
+            is_long_rest(finder, first[starts[next - 1]].slice, first[starts[next]].slice)) {
             add_phase(finder, first + starts[run], next == count ? end : first + starts[next]);
             run = next;
         }

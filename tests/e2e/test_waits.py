@@ -225,6 +225,14 @@ def test_the_timeline_finds_phases_and_not_noise(symd, tmp_path):
     assert "read" in [name for _, name in phases_in(symd("perf", "-ftimeline", "--wall", *inputs))]
 
 
+def test_a_stray_sample_does_not_stretch_a_phase(symd, tmp_path):
+    schedule = Schedule(tmp_path, NAMES)
+    for now in *range(400), 1999:
+        schedule.run("main;work", now, 1)
+    (options, name), *_ = phases_in(symd("perf", "-f", "timeline", *schedule.inputs()))
+    assert name == "work" and 0.39 < float(options[1].split(",")[1]) < 0.45
+
+
 def test_short_waits_here_and_there_are_no_phases(symd, tmp_path):
     schedule = Schedule(tmp_path, NAMES)
     for start in range(0, 2000, 200):
