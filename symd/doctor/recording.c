@@ -101,7 +101,7 @@ static void on_file(void *context, const struct naming *naming, struct symd_modu
     (void)placement;
     struct examiner *examiner = context;
     /* Each stack of a heap starts in the allocator, whose frames are trimmed only later. */
-    if (naming->image->identity.kind != IMAGE_FILE ||
+    if (naming->image->identity.kind != IMAGE_FILE || image_is_injected(naming->image) ||
         (image_recording(&naming->resolver->images, naming->image)->is_summed &&
          is_allocator_library(naming->image->path)))
         return;
@@ -147,7 +147,7 @@ static void judge_file(struct examiner *examiner, uint32_t module)
 {
     struct resolver *resolver = &examiner->session->resolver;
     struct image *image = image_of_module(&resolver->images, module);
-    if (image->identity.kind != IMAGE_FILE || !image->is_named_by_file)
+    if (image->identity.kind != IMAGE_FILE || !image->is_named_by_file || image_is_injected(image))
         return;
     struct binary binary = {image->path, image->holdings,
                             .has_build_id = resolver->profile->modules.items[module].build_id};

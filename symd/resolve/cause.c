@@ -71,10 +71,10 @@ static const struct cause_text texts[CAUSE_COUNT] = {
         {"no_jitdump",
          "this code was generated at run time, and its jitdump is missing or of another run",
          "add the jit-PID.dump of this run to the inputs"},
-    [CAUSE_JIT_REUSED] = {"jit_address_reused",
-                          "these addresses held several functions, and the recording has another "
-                          "clock than the jitdump",
-                          "record with 'perf record -k 1'"},
+    [CAUSE_JIT_REUSED] =
+        {"jit_address_reused",
+         "these addresses held several functions, and the jitdump cannot tell which one ran",
+         "record into a file, with 'perf record -k 1'"},
     [CAUSE_REMAPPED] =
         {"remapped",
          "this code is in anonymous memory where a library was, which was remapped or unloaded",

@@ -6,7 +6,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <sys/ioctl.h>
@@ -96,19 +95,14 @@ bool may_be_of_this_host(const struct recording *recording)
     return compare_host(recording) != AGREEMENT_DIFFERENT;
 }
 
-/* 'perf inject --jit' writes these after the run, and makes up their generation. */
-static bool is_injected(const struct image *image)
-{
-    return fnmatch("jitted-[0-9]*-[0-9]*.so", path_base_name(image->path), 0) == 0;
-}
-
 static enum agreement compare_inode(const struct image *image, int descriptor,
                                     const struct stat *status)
 {
     /* An overlay may put the number of a layer in the upper bits. */
     if (image->identity.inode && (uint32_t)image->identity.inode != (uint32_t)status->st_ino)
         return AGREEMENT_DIFFERENT;
-    return compare_generation(descriptor, is_injected(image) ? 0 : image->identity.generation);
+    return compare_generation(descriptor,
+                              image_is_injected(image) ? 0 : image->identity.generation);
 }
 
 enum cause judge_file(const struct recording *recording, const struct image *image,
@@ -135,8 +129,8 @@ enum cause judge_file(const struct recording *recording, const struct image *ima
     bool is_proven = inode == AGREEMENT_SAME || kernel == AGREEMENT_SAME ||
                      (kernel == AGREEMENT_UNKNOWN && is_same_device);
     /* Writing in place keeps the inode, and may restore the mtime, but never the ctime. */
-    int64_t mapped = is_injected(image) ? recording->written + SECOND / 50
-                                        : latest_wall_time(recording, image->first_time);
+    int64_t mapped = image_is_injected(image) ? recording->written + SECOND / 50
+                                              : latest_wall_time(recording, image->first_time);
     if (nanoseconds_of(status.st_ctim) <= mapped)
         return is_proven ? CAUSE_NONE : CAUSE_NO_ID_OTHER_MACHINE;
     if (is_touched)

@@ -1,5 +1,7 @@
 #include "symd/resolve/images.h"
 
+#include <fnmatch.h>
+
 static uint32_t out_of_memory(struct images *images)
 {
     images->profile->failed = true;
@@ -212,4 +214,9 @@ void images_settle(struct images *images)
                 ? profile_add_string(profile, build_id_format(&image->identity.build_id).hex)
                 : 0;
     }
+}
+
+bool image_is_injected(const struct image *image)
+{
+    return fnmatch("*jitted-[0-9]*-[0-9]*.so", image->path, 0) == 0;
 }

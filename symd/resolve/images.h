@@ -136,6 +136,9 @@ static inline const struct recording *image_recording(const struct images *image
     return &images->profile->recordings.items[image->identity.recording];
 }
 
+/* 'perf inject --jit' writes such a file after the run, and makes up its generation. */
+bool image_is_injected(const struct image *image);
+
 /* False for one that another serves, and for one in which no address fell. */
 static inline bool image_is_in_use(const struct image *image)
 {

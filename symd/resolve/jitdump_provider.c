@@ -112,7 +112,9 @@ static uint32_t find_on_disk(struct jitdumps *jitdumps, const struct dump_claim 
     AUTO_FREE char *written = string_format("%s%s", trusted_root(jitdumps->resolver), path);
     AUTO_FREE char *beside = string_format("%.*s%s", (int)(path_base_name(recording) - recording),
                                            recording, path_base_name(path));
-    bool is_own = own && claim->inode && file_stamp_of_path(own).inode == claim->inode;
+    /* The path through the process ends with it, and the dump may have to be read again. */
+    bool is_own = own && written && claim->inode && file_stamp_of_path(own).inode == claim->inode &&
+                  file_stamp_of_path(written).inode != claim->inode;
     uint32_t dump = load_found(jitdumps, claim, is_own ? own : written);
     return dump != NO_ID ? dump : load_found(jitdumps, claim, beside);
 }

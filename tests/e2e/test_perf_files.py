@@ -190,7 +190,7 @@ def in_container(script):
 
 def test_a_container_that_has_ended(symd, perf, app, tmp_path):
     host = Chain(tmp_path / "bin/app", "-DPADDING=37", "-Dleaf=host_only")
-    perf.record(tmp_path / "perf.data", *USER_CHAINS, *in_container(
+    perf.record(tmp_path / "perf.data", *USER_CHAINS, *perf.without_ids, *in_container(
         f"mount -t tmpfs none bin && cp {app.path} bin && {host.path}"))
     reading = read(symd, tmp_path / "perf.data")
     assert "ambiguous_path" in reading.causes and "host_only" not in "".join(reading.stacks)

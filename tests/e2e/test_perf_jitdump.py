@@ -1,5 +1,6 @@
 """Generated code that a jitdump describes: against a model, and against perf inject."""
 import json
+import os
 import random
 import shutil
 from collections import Counter
@@ -141,3 +142,23 @@ def test_a_real_runtime_agrees_with_perf_inject(symd, recorded, name):
     assert (stacks["runtime;earlier"], stacks["runtime;later_1"]) == (earlier, later)
     found = {place.rpartition("/")[2]: count for place, count in lines(symd, folder / name).items()}
     assert (found["made.js:11"], found["made.js:22"]) == (earlier, later)
+
+
+def test_the_files_of_perf_inject_are_not_for_the_user_to_rebuild(symd, recorded):
+    assert "jitted-" not in symd.run("doctor", recorded[0] / "injected.data", status=None).stdout
+
+
+def test_a_dump_that_grows_while_its_recording_is_piped(symd, tmp_path):
+    dump = Jitdump(pid=os.getpid())
+    path, recording = dump.save(tmp_path), Recording(is_monotonic=True)
+    recording.mmap(path, 0x1000, 0x1000, pid=dump.pid, inode=path.stat().st_ino)
+    recording.mmap("//anon", CODE, 0x1000, pid=dump.pid)
+    for _ in range(20000):  # more than a pipe holds, so symd has begun to read
+        recording.sample(CODE, pid=dump.pid)
+        recording.end_round()
+    with symd.start("perf", "-f", "folded", "-") as process:
+        with open(process.stdin.fileno(), "wb", closefd=False) as pipe:
+            pipe.write(recording.as_pipe())
+        dump.load(10**9, CODE, 0x10, "late")
+        dump.save(tmp_path)
+        assert process.communicate()[0].endswith(b";late 20000\n")

@@ -160,7 +160,7 @@ def test_what_a_current_perf_injects_has_the_same_names(symd, current, option):
 
     def named_leaves(name):
         rows = rows_of(symd, folder / name, "function", *parent)
-        return {name: weight for name, weight in rows.items() if not re.search(r"\+0x|^\[unk", name)}
+        return {name: rows[name] for name in rows if not re.search(r"\+0x|^\[unk", name)}
 
     original = named_leaves("perf.data")
     assert "time" in original

@@ -56,6 +56,8 @@ def test_a_build_without_frame_pointers_unwinds_to_main(symd, record, variant, a
 @pytest.mark.parametrize("variant, arguments", [
     ("callers-eh-frame", ()), ("tally-without-frame-pointers", ("0.7", "1"))])
 def test_unwinding_agrees_with_perf(symd, perf, record, variant, arguments):
+    if perf.release >= (7, 0) and variant.startswith("tally"):
+        pytest.skip("this perf does not unwind this program as far as _start")
     path = record(variant, AFTER_LOADING, *arguments)
     program = corpus.build(variant).resolve()
     ours = parse_script(symd.run("perf", "-f", "script", path).stdout)

@@ -64,6 +64,7 @@ class Perf:
         text = self.run("script", "-i", recording, "--no-inline", "--no-demangle", "--max-stack",
                         "999", "-F", "comm,tid,time,period,event,ip,sym,symoff,dso" + offsets,
                         cwd=recording.parent).stdout
+        text = re.sub(r"/tmp/perf-vdso\.so-\w+", "[vdso]", text)
         return parse_script(re.sub(r"\t *\w+ (.*)\+0x(\w+)\)\n", r"\t\2 \1)\n", text))
 
 
