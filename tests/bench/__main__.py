@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from bench import demangling, dumps, firefox, logs, lookups, profiles, service, summary
+from bench import demangling, dumps, firefox, fleet, logs, lookups, profiles, service, summary
 from bench.measure import Row, Setting
 from support import BUILD
 
@@ -17,6 +17,7 @@ SUITES = {
     "dumps": dumps.run,
     "firefox": firefox.run,
     "service": service.run,
+    "fleet": fleet.run,
 }
 
 
