@@ -37,6 +37,13 @@ uint32_t *id_map_slot(struct id_map *map, uint64_t key);
 
 /* The key's id, or NO_ID. */
 uint32_t id_map_find(const struct id_map *map, uint64_t key);
+
+static inline void id_map_prefetch(const struct id_map *map, uint64_t key)
+{
+    if (map->capacity)
+        __builtin_prefetch(&map->slots[hash_u64(key) & (map->capacity - 1)]);
+}
+
 void id_map_free(struct id_map *map);
 
 /* Byte strings, each stored once, back to back, in the order in which they first came. */

@@ -113,7 +113,7 @@ static void open_entry(struct module_table *table, struct open_module *entry)
     }
     HOLD_LOCK(&table->lock);
     if (entry->module)
-        table->counts.opened++;
+        entry->serial = ++table->counts.opened;
     else
         unlist(table, entry);
 }

@@ -21,6 +21,7 @@ enum {
 struct open_module {
     struct symd_module *module;
     uint64_t identity; /* the same after reopening, unless it is another build */
+    uint64_t serial;   /* from 1; never the same again */
     atomic_bool was_announced;
 
     /* The rest is the table's. */

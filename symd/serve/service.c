@@ -18,6 +18,7 @@ void service_init(struct service *service, struct symd_symbolizer *symbolizer)
 void service_free(struct service *service)
 {
     module_table_free(&service->modules);
+    memo_shelf_free(&service->memos);
     missing_builds_free(&service->missing);
     tokens_free(&service->tokens);
     access_log_close(&service->log);

@@ -3,6 +3,7 @@
 #define SERVE_SERVICE_H
 
 #include "symd/serve/access_log.h"
+#include "symd/serve/memo.h"
 #include "symd/serve/missing.h"
 #include "symd/serve/modules.h"
 #include "symd/serve/tokens.h"
@@ -29,6 +30,7 @@ enum {
 struct service {
     struct symd_symbolizer *symbolizer;
     struct module_table modules;
+    struct memo_shelf memos;
     struct indexer indexer;
     struct janitor janitor;
     struct missing_builds missing;

@@ -4,7 +4,8 @@
 #include "symd/protocol/prefetch.h"
 
 enum {
-    SLICE_SIZE = 16384 /* addresses per lookup */
+    SLICE_SIZE = 16384, /* addresses per lookup */
+    MEMO_SHARE = 8,     /* the memos together may take this part of --max-memory, on top of it */
 };
 
 /* One attempt at a request. */
@@ -13,6 +14,7 @@ struct answering {
     struct service *service;
     const struct request *request;
     struct symd_results *results;
+    struct memo *memo;
     size_t next; /* in the reply's order */
     struct answer_counts counts;
     unsigned failures; /* of mappings, one bit for each enum symd_status */
@@ -61,34 +63,54 @@ static bool add_miss(struct answering *answering, const char *reason, uint32_t m
 {
     struct stacks_reply *reply = answering->reply;
     size_t start = reply->chains.length;
-    uint32_t id = frame_table_add_miss(&reply->table, reason, mapping);
-    text_decimal(&reply->chains, id);
+    uint32_t frame = memo_learn_miss(answering->memo, reason, mapping);
+    if (answering->memo->failed)
+        return false;
+    frame_lists_add(&reply->lists, answering->memo, &frame, 1, &reply->chains);
     answering->counts.misses += assign_chain(answering, start);
-    return id != NO_ID;
-}
-
-static bool add_result(struct answering *answering, const struct symd_result *result,
-                       uint32_t mapping)
-{
-    struct stacks_reply *reply = answering->reply;
-    if (result->frame_count == 0)
-        return add_miss(answering, symd_reason_code(result->reason), mapping);
-    size_t start = reply->chains.length;
-    struct json_writer json = {.out = &reply->chains};
-    for (size_t depth = 0; depth < result->frame_count; depth++) {
-        uint32_t id =
-            frame_table_add(&reply->table, symd_result_frame(result, depth), result->reason);
-        if (id == NO_ID)
-            return false;
-        json_put_number(&json, NULL, id);
-    }
-    size_t count = assign_chain(answering, start);
-    answering->counts.incomplete += result->reason ? count : 0;
     return true;
 }
 
+static bool add_chain(struct answering *answering, uint32_t id, uint32_t mapping)
+{
+    struct stacks_reply *reply = answering->reply;
+    const struct memo_chain *chain = memo_chain(answering->memo, id);
+    if (chain->count == 0)
+        return add_miss(answering, symd_reason_code(chain->reason), mapping);
+    size_t start = reply->chains.length;
+    frame_lists_add(&reply->lists, answering->memo, chain->frames, chain->count, &reply->chains);
+    size_t count = assign_chain(answering, start);
+    answering->counts.incomplete += chain->reason ? count : 0;
+    return true;
+}
+
+/* Fills in what the memo did not know of the slice. */
+static bool look_up_unknown(struct answering *answering, struct symd_module *module,
+                            struct symd_error *error)
+{
+    struct stacks_reply *reply = answering->reply;
+    address_vector *unknown = &reply->unknown;
+    unknown->count = 0;
+    for (size_t i = 0; i < reply->offsets.count; i++)
+        if (reply->found.items[i] == NO_ID && !vector_push(unknown, reply->offsets.items[i]))
+            return fail_memory(error);
+    struct symd_lookup_options options = answering->request->options;
+    options.flags = SYMD_LOOKUP_FILE_OFFSETS;
+    if (unknown->count &&
+        !symd_lookup(module, unknown->items, unknown->count, &options, answering->results, error))
+        return false;
+    for (size_t i = 0, next = 0; next < unknown->count; i++) {
+        if (reply->found.items[i] != NO_ID)
+            continue;
+        results_prefetch(answering->results, next, false);
+        reply->found.items[i] = memo_learn(answering->memo, reply->offsets.items[i],
+                                           symd_results_get(answering->results, next++));
+    }
+    return !answering->memo->failed || fail_memory(error);
+}
+
 static bool answer_slice(struct answering *answering, const struct request_mapping *mapping,
-                         struct symd_module *module, struct symd_error *error)
+                         const struct open_module *entry, struct symd_error *error)
 {
     struct stacks_reply *reply = answering->reply;
     address_vector *offsets = &reply->offsets;
@@ -99,13 +121,15 @@ static bool answer_slice(struct answering *answering, const struct request_mappi
         if ((!offsets->count || *vector_last(offsets) != offset) && !vector_push(offsets, offset))
             return fail_memory(error);
     }
-    struct symd_lookup_options options = answering->request->options;
-    options.flags = SYMD_LOOKUP_FILE_OFFSETS;
-    if (!symd_lookup(module, offsets->items, offsets->count, &options, answering->results, error))
+    if (!vector_reserve(&reply->found, offsets->count))
+        return fail_memory(error);
+    memo_turn_to(answering->memo, entry->serial, answering->request->options.names);
+    memo_recall(answering->memo, offsets->items, offsets->count, reply->found.items);
+    if (!look_up_unknown(answering, entry->module, error))
         return false;
     for (size_t i = 0; i < offsets->count; i++) {
-        results_prefetch(answering->results, i, false);
-        if (!add_result(answering, symd_results_get(answering->results, i), mapping->position))
+        frame_lists_prefetch(answering->memo, reply->found.items + i, offsets->count - i);
+        if (!add_chain(answering, reply->found.items[i], mapping->position))
             return fail_memory(error);
     }
     return true;
@@ -132,14 +156,13 @@ static bool answer_mapping(struct answering *answering, const struct request_map
                                     : NULL;
     bool ok = true;
     while (ok && is_before(answering, answering->next, mapping->end))
-        ok = entry ? answer_slice(answering, mapping, entry->module, error)
+        ok = entry ? answer_slice(answering, mapping, entry, error)
                    : add_miss(answering, error_code(failure.status), mapping->position) ||
                          fail_memory(error);
     if (!entry || module_outage(entry->module, &failure))
         note_failure(answering, mapping, &failure);
     if (entry && !open_module_is_intact(entry))
         answering->changed = mapping;
-    frame_table_forget_pointers(&answering->reply->table);
     module_table_give_back(&answering->service->modules, entry);
     return ok && !answering->changed;
 }
@@ -148,7 +171,7 @@ static bool answer_all(struct answering *answering, struct symd_error *error)
 {
     struct stacks_reply *reply = answering->reply;
     const struct request *request = answering->request;
-    frame_table_clear(&reply->table);
+    frame_lists_begin(&reply->lists, answering->memo);
     reply->chains.length = reply->errors.length = 0;
     for (size_t i = 0; answering->next < reply->order.count;) {
         uint64_t address = reply->order.items[answering->next].key;
@@ -159,8 +182,28 @@ static bool answer_all(struct answering *answering, struct symd_error *error)
                       : !(add_miss(answering, "unmapped", NO_ID) || fail_memory(error)))
             return false;
     }
-    return (!reply->chains.failed && !reply->errors.failed && reply->chains.length < UINT32_MAX) ||
+    return (!reply->lists.strings.failed && !reply->lists.frames.failed && !reply->chains.failed &&
+            !reply->errors.failed && reply->chains.length < UINT32_MAX) ||
            fail_memory(error);
+}
+
+static bool answer_until_intact(struct answering first, struct symd_error *error)
+{
+    struct tally *tally = &first.service->tally;
+    for (unsigned attempt = 1;; attempt++) {
+        struct answering answering = first;
+        if (answer_all(&answering, error)) {
+            tally_answers(tally, &answering.counts);
+            for (unsigned status = 0; status < STATUS_COUNT; status++)
+                if (answering.failures & 1U << status)
+                    tally_error(tally, status);
+            return true;
+        }
+        if (!answering.changed)
+            return false;
+        if (attempt == MOST_ATTEMPTS)
+            return fail_changing(answering.changed->module, error);
+    }
 }
 
 bool stacks_answer(struct stacks_reply *reply, struct service *service,
@@ -171,21 +214,12 @@ bool stacks_answer(struct stacks_reply *reply, struct service *service,
     reply->written = 0;
     if (!put_in_order(reply, request))
         return fail_memory(error);
-    for (unsigned attempt = 1;; attempt++) {
-        struct answering answering = {reply, service, request, results,
-                                      .counts.addresses = reply->order.count};
-        if (answer_all(&answering, error)) {
-            tally_answers(&service->tally, &answering.counts);
-            for (unsigned status = 0; status < STATUS_COUNT; status++)
-                if (answering.failures & 1U << status)
-                    tally_error(&service->tally, status);
-            return true;
-        }
-        if (!answering.changed)
-            return false;
-        if (attempt == MOST_ATTEMPTS)
-            return fail_changing(answering.changed->module, error);
-    }
+    struct memo spare = {0}, *memo = memo_shelf_take(&service->memos, &spare);
+    bool ok = answer_until_intact((struct answering){reply, service, request, results, memo,
+                                                     .counts.addresses = reply->order.count},
+                                  error);
+    memo_shelf_put_back(&service->memos, memo, service->modules.max_memory / MEMO_SHARE);
+    return ok;
 }
 
 /* True once the list is closed. */
@@ -222,8 +256,8 @@ bool stacks_write(struct stacks_reply *reply, const struct request *request,
                   struct json_writer *json)
 {
     if ((reply->part == PART_STRINGS &&
-         !write_list(reply, json, "strings", &reply->table.strings)) ||
-        (reply->part == PART_FRAMES && !write_list(reply, json, "frames", &reply->table.frames)))
+         !write_list(reply, json, "strings", &reply->lists.strings)) ||
+        (reply->part == PART_FRAMES && !write_list(reply, json, "frames", &reply->lists.frames)))
         return true;
     if (reply->written == 0)
         json_begin_array(json, "stacks");
@@ -243,7 +277,9 @@ bool stacks_write(struct stacks_reply *reply, const struct request *request,
 
 void stacks_reply_free(struct stacks_reply *reply)
 {
-    frame_table_free(&reply->table);
+    frame_lists_free(&reply->lists);
+    vector_free(&reply->found);
+    vector_free(&reply->unknown);
     vector_free(&reply->order);
     vector_free(&reply->offsets);
     vector_free(&reply->spans);

@@ -7,14 +7,16 @@
 #define SERVE_STACKS_H
 
 #include "symd/base/sort.h"
-#include "symd/serve/frame_table.h"
+#include "symd/serve/frame_lists.h"
 #include "symd/serve/request.h"
 
 /* A zeroed one is ready. It keeps its memory from one request to the next. */
 struct stacks_reply {
-    struct frame_table table;
+    struct frame_lists lists;
     keyed_list order;       /* (the address to look up, its place in the request) */
-    address_vector offsets; /* those of one lookup */
+    address_vector offsets; /* the distinct ones of one mapping */
+    VECTOR(uint32_t) found; /* for each, its chain in the memo */
+    address_vector unknown; /* those that have to be looked up */
     struct text chains;     /* the positions of each address's frames, as JSON */
     VECTOR(struct chain_span {
         uint32_t start;

@@ -42,17 +42,18 @@ def time_stacks(setting: Setting, server: Server, program: Path) -> None:
     with server.connect() as connection:
         connection.socket.setblocking(True)
         batches = [addresses[at:at + 1000] for at in range(0, len(addresses), 1000)]
-        rivals = [list(map(form, batches)) for form in (as_stacks, as_list)]
-        rounds = [[sum(time_requests(connection, requests)) for requests in rivals]
-                  for _ in range(setting.rounds + 1)][1:]
-        ours, plain = (len(addresses) / statistics.median(times) for times in zip(*rounds))
+        rivals = [list(map(form, batches)) for form in (as_list, as_stacks)]
+        first, *rounds = [[sum(time_requests(connection, requests)) for requests in rivals]
+                          for _ in range(setting.rounds + 1)]
+        plain, ours = (len(addresses) / statistics.median(times) for times in zip(*rounds))
         sizes = []
         for form in (as_stacks, as_list):
             connection.socket.sendall(form(addresses))
             sizes.append(len(connection.lines.readline()) / 1e6)
     assert server.stats()["errors"] == 0
     setting.add_note(f"The socket, batches of 1,000, with `stacks`: {ours:,.0f} addresses a second, "
-                     f"{ours / plain:.1f} times `symbolize`")
+                     f"{ours / plain:.1f} times `symbolize`; {len(addresses) / first[1]:,.0f} if it "
+                     "has seen none of them before")
     setting.add_note(f"The `stacks` reply for {len(addresses):,} addresses of {program.name}: "
                      f"{sizes[0]:.1f} MB, against {sizes[1]:.0f} MB")
 

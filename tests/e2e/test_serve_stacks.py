@@ -2,6 +2,7 @@
 import gzip
 import json
 import random
+import shutil
 
 import pytest
 
@@ -51,6 +52,22 @@ def test_stacks_have_the_frames_of_lookup_each_once(symd, members, is_return):
          for frame in known[address][is_return(depth)]] for addresses in lists]
     for items in (reply["strings"], list(map(json.dumps, reply["frames"]))):
         assert len(set(items)) == len(items) > 50
+
+
+@pytest.mark.parametrize("budget", ["4G", "4M"])
+def test_a_reply_never_depends_on_the_requests_before_it(symd, tmp_path, budget):
+    """The smaller budget makes the server forget now and then."""
+    programs = [corpus.build(name) for name in ("gcc-dwarf5", "gxx-dwarf5", "clang-dwarf5")]
+    chance, path = random.Random(3), tmp_path / "program"
+    addresses = [address for program in programs for address in corpus.code_addresses(program, 200)]
+    requests = [stacks([mapping(path, 0, 1 << 24, 0)], [chance.sample(addresses, 200)],
+                       names=chance.choice(["full", "short", "raw"])) for _ in range(4)]
+    with serving([symd.program, "serve", "--no-index", "--max-memory", budget], symd.env) as server:
+        for program in programs:
+            path.unlink(missing_ok=True)
+            shutil.copy(program, path)
+            alone = [ask(symd, request) for request in requests]
+            assert [server.ask(request) for request in requests * 2] == alone * 2
 
 
 def test_misses_keep_their_reasons_and_their_places(symd):
