@@ -6,10 +6,9 @@ bool member_fits(struct symd_member *member, uint64_t size)
 {
     if (add_saturating(*member->total, size) <= member->limit)
         return true;
-    return fail(&member->error, SYMD_ERROR_LIMIT,
-                "%s: unpacks to more than the limit of %s; 'symd cache add --max-unpacked SIZE' "
-                "takes a larger one",
-                member->name, size_format(member->limit).text);
+    return fail(&member->error, SYMD_ERROR_LIMIT, "%s: unpacks to more than the limit of %s; %s",
+                member->name, size_format(member->limit).text,
+                member->limit_advice ?: "'symd cache add --max-unpacked SIZE' takes a larger one");
 }
 
 static ptrdiff_t fill(struct symd_member *member, void *buffer, size_t size)

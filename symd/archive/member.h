@@ -27,6 +27,7 @@ struct symd_member {
 
     uint64_t *total; /* counts its bytes, together with those of others, against `limit` */
     uint64_t limit;
+    const char *limit_advice; /* NULL for that of `symd cache add` */
 
     bool has_ended;
     bool checksum_failed; /* so any of the bytes that it gave may be wrong */

@@ -123,7 +123,8 @@ static struct symd_member child_of(struct unpacking *unpacking, struct symd_memb
                                 .path = parent->path,
                                 .parent = parent,
                                 .total = &unpacking->totals[depth + 1],
-                                .limit = unpacking->limit};
+                                .limit = unpacking->limit,
+                                .limit_advice = unpacking->limit_advice};
 }
 
 static bool unpack_entry(struct unpacking *unpacking, struct reader *reader, enum packing packing,

@@ -16,6 +16,7 @@
 struct import {
     struct symd_cache_add_options options;
     struct search search;
+    const char *limit_advice; /* or NULL; see archive/member.h */
 
     struct once workspace_opened;
     struct workspace workspace;

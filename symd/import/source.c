@@ -249,7 +249,9 @@ void reading_end(struct reading *reading, struct symd_error *failure)
 
 void import_read_source(struct import *import, const struct import_file *source)
 {
-    struct unpacking unpacking = {.visit = visit_member, .limit = import->options.max_unpacked};
+    struct unpacking unpacking = {.visit = visit_member,
+                                  .limit = import->options.max_unpacked,
+                                  .limit_advice = import->limit_advice};
     struct reading reading = {import, source, .unpacking = &unpacking};
     unpacking.context = &reading;
     struct symd_error error = {SYMD_ERROR_ARGUMENT, "the import was stopped"};

@@ -25,7 +25,8 @@
     X(archive_entry_free)
 
 enum {
-    COMPRESSION_LEVEL = 6, /* beyond this, twice the time saves a few percent */
+    THOROUGH_LEVEL = 6, /* beyond this, twice the time saves a few percent */
+    HASTY_LEVEL = 1,
 };
 
 /* libarchive's own zstd filter writes no checksum, and a pack's reader relies on that. */
@@ -83,7 +84,8 @@ static bool start(struct tar_writer *tar, struct symd_error *error)
         return fail_memory(error);
     stream->call.archive_entry_set_mode(stream->entry, AE_IFREG | 0644);
     stream->call.archive_entry_set_mtime(stream->entry, tar->time, 0);
-    ZSTD_CCtx_setParameter(stream->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(stream->compressor, ZSTD_c_compressionLevel,
+                           tar->is_hasty ? HASTY_LEVEL : THOROUGH_LEVEL);
     ZSTD_CCtx_setParameter(stream->compressor, ZSTD_c_checksumFlag, 1);
     /* A libzstd without threads refuses this, and works alone. */
     ZSTD_CCtx_setParameter(stream->compressor, ZSTD_c_nbWorkers, (int)tar->threads);

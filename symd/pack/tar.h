@@ -5,12 +5,13 @@
 #include "symd/base/cursor.h"
 #include "symd/base/error.h"
 
-/* Set the first four members, and zero the rest. The descriptor and the name are borrowed. */
+/* Set the first group, and zero the rest. The descriptor and the name are borrowed. */
 struct tar_writer {
     int descriptor;
     const char *name; /* for messages */
     uint32_t time;    /* of every member, in seconds since 1970 */
     unsigned threads;
+    bool is_hasty; /* for what is read once, and not kept */
 
     struct tar_stream *stream;
     uint64_t written;

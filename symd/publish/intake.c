@@ -110,6 +110,7 @@ int intake_begin(struct intake *intake, const struct intake_options *options,
                                             .failed = keep_failure, .context = intake};
     intake->options = *options;
     import_init(&intake->import, options->symbolizer, &adding);
+    intake->import.limit_advice = "raise the server's --max-upload";
     /* Of all upstreams, only the bucket's files are durable. */
     intake->search_options = options->symbolizer->options;
     intake->search_options.fetch = false;

@@ -85,7 +85,7 @@ bool parcel_write(const struct parcel *parcel, int descriptor, struct symd_error
 {
     CLEANUP(tar_free)
     struct tar_writer tar = {descriptor, "the upload",
-                             .threads = parcel->build.search->options->threads};
+                             .threads = parcel->build.search->options->threads, .is_hasty = true};
     vector_each(file, &parcel->files)
         if (file->is_wanted && !tar_add(&tar, file->name, file->contents, error))
             return false;

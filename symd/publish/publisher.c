@@ -1,5 +1,6 @@
 #include "symd/publish/publisher.h"
 
+#include "symd/base/size.h"
 #include "symd/import/import.h"
 #include "symd/protocol/document.h"
 #include "symd/protocol/words.h"
@@ -63,6 +64,12 @@ static bool choose_files(struct delivery *delivery, struct symd_error *error)
         file->is_wanted = !is_listed(member_of(reply, "digests"), file->digest.text);
         delivery->wanted_size += file->is_wanted ? file->contents.size : 0;
     }
+    /* Found out by sending, this would look like a broken connection, and be tried again. */
+    uint64_t most;
+    if (read_address(member_of(reply, "max_upload"), &most) && delivery->wanted_size > most)
+        return fail(error, SYMD_ERROR_LIMIT,
+                    "%s: its files take %s; raise the server's --max-upload", delivery->id.hex,
+                    size_format(delivery->wanted_size).text);
     return reply != NULL;
 }
 

@@ -33,7 +33,8 @@ static ALWAYS_INLINE void put_numeral(struct text *out, const struct numeral *nu
 }
 
 /* Gives it the next position unless it has one. */
-static ALWAYS_INLINE bool is_new(const struct memo *memo, struct memo_mark *mark, struct numeral *next)
+static ALWAYS_INLINE bool is_new(const struct memo *memo, struct memo_mark *mark,
+                                 struct numeral *next)
 {
     if (mark->reply == memo->reply)
         return false;
@@ -51,7 +52,8 @@ static ALWAYS_INLINE void put_position(struct frame_lists *lists, struct memo *m
     }
     struct memo_string *string = memo_string(memo, id);
     if (is_new(memo, &string->mark, &lists->next_string)) {
-        struct json_writer list = {.out = &lists->strings, .needs_comma = lists->strings.length != 0};
+        struct json_writer list = {.out = &lists->strings,
+                                   .needs_comma = lists->strings.length != 0};
         text_append(json_begin_value(&list, NULL), string->json, string->length);
     }
     put_numeral(json_begin_value(json, key), &string->mark.position);

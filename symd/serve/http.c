@@ -36,8 +36,7 @@ static bool check_size(struct exchange *exchange, uint64_t size)
         return true;
     error_set(&error, SYMD_ERROR_LIMIT, "the body may take %s; %s",
               size_format(exchange->longest_body).text,
-              exchange->intake ? "compress it, or raise the server's --max-upload"
-                               : "send several smaller ones");
+              exchange->intake ? "raise the server's --max-upload" : "send several smaller ones");
     return exchange_fail(exchange, 0, &error);
 }
 

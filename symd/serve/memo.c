@@ -96,8 +96,9 @@ uint32_t memo_learn(struct memo *memo, uint64_t offset, const struct symd_result
         const struct symd_frame *frame = symd_result_frame(result, depth);
         uint32_t function = find_string(memo, frame->function);
         chain->frames[depth] = find_frame(
-            memo, (struct memo_frame_key){function, find_string(memo, frame->file), reason, frame->line,
-                                          frame->column, frame->inlined ? MEMO_INLINED : MEMO_OUTERMOST});
+            memo,
+            (struct memo_frame_key){function, find_string(memo, frame->file), reason, frame->line,
+                                    frame->column, frame->inlined ? MEMO_INLINED : MEMO_OUTERMOST});
     }
     uint64_t place = place_of(memo, offset);
     uint32_t *slot = place ? slot_for(memo, &memo->chains_by_place, place) : NULL;
@@ -108,8 +109,8 @@ uint32_t memo_learn(struct memo *memo, uint64_t offset, const struct symd_result
 
 uint32_t memo_learn_miss(struct memo *memo, const char *reason, uint32_t mapping)
 {
-    return find_frame(
-        memo, (struct memo_frame_key){NO_ID, NO_ID, find_string(memo, reason), mapping, 0, MEMO_MISS});
+    return find_frame(memo, (struct memo_frame_key){NO_ID, NO_ID, find_string(memo, reason),
+                                                    mapping, 0, MEMO_MISS});
 }
 
 static uint64_t memo_size(const struct memo *memo)

@@ -1,8 +1,8 @@
 /*
- * What earlier `stacks` requests have found: for each address, its chain of frames, with every frame
- * and string kept once. A fleet keeps asking about the same hot code, and copying an answer from here
- * is several times quicker than a lookup. A memo holds nothing of a module's, and one request has it
- * at a time, so it needs no lock. A zeroed one is empty.
+ * What earlier `stacks` requests have found: for each address, its chain of frames, with every
+ * frame and string kept once. A fleet keeps asking about the same hot code, and copying an answer
+ * from here is several times quicker than a lookup. A memo holds nothing of a module's, and one
+ * request has it at a time, so it needs no lock. A zeroed one is empty.
  */
 #ifndef SERVE_MEMO_H
 #define SERVE_MEMO_H
@@ -38,7 +38,11 @@ struct memo_frame {
         uint32_t reason;
         uint32_t line; /* for a miss, its mapping or NO_ID */
         uint32_t column;
-        enum { MEMO_OUTERMOST, MEMO_INLINED, MEMO_MISS } kind;
+        enum {
+            MEMO_OUTERMOST,
+            MEMO_INLINED,
+            MEMO_MISS
+        } kind;
     } key;
     struct memo_mark mark;
 };

@@ -140,8 +140,10 @@ static void review_builds(struct job *job, unsigned faults_before)
 
 static bool run(struct job *job, int input, struct symd_error *error)
 {
-    struct unpacking unpacking = {
-        .visit = rewrite_member, .context = job, .limit = LONGEST_DOCUMENT};
+    struct unpacking unpacking = {.visit = rewrite_member,
+                                  .context = job,
+                                  .limit = LONGEST_DOCUMENT,
+                                  .limit_advice = "send less at a time"};
     unsigned faults_before = faults_count();
     lseek(input, 0, SEEK_SET);
     if (!unpack(&unpacking, INPUT_NAME, input, error))

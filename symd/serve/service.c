@@ -32,6 +32,10 @@ struct open_module *service_borrow(struct service *service, struct module_name n
     if (!entry) {
         if (name.build_id && error->status == SYMD_ERROR_NOT_FOUND)
             missing_builds_note(&service->missing, name.build_id);
+        if (!name.path && error->status == SYMD_ERROR_NOT_FOUND && service->tokens.path)
+            error_set(error, SYMD_ERROR_NOT_FOUND,
+                      "no file with build-id %s was found; send it with 'symd publish'",
+                      name.build_id);
         return NULL;
     }
     if (name.build_id && !atomic_exchange(&entry->was_announced, true))

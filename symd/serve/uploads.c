@@ -75,6 +75,7 @@ enum MHD_Result upload_list_digests(struct exchange *exchange)
         return exchange_refuse(exchange, &error);
     struct json_writer json = {.out = &exchange->piece};
     json_begin_object(&json, NULL);
+    json_put_number(&json, "max_upload", exchange->service->max_upload);
     json_begin_array(&json, "digests");
     size_t position = 0;
     int length;

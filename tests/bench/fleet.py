@@ -51,9 +51,9 @@ def time_stacks(setting: Setting, server: Server, program: Path) -> None:
             connection.socket.sendall(form(addresses))
             sizes.append(len(connection.lines.readline()) / 1e6)
     assert server.stats()["errors"] == 0
-    setting.add_note(f"The socket, batches of 1,000, with `stacks`: {ours:,.0f} addresses a second, "
-                     f"{ours / plain:.1f} times `symbolize`; {len(addresses) / first[1]:,.0f} if it "
-                     "has seen none of them before")
+    setting.add_note(f"The socket, batches of 1,000, with `stacks`: {ours:,.0f} addresses a "
+                     f"second, {ours / plain:.1f} times `symbolize`; "
+                     f"{len(addresses) / first[1]:,.0f} if it has seen none of them before")
     setting.add_note(f"The `stacks` reply for {len(addresses):,} addresses of {program.name}: "
                      f"{sizes[0]:.1f} MB, against {sizes[1]:.0f} MB")
 
@@ -78,8 +78,9 @@ def first_answer(setting: Setting, origin: Server, request: bytes,
 def time_replica(setting: Setting, origin: Server, program: Path) -> None:
     print(f"\nA fresh replica's first 1,000 addresses of {program.name} (targets, for vmlinux: "
           "200 ms and 30 MB)")
-    seconds, output = Command("symd publish", [setting.symd, "publish", "--to", origin.url, program],
-                              env={"SYMD_TOKEN": "bench"}).run(output=subprocess.PIPE)
+    publish = Command("symd publish", [setting.symd, "publish", "--to", origin.url, program],
+                      env={"SYMD_TOKEN": "bench"})
+    seconds, output = publish.run(output=subprocess.PIPE)
     print(f"  publishing its {program.stat().st_size / 1e6:.0f} MB took {seconds:.1f} s")
     request = as_line(symbolize(output.split()[0].decode(), addresses_of(program)[:1000]))
     runs = [first_answer(setting, origin, request) for _ in range(setting.rounds)]

@@ -77,7 +77,8 @@ def test_what_the_dwarf_needs_comes_along_even_late(symd, server, tmp_path, layo
     if layout == "dwp":
         run("llvm-dwp-19", "-e", app, "-o", f"{app}.dwp")
     if layout == "dwz":
-        run("dwz", "-m", folder / "shared", app, layouts.build(folder / "twin", "-gdwarf-4", "-DSEED=2"))
+        twin = layouts.build(folder / "twin", "-gdwarf-4", "-DSEED=2")
+        run("dwz", "-m", folder / "shared", app, twin)
     alone, away = shutil.copy(app, tmp_path / "app"), folder.rename(tmp_path / "away")
     assert "missing" in publish(symd, server.url, alone).stderr
     away.rename(folder)
@@ -105,13 +106,15 @@ def test_curl_sends_a_program_or_an_archive(symd, server, tmp_path):
 def test_bad_uploads_are_refused_and_leave_nothing(symd, tmp_path):
     app, other = (layouts.program(tmp_path / f"app{seed}", seed) for seed in (1, 2))
     image, build_id = app.read_bytes(), corpus.build_id(app)
-    with server_of(symd, tmp_path, "--max-upload=1M", f"--max-disk={len(image) * 3 // 2}") as server:
+    budget = len(image) * 3 // 2
+    with server_of(symd, tmp_path, "--max-upload=1M", f"--max-disk={budget}") as server:
         for path, body, status, words in [
                 ("/v1/publish/a", b"text", 422, "no program"), ("/v1/publish", b"", 422, "no prog"),
                 ("/v1/publish/a", image[:-100], 422, "a: "),
                 ("/v1/publish/a.gz", run("gzip", stdin=image).stdout[:-3], 422, "a.gz: damaged"),
                 ("/v1/publish/..", image + bytes(1 << 20), 413, "--max-upload"),
-                ("/v1/publish", run("zstd", stdin=image + bytes(1 << 20)).stdout, 413, "limit"),
+                ("/v1/publish", run("zstd", stdin=image + bytes(1 << 20)).stdout, 413,
+                 "--max-upload"),
                 (f"/buildid/{'ab' * 20}/debuginfo", image, 400, f"its build-id is {build_id}"),
                 ("/v1/publish?label=a%0Ab", image, 400, "one line"),
                 (f"/v1/publish?label=a&build_id={build_id}", b"", 404, "not been published")]:
@@ -125,6 +128,8 @@ def test_bad_uploads_are_refused_and_leave_nothing(symd, tmp_path):
         wait_until(lambda: not [*tmp_path.glob("cache/incoming/*")])
         assert not stored(symd, tmp_path)
 
+        (tmp_path / "large").write_bytes(image + bytes(1 << 20))
+        assert "--max-upload" in publish(symd, server.url, tmp_path / "large", status=1).stderr
         publish(symd, server.url, app)
         assert "--max-disk" in publish(symd, server.url, other, status=1).stderr
         assert list(stored(symd, tmp_path)) == [build_id]
@@ -173,8 +178,8 @@ def test_gdb_lists_published_sources_and_no_other_file_is_served(symd, server, t
         assert source(path)[0].status == 404
     shutil.rmtree(folder)
     (tmp_path / "headers").write_text("Authorization: Bearer debugger\n")
-    listing = run("gdb", "-batch", "-nx", "-iex", "set debuginfod enabled on", "-ex", "list chain.c:1,99",
-                  tmp_path / "stripped", env={
+    listing = run("gdb", "-batch", "-nx", "-iex", "set debuginfod enabled on", "-ex",
+                  "list chain.c:1,99", tmp_path / "stripped", env={
                       "PATH": symd.env["PATH"], "HOME": tmp_path, "DEBUGINFOD_URLS": server.url,
                       "DEBUGINFOD_HEADERS_FILE": tmp_path / "headers"}).stdout
     assert "mark: outer" in listing
@@ -235,9 +240,11 @@ def test_nothing_is_acknowledged_until_the_bucket_has_all_of_it(symd, bucket, tm
             if method == "PUT" and path.endswith("/debuginfo"):
                 bucket.objects[path] = twin
 
-        twin, bucket.hook = with_other_code(app, tmp_path / "twin").read_bytes(), let_a_twin_in_first
+        twin = with_other_code(app, tmp_path / "twin").read_bytes()
+        bucket.hook = let_a_twin_in_first
         result = publish(symd, server.url, "--retries=1", app, status=1)
-        assert "at the same time; trying again" in result.stderr and "different code" in result.stderr
+        assert "at the same time; trying again" in result.stderr
+        assert "different code" in result.stderr
         assert bucket.objects == {f"/symbols/a%20team/v1/{build_id}/debuginfo": twin}
 
 
@@ -282,8 +289,8 @@ def test_a_fleet_loses_a_replica_its_bucket_and_its_disks_but_no_build(tmp_path)
         with socket.create_connection(("127.0.0.1", port)) as client:
             client.sendall(b"PUT /v1/publish/ HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer ci\r\n"
                            b"Content-Length: %d\r\n\r\n" % len(image) + image[:len(image) // 2])
-            wait_until(lambda: [*tmp_path.glob("replica?/cache/incoming/*/upload/*")] and all(
-                path.stat().st_size for path in tmp_path.glob("replica?/cache/incoming/*/upload/*")))
+            wait_until(lambda: any(path.stat().st_size
+                                   for path in tmp_path.glob("replica?/cache/incoming/*/upload/*")))
             victim = int(any(tmp_path.glob("replica1/cache/incoming/*")))
             replicas[victim].kill()
             assert b" 502 " in client.recv(100)
@@ -309,5 +316,5 @@ def test_a_fleet_loses_a_replica_its_bucket_and_its_disks_but_no_build(tmp_path)
             assert [outcome(reference, each) for reference in references] == ["right"] * 4
         for seed, reference in enumerate(references):
             for kind, name in (("executable", "app"), ("debuginfo", "debug")):
-                assert fetch(port, f"/buildid/{reference.id}/{kind}", headers=bearer("debugger"))[1] \
-                    == (tmp_path / f"{seed}/{name}").read_bytes()
+                sent = fetch(port, f"/buildid/{reference.id}/{kind}", headers=bearer("debugger"))[1]
+                assert sent == (tmp_path / f"{seed}/{name}").read_bytes()

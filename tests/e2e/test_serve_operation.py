@@ -53,8 +53,8 @@ def test_every_route_with_no_token_a_wrong_one_and_one_of_another_scope(symd, pr
             for headers, expected in cases:
                 response, content = fetch(server.port, path, body, method, headers)
                 assert response.status == (expected if scope else status), (path, headers)
-                assert (b':"denied"' in content) == (response.status in (401, 403)
-                                                    and method != "HEAD")
+                is_denied = response.status in (401, 403) and method != "HEAD"
+                assert (b':"denied"' in content) == is_denied
         listed = re.findall(r" (/[\w/]+?)(?:ID/\.\.\.)?(?=[, \"])",
                             fetch(server.port, "/")[1].decode())
         assert len(listed) == 8 and all(

@@ -64,8 +64,8 @@ def test_an_outage_is_no_miss_on_any_route_and_both_pass(symd, upstream):
                            ("/v1/symbolize", f"#0 0x1  (a+0x1) (BuildId: {build_id})\n".encode())]:
             response, content = fetch(server.port, path, body)
             assert response.status == 503 and int(response.getheader("Retry-After")) > 0, content
-        assert "is unavailable (status 50" in symd.run("lookup", "--server", server.url, build_id,
-                                                         "1", status=1).stderr
+        result = symd.run("lookup", "--server", server.url, build_id, "1", status=1)
+        assert "is unavailable (status 50" in result.stderr
         assert [each["build_id"] for each in server.ask({"op": "missing"})["missing"]] == [
             corpus.build_id(late)]
         upstream.builds.update({build_id: failing, corpus.build_id(late): late})
@@ -119,9 +119,9 @@ def test_split_dwarf_is_fetched_when_it_is_needed(symd, tmp_path, is_packed):
 def test_a_loop_of_servers_is_noticed_and_cut(symd, tmp_path):
     ports = spare_ports(2)
     with contextlib.ExitStack() as stack:
-        first, _ = (stack.enter_context(replica_of(
-            symd, f"http://127.0.0.1:{other}", "--http", str(own), "--cache-dir", tmp_path / str(own)))
-            for own, other in (ports, ports[::-1]))
+        first, _ = (stack.enter_context(replica_of(symd, f"http://127.0.0.1:{other}", "--http",
+                                                   str(own), "--cache-dir", tmp_path / str(own)))
+                    for own, other in (ports, ports[::-1]))
         assert outcome(first, corpus.build("gcc-dwarf5")) == "not_found"
         assert first.log.read_text().count("leads back to this server") == 1
         assert 0 < first.stats()["upstream_loops"] < 10
@@ -136,7 +136,8 @@ def test_the_budget_takes_files_before_indexes_and_nothing_pinned(symd, upstream
     with replica_of(symd, upstream.url, "--max-disk", str(budget)) as server:
         wait_until(lambda: 0 < server.stats()["disk_bytes"] <= budget)
         assert [outcome(server, each) for each in (pinned, *others)] == [CHAIN] * 3
-    assert [path.parent.name for path in symd.cache.glob("*/debuginfo")] == [corpus.build_id(pinned)]
+    [kept] = symd.cache.glob("*/debuginfo")
+    assert kept.parent.name == corpus.build_id(pinned)
 
 
 def test_files_that_arrive_are_noticed_and_an_overwritten_package_is_dropped(symd, tmp_path):
