@@ -52,6 +52,19 @@ static bool print_itanium(struct bytes symbol, unsigned flags, struct output *ou
     return true;
 }
 
+/* Most legacy names end in their hash, and need only one pass. */
+static bool print_usual_legacy(struct cursor in, unsigned flags, struct output *out)
+{
+    struct legacy_path path;
+    size_t start = out->length;
+    bool is_printed = !(flags & SYMD_DEMANGLE_SHORT) &&
+                      symd_rust_legacy_guess(rest_of(in), &path) && is_ascii(rest_of(in)) &&
+                      symd_rust_legacy_print(&path, flags, out);
+    if (!is_printed)
+        out->length = start;
+    return is_printed;
+}
+
 static enum symd_mangling print_symbol(struct bytes symbol, unsigned flags, struct output *out)
 {
     if (has_prefix(symbol, "_R"))
@@ -59,6 +72,8 @@ static enum symd_mangling print_symbol(struct bytes symbol, unsigned flags, stru
 
     struct legacy_path path;
     struct cursor in = cursor_at(symbol, strlen("_ZN"), false);
+    if (has_prefix(symbol, "_ZN") && print_usual_legacy(in, flags, out))
+        return SYMD_MANGLING_RUST_LEGACY;
     bool may_be_legacy = has_prefix(symbol, "_ZN") && symd_rust_legacy_parse(&in, &path) &&
                          symd_is_suffix(rest_of(in)) && is_ascii(symbol);
     if (!(may_be_legacy && symd_rust_legacy_is_certain(&path)) && print_itanium(symbol, flags, out))

@@ -33,6 +33,18 @@ bool symd_rust_legacy_parse(struct cursor *in, struct legacy_path *path)
     return true;
 }
 
+bool symd_rust_legacy_guess(struct bytes text, struct legacy_path *path)
+{
+    const size_t tail_size = strlen("17h") + HASH_DIGITS + strlen("E");
+    if (text.size <= tail_size)
+        return false;
+    const uint8_t *tail = text.data + text.size - tail_size;
+    *path = (struct legacy_path){{text.data, text.size - tail_size}, {tail + 2, 1 + HASH_DIGITS}};
+    /* A zero before it may belong to its length. */
+    return tail[-1] != '0' && tail[0] == '1' && tail[1] == '7' && is_hash(path->hash) &&
+           tail[tail_size - 1] == 'E';
+}
+
 bool symd_rust_legacy_is_certain(const struct legacy_path *path)
 {
     if (path->hash.size)
@@ -101,5 +113,5 @@ bool symd_rust_legacy_print(const struct legacy_path *path, unsigned flags, stru
         put(out, "::");
         symd_output_bytes(out, path->hash.data, path->hash.size);
     }
-    return true;
+    return !components.overrun;
 }

@@ -21,6 +21,10 @@ struct legacy_path {
 
 bool symd_rust_legacy_parse(struct cursor *in, struct legacy_path *path);
 
+/* Without reading its components, if it ends in a hash. Only a print in full shows if it is sound.
+ */
+bool symd_rust_legacy_guess(struct bytes text, struct legacy_path *path);
+
 /* Whether the path has a hash or an escape, which C++ compilers do not write. */
 bool symd_rust_legacy_is_certain(const struct legacy_path *path);
 

@@ -41,3 +41,10 @@ def test_the_trial(outcome):
 def test_the_trial_with_debug_files_alone(outcome):
     counts = outcome([traces.file_of(name, "program.debug") for name in VARIANTS], cases())
     assert counts["due and resolved"] > 0.5 * counts["due"]
+
+
+def test_the_trial_without_the_builds_that_ran(outcome):
+    patched = {corpus.build(name) for name in VARIANTS if "patched" in name}
+    counts = outcome(set(map(corpus.build, VARIANTS)) - patched,
+                     [case for case in cases() if case.program in patched])
+    assert counts["traces"] > 400

@@ -48,6 +48,8 @@ static const struct example {
 
     {"_ZN1a15f$SP$$u3b1$$C$." HASH, "a::f@α,.", "a::f@α, ."},
     {"_ZN1a12$LP$$XX$$RP$" HASH, "a::($XX$$RP$", "a::($XX$)"},
+    {"_ZN1a0" HASH, "a", "a"},
+    {"_ZN4a$C$20x" HASH, "a,::x17h0123456789abcdef", "a, ::x17h0123456789abcdef"},
     {"_ZN1a4$ua$" HASH, "a::$ua$", "a::$ua$"},
     {"_ZN1a12Vec$LT$T$GT$4headE", "a::Vec<T>::head", "a::Vec::head"},
     {"_ZN1T32f$u7b$$u7b$vtable.shim$u7d$$u7d$" HASH, "T::f{{vtable.shim}}", "T::f::{shim:vtable}"},

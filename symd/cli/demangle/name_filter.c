@@ -13,7 +13,7 @@ enum {
     ATTEMPTS_PER_WORD = 4, /* keeps a word full of false starts from taking quadratic time */
 };
 
-static bool is_word_byte(char c)
+static ALWAYS_INLINE bool is_word_byte(char c)
 {
     return is_digit(c) || is_lower(c | 0x20) || c == '_' || c == '$' || c == '.';
 }
