@@ -14,6 +14,9 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+/* The kernel stamps files with a clock that may lag by this much. */
+#define CLOCK_TICK (SECOND / 50)
+
 /* Some 70 years: sums of a few such times cannot overflow. */
 static int64_t bounded(uint64_t nanoseconds)
 {
@@ -36,14 +39,14 @@ static int64_t latest_wall_time(const struct recording *recording, uint64_t time
     int64_t when = bounded(time ? time : recording->first_time);
     int64_t span = bounded(recording->last_time) - when;
     span = span > 0 ? span : 0;
-    /* The kernel stamps files with a coarse clock, and archives round that down to seconds. */
-    int64_t rounding = recording->written % SECOND ? SECOND / 50 : 2 * SECOND;
+    /* Archives round a file's time down to seconds. */
+    int64_t rounding = recording->written % SECOND ? CLOCK_TICK : 2 * SECOND;
     int64_t latest = recording->written + rounding - span + drift(span);
     if (!when)
         return latest;
     int64_t boot = clock_now(CLOCK_REALTIME) - clock_now(CLOCK_MONOTONIC);
     int64_t by_clock = recording->has_clock && recording->clock_to_wall >= 0
-                           ? bounded((uint64_t)recording->clock_to_wall) + when + SECOND / 50
+                           ? bounded((uint64_t)recording->clock_to_wall) + when + CLOCK_TICK
                            : boot + when + drift(when) + 2 * SECOND;
     return by_clock < latest ? by_clock : latest;
 }
@@ -129,7 +132,7 @@ enum cause judge_file(const struct recording *recording, const struct image *ima
     bool is_proven = inode == AGREEMENT_SAME || kernel == AGREEMENT_SAME ||
                      (kernel == AGREEMENT_UNKNOWN && is_same_device);
     /* Writing in place keeps the inode, and may restore the mtime, but never the ctime. */
-    int64_t mapped = image_is_injected(image) ? recording->written + SECOND / 50
+    int64_t mapped = image_is_injected(image) ? recording->written + CLOCK_TICK
                                               : latest_wall_time(recording, image->first_time);
     if (nanoseconds_of(status.st_ctim) <= mapped)
         return is_proven ? CAUSE_NONE : CAUSE_NO_ID_OTHER_MACHINE;
@@ -198,7 +201,7 @@ enum link_evidence judge_links(const char *path, const char *recorded_path, cons
         if (!build_id || !starts_with(build_id, build->d_name))
             return LINK_NONE;
         if (fstatat(dirfd(builds), build->d_name, &entry, 0) == 0 &&
-            nanoseconds_of(file.st_ctim) <= nanoseconds_of(entry.st_mtim))
+            nanoseconds_of(file.st_ctim) <= nanoseconds_of(entry.st_mtim) + CLOCK_TICK)
             evidence = LINK_BY_PERF;
     }
     return evidence;

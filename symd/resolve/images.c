@@ -95,6 +95,8 @@ static uint32_t first_of_build(struct images *images, uint32_t id)
         return id;
     struct identity key = image->identity;
     key.recording = image_recording(images, image)->pack;
+    if (key.kind == IMAGE_FILE) /* a tool may have moved its segments between two recordings */
+        key.base = image->lowest_offset;
     uint32_t offset = intern(&images->builds, &key, sizeof key);
     size_t index = offset / sizeof key;
     if (index == images->first_of_build.count && !vector_push(&images->first_of_build, id))

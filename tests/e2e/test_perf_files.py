@@ -149,6 +149,8 @@ def test_offsets_go_through_the_segments_of_the_file_that_ran(symd, app, tmp_pat
     recording = app.recording(patched, shift=4096, build_id=app.id)
     recording.sample(app.start["leaf"], *app.callers[1:])  # its caller is found in the code
     assert read(symd, recording).stacks == {WHOLE: 2}
+    before = app.recording(patched, build_id=app.id).save(tmp_path / "before")
+    assert read(symd, recording, before).stacks == {WHOLE: 3}
     patched.unlink()
     assert read(symd, recording).stacks == {WHOLE: 2}
     symd.run("pack", symd.home / "perf.data", "-o", tmp_path / "pack")
@@ -264,8 +266,8 @@ def test_a_later_hard_link_is_no_change(symd, app, rebuilt, tmp_path):
     assert [read(symd, path).causes for path in recordings] == [["no_build_id_changed"]] * 2
 
 
-def test_a_second_recording_leaves_the_first_its_names(symd, app, tmp_path):
-    perf, program = Perf(symd.home), shutil.copy(app.path, tmp_path)
+def test_a_second_recording_leaves_the_first_its_names(symd, tmp_path):
+    perf, program = Perf(symd.home), Chain(tmp_path / "app", "-static").path
     perf.record(tmp_path / "first", "-z", "-e", "cpu-clock:u", program)
     perf.record(tmp_path / "second", "--buildid-all", "-e", "cpu-clock:u", program)
     assert hottest(read(symd, tmp_path / "first")) == "app;leaf"

@@ -130,7 +130,7 @@ def recorded(request, tmp_path_factory):
     perf = Perf(folder)
     perf.record(folder / "perf.data", "-k", "1", "-e", "cpu-clock:u", request.param,
                 build_runtime(folder / "runtime"), "jit")
-    perf.run("inject", "--jit", "-i", "perf.data", "-o", "injected.data", cwd=folder)
+    perf.inject(folder, "--jit", "injected.data")
     names = perf.run("script", "-i", "injected.data", "-F", "ip,sym", cwd=folder).stdout.split()
     return folder, names.count("earlier"), names.count("later_1")
 

@@ -149,7 +149,7 @@ def current(folder):
     pid = perf.record(folder / "perf.data", "-g", build_tasks(folder / "tasks")).split()[-1]
     os.unlink(f"/tmp/perf-{pid}.map")
     for option in "-B", "--aslr":
-        perf.run("inject", option, "-i", "perf.data", "-o", f"with{option}", cwd=folder)
+        perf.inject(folder, option, f"with{option}")
     return folder, pid
 
 

@@ -33,10 +33,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *inputs[] = {size % 2 ? "timed.data" : "untimed.data", "input"};
     struct symd_error error;
     CLEANUP(session_free) struct session session = {0};
-    REQUIRE(session_init(&session, &(struct session_options){.resolver.symbolizer = symbolizer},
-                         &error) &&
-            session_read_inputs(&session, inputs, COUNT_OF(inputs), &error) &&
-            profile_select_events(&session.profile, NULL, &error) &&
-            session_resolve(&session, &error) && session_warn_of_causes(&session));
+    /* Reading may fail, as a changed dump can look like an archive. */
+    if (session_init(&session, &(struct session_options){.resolver.symbolizer = symbolizer},
+                     &error) &&
+        session_read_inputs(&session, inputs, COUNT_OF(inputs), &error))
+        REQUIRE(profile_select_events(&session.profile, NULL, &error) &&
+                session_resolve(&session, &error) && session_warn_of_causes(&session));
+    else
+        REQUIRE(error.status != SYMD_ERROR_MEMORY);
     return 0;
 }

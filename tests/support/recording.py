@@ -58,6 +58,11 @@ class Perf:
         assert result.returncode == 0, result.stderr
         return result.stdout
 
+    def inject(self, folder, option, output):
+        """Without hard links to the system's libraries, as in record_command()."""
+        self.run("--buildid-dir", "/dev/null", "inject", option, "-i", "perf.data", "-o", output,
+                 cwd=folder)
+
     def script(self, recording):
         """Its samples, with offsets in files, for which a current perf must be asked."""
         offsets = ",dsoff" * (self.release >= (6, 5))
