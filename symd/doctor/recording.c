@@ -14,12 +14,13 @@
 enum {
     FEWEST_SAMPLES = 100, /* below this, a share is uncertain by more than 10 points */
     FEWEST_CHAINS = 50,
-    NOTABLE_PERCENT = 1,
-    NOTABLE_SYSTEM_PERCENT = 5,
-    NOTABLE_BROKEN_PERCENT = 5,
-    SERIOUS_CUT_PERCENT = 20,
     MOST_SAMPLED_FUNCTIONS = 200,
 };
+
+static const double notable_percent = 1;
+static const double notable_system_percent = 5;
+static const double notable_broken_percent = 5;
+static const double serious_cut_percent = 20;
 
 static bool is_unnamed(const struct profile *profile, uint32_t location)
 {
@@ -66,7 +67,7 @@ static void note_lack_of_build_id(struct examiner *examiner, const struct image 
 {
     const struct images *images = &examiner->session->resolver.images;
     bool is_notable =
-        percent_of(examiner->weights[served->module].self, examiner->samples) >= NOTABLE_PERCENT;
+        percent_of(examiner->weights[served->module].self, examiner->samples) >= notable_percent;
     vector_each(image, &images->all) {
         if (image->served_by != served->served_by)
             continue;
@@ -90,9 +91,9 @@ static bool weigh_binary(struct binary *binary, const struct examiner *examiner,
     /* Few distributions have them, and what that costs shows in the chains. */
     binary->needs_frame_pointers =
         !is_system && examiner->samples >= FEWEST_CHAINS && recording->has_frame_pointer_chains;
-    return is_system ? percent_of(weight->self, examiner->samples) >= NOTABLE_SYSTEM_PERCENT &&
+    return is_system ? percent_of(weight->self, examiner->samples) >= notable_system_percent &&
                            examiner->samples >= FEWEST_SAMPLES
-                     : percent_of(weight->total, examiner->samples) >= NOTABLE_PERCENT;
+                     : percent_of(weight->total, examiner->samples) >= notable_percent;
 }
 
 static void on_file(void *context, const struct naming *naming, struct symd_module *module,
@@ -231,7 +232,7 @@ static void judge_recording(const struct examiner *examiner, size_t index,
                              add_saturating(recording->lost_samples, recording->samples));
     if (recording->lost_samples) {
         finding = findings_add(
-            findings, lost >= NOTABLE_PERCENT ? SEVERITY_PROBLEM : SEVERITY_NOTE, "lost_samples",
+            findings, lost >= notable_percent ? SEVERITY_PROBLEM : SEVERITY_NOTE, "lost_samples",
             name,
             "give perf a larger buffer with 'perf record -m 16M', or sample less often with "
             "'-F 999'",
@@ -277,10 +278,10 @@ static void judge_cause(struct examiner *examiner, uint32_t id)
     bool is_minor = cause == CAUSE_NO_SYMBOL || cause == CAUSE_VDSO_STRIPPED ||
                     (cause == CAUSE_STRIPPED && is_library);
     double share = percent_of(weight->unnamed_total, examiner->samples);
-    bool is_notable = share >= NOTABLE_PERCENT || (share > 0 && cause == CAUSE_KERNEL_HIDDEN);
+    bool is_notable = share >= notable_percent || (share > 0 && cause == CAUSE_KERNEL_HIDDEN);
     if (is_minor || is_library)
         is_notable = examiner->samples >= FEWEST_SAMPLES &&
-                     percent_of(weight->unnamed_self, examiner->samples) >= NOTABLE_SYSTEM_PERCENT;
+                     percent_of(weight->unnamed_self, examiner->samples) >= notable_system_percent;
     /* The chains of a program that is starting or ending break whatever its flags. */
     if (!cause || !is_notable || (cause == CAUSE_NO_MAPPING && examiner->samples < FEWEST_SAMPLES))
         return;
@@ -288,7 +289,7 @@ static void judge_cause(struct examiner *examiner, uint32_t id)
         examiner->findings, is_minor ? SEVERITY_NOTE : SEVERITY_PROBLEM, cause_text(cause)->code,
         path, cause_text(cause)->fix, "%s, so %.1f%% of samples have frames without names",
         cause_text(cause)->cause, share);
-    finding_sum_up(finding, share >= NOTABLE_SYSTEM_PERCENT ? HARM_NAMES : HARM_DETAIL,
+    finding_sum_up(finding, share >= notable_system_percent ? HARM_NAMES : HARM_DETAIL,
                    "%.1f%% of samples have unnamed frames in %s; 'symd doctor' has the fix", share,
                    path_base_name(path));
 }
@@ -305,7 +306,7 @@ static void judge_chains(const struct examiner *examiner, const struct chain_sur
         has_frame_pointers |= recording->has_frame_pointer_chains;
     }
     double share = percent_of(chains->broken, chains->judged);
-    if (share < NOTABLE_BROKEN_PERCENT || chains->judged < FEWEST_CHAINS)
+    if (share < notable_broken_percent || chains->judged < FEWEST_CHAINS)
         return;
     const struct profile_frame *worst = profile_frame(profile, chains->worst_frame);
     const char *path = profile_module_path(profile, worst->module);
@@ -323,7 +324,7 @@ static void judge_chains(const struct examiner *examiner, const struct chain_sur
         fix = DUMP_STACKS ", which needs no frame pointers in that library";
     }
     /* A dump that is too short loses only the outermost callers. */
-    bool is_serious = has_frame_pointers || share >= SERIOUS_CUT_PERCENT;
+    bool is_serious = has_frame_pointers || share >= serious_cut_percent;
     struct finding *finding = findings_add(
         examiner->findings, is_serious ? SEVERITY_PROBLEM : SEVERITY_NOTE, "broken_chains",
         profile_string(profile, profile->recordings.items[0].name), fix,

@@ -141,13 +141,13 @@ static void put_shape(struct painter *painter, const struct tree_node *node, con
                       uint64_t start)
 {
     const struct flame_frames *frames = painter->frames;
-    double scale = (PAGE_WIDTH - 2.0 * MARGIN) / (double)frames->tree->items[0].total;
-    double x = MARGIN + (double)start * scale, width = (double)node->total * scale;
+    double scale = (PAGE_WIDTH - 2 * MARGIN) / (double)frames->tree->items[0].total;
+    double x = (double)MARGIN + (double)start * scale, width = (double)node->total * scale;
     unsigned y = frames->is_inverted ? HEADER_HEIGHT + node->depth * ROW_HEIGHT
                                      : frames->height - MARGIN - (node->depth + 1) * ROW_HEIGHT;
     text_format(painter->out, "<rect x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%u\"/>", x, y,
                 width, ROW_HEIGHT - 1);
-    size_t letters = width > 5 ? (size_t)((width - 5) / LETTER_WIDTH) : 0;
+    size_t letters = width > 5 ? (size_t)(width - 5) / LETTER_WIDTH : 0;
     if (letters >= 3) {
         text_format(painter->out, "<text x=\"%.1f\" y=\"%u\">", x + 3, y + 12);
         bool is_made_up = node->frame != NO_ID &&

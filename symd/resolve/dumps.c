@@ -6,8 +6,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+static const double percent_worth_a_warning = 5;
+
 enum {
-    PERCENT_WORTH_A_WARNING = 5,
     WORTH_A_DESCRIPTOR = 1 << 20,
     FINGERPRINT_SIZE = 128,
 };
@@ -160,7 +161,7 @@ static void take_entries(void *context, struct cursor entries)
 static double notable_share(const struct replay *replay, uint64_t count)
 {
     double percent = 100.0 * (double)count / (double)replay->dumps->count;
-    return percent >= PERCENT_WORTH_A_WARNING ? percent : 0;
+    return percent >= percent_worth_a_warning ? percent : 0;
 }
 
 static const char *why_stacks_end_in(const struct image *image)

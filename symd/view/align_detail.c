@@ -6,11 +6,8 @@
 #include <stdio.h>
 
 /* In percent of a side. */
-enum {
-    MOST_NAMELESS = 50,
-    MOST_UNMATCHED = 10, /* without names, in modules that the other side does not have */
-    NOTABLE = 1,
-};
+static const double most_nameless = 50, notable = 1;
+static const double most_unmatched = 10; /* nameless, in modules that the other side lacks */
 
 /* The modules of one base name. Each member is by side. */
 struct namesakes {
@@ -148,12 +145,12 @@ static void weigh_side(struct leveller *leveller, enum side side, const struct v
     }
     legibility->unnamed[side] = percent_of(unnamed, whole);
     bool needs_names = view->grouping != GROUP_MODULE;
-    legibility->is_too_poor |= percent_of(unmatched, whole) >= MOST_UNMATCHED ||
-                               (needs_names && percent_of(blind, whole) >= MOST_NAMELESS);
+    legibility->is_too_poor |= percent_of(unmatched, whole) >= most_unmatched ||
+                               (needs_names && percent_of(blind, whole) >= most_nameless);
     for (uint32_t module = 0; needs_names && module < profile->modules.count; module++) {
         const struct namesakes *group = group_of(leveller, side, module);
         double percent = percent_of(group->weights[side], whole);
-        if (group->detail != DETAIL_FULL && percent >= NOTABLE && percent > legibility->percent) {
+        if (group->detail != DETAIL_FULL && percent >= notable && percent > legibility->percent) {
             legibility->percent = percent;
             legibility->detail = group->detail;
             legibility->poorer = group->poorer;

@@ -5,9 +5,10 @@
 
 enum {
     FEWEST_SAMPLES = 5, /* on each side */
-    SMALLEST_PERCENT = 1,
     ANY_LINE = INT32_MIN,
 };
+
+static const double smallest_percent = 1;
 
 /* One function as another calls it: from one line, or from any. */
 struct call {
@@ -134,7 +135,7 @@ bool find_inlining_changes(inlining_changes *changes, const struct profile *cons
         struct inlining_change change = {
             inlined_in, call->callee, call->site, inlined > called ? inlined : called,
             .is_own = profile_frame(profiles[AFTER], call->callee)->flags & FRAME_OWN};
-        if (change.percent < SMALLEST_PERCENT)
+        if (change.percent < smallest_percent)
             continue;
         uint32_t *mark =
             id_map_slot(&told, ((uint64_t)call->callee_name << 32 | call->caller_name) + 1);

@@ -5,10 +5,8 @@
 #include "symd/view/changes.h"
 #include "symd/view/frames.h"
 
-enum {
-    /* Neighbouring samples are much alike, so a slice counts as no more than so many. */
-    MOST_EVIDENCE = 8,
-};
+/* Neighbouring samples are much alike, so a slice counts as no more than so many. */
+static const double most_evidence = 8;
 
 /* The weight of one function in one slice of one lane. */
 struct cell {
@@ -264,7 +262,7 @@ static struct histogram histogram_of(const struct finder *finder, const struct c
     }
     /* Kish's effective number of samples, by which one long wait is still one observation. */
     double evidence = total * total / squares;
-    double scale = (evidence < MOST_EVIDENCE ? evidence : MOST_EVIDENCE) / total;
+    double scale = (evidence < most_evidence ? evidence : most_evidence) / total;
     for (const struct cell *cell = first; cell < end; cell++) {
         size_t kind = 0;
         while (kind + 1 < min_u64(HISTOGRAM_CLASSES, ranking->count) &&

@@ -40,7 +40,8 @@ static void add_failure(struct findings *findings, const struct profile_options 
                         struct symd_error *error)
 {
     console_message("%s", error->message);
-    const char *subject = "", *what = error->message;
+    const char *subject = "";
+    char *what = error->message;
     vector_each(path, &options->inputs) {
         if (starts_with(error->message, *path) && error->message[strlen(*path)] == ':') {
             subject = *path;
