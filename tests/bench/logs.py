@@ -41,7 +41,7 @@ def write_plain_log(path: Path) -> None:
     rng = random.Random(1)
     messages = [
         "INFO GET /api/v1/orders/{0} status=200 took={1}ms trace_id={0:032x}",
-        '{{"level":"WARN","message":"slow query","rows":{1},"span":{{"id":"{0:x}"}}}}',
+        '{{"level":"WARN","message":"slow query","rows":{1},"span":{{"id":"0x{0:x}"}}}}',
         "DEBUG freed a buffer of {1} bytes at 0x{0:012x}, ptr=0x{0:x}",
         "ERROR upstream timed out after {1} attempts (temporary failure in name resolution)"]
     block = "".join(f"Dec 25 10:{number // 60 % 60:02}:{number % 60:02} web-1 app[812]: "

@@ -61,6 +61,13 @@ def test_all_other_bytes_pass_through(rewrite):
     assert rewrite(log.join(noise) + log) == rewrite(log).join(noise) + rewrite(log)
 
 
+def test_numbers_in_a_log_are_no_trace(symd):
+    symd("cache", "add", corpus.build("maze"))
+    lines = ["GET /\t200\t{}", '{{"hash":"0x{:x}"}}', "freed [0x{:x}] twice", "id: 0x{:x} in 3 ms"]
+    log = "".join(line.format(20261225 + 7 * step) + "\n" for line in lines for step in range(20))
+    assert (symd("symbolize", stdin=log), symd("symbolize", "--json", stdin=log)) == (log, "")
+
+
 @pytest.mark.parametrize("prefixes", [("app[1]: ", "app[2]: "), ("", "")])
 def test_interleaved_traces(rewrite, prefixes):
     first, second = (each_line(prefix)(traces.as_rust(stack)) for prefix, stack in

@@ -1,15 +1,32 @@
 #include "symd/formats/log/clues.h"
 
+#include "symd/base/ascii.h"
 #include "symd/base/bytewise.h"
+#include "symd/base/scan.h"
 
-/* "ptr=0x1f" and "at 0x1f" are common, and no form has them. */
+/* Many logs have a number on every line. No form has "0x1f" alone in quotes, or before a word. */
+static bool goes_on_as_prose(struct cursor rest, int before, int earlier)
+{
+    while (hex_digit_value((char)scan_peek(&rest)) >= 0)
+        cursor_skip(&rest, 1);
+    scan_char(&rest, ']');
+    if (scan_literal(&rest, " in "))
+        return earlier == ':'; /* gdb's come after a frame's number */
+    int after = cursor_u8(&rest);
+    return after == ',' || (after == '"' && before == '"') ||
+           (after == ' ' && is_lower((char)(scan_peek(&rest) | 0x20)));
+}
+
+/* Nor does any have "ptr=0x1f" or "at 0x1f". */
 static bool is_address_in_prose(struct bytes text, size_t at)
 {
     int before = at ? text.data[at - 1] : 0, earlier = at > 1 ? text.data[at - 2] : 0;
-    if (before == '=' || before == '(')
-        return true;
     bool ends_color = earlier == 'm';
-    return before == ' ' && ((earlier > 'f' && earlier <= 'z' && !ends_color) || earlier == ',');
+    if (before == '=' || before == '(' ||
+        (before == ' ' && ((earlier > 'f' && earlier <= 'z' && !ends_color) || earlier == ',')))
+        return true;
+    return before != '+' &&
+           goes_on_as_prose(cursor_at(text, at + strlen("0x"), false), before, earlier);
 }
 
 static bool has_word(struct bytes text, size_t at, size_t lead, const char *word)
@@ -56,10 +73,22 @@ static size_t next_stop(struct bytes text, size_t at)
     return at;
 }
 
+/* A table's last column is indented too, so after other text a number must not look decimal. */
+static bool may_be_address(struct bytes line, size_t start, size_t end)
+{
+    const size_t shortest = 6, size_in_program = 12;
+    bool has_prefix = false, has_letter = end - start == size_in_program && line.data[start] == '5';
+    for (size_t at = start; at < end; at++)
+        has_letter |= !is_digit((char)line.data[at]);
+    for (size_t at = 0; at < start && !has_prefix; at++)
+        has_prefix = line.data[at] > ' ' && line.data[at] < 0x80;
+    return end - start >= shortest && (has_letter || !has_prefix);
+}
+
 /* bpftrace's stacks, and folded ones, may have no "0x". NAME+12 shows that the next is no leaf. */
 static bool is_bare_frame(struct bytes line)
 {
-    const size_t shortest = 6, shortest_folded = 12;
+    const size_t shortest_folded = 12;
     size_t end = line.size;
     while (end && line.data[end - 1] <= ' ')
         end--;
@@ -71,7 +100,7 @@ static bool is_bare_frame(struct bytes line)
     if (at == end || (at && line.data[at - 1] != ' ' && line.data[at - 1] != '\t'))
         return false;
     if (at < 2 || line.data[at - 2] == ' ' || line.data[at - 1] == '\t')
-        return end - at >= shortest;
+        return may_be_address(line, at, end);
     for (end = --at; at && hex_digit_value((char)line.data[at - 1]) >= 0;)
         at--;
     return end - at >= shortest_folded && at && line.data[at - 1] == ';';
