@@ -27,6 +27,9 @@ add_project_arguments(
   language: 'c',
 )
 
+# Not every toolchain adds one by itself.
+add_project_link_arguments('-Wl,--build-id', language: 'c')
+
 # Public headers are <symd/...>; all others are named by their path.
 includes = include_directories('include', '.')
 
