@@ -1,12 +1,13 @@
 #include "symd/publish/sources.h"
 
+#include "symd/base/crc32c.h"
 #include "symd/base/hash.h"
 #include "symd/base/scan.h"
 #include "symd/base/size.h"
 #include "symd/source/origin.h"
 
 #define HEADER SOURCES_MAGIC "1 "
-#define END "end\n"
+#define END "end "
 
 enum {
     LARGEST_BUNDLE = 1 << 30
@@ -113,7 +114,7 @@ bool sources_collect(struct decoder *decoder, const struct elf_file *program,
     if (bundle->length == empty)
         bundle->length = 0;
     else
-        text_string(bundle, END);
+        text_format(bundle, END "%08x\n", crc32c(bundle->data, bundle->length));
     return (!bundle->failed && !plain.failed) || fail_memory(error);
 }
 
@@ -146,7 +147,11 @@ struct build_id sources_build_id(struct bytes bundle)
     struct build_id id = scan_header(&rest);
     for (struct bytes path, contents; scan_file(&rest, &path, &contents);)
         continue;
-    return scan_literal(&rest, END) && !cursor_left(&rest) ? id : (struct build_id){0};
+    uint32_t checksum = crc32c(bundle.data, bundle.size - cursor_left(&rest));
+    uint64_t stated;
+    bool is_whole = scan_literal(&rest, END) && scan_number(&rest, 16, &stated) &&
+                    stated == checksum && scan_char(&rest, '\n') && !cursor_left(&rest);
+    return is_whole ? id : (struct build_id){0};
 }
 
 bool sources_check_file(const char *path, const struct build_id *id, struct symd_error *error)

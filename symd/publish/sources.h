@@ -3,7 +3,7 @@
  *
  *     symd sources 1 BUILD-ID
  *     SIZE PATH              and then that many bytes, for each file
- *     end
+ *     end CRC                the CRC-32C of all before this line, in hexadecimal
  */
 #ifndef SYMD_PUBLISH_SOURCES_H
 #define SYMD_PUBLISH_SOURCES_H

@@ -1,7 +1,9 @@
 """symd publish and curl -T, to one server's disk and to replicas on a bucket."""
+import concurrent.futures
 import contextlib
 import json
 import shutil
+import signal
 import socket
 import subprocess
 
@@ -10,8 +12,9 @@ import pytest
 from support import BUILD, CORPUS, corpus, layouts
 from support.fleet import (SeaweedFS, bearer, bucket_variables, nginx_before, small_bucket,
                            tokens_in)
-from support.process import Symd, run
-from support.service import as_line, fetch, serving, spare_ports, symbolize, wait_until
+from support.process import Symd, run, steady_layout
+from support.service import (as_line, fetch, mapping, serving, spare_ports, stacks, symbolize,
+                             wait_until)
 
 ALL = {"SYMD_TOKEN": "all"}
 
@@ -176,6 +179,9 @@ def test_gdb_lists_published_sources_and_no_other_file_is_served(symd, server, t
     assert source(f"{folder}/.//../src/sort.c")[1] == (folder / "sort.c").read_bytes()
     for path in (tmp_path / "tokens", "/../../../tokens", "/usr/include/stdlib.h", folder / "app"):
         assert source(path)[0].status == 404
+    [bundle] = tmp_path.glob("cache/*/sources")
+    assert put(server, f"/v1/publish?build_id={bundle.parent.name}",
+               bundle.read_bytes().replace(b"outer", b"other"))[0] == 422
     shutil.rmtree(folder)
     (tmp_path / "headers").write_text("Authorization: Bearer debugger\n")
     listing = run("gdb", "-batch", "-nx", "-iex", "set debuginfod enabled on", "-ex",
@@ -248,6 +254,34 @@ def test_nothing_is_acknowledged_until_the_bucket_has_all_of_it(symd, bucket, tm
         assert bucket.objects == {f"/symbols/a%20team/v1/{build_id}/debuginfo": twin}
 
 
+def test_publishers_and_readers_at_once_have_no_data_race(bucket, tmp_path):
+    plain = Symd(BUILD / "release/symd/cli/symd", tmp_path)
+    apps = [corpus.build("gcc-dwarf5"), corpus.build("gxx-dwarf5")]
+    requests = [stacks([mapping(corpus.build_id(app), 0, 1 << 20, 0)],
+                       [corpus.code_addresses(app, 200)]) for app in apps]
+    command = [*steady_layout(), BUILD / "threads/symd/cli/symd", "serve", "--store=s3://a",
+               "--tokens", tokens_in(tmp_path), "--access-log", tmp_path / "log", "--max-disk=1"]
+
+    def visit(number):
+        wait_until(lambda: server.process.poll() is not None or not publish(
+            plain, server.url, f"--label={number}", apps[number % 2], status=None).returncode)
+        assert server.process.poll() is None, server.log.read_text()
+        server.process.send_signal(signal.SIGHUP)
+        return [fetch(server.port, "/v1/batch", as_line(requests[number % 2]),
+                      headers=bearer("reader"))[1] for _ in range(5)]
+
+    # glibc frees locales and time zones under locks that ThreadSanitizer cannot see.
+    (tmp_path / "unseen").write_text("called_from_lib:libc.so.6\n")
+    env = {**plain.env, **bucket_variables(bucket.server_port),
+           "TSAN_OPTIONS": f"halt_on_error=1:suppressions={tmp_path}/unseen"}
+    with serving(command, env) as server, \
+            concurrent.futures.ThreadPoolExecutor(6) as pool:
+        replies = {reply for batch in pool.map(visit, range(6)) for reply in batch}
+    assert len(replies) == 2 and not any(b'"error' in reply for reply in replies)
+    assert sorted(label for path, labels in bucket.objects.items() if path.endswith("/labels")
+                  for label in labels.split()) == [b"%d" % number for number in range(6)]
+
+
 def test_a_bucket_needs_its_keys_in_the_environment(symd):
     assert "AWS_ACCESS_KEY_ID" in symd.run("serve", "--stdio", "--store=s3://a", status=1).stderr
     assert "is not s3://" in symd.run("serve", "--stdio", "--store=/a", status=1).stderr
@@ -258,7 +292,7 @@ def test_a_fleet_loses_a_replica_its_bucket_and_its_disks_but_no_build(tmp_path)
     bucket, ports = SeaweedFS(tmp_path / "bucket"), spare_ports(2)
     references = []
     for seed in range(4):
-        app = layouts.program(tmp_path / f"{seed}/app", seed)
+        app = layouts.build(tmp_path / str(seed), f"-Dledger=ledger{seed}")
         references.append(layouts.Reference(symd, app))
         layouts.separate(app, tmp_path / f"{seed}/debug")
 

@@ -175,7 +175,7 @@ def request(folder):
     routes = [f"{build_id}/{what}" for what in (
         "executable", "debuginfo", "section/.text", "source/a.c", "dwp", "id")]
     others = ["gzip;q=0.5, zstd", "symd (via 0123abcd)", "# ci\r\nsecret publish,download\n",
-              f"symd sources 1 {build_id}\n2 /b.c\nb\n3 /a.c\nabcend\n"]
+              f"symd sources 1 {build_id}\n2 /b.c\nb\n3 /a.c\nabcend 0\n"]
     return [text.encode() for text in [*map(json.dumps, requests), *routes, *others]]
 
 

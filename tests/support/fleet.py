@@ -151,6 +151,10 @@ class BucketHandler(QuietHandler):
 
     def do_GET(self):
         body = self.rfile.read(int(self.headers["Content-Length"] or 0))
+        with self.server.lock:
+            self.answer(body)
+
+    def answer(self, body):
         status = self.server.hook(self.command, self.path) if self.is_signed() else 403
         stored = self.server.objects.get(self.path)
         tag = stored is not None and f'"{hashlib.md5(stored).hexdigest()}"'
@@ -168,4 +172,5 @@ class BucketHandler(QuietHandler):
 
 
 def small_bucket():
-    return listening(BucketHandler, objects={}, hook=lambda method, path: None)
+    return listening(BucketHandler, objects={}, lock=threading.Lock(),
+                     hook=lambda method, path: None)
