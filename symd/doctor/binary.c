@@ -9,7 +9,7 @@
 enum {
     MOST_FUNCTIONS = 20000,         /* more would take longer, and tell nothing new */
     TOLERATED_PERCENT = 5,          /* without frame pointers: assembly, mostly */
-    TOLERATED_SAMPLED_PERCENT = 50, /* of the hot functions, more are assembly */
+    TOLERATED_SAMPLED_PERCENT = 40, /* of the hot functions, more are assembly */
 };
 
 /* The fixes for one kind of build. */
