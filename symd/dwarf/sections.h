@@ -35,8 +35,9 @@ void sections_load(struct sections *sections, struct elf_file *elf, bool is_spli
                    unsigned threads);
 
 /*
- * Says that a pass over `total` bytes of .debug_info has come from `before` to `after`. Now and then,
- * this gives back the pages of the sections that are read once: they would be most of our memory.
+ * Says that a pass over `total` bytes of .debug_info has come from `before` to `after`. Now and
+ * then, this gives back the pages of the sections that are read once: they would be most of our
+ * memory.
  */
 void sections_note_progress(const struct sections *sections, uint64_t before, uint64_t after,
                             uint64_t total);

@@ -8,7 +8,8 @@ struct follower {
     uint64_t watched; /* rows before this address change nothing but `last` */
     bool is_in_sequence;
     bool is_live;
-    struct machine last; /* row */
+    struct machine last;   /* row */
+    uint64_t highest_file; /* in the open sequence */
 };
 
 static void watch(struct follower *follower)
@@ -62,6 +63,7 @@ static ALWAYS_INLINE void follow_row(void *context, const struct machine *machin
                  machine->address < follower->last.address))
         reach(follower, machine->address);
     follower->last = *machine;
+    follower->highest_file = max_u64(follower->highest_file, machine->file);
 }
 
 static void ignore_jump(void *context, uint64_t address)
@@ -73,8 +75,11 @@ static void end_sequence(void *context, uint64_t address)
 {
     struct follower *follower = context;
     reach(follower, address);
+    /* A file that is not listed is the usual sign of a program that was read out of step. */
+    if (follower->is_live)
+        decoding_use_file(follower->decoding, follower->highest_file);
     follower->is_in_sequence = false;
-    follower->watched = 0;
+    follower->watched = follower->highest_file = 0;
 }
 
 void sketch_lines(struct decoding *decoding)

@@ -15,11 +15,12 @@ enum walk_aim {
 };
 
 /*
- * All that it takes to pass most entries, by the first byte of their code. One value of an entry may
- * vary in size: it is taken to be a number of one byte, or a block with such a length.
+ * All that it takes to pass most entries, by the first byte of their code. One value of an entry
+ * may vary in size: it is taken to be a number of one byte, or a block with such a length.
  */
 struct shortcut {
-    _Alignas(8) uint8_t size; /* with the code, and without a block's contents; 0 if there is no shortcut */
+    _Alignas(8)
+        uint8_t size; /* with the code, and without a block's contents; 0 if there is no shortcut */
     int8_t depth_change;
     uint8_t sibling_size;   /* if its children are to be jumped over */
     uint8_t varying_offset; /* of that value; 0 if there is none */

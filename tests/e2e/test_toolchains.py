@@ -71,6 +71,14 @@ def test_a_line_sequence_that_runs_on_into_earlier_code(symd, tmp_path):
     assert functions(last) == ["main"] and lines(last)[0] > CHAIN_LINES[-1]
 
 
+def test_a_row_that_is_not_asked_about_still_gives_damage_away(symd, tmp_path):
+    def stray(assembly):
+        """One more row, in file 99, at the end of the first sequence."""
+        return re.sub(r"\t.byte\t0\t# end sequence\n", r".byte 4, 99, 1\n\g<0>", assembly, 1)
+    library = edited_library(tmp_path, stray, "-gno-as-loc-support", "-gno-variable-location-views")
+    assert "does not list" in symd.run("lookup", library, "probe", status=1).stderr
+
+
 def test_split_units_whose_range_lists_are_with_the_skeleton(symd, tmp_path):
     """As GCC wrote DWARF 5 before version 11."""
     def move(assembly):
