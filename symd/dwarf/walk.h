@@ -19,8 +19,8 @@ enum walk_aim {
  * may vary in size: it is taken to be a number of one byte, or a block with such a length.
  */
 struct shortcut {
-    _Alignas(8)
-        uint8_t size; /* with the code, and without a block's contents; 0 if there is no shortcut */
+    /* With the code, and without a block's contents; 0 if there is no shortcut. */
+    _Alignas(8) uint8_t size;
     int8_t depth_change;
     uint8_t sibling_size;   /* if its children are to be jumped over */
     uint8_t varying_offset; /* of that value; 0 if there is none */

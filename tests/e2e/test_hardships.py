@@ -60,7 +60,7 @@ def release_bench(tmp_path):
 def test_no_command_is_left_out(release_bench):
     listed = re.findall(r"^  ([a-z]\S+)  +[A-Z]", release_bench.symd("help"), re.M)
     assert {use.arguments[0] for use in release_bench.uses.values()} == set(listed) - {
-        "publish"}  # which needs a server
+        "publish", "record"}  # which need a server, and permission to record
 
 
 def test_awkward_paths(symd, tmp_path):
