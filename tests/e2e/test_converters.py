@@ -123,7 +123,7 @@ def test_events_losses_filters_and_recordings(tables, tmp_path):
 
 def test_inferred_frames_can_be_turned_off(tables, tmp_path):
     recording = tmp_path / "perf.data"
-    Perf(tmp_path).record(recording, "-g", build_tasks(tmp_path / "tasks"))
+    Perf(tmp_path).record(recording, "-g", corpus.build("callers"), "copy")
     inferred = [[row[6] == "1" for row in tables(*options, recording)["frame"]]
                 for options in ([], ["no-inferred"])]
     assert any(inferred[0]) and not any(inferred[1])

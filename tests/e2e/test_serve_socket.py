@@ -116,7 +116,8 @@ def test_modules_stay_within_the_budget(symd, program, tmp_path):
     copies = [shutil.copy(program, tmp_path / f"copy{i}") for i in range(30)]
     address = probe(program)
     expected = lookup(symd, program, address)
-    with start(symd, "--max-memory=300K") as server:
+    # A module is also opened again when the index that is built meanwhile arrives.
+    with start(symd, "--max-memory=300K", "--no-index") as server:
         for copy in copies:
             for asked in (copy, program):
                 assert server.ask(symbolize(asked, [address]))["results"] == expected

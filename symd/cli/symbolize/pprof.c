@@ -12,7 +12,8 @@ static struct build *find_by_name(struct builds *builds, const char *path, struc
         if ((*build)->origin == BUILD_CHOSEN && build_is_called(*build, path))
             return *build;
     error_set(error, SYMD_ERROR_NOT_FOUND,
-              "it has no build-id; pass the very file that ran with -e, or let 'symd report -o out.pb.gz' find it by its calls");
+              "it has no build-id; pass the very file that ran with -e, or let 'symd report -o "
+              "out.pb.gz' find it by its calls");
     return NULL;
 }
 
