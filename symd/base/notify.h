@@ -9,6 +9,8 @@ struct notifier {
     void *context;
 };
 
+#define NOTIFIER_OF(options) ((struct notifier){(options)->notify, (options)->notify_context})
+
 __attribute__((format(printf, 3, 4))) void notify(const struct notifier *notifier,
                                                   enum symd_notice kind, const char *format, ...);
 

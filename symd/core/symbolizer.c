@@ -2,9 +2,6 @@
 
 #include "symd/base/parallel.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 static bool keep_string(struct arena *arena, const char **string)
 {
     if (!*string)
@@ -63,17 +60,4 @@ void symd_symbolizer_free(struct symd_symbolizer *symbolizer)
     store_free(&symbolizer->store);
     arena_free(&symbolizer->strings);
     free(symbolizer);
-}
-
-void symbolizer_notify(const struct symd_symbolizer *symbolizer, enum symd_notice kind,
-                       const char *format, ...)
-{
-    if (!symbolizer->options.notify)
-        return;
-    char message[2 * sizeof(struct symd_error)];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    symbolizer->options.notify(symbolizer->options.notify_context, kind, message);
 }

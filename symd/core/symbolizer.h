@@ -18,8 +18,6 @@ struct symd_symbolizer {
     struct listing debuginfod_ids; /* in the cache of debuginfod's client */
 };
 
-__attribute__((format(printf, 3, 4))) void
-symbolizer_notify(const struct symd_symbolizer *symbolizer, enum symd_notice kind,
-                  const char *format, ...);
+#define symbolizer_notify(symbolizer, ...) notify(&NOTIFIER_OF(&(symbolizer)->options), __VA_ARGS__)
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "cache/store.h"
 
+#include "symd/base/notify.h"
 #include "symd/base/vector.h"
 #include <stdatomic.h>
 #include <symd/symd.h>
@@ -41,7 +42,6 @@ int compare_arrivals(const void *a, const void *b);
 size_t search_find_arrival(const struct search *search, const struct build_id *id,
                            const char *name);
 
-__attribute__((format(printf, 3, 4))) void
-search_notify(const struct search *search, enum symd_notice kind, const char *format, ...);
+#define search_notify(search, ...) notify(&NOTIFIER_OF((search)->options), __VA_ARGS__)
 
 #endif

@@ -54,7 +54,7 @@ static bool add_what_dwarf_names(struct parcel *parcel, bool has_sources, struct
 {
     struct debug_files *build = &parcel->build;
     const struct symd_options *options = build->search->options;
-    struct notifier notifier = {options->notify, options->notify_context};
+    struct notifier notifier = NOTIFIER_OF(options);
     if (!build->dwarf || is_supplement(build->dwarf) ||
         (!has_sources && !elf_file_section(build->dwarf, ".debug_addr")))
         return true;

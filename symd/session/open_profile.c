@@ -41,7 +41,7 @@ static bool load(struct opened_profile *opened, struct symd_symbolizer *symboliz
                      .no_repair = options->no_inferred_frames,
                      .wants_symbol_offsets = true,
                      .wants_columns = true,
-                     .notifier = {symbolizer->options.notify, symbolizer->options.notify_context}},
+                     .notifier = NOTIFIER_OF(&symbolizer->options)},
         .filter = filter,
         .waits = (enum wait_mode)options->waits,
         .wants_idle = options->selects_idle,

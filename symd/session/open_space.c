@@ -74,7 +74,7 @@ struct symd_space *symd_space_new(struct symd_symbolizer *symbolizer,
         .wants_symbol_offsets = true,
         .wants_columns = true,
         .keeps_files = true,
-        .notifier = {symbolizer->options.notify, symbolizer->options.notify_context},
+        .notifier = NOTIFIER_OF(&symbolizer->options),
     };
     struct symd_space *space = calloc(1, sizeof *space);
     if (space && profile_init(&space->profile) && vector_push(&space->profile.recordings, {0}) &&

@@ -121,7 +121,7 @@ bool symd_perf_walk(struct symd_symbolizer *symbolizer, const char *const *input
     copy_options(&chosen, sizeof chosen, options);
     struct session_options settings = {
         .resolver = {symbolizer, chosen.names, chosen.trust_paths,
-                     .notifier = {symbolizer->options.notify, symbolizer->options.notify_context}},
+                     .notifier = NOTIFIER_OF(&symbolizer->options)},
         .wants_timeline = true,
     };
     CLEANUP(session_free) struct session session = {0};

@@ -151,9 +151,8 @@ bool derived_edit_paths(struct derived *derived, path_editor *edit, void *contex
 {
     struct profile *profile = &derived->profile;
     struct profile before = *profile; /* only its stacks stay valid */
-    struct interner owned = derived->owns_stacks ? before.stacks : (struct interner){0};
-    /* NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): the cleanup reads it */
-    CLEANUP(interner_free) struct interner spent = owned;
+    __attribute__((unused)) CLEANUP(interner_free) struct interner spent =
+        derived->owns_stacks ? before.stacks : (struct interner){0};
     profile->stacks = (struct interner){0};
     derived->owns_stacks = true;
     profile_add_stack(profile, profile_stack(&before, 0));
