@@ -174,7 +174,9 @@ def test_mozillas_profiler_shows_the_same(installed, profiler, tmp_path, tmp_pat
         ours[row["name"]] += row["self"]["samples"]
     assert +theirs == ours and len(ours) > 20
 
-    tree = json.loads(profiler("thread", "samples-bottom-up", "--json").stdout)["invertedCallTree"]
+    # Without a search, its tree may have no room for the function.
+    tree = json.loads(profiler("thread", "samples-bottom-up", "--json", "--search", "::score",
+                               "--max-lines", "2000").stdout)["invertedCallTree"]
     [score] = [node for node in tree["children"] if node["name"] == "service::score"]
     assert (score["inlineStatus"], score["children"][0]["name"]) == (
         "inlined", "service::Search::handle")

@@ -317,6 +317,7 @@ def test_a_fleet_loses_a_replica_its_bucket_and_its_disks_but_no_build(tmp_path)
         port = stack.enter_context(nginx_before(ports, tmp_path))
         url = f"http://127.0.0.1:{port}"
         publish(symd, url, tmp_path / "0")
+        wait_until(lambda: not any(tmp_path.glob("replica?/cache/incoming/*")))
 
         # Half of an upload goes out, and then the replica that has it dies.
         image = (tmp_path / "1/debug").read_bytes()
