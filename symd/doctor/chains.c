@@ -48,7 +48,13 @@ struct chain_end {
     uint32_t frame; /* the outermost in user space, or NO_ID */
 };
 
-static struct chain_end end_of_location(const struct profile *profile, uint32_t location)
+/* Each has a place for every one of the profile's. */
+struct known_ends {
+    struct chain_end *of_frames, *of_locations;
+};
+
+static struct chain_end end_of_location(const struct profile *profile, uint32_t location,
+                                        struct known_ends known)
 {
     struct chain_end end = {.is_known = true, .frame = NO_ID};
     struct id_list chain = profile_chain(profile, location);
@@ -56,22 +62,27 @@ static struct chain_end end_of_location(const struct profile *profile, uint32_t 
         const struct profile_frame *frame = profile_frame(profile, chain.ids[depth]);
         if (frame->flags & FRAME_KERNEL)
             break;
-        end.has_root |= is_root(profile, frame);
-        end.has_loader |= origin_is_loader(profile_module_path(profile, frame->module));
+        struct chain_end *own = &known.of_frames[chain.ids[depth]];
+        if (!own->is_known)
+            *own = (struct chain_end){
+                .is_known = true,
+                .has_root = is_root(profile, frame),
+                .has_loader = origin_is_loader(profile_module_path(profile, frame->module))};
+        end.has_root |= own->has_root;
+        end.has_loader |= own->has_loader;
         end.frame = chain.ids[depth];
     }
     return end;
 }
 
-/* `known` has a place for each location. */
 static struct chain_end end_of_stack(const struct profile *profile, struct id_list stack,
-                                     struct chain_end *known)
+                                     struct known_ends known)
 {
     struct chain_end end = {.frame = NO_ID};
     for (uint32_t i = 0; i < stack.count && stack.ids[i] != PROFILE_UNKNOWN && !end.has_root; i++) {
-        struct chain_end *next = &known[stack.ids[i]];
+        struct chain_end *next = &known.of_locations[stack.ids[i]];
         if (!next->is_known)
-            *next = end_of_location(profile, stack.ids[i]);
+            *next = end_of_location(profile, stack.ids[i], known);
         if (next->frame == NO_ID)
             continue;
         end.has_root = next->has_root;
@@ -120,7 +131,9 @@ static void blame(struct chain_survey *survey, const struct profile *profile,
 struct chain_survey survey_chains(const struct profile *profile)
 {
     struct chain_survey survey = {0};
-    AUTO_FREE struct chain_end *known = allocate_zeroed(profile->locations.count, sizeof *known);
+    AUTO_FREE struct chain_end *ends =
+        allocate_zeroed(profile->frames.count + profile->locations.count, sizeof *ends);
+    struct known_ends known = {ends, ends + profile->frames.count};
     AUTO_FREE uint64_t *broken = allocate_zeroed(profile->frames.count, sizeof *broken);
     vector_each(sample, &profile->samples) {
         if (!profile_is_selected(profile, sample))
