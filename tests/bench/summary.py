@@ -44,7 +44,7 @@ def table(rows: list[Row]) -> str:
 
 def chart(rows: list[Row]) -> str:
     """One bar per row, on a logarithmic scale from 1 to 100 times."""
-    left, width, top, step = 350, 420, 44, 20
+    left, width, top, step = 380, 420, 44, 20
     bottom = top + step * len(rows)
 
     def place(ratio: float) -> float:
