@@ -57,7 +57,8 @@ def lay_out(folder, stem="app"):
         "where": Use(["where", app, "true_caller"], line),
         "symbolize": Use(["symbolize", "-e", app], line, f"Backtrace:\n  {in_main:#x}\n"),
         "verify": Use(["verify", app], b" 0 differ"),
-        "serve": Use(["serve", "--stdio"], line, json.dumps(request) + "\n"),
+        # An index made in the background would race with the end of the input.
+        "serve": Use(["serve", "--stdio", "--no-index"], line, json.dumps(request) + "\n"),
         "demangle": Use(["demangle"], name, SYMBOLS),
         "c++filt": Use(["c++filt", f"@{names}"], name),
         "rustfilt": Use(["rustfilt", "-i", names], name),
