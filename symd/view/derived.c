@@ -151,6 +151,7 @@ bool derived_edit_paths(struct derived *derived, path_editor *edit, void *contex
 {
     struct profile *profile = &derived->profile;
     struct profile before = *profile; /* only its stacks stay valid */
+    /* Only its cleanup reads it, which clang does not count as a use. */
     __attribute__((unused)) CLEANUP(interner_free) struct interner spent =
         derived->owns_stacks ? before.stacks : (struct interner){0};
     profile->stacks = (struct interner){0};

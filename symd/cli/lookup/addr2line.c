@@ -40,6 +40,7 @@ enum {
 /* In no module, so that a line which names no address can keep its place in a batch. */
 #define NOWHERE UINT64_MAX
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): threads keep to own cache lines */
 struct addr2line {
     const char *path;
     const char *section;

@@ -55,6 +55,7 @@ enum {
     OPTION_SERVER,
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): threads keep to own cache lines */
 struct lookup_command {
     bool json;
     bool color;

@@ -23,6 +23,7 @@ struct lane {
     bool is_done;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): threads keep to own cache lines */
 struct reader {
     struct load *load;
     const struct input_files *files;
