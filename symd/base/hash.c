@@ -6,15 +6,25 @@ enum {
     FIRST_CAPACITY = 256
 };
 
+static ALWAYS_INLINE uint64_t word_at(const uint8_t *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+static ALWAYS_INLINE uint64_t mix(uint64_t hash, uint64_t word)
+{
+    return ((hash << 29 | hash >> 35) ^ word) * 0x9e3779b97f4a7c15;
+}
+
 uint64_t hash_bytes(const void *data, size_t size)
 {
     const uint8_t *at = data;
     uint64_t hash = size;
     uint64_t word;
-    for (; size >= sizeof word; size -= sizeof word, at += sizeof word) {
-        memcpy(&word, at, sizeof word);
-        hash = ((hash << 29 | hash >> 35) ^ word) * 0x9e3779b97f4a7c15;
-    }
+    for (; size >= sizeof word; size -= sizeof word, at += sizeof word)
+        hash = mix(hash, word_at(at));
     for (word = 0; size; size--)
         word = word << 8 | *at++;
     return hash_u64(hash ^ word);
@@ -100,6 +110,35 @@ static bool interner_grow(struct interner *interner)
     return true;
 }
 
+/* Two words at a time, and no loop over the last bytes. hash_bytes() cannot change: it is stored.
+ */
+uint32_t interner_hash(const void *data, size_t size)
+{
+    const uint8_t *key = data;
+    const size_t word = sizeof(uint64_t);
+    if (size < 2 * word)
+        return (uint32_t)hash_bytes(key, size);
+    const uint8_t *last = key + size - 2 * word;
+    uint64_t even = mix(size, word_at(last)), odd = mix(0, word_at(last + word));
+    for (; key < last; key += 2 * word) {
+        even = mix(even, word_at(key));
+        odd = mix(odd, word_at(key + word));
+    }
+    return (uint32_t)hash_u64(mix(even, 0) ^ odd);
+}
+
+/* The slot that has the key, or the free one where it belongs. */
+static ALWAYS_INLINE struct intern_slot *interner_probe(const struct interner *interner,
+                                                        const void *key, size_t size, uint32_t hash)
+{
+    for (size_t at = hash;; at++) {
+        struct intern_slot *slot = &interner->slots[at & (interner->capacity - 1)];
+        if (!slot->end || (slot->hash == hash && slot->end >= size &&
+                           memcmp(interner->bytes.items + slot->end - size, key, size) == 0))
+            return slot;
+    }
+}
+
 void interner_prefetch_bytes(const struct interner *interner, size_t size, uint32_t hash)
 {
     const size_t cache_line = 64;
@@ -116,29 +155,31 @@ void interner_prefetch_bytes(const struct interner *interner, size_t size, uint3
     }
 }
 
+uint32_t interner_find(const struct interner *interner, const void *data, size_t size,
+                       uint32_t hash)
+{
+    uint32_t end = interner->count ? interner_probe(interner, data, size, hash)->end : 0;
+    return end ? end - (uint32_t)size : NO_ID;
+}
+
 uint32_t intern(struct interner *interner, const void *data, size_t size)
 {
-    return intern_hashed(interner, data, size, (uint32_t)hash_bytes(data, size));
+    return intern_hashed(interner, data, size, interner_hash(data, size));
 }
 
 uint32_t intern_hashed(struct interner *interner, const void *data, size_t size, uint32_t hash)
 {
     if (is_crowded(interner->count, interner->capacity) && !interner_grow(interner))
         return NO_ID;
-    size_t mask = interner->capacity - 1;
-    size_t at = hash & mask;
-    for (; interner->slots[at].end; at = (at + 1) & mask) {
-        struct intern_slot slot = interner->slots[at];
-        if (slot.hash == hash && slot.end >= size &&
-            memcmp(interner->bytes.items + slot.end - size, data, size) == 0)
-            return slot.end - (uint32_t)size;
-    }
+    struct intern_slot *slot = interner_probe(interner, data, size, hash);
+    if (slot->end)
+        return slot->end - (uint32_t)size;
     size_t offset = interner->bytes.count;
     if (size >= NO_ID - offset || !vector_reserve(&interner->bytes, size))
         return NO_ID;
     memcpy(interner->bytes.items + offset, data, size);
     interner->bytes.count += size;
-    interner->slots[at] = (struct intern_slot){hash, (uint32_t)interner->bytes.count};
+    *slot = (struct intern_slot){hash, (uint32_t)interner->bytes.count};
     interner->count++;
     return (uint32_t)offset;
 }

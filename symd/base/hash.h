@@ -63,10 +63,13 @@ struct interner {
  */
 uint32_t intern(struct interner *interner, const void *data, size_t size);
 
-/* The same, given hash_bytes() of them. */
+/* The same in two steps, and a form of the second that gives NO_ID rather than add anything. */
+uint32_t interner_hash(const void *data, size_t size);
 uint32_t intern_hashed(struct interner *interner, const void *data, size_t size, uint32_t hash);
+uint32_t interner_find(const struct interner *interner, const void *data, size_t size,
+                       uint32_t hash);
 
-/* Two hints, in this order, that spare intern_hashed() its waits for memory if they come early. */
+/* Two hints, in this order, that spare the second step its waits for memory if they come early. */
 static inline void interner_prefetch_slot(const struct interner *interner, uint32_t hash)
 {
     if (interner->capacity)

@@ -17,10 +17,10 @@ static uint32_t add_record(struct profile *profile, struct interner *records, co
 
 /* A stack, and the key of a sample, is followed by a word: the id of its first sample, or NO_ID. */
 static uint32_t add_with_sample(struct profile *profile, struct interner *records,
-                                const uint32_t *words, size_t size, uint32_t hash)
+                                const uint32_t *words, size_t size)
 {
     size_t known = records->count;
-    uint32_t offset = intern_hashed(records, words, size, hash);
+    uint32_t offset = intern(records, words, size);
     for (size_t i = 0; records->count > known && i < sizeof *words; i++)
         profile->failed |= !vector_push(&records->bytes, UINT8_MAX);
     profile->failed |= offset == NO_ID;
@@ -92,40 +92,21 @@ uint32_t profile_add_location(struct profile *profile, struct profile_location l
     return pushed_id(profile, was_pushed, profile->locations.count);
 }
 
-/* The count goes first, since the interner stores no lengths. */
-static bool append_stack(id_vector *words, struct id_list locations)
-{
-    if (!vector_reserve(words, (size_t)locations.count + 1))
-        return false;
-    words->items[words->count++] = locations.count;
-    memcpy(words->items + words->count, locations.ids, locations.count * sizeof *locations.ids);
-    words->count += locations.count;
-    return true;
-}
-
-static size_t size_of_stack(const uint32_t *words)
-{
-    return ((size_t)words[0] + 1) * sizeof *words;
-}
-
-static uint32_t hash_of_stack(const uint32_t *words)
-{
-    return (uint32_t)hash_bytes(words, size_of_stack(words));
-}
-
 static uint32_t *first_sample_of(struct profile *profile, uint32_t stack)
 {
     return word_at(&profile->stacks, stack + 1ULL + profile_stack(profile, stack).count);
 }
 
+/* The count goes first, since the interner stores no lengths. */
 uint32_t profile_add_stack(struct profile *profile, struct id_list locations)
 {
-    profile->scratch.count = 0;
-    if (!append_stack(&profile->scratch, locations))
+    size_t size = locations.count * sizeof *locations.ids;
+    if (!vector_reserve(&profile->scratch, (size_t)locations.count + 1))
         return pushed_id(profile, false, 0);
-    const uint32_t *words = profile->scratch.items;
-    return add_with_sample(profile, &profile->stacks, words, size_of_stack(words),
-                           hash_of_stack(words));
+    uint32_t *words = profile->scratch.items;
+    words[0] = locations.count;
+    memcpy(words + 1, locations.ids, size);
+    return add_with_sample(profile, &profile->stacks, words, size + sizeof *words);
 }
 
 uint32_t profile_add_thread(struct profile *profile, struct profile_thread thread)
@@ -146,11 +127,15 @@ uint32_t profile_add_event(struct profile *profile, struct profile_event event)
     return pushed_id(profile, was_pushed, profile->events.count);
 }
 
+static uint64_t next_place(struct profile *profile)
+{
+    return profile->timeline ? timeline_reserve(profile->timeline) : 0;
+}
+
 struct pending_sample profile_begin_sample(struct profile *profile, uint32_t event, uint32_t thread,
                                            uint32_t stack, struct moment moment)
 {
-    uint64_t place = profile->timeline ? timeline_reserve(profile->timeline) : 0;
-    return (struct pending_sample){event, thread, stack, moment, .place = place};
+    return (struct pending_sample){event, thread, stack, moment, .place = next_place(profile)};
 }
 
 /* Most stacks have one sample, which is then found without another look in a hash table. */
@@ -161,8 +146,7 @@ static uint32_t find_sample(struct profile *profile, const struct pending_sample
     if (first && (first->event != wanted->event || first->thread != wanted->thread ||
                   first->exact != wanted->exact || first->stack != wanted->stack)) {
         const uint32_t key[] = {wanted->event, wanted->thread, wanted->stack, wanted->exact};
-        size_t position = add_with_sample(profile, &profile->sample_keys, key, sizeof key,
-                                          (uint32_t)hash_bytes(key, sizeof key));
+        size_t position = add_with_sample(profile, &profile->sample_keys, key, sizeof key);
         if (profile->failed)
             return 0;
         id = word_at(&profile->sample_keys, position + COUNT_OF(key));
@@ -175,15 +159,10 @@ static uint32_t find_sample(struct profile *profile, const struct pending_sample
     return *id;
 }
 
-uint32_t profile_finish_sample(struct profile *profile, struct pending_sample pending)
+static ALWAYS_INLINE void count(struct profile *profile, uint64_t place, struct moment moment)
 {
-    struct moment moment = pending.moment;
-    moment.sample = profile->failed ? 0 : find_sample(profile, &pending);
-    if (profile->failed)
-        return 0;
-
     struct profile_sample *sample = &profile->samples.items[moment.sample];
-    struct profile_event *totals = &profile->events.items[pending.event];
+    struct profile_event *totals = &profile->events.items[sample->event];
     /* Every sum of periods is at most the event's, so bounding that one bounds them all. */
     moment.period = min_u64(moment.period, INT64_MAX / 4 - totals->period);
     sample->count++;
@@ -191,42 +170,21 @@ uint32_t profile_finish_sample(struct profile *profile, struct pending_sample pe
     totals->samples++;
     totals->period += moment.period;
     if (profile->timeline)
-        timeline_fill(profile->timeline, pending.place, moment);
-    return moment.sample;
+        timeline_fill(profile->timeline, place, moment);
 }
 
-void profile_queue_sample(struct profile *profile, struct sample_queue *queue,
-                          struct pending_sample pending, struct id_list stack)
+uint32_t profile_finish_sample(struct profile *profile, struct pending_sample pending)
 {
-    size_t start = queue->words.count;
-    if (!append_stack(&queue->words, stack)) {
-        profile->failed = true;
-        return;
-    }
-    uint32_t hash = hash_of_stack(queue->words.items + start);
-    interner_prefetch_slot(&profile->stacks, hash);
-    queue->items[queue->count++] = (struct queued_sample){pending, start, hash};
-    if (queue->count == COUNT_OF(queue->items))
-        profile_finish_queue(profile, queue);
+    pending.moment.sample = profile->failed ? 0 : find_sample(profile, &pending);
+    if (!profile->failed)
+        count(profile, pending.place, pending.moment);
+    return pending.moment.sample;
 }
 
-/* Each pass asks for the memory that the next one reads. */
-void profile_finish_queue(struct profile *profile, struct sample_queue *queue)
+void profile_repeat_sample(struct profile *profile, uint32_t sample, uint64_t time, uint64_t period,
+                           int32_t cpu)
 {
-    vector_each(queued, queue)
-        interner_prefetch_bytes(&profile->stacks, size_of_stack(queue->words.items + queued->start),
-                                queued->hash);
-    vector_each(queued, queue) {
-        const uint32_t *words = queue->words.items + queued->start;
-        queued->sample.stack =
-            add_with_sample(profile, &profile->stacks, words, size_of_stack(words), queued->hash);
-        uint32_t first = *first_sample_of(profile, queued->sample.stack);
-        if (first != NO_ID)
-            __builtin_prefetch(&profile->samples.items[first]);
-    }
-    vector_each(queued, queue)
-        profile_finish_sample(profile, queued->sample);
-    queue->count = queue->words.count = 0;
+    count(profile, next_place(profile), (struct moment){time, period, sample, cpu});
 }
 
 void profile_add_sum(struct profile *profile, struct profile_sample sum)
@@ -280,8 +238,13 @@ void profile_add_frame(struct profile *profile, uint32_t location, struct profil
                                 profile_string(profile, frame.name)))
         frame.flags |= FRAME_STANDARD;
 
-    uint32_t id = profile_store_frame(profile, frame);
-    bool was_pushed = vector_push(&profile->chains, id);
+    profile_extend_chain(profile, location, profile_store_frame(profile, frame));
+}
+
+void profile_extend_chain(struct profile *profile, uint32_t location, uint32_t frame)
+{
+    struct profile_location *place = &profile->locations.items[location];
+    bool was_pushed = vector_push(&profile->chains, frame);
     uint32_t at = pushed_id(profile, was_pushed, profile->chains.count);
     if (!profile->failed && place->frame_count++ == 0)
         place->first_frame = at;

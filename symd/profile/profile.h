@@ -205,23 +205,9 @@ struct pending_sample profile_begin_sample(struct profile *profile, uint32_t eve
                                            uint32_t stack, struct moment moment);
 uint32_t profile_finish_sample(struct profile *profile, struct pending_sample pending);
 
-/* Finding a stack mostly waits for memory, which many samples can do at once. Zeroed, it is empty.
- */
-struct sample_queue {
-    struct queued_sample {
-        struct pending_sample sample;
-        size_t start; /* of its stack, in `words` */
-        uint32_t hash;
-    } items[32];
-    size_t count;
-    id_vector words; /* the owner frees it */
-};
-
-/* profile_add_stack() and profile_finish_sample(), which happen by the time the queue is finished.
- */
-void profile_queue_sample(struct profile *profile, struct sample_queue *queue,
-                          struct pending_sample pending, struct id_list stack);
-void profile_finish_queue(struct profile *profile, struct sample_queue *queue);
+/* One more occurrence of a sample that the profile has, in one step. */
+void profile_repeat_sample(struct profile *profile, uint32_t sample, uint64_t time, uint64_t period,
+                           int32_t cpu);
 
 /* Adds to a sample of a summed event, as one moment. A count of 0 is taken as 1. */
 void profile_add_sum(struct profile *profile, struct profile_sample sum);
@@ -234,6 +220,9 @@ struct recording profile_sum_recordings(const struct profile *profile);
  * module and the flags that follow from its origin are filled in here.
  */
 void profile_add_frame(struct profile *profile, uint32_t location, struct profile_frame frame);
+
+/* The same for a frame that another location of the module has already. */
+void profile_extend_chain(struct profile *profile, uint32_t location, uint32_t frame);
 
 /* The id of a frame that is taken as it is, for a view to put into the chains. */
 uint32_t profile_store_frame(struct profile *profile, struct profile_frame frame);

@@ -1,35 +1,35 @@
 #include "symd/resolve/dumps.h"
 
 #include "symd/base/file.h"
+#include "symd/base/memory.h"
+#include "symd/base/parallel.h"
+#include "symd/core/symbolizer.h"
 #include "symd/source/origin.h"
 
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 static const double percent_worth_a_warning = 5;
 
 enum {
     WORTH_A_DESCRIPTOR = 1 << 20,
-    FINGERPRINT_SIZE = 128,
+    PORTION_SIZE = 128 << 10, /* of stacks: they are still in the cache when they are unwound */
+    READING_THREADS = 2,      /* more would only wait for the one that unwinds */
 };
 
 /* In the backlog. With a dump, that follows, and then its stack unless the file has it. */
 struct entry {
     struct pending_sample sample;
-    uint32_t is_in_kernel;
-    uint32_t has_dump;
+    uint16_t is_in_kernel;
+    uint16_t has_dump;
+    uint32_t size_in_file; /* of the stack, which is part of a record, and so has 16 bits */
     uint64_t fingerprint;
 };
 
-/* Enough of a stack to notice that its file was overwritten. */
 static uint64_t fingerprint_of(struct bytes stack)
 {
-    return hash_bytes(stack.data, min_u64(stack.size, FINGERPRINT_SIZE));
-}
-
-static bool is_in_file(const struct dumps *dumps, const struct stack_dump *dump)
-{
-    return dumps->has_file && dump->position;
+    return hash_bytes(stack.data, min_u64(stack.size, DUMP_FINGERPRINT_SIZE));
 }
 
 void dumps_leave_in_file(struct dumps *dumps, int descriptor, uint64_t size)
@@ -41,13 +41,14 @@ void dumps_leave_in_file(struct dumps *dumps, int descriptor, uint64_t size)
 void dumps_add(struct dumps *dumps, struct pending_sample sample, bool is_in_kernel,
                const struct stack_dump *dump)
 {
-    struct entry entry = {sample, is_in_kernel, dump != NULL,
+    bool is_in_file = dump && dumps->has_file && dump->position;
+    struct entry entry = {sample, is_in_kernel, dump != NULL, is_in_file ? (uint16_t)dump->size : 0,
                           dump ? fingerprint_of(dump->stack) : 0};
     text_append(&dumps->backlog.block, &entry, sizeof entry);
     if (dump) {
         space_share(dump->space); /* for as long as the pool lasts */
         text_append(&dumps->backlog.block, dump, sizeof *dump);
-        if (!is_in_file(dumps, dump))
+        if (!is_in_file)
             text_append(&dumps->backlog.block, dump->stack.data, dump->stack.size);
     }
     backlog_end_entry(&dumps->backlog);
@@ -65,8 +66,10 @@ struct replay {
     const struct dumps *dumps;
     struct resolver *resolver;
     id_vector stack;
-    VECTOR(uint8_t) from_file;
-    bool has_file_changed;
+    struct step_memo *memo;
+    VECTOR(struct cursor) portions;               /* of the entries */
+    uint8_t (*stacks)[PORTION_SIZE + UINT16_MAX]; /* by slot: a portion's, from the file */
+    atomic_bool has_file_changed;
     uint64_t done;
     uint64_t foreign;   /* samples of a machine that we cannot unwind */
     uint64_t past_copy; /* stacks that were deeper than their dump */
@@ -74,14 +77,6 @@ struct replay {
     uint64_t dump_size;    /* the largest */
     struct id_map stopped; /* by module: how many stacks it could not take further */
 };
-
-static bool read_dump(const struct thread_memory *memory, uint64_t address, uint64_t *value)
-{
-    const struct stack_dump *dump = memory->context;
-    struct cursor cursor = cursor_at(dump->stack, address - memory->stack_top, HOST_IS_BIG_ENDIAN);
-    *value = cursor_u64(&cursor);
-    return !cursor.overrun;
-}
 
 static void unwind(struct replay *replay, const struct stack_dump *dump)
 {
@@ -95,8 +90,9 @@ static void unwind(struct replay *replay, const struct stack_dump *dump)
     struct stopped_thread thread = {
         .architecture = architecture,
         .registers = *registers,
-        .memory = {read_dump, dump, registers->values[architecture->stack_pointer]},
+        .memory = {registers->values[architecture->stack_pointer], .stack = dump->stack},
         .space = dump->space,
+        .memo = replay->memo,
     };
     struct stack_end end = unwind_thread(replay->resolver, &thread, &replay->stack);
     if (end.has_changed_stacks && end.why != STEP_OUTERMOST) {
@@ -111,46 +107,78 @@ static void unwind(struct replay *replay, const struct stack_dump *dump)
     }
 }
 
-static struct bytes read_again(struct replay *replay, const struct stack_dump *dump,
-                               uint64_t fingerprint)
+/* Takes an entry, with its stack unless the file has that. */
+static struct entry take_entry(struct cursor *entries, struct stack_dump *dump)
 {
-    if (!vector_reserve(&replay->from_file, dump->stack.size)) {
-        replay->resolver->profile->failed = true;
-        return (struct bytes){0};
-    }
-    struct bytes stack = {replay->from_file.items, dump->stack.size};
-    replay->has_file_changed |= pread(replay->dumps->file, replay->from_file.items, stack.size,
-                                      (off_t)dump->position) != (ptrdiff_t)stack.size ||
-                                fingerprint_of(stack) != fingerprint;
-    return replay->has_file_changed ? (struct bytes){0} : stack;
+    struct entry entry;
+    cursor_copy(entries, &entry, sizeof entry);
+    if (!entry.has_dump)
+        return (struct entry){entry.sample, .is_in_kernel = entry.is_in_kernel};
+    cursor_copy(entries, dump, sizeof *dump);
+    if (!entry.size_in_file)
+        dump->stack = cursor_bytes(entries, dump->stack.size);
+    return entry;
 }
 
-static void take_entries(void *context, struct cursor entries)
+static void read_portion(void *context, size_t index, unsigned slot)
+{
+    struct replay *replay = context;
+    uint8_t *stack = replay->stacks[slot];
+    for (struct cursor entries = replay->portions.items[index]; cursor_left(&entries);) {
+        struct stack_dump dump;
+        struct entry entry = take_entry(&entries, &dump);
+        size_t size = entry.size_in_file;
+        if (size &&
+            (pread(replay->dumps->file, stack, size, (off_t)dump.position) != (ptrdiff_t)size ||
+             fingerprint_of((struct bytes){stack, size}) != entry.fingerprint))
+            replay->has_file_changed = true;
+        stack += size;
+    }
+}
+
+static void unwind_portion(void *context, size_t index, unsigned slot)
 {
     struct replay *replay = context;
     struct profile *profile = replay->resolver->profile;
-    while (cursor_left(&entries) && !profile->failed) {
-        struct entry entry;
-        cursor_copy(&entries, &entry, sizeof entry);
+    const uint8_t *stack = replay->stacks[slot];
+    struct cursor entries = replay->portions.items[index];
+    while (cursor_left(&entries) && !profile->failed && !replay->has_file_changed) {
+        struct stack_dump dump;
+        struct entry entry = take_entry(&entries, &dump);
         replay->stack.count = 0;
         if (entry.is_in_kernel) {
             struct id_list kernel = profile_stack(profile, entry.sample.stack);
             for (uint32_t i = 0; i < kernel.count; i++)
                 profile->failed |= !vector_push(&replay->stack, kernel.ids[i]);
         }
-        if (entry.has_dump) {
-            struct stack_dump dump;
-            cursor_copy(&entries, &dump, sizeof dump);
-            dump.stack = is_in_file(replay->dumps, &dump)
-                             ? read_again(replay, &dump, entry.fingerprint)
-                             : cursor_bytes(&entries, dump.stack.size);
+        if (entry.size_in_file)
+            dump.stack = (struct bytes){stack, entry.size_in_file};
+        stack += entry.size_in_file;
+        if (entry.has_dump)
             unwind(replay, &dump);
-        }
         if (replay->stack.count)
             entry.sample.stack = profile_add_stack(profile, id_list_of(&replay->stack));
         profile_finish_sample(profile, entry.sample);
         replay->done++;
     }
+}
+
+/* One thread reads stacks from the file while another unwinds those before them. */
+static void take_entries(void *context, struct cursor entries)
+{
+    struct replay *replay = context;
+    struct profile *profile = replay->resolver->profile;
+    replay->portions.count = 0;
+    while (cursor_left(&entries) && !profile->failed) {
+        struct cursor portion = entries;
+        for (size_t size = 0; cursor_left(&entries) && size < PORTION_SIZE;)
+            size += take_entry(&entries, &(struct stack_dump){0}).size_in_file;
+        portion.end = entries.at;
+        profile->failed |= !vector_push(&replay->portions, portion);
+    }
+    unsigned threads = replay->resolver->options.symbolizer->options.threads;
+    parallel_in_order((unsigned)min_u64(threads, READING_THREADS), replay->portions.count,
+                      read_portion, unwind_portion, replay);
     char stage[64];
     snprintf(stage, sizeof stage, "unwinding, %.0f%%",
              100.0 * (double)replay->done / (double)replay->dumps->count);
@@ -225,7 +253,10 @@ static void warn_of_short_stacks(const struct replay *replay)
 bool dumps_unwind(struct dumps *dumps, struct resolver *resolver, struct symd_error *error)
 {
     struct replay replay = {.dumps = dumps, .resolver = resolver};
-    bool succeeded = backlog_replay(&dumps->backlog, take_entries, &replay, error) &&
+    replay.memo = calloc(1, sizeof *replay.memo);
+    replay.stacks = allocate_large((size_t)2 * READING_THREADS * sizeof *replay.stacks);
+    bool succeeded = ((replay.memo && replay.stacks) || fail_memory(error)) &&
+                     backlog_replay(&dumps->backlog, take_entries, &replay, error) &&
                      (!resolver->profile->failed || fail_memory(error));
     if (succeeded && replay.has_file_changed)
         succeeded = fail(error, SYMD_ERROR_IO, "%s: changed while it was being read; try again",
@@ -233,7 +264,9 @@ bool dumps_unwind(struct dumps *dumps, struct resolver *resolver, struct symd_er
     if (succeeded)
         warn_of_short_stacks(&replay);
     vector_free(&replay.stack);
-    vector_free(&replay.from_file);
+    vector_free(&replay.portions);
+    free(replay.stacks);
+    free(replay.memo);
     id_map_free(&replay.stopped);
     return succeeded;
 }

@@ -8,6 +8,10 @@
 #include "symd/resolve/backlog.h"
 #include "symd/resolve/unwinder.h"
 
+enum {
+    DUMP_FINGERPRINT_SIZE = 128 /* enough of a stack to notice that its file was overwritten */
+};
+
 /* Set the first member, and zero the rest. */
 struct dumps {
     uint32_t recording;
@@ -24,8 +28,9 @@ struct stack_dump {
     const struct architecture *architecture; /* NULL if we cannot unwind its machine's stacks */
     struct registers registers;
     struct space *space;
-    struct bytes stack; /* from the stack pointer up */
-    uint64_t position;  /* of that in the recording's file, or 0 */
+    struct bytes stack; /* from the stack pointer up; its fingerprint will do, if it is in a file */
+    uint64_t size;      /* of all of it */
+    uint64_t position;  /* in the recording's file, or 0 */
 };
 
 /* Dumps with a position will be read from this file again, which is quicker than keeping them. */

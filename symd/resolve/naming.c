@@ -37,10 +37,66 @@ static uint32_t add_string(struct profile *profile, struct id_map *known, const 
     return *id;
 }
 
-static void add_frames(struct naming *naming, uint32_t id, const struct symd_result *result,
-                       struct id_map *strings)
+enum {
+    RECENT_FRAME_BITS = 8
+};
+
+/* What a file's answers have become in the profile. A zeroed one is empty. */
+struct translations {
+    struct id_map strings;
+    struct id_map groups; /* of functions with identical code, by their address */
+    /* Addresses come in order, and neighbours share all but their innermost frames. */
+    struct recent_frame {
+        const struct symd_frame *found;
+        uint32_t id;
+    } recent[1 << RECENT_FRAME_BITS];
+};
+
+static void translations_free(struct translations *known)
+{
+    id_map_free(&known->strings);
+    id_map_free(&known->groups);
+}
+
+static bool is_same_frame(const struct symd_frame *a, const struct symd_frame *b)
+{
+    return a->function == b->function && a->line == b->line && a->linkage_name == b->linkage_name &&
+           a->file == b->file && a->declaration_line == b->declaration_line &&
+           a->inlined == b->inlined;
+}
+
+static void add_frame(struct naming *naming, uint32_t id, const struct symd_frame *found,
+                      struct translations *known)
 {
     struct profile *profile = naming->resolver->profile;
+    uint32_t column = naming->resolver->options.wants_columns ? found->column : 0;
+    bool is_named = found->function && *found->function;
+    bool is_alike_anywhere = is_named && !location_of(naming, id)->is_inferred;
+    struct recent_frame *recent =
+        &known->recent[hash_to_bits((uintptr_t)found->function + found->line, RECENT_FRAME_BITS)];
+    if (is_alike_anywhere && recent->found && is_same_frame(recent->found, found) &&
+        profile_frame(profile, recent->id)->column == column) {
+        profile_extend_chain(profile, id, recent->id);
+        return;
+    }
+    struct profile_frame frame = {
+        .line = found->line,
+        .column = column,
+        .declaration_line = found->declaration_line,
+        .flags = (found->inlined ? FRAME_INLINED : 0) | (is_named ? 0 : FRAME_UNRESOLVED),
+    };
+    frame.name = is_named ? add_string(profile, &known->strings, found->function)
+                          : profile_add_offset_name(profile, id);
+    frame.linkage_name = add_string(profile, &known->strings, found->linkage_name);
+    frame.file = add_string(profile, &known->strings, found->file);
+    profile_add_frame(profile, id, frame);
+    if (is_alike_anywhere && !profile->failed)
+        *recent = (struct recent_frame){found, *vector_last(&profile->chains)};
+}
+
+static void add_frames(struct naming *naming, uint32_t id, const struct symd_result *result,
+                       struct translations *known)
+{
     struct profile_location *location = location_of(naming, id);
     location->address_in_file =
         result->frame_count ? result->address + location->is_return_address : 0;
@@ -50,21 +106,8 @@ static void add_frames(struct naming *naming, uint32_t id, const struct symd_res
         location->symbol_offset =
             (uint32_t)(result->address - result->symbol_address) + location->is_return_address;
     }
-    for (uint32_t depth = 0; depth < result->frame_count; depth++) {
-        const struct symd_frame *found = symd_result_frame(result, depth);
-        bool is_named = found->function && *found->function;
-        struct profile_frame frame = {
-            .line = found->line,
-            .column = naming->resolver->options.wants_columns ? found->column : 0,
-            .declaration_line = found->declaration_line,
-            .flags = (found->inlined ? FRAME_INLINED : 0) | (is_named ? 0 : FRAME_UNRESOLVED),
-        };
-        frame.name = is_named ? add_string(profile, strings, found->function)
-                              : profile_add_offset_name(profile, id);
-        frame.linkage_name = add_string(profile, strings, found->linkage_name);
-        frame.file = add_string(profile, strings, found->file);
-        profile_add_frame(profile, id, frame);
-    }
+    for (uint32_t depth = 0; depth < result->frame_count; depth++)
+        add_frame(naming, id, symd_result_frame(result, depth), known);
 }
 
 /* C libraries give one function several names on purpose, as in malloc and __libc_malloc. */
@@ -153,18 +196,17 @@ void name_from_file(struct naming *naming, struct symd_module *file, struct plac
         return;
     }
 
-    CLEANUP(id_map_free) struct id_map strings = {0};
-    CLEANUP(id_map_free) struct id_map groups = {0};
+    CLEANUP(translations_free) struct translations known = {0};
     enum cause cause = CAUSE_NO_SYMBOL;
     bool has_nameless_frames = false;
     for (size_t i = 0; i < count; i++) {
         const struct symd_result *result = symd_results_get(results, i);
         if (placement.limit && addresses[i] - placement.bias >= placement.limit)
             continue;
-        add_frames(naming, naming->unnamed.items[i], result, &strings);
+        add_frames(naming, naming->unnamed.items[i], result, &known);
         if (result->alias_count && result->frame_count)
             note_identical_code(profile, location_of(naming, naming->unnamed.items[i]), result,
-                                &groups);
+                                &known.groups);
         has_nameless_frames |= result->frame_count && !symd_result_frame(result, 0)->function;
         if (!result->frame_count && cause == CAUSE_NO_SYMBOL)
             cause = cause_of(result->reason);

@@ -72,16 +72,21 @@ static void name_image(struct resolver *resolver, struct naming *naming)
     image->has_sought_file = false;
 }
 
-/* By module. The kernel comes last, since another thread may still be reading its symbols. */
+/* By module and offset. The kernel comes last, as another thread may still be reading its symbols.
+ */
 static bool sort_new_locations(const struct resolver *resolver, keyed_list *sorted)
 {
     const struct profile *profile = resolver->profile;
-    for (uint32_t id = resolver->named_count; id < profile->locations.count; id++) {
-        uint64_t is_kernel = profile_is_in_kernel(profile, id);
-        uint32_t module = profile->locations.items[id].module;
-        if (module != PROFILE_UNKNOWN && !profile_chain(profile, id).count &&
-            !vector_push(sorted, {is_kernel << 32 | module, id}))
+    const struct profile_location *locations = profile->locations.items;
+    for (uint32_t id = resolver->named_count; id < profile->locations.count; id++)
+        if (locations[id].module != PROFILE_UNKNOWN && !locations[id].frame_count &&
+            !vector_push(sorted, {locations[id].offset, id}))
             return false;
+    if (!keyed_sort(sorted))
+        return false;
+    vector_each(entry, sorted) {
+        uint64_t is_kernel = profile_is_in_kernel(profile, (uint32_t)entry->value);
+        entry->key = is_kernel << 32 | locations[entry->value].module;
     }
     return keyed_sort(sorted);
 }

@@ -65,9 +65,20 @@ static enum step step_over_return(struct resolver *resolver, struct stopped_thre
     return STEP_TAKEN;
 }
 
-static enum step step_from(struct resolver *resolver, struct stopped_thread *thread,
-                           struct profile_location place, id_vector *stack)
+/* NULL unless the thread is at a return address, and has a memo. */
+static struct known_step *place_in_memo(const struct stopped_thread *thread)
 {
+    const struct registers *registers = &thread->registers;
+    if (!thread->memo || !registers->is_return_address)
+        return NULL;
+    return &thread->memo->steps[hash_to_bits(registers->address ^ (uintptr_t)thread->space,
+                                             STEP_MEMO_BITS)];
+}
+
+static enum step step_from(struct resolver *resolver, struct stopped_thread *thread,
+                           uint32_t location, id_vector *stack)
+{
+    struct profile_location place = resolver->profile->locations.items[location];
     bool has_run = thread->registers.has_run;
     thread->registers.has_run = false;
     if (image_of_module(&resolver->images, place.module)->identity.kind == IMAGE_JIT)
@@ -85,6 +96,11 @@ static enum step step_from(struct resolver *resolver, struct stopped_thread *thr
         if (instruction.effect == EFFECT_STACK)
             address += instruction.size;
     }
+    struct known_step *known = place_in_memo(thread);
+    struct rule rule;
+    if (known && unwind_table_rule(table, address, &rule) && !rule.is_signal_frame)
+        *known = (struct known_step){
+            thread->space, thread->registers.address, table, rule, location, place.module};
     return step_by_table(table, address, &thread->memory, &thread->registers);
 }
 
@@ -95,13 +111,21 @@ struct stack_end unwind_thread(struct resolver *resolver, struct stopped_thread 
     const struct registers *registers = &thread->registers;
     struct stack_end end = {STEP_TAKEN, .module = PROFILE_UNKNOWN};
     while (end.why == STEP_TAKEN && stack->count < DEEPEST_STACK && !profile->failed) {
+        const struct known_step *known = place_in_memo(thread);
+        if (known && known->return_address == registers->address && known->space == thread->space &&
+            known->table->architecture == thread->architecture) {
+            profile->failed |= !vector_push(stack, known->location);
+            end.module = known->module;
+            end.why = step_by_rule(known->table, &known->rule, &thread->memory, &thread->registers);
+            continue;
+        }
         uint32_t location = images_locate(&resolver->images, thread->space, registers->address,
                                           registers->is_return_address);
         profile->failed |= !vector_push(stack, location);
         if (location == PROFILE_UNKNOWN)
             break;
         end.module = profile->locations.items[location].module;
-        end.why = step_from(resolver, thread, profile->locations.items[location], stack);
+        end.why = step_from(resolver, thread, location, stack);
         /* A signal handler returns to the very start of a trampoline, which made no call. */
         if (end.why == STEP_TAKEN && !registers->is_return_address) {
             profile->locations.items[location].is_return_address = false;

@@ -10,11 +10,28 @@ enum {
     DEEPEST_STACK = 1 << 13,
 };
 
+enum {
+    STEP_MEMO_BITS = 11
+};
+
+/* Stacks share most of their callers. A zeroed memo is empty; its spaces must outlast it. */
+struct step_memo {
+    struct known_step {
+        const struct space *space;
+        uint64_t return_address;
+        const struct unwind_table *table;
+        struct rule rule;
+        uint32_t location;
+        uint32_t module;
+    } steps[1 << STEP_MEMO_BITS];
+};
+
 struct stopped_thread {
     const struct architecture *architecture;
     struct registers registers; /* with at least the address and the stack pointer */
     struct thread_memory memory;
     const struct space *space;
+    struct step_memo *memo; /* may be NULL */
 };
 
 struct stack_end {

@@ -40,12 +40,20 @@ static uint64_t pop(struct evaluation *evaluation)
     return 0;
 }
 
+static ALWAYS_INLINE enum step read_word(const struct thread_memory *memory, uint64_t address,
+                                         uint64_t *value)
+{
+    struct cursor stack = cursor_at(memory->stack, address - memory->stack_top, HOST_IS_BIG_ENDIAN);
+    *value = cursor_u64(&stack);
+    if (!stack.overrun || (memory->read && memory->read(memory, address, value)))
+        return STEP_TAKEN;
+    return address < memory->stack_top ? STEP_BAD_RULE : STEP_PAST_COPY;
+}
+
 static uint64_t load(struct evaluation *evaluation, uint64_t address)
 {
-    const struct thread_memory *memory = evaluation->memory;
-    uint64_t value = 0;
-    if (!memory->read(memory, address, &value))
-        give_up(evaluation, address < memory->stack_top ? STEP_BAD_RULE : STEP_PAST_COPY);
+    uint64_t value;
+    give_up(evaluation, read_word(evaluation->memory, address, &value));
     return value;
 }
 
@@ -169,45 +177,84 @@ static enum step step_from_stub(struct unwind_table *table, uint64_t address,
     return enter_caller(architecture, memory, registers);
 }
 
+/* What a rule's expressions give. They see the registers as they were before the step. */
+struct places {
+    uint64_t frame;
+    struct place {
+        uint64_t address; /* or the value itself */
+        bool is_value;
+        enum step outcome;
+    } saved[MOST_REGISTERS]; /* only of those that have no `depth` */
+};
+
+static enum step find_places(const struct unwind_table *table, const struct rule *rule,
+                             const struct thread_memory *memory, const struct registers *registers,
+                             struct places *places)
+{
+    const Dwarf_Op *first = unwind_table_operations(table, rule->frame);
+    if (rule->is_simple && first->number < MOST_REGISTERS &&
+        registers->known >> first->number & 1) {
+        places->frame = registers->values[first->number] + first->number2;
+        return STEP_TAKEN;
+    }
+    struct evaluation evaluation = {.memory = memory, .registers = registers};
+    places->frame = evaluation.frame = evaluate(&evaluation, table, rule->frame, &(bool){false});
+    if (evaluation.outcome != STEP_TAKEN)
+        return evaluation.outcome;
+    for (uint32_t i = 0; i < rule->saved_count; i++) {
+        struct place *place = &places->saved[i];
+        place->address = evaluate(
+            &evaluation, table, table->saved.items[rule->first_saved + i].place, &place->is_value);
+        place->outcome = evaluation.outcome;
+    }
+    return STEP_TAKEN;
+}
+
+enum step step_by_rule(const struct unwind_table *table, const struct rule *rule,
+                       const struct thread_memory *memory, struct registers *registers)
+{
+    const struct architecture *architecture = table->architecture;
+    struct places places;
+    enum step outcome = find_places(table, rule, memory, registers, &places);
+    if (outcome != STEP_TAKEN)
+        return outcome;
+
+    bool was_interrupted = !registers->is_return_address, has_return_address = was_interrupted;
+    uint64_t top = registers->values[architecture->stack_pointer];
+    for (uint32_t i = 0; i < rule->saved_count; i++) {
+        const struct saved_register *saved = &table->saved.items[rule->first_saved + i];
+        if (!saved->place.count)
+            return STEP_OUTERMOST;
+        struct place place = saved->depth
+                                 ? (struct place){places.frame - saved->depth, false, STEP_TAKEN}
+                                 : places.saved[i];
+        /* Compilers do not note that an epilogue has popped a register; its place shows it. */
+        bool is_return_address = saved->number == architecture->return_address;
+        if (was_interrupted && !place.is_value && place.address < top && !is_return_address)
+            continue;
+        uint64_t value = place.address;
+        if (!place.is_value && place.outcome == STEP_TAKEN)
+            place.outcome = read_word(memory, place.address, &value);
+        if (is_return_address && place.outcome != STEP_TAKEN)
+            return place.outcome;
+        has_return_address |= is_return_address;
+        set_register(registers, saved->number, value, place.outcome == STEP_TAKEN);
+    }
+    /* Only an interrupted function can have used no stack, or still have its link register. */
+    if (!has_return_address || (!rule->is_signal_frame && places.frame < top + !was_interrupted))
+        return STEP_BAD_RULE;
+    set_register(registers, architecture->stack_pointer, places.frame, true);
+    registers->is_return_address = !rule->is_signal_frame;
+    return enter_caller(architecture, memory, registers);
+}
+
 enum step step_by_table(struct unwind_table *table, uint64_t address,
                         const struct thread_memory *memory, struct registers *registers)
 {
-    const struct architecture *architecture = table->architecture;
     struct rule rule;
-    if (!unwind_table_rule(table, address, &rule))
-        return step_from_stub(table, address, memory, registers);
-    const struct registers callee = *registers;
-    struct evaluation evaluation = {.memory = memory, .registers = &callee};
-    bool is_value, has_return_address = !callee.is_return_address;
-    uint64_t frame = evaluation.frame = evaluate(&evaluation, table, rule.frame, &is_value);
-    if (evaluation.outcome != STEP_TAKEN)
-        return evaluation.outcome;
-
-    uint64_t top = callee.values[architecture->stack_pointer];
-    for (uint32_t i = 0; i < rule.saved_count; i++) {
-        const struct saved_register *saved = &table->saved.items[rule.first_saved + i];
-        if (!saved->place.count)
-            return STEP_OUTERMOST;
-        is_value = false;
-        evaluation.outcome = STEP_TAKEN;
-        uint64_t value = saved->depth ? frame - saved->depth
-                                      : evaluate(&evaluation, table, saved->place, &is_value);
-        /* Compilers do not note that an epilogue has popped a register; its place shows it. */
-        bool is_return_address = saved->number == architecture->return_address;
-        if (!is_value && value < top && !callee.is_return_address && !is_return_address)
-            continue;
-        value = is_value ? value : load(&evaluation, value);
-        if (is_return_address && evaluation.outcome != STEP_TAKEN)
-            return evaluation.outcome;
-        has_return_address |= is_return_address;
-        set_register(registers, saved->number, value, evaluation.outcome == STEP_TAKEN);
-    }
-    /* Only an interrupted function can have used no stack, or still have its link register. */
-    if (!has_return_address || (!rule.is_signal_frame && frame < top + callee.is_return_address))
-        return STEP_BAD_RULE;
-    set_register(registers, architecture->stack_pointer, frame, true);
-    registers->is_return_address = !rule.is_signal_frame;
-    return enter_caller(architecture, memory, registers);
+    return unwind_table_rule(table, address, &rule)
+               ? step_by_rule(table, &rule, memory, registers)
+               : step_from_stub(table, address, memory, registers);
 }
 
 enum step step_by_frame_pointer(const struct architecture *architecture,

@@ -13,10 +13,11 @@ struct registers {
 };
 
 struct thread_memory {
-    /* False if those eight bytes were not kept. */
+    uint64_t stack_top; /* the stack pointer of the innermost frame */
+    struct bytes stack; /* from there up, in our own byte order */
+    /* For any other eight bytes; false if they were not kept. It may be NULL. */
     bool (*read)(const struct thread_memory *memory, uint64_t address, uint64_t *value);
     const void *context;
-    uint64_t stack_top; /* the stack pointer of the innermost frame */
 };
 
 enum step {
@@ -30,6 +31,10 @@ enum step {
 /* `address` is that of `registers` in the table's file, less one if it is a return address. */
 enum step step_by_table(struct unwind_table *table, uint64_t address,
                         const struct thread_memory *memory, struct registers *registers);
+
+/* The same, for a caller that has the table's rule for that address at hand. */
+enum step step_by_rule(const struct unwind_table *table, const struct rule *rule,
+                       const struct thread_memory *memory, struct registers *registers);
 
 /* For generated code, which has no tables: follows the frame pointer, as the kernel does. */
 enum step step_by_frame_pointer(const struct architecture *architecture,

@@ -96,8 +96,10 @@ void unwind_table_close(struct unwind_table *table)
         return;
     dwarf_cfi_end(table->sections[EH_FRAME].rules);
     dwarf_end(table->dwarf);
-    for (size_t i = 0; i < COUNT_OF(table->sections); i++)
+    for (size_t i = 0; i < COUNT_OF(table->sections); i++) {
         vector_free(&table->sections[i].functions);
+        free(table->sections[i].widest);
+    }
     elf_file_close(table->debug_frame);
     elf_file_close(table->file);
     id_map_free(&table->rules_by_address);
@@ -140,10 +142,12 @@ struct cursor unwind_table_consult(struct unwind_table *table, uint64_t address,
     struct bytes loaded = file->sections.count ? (struct bytes){0} : elf_bytes_at(file, address);
     struct cursor rest = cursor_at(loaded, 0, false);
     vector_each(section, &file->sections) {
+        uint64_t offset = address - section->header.sh_addr;
+        if (offset >= section->header.sh_size || !(section->header.sh_flags & SHF_ALLOC))
+            continue;
         struct bytes bytes = elf_file_stored_bytes(file, section);
-        if ((section->header.sh_flags & SHF_ALLOC) &&
-            address - section->header.sh_addr < bytes.size)
-            rest = cursor_at(bytes, address - section->header.sh_addr, false);
+        if (offset < bytes.size)
+            rest = cursor_at(bytes, offset, false);
     }
     struct cursor wanted = cursor_split(&rest, size);
     if (!wanted.overrun)
@@ -190,10 +194,13 @@ static bool keep_registers(struct unwind_table *table, Dwarf_Frame *frame, struc
     for (uint32_t number = 0; number < architecture->register_count; number++) {
         Dwarf_Op room[3], *operations;
         size_t count;
+        if (number == architecture->stack_pointer) /* the caller's is the frame's address */
+            continue;
         if (dwarf_frame_register(frame, (int)number, room, &operations, &count) != 0)
             return false;
         /* libdw also calls a register lost if the tables do not mention it, even rbx. */
         bool is_outermost = !count && operations && number == architecture->return_address;
+        rule->is_simple &= !count || depth_of(operations, count);
         if (count || is_outermost)
             table->failed |=
                 !vector_push(&table->saved, {number, keep_expression(table, operations, count),
@@ -203,38 +210,59 @@ static bool keep_registers(struct unwind_table *table, Dwarf_Frame *frame, struc
     return true;
 }
 
-static bool read_rule(struct unwind_table *table, const struct frame_section *section,
-                      uint64_t address, struct rule *rule)
+/* libdw's start of a rule is too early after DW_CFA_restore_state, so only its end is used. */
+static uint32_t read_rule(struct unwind_table *table, Dwarf_CFI *rules,
+                          const struct address_range *function, uint64_t address)
 {
-    const struct address_range *function = function_in(section, address);
     AUTO_FREE Dwarf_Frame *frame = NULL;
-    if (!function || dwarf_cfi_addrframe(section->rules, address, &frame) != 0)
-        return false;
+    if (dwarf_cfi_addrframe(rules, address, &frame) != 0)
+        return NO_ID;
+    struct rule rule = {0};
     Dwarf_Addr start;
     Dwarf_Op *operations;
     size_t count;
-    int column = dwarf_frame_info(frame, &start, &rule->end, &rule->is_signal_frame);
+    int column = dwarf_frame_info(frame, &start, &rule.end, &rule.is_signal_frame);
     /* The entry of a discarded function starts at 0, and may reach over real code. */
     if (column != table->architecture->return_address || start < function->start ||
-        rule->end <= address || dwarf_frame_cfa(frame, &operations, &count) != 0 || !count)
-        return false;
-    rule->frame = keep_expression(table, operations, count);
-    return keep_registers(table, frame, rule) && !table->failed;
+        rule.end <= address || dwarf_frame_cfa(frame, &operations, &count) != 0 || !count)
+        return NO_ID;
+    rule.frame = keep_expression(table, operations, count);
+    rule.is_simple = count == 1 && operations->atom == DW_OP_bregx;
+    if (!keep_registers(table, frame, &rule))
+        return NO_ID;
+    table->failed |= !vector_push(&table->rules, rule);
+    return table->failed ? NO_ID : (uint32_t)table->rules.count - 1;
+}
+
+static uint32_t find_rule(struct unwind_table *table, struct frame_section *section,
+                          uint64_t address)
+{
+    const struct address_range *function = function_in(section, address);
+    if (!function)
+        return NO_ID;
+    if (!section->widest &&
+        !(section->widest = calloc(section->functions.count, sizeof *section->widest))) {
+        table->failed = true;
+        return NO_ID;
+    }
+    struct widest_rule *widest = &section->widest[function - section->functions.items];
+    if (widest->size && table->rules.items[widest->index].end - address - 1 < widest->size)
+        return widest->index;
+    uint32_t index = read_rule(table, section->rules, function, address);
+    uint64_t size = index == NO_ID ? 0 : table->rules.items[index].end - address;
+    if (size > widest->size && size <= UINT32_MAX)
+        *widest = (struct widest_rule){(uint32_t)size, index};
+    return index;
 }
 
 bool unwind_table_rule(struct unwind_table *table, uint64_t address, struct rule *rule)
 {
     uint32_t *index = id_map_slot(&table->rules_by_address, add_saturating(address, 1));
-    if (index && *index != NO_ID) {
-        *rule = table->rules.items[*index];
-        return true;
-    }
-    if (!read_rule(table, &table->sections[EH_FRAME], address, rule) &&
-        !read_rule(table, &table->sections[DEBUG_FRAME], address, rule))
+    table->failed |= !index;
+    for (size_t i = 0; index && *index == NO_ID && i < COUNT_OF(table->sections); i++)
+        *index = find_rule(table, &table->sections[i], address);
+    if (!index || *index == NO_ID)
         return false;
-    if (index && vector_push(&table->rules, *rule))
-        *index = (uint32_t)table->rules.count - 1;
-    else
-        table->failed = true;
+    *rule = table->rules.items[*index];
     return true;
 }

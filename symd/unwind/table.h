@@ -1,7 +1,7 @@
 /*
  * The unwind tables of one x86-64 or AArch64 module: for each address, the rule that leads from a
- * frame to its caller's. libdw interprets them, once for each address. Addresses are those of the
- * file, as nm shows them. A table is for one thread at a time.
+ * frame to its caller's. libdw interprets them, at most once for each address. Addresses are those
+ * of the file, as nm shows them. A table is for one thread at a time.
  *
  * The file may be cut down, with any other section made SHT_NOBITS or dropped:
  *
@@ -60,12 +60,20 @@ struct rule {
     uint32_t first_saved;    /* in the table's `saved`; other registers are unchanged */
     uint32_t saved_count;
     bool is_signal_frame; /* the caller was interrupted, and made no call */
+    bool is_simple; /* the frame is a register plus an offset, and every saved one has a `depth` */
 };
 
 /* .eh_frame or .debug_frame. */
 struct frame_section {
     Dwarf_CFI *rules;
     range_list functions; /* sorted */
+    /* By function: most of its code has one rule, for which libdw is then asked only a few times.
+     */
+    struct widest_rule {
+        uint32_t
+            size; /* it is known to hold for so many bytes before its end; 0 if there is none */
+        uint32_t index;
+    } * widest;
 };
 
 struct unwind_table {

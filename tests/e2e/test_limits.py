@@ -246,7 +246,8 @@ def test_a_list_of_symbols(symd, tmp_path):
 def test_records_out_of_order(symd):
     recording = Recording()
     for _ in range(33 * 32):
-        recording.sample(0x10, tail=bytes(32 * KIB))
+        recording.note(55, bytes(32 * KIB))
+    recording.sample(0x10)
     recording.comm("late", time=5)
     assert b"1 records were too far out" in symd.run("perf", stdin=recording.as_pipe()).stderr
 

@@ -46,8 +46,8 @@ def test_a_dump_continues_the_kernels_chain_and_crosses_generated_code(symd, tmp
 @pytest.mark.parametrize("change", [None, "zeroed", "cut"])
 def test_dumps_are_read_again_from_a_large_file(symd, tmp_path, change):
     arm = Arm(fields=DUMPS, machine="aarch64")
-    for _ in range(4000):
-        arm.dump_in_leaf()
+    for count in range(4000):
+        arm.dump_in_leaf(count % 8 if count % 500 else 8000)
     path = arm.recording.save(tmp_path / "perf.data")
     size = path.stat().st_size
     assert size > 1 << 20
@@ -78,8 +78,11 @@ def test_dumps_from_a_pipe_wait_in_a_scratch_file(symd):
 def test_a_dump_is_unwound_in_the_mappings_of_its_moment(symd):
     arm = Arm(fields=DUMPS, machine="aarch64")
     arm.dump_in_leaf()
+    arm.recording.mmap("/other", arm.after_signed - 4, 4)
+    arm.dump_in_leaf()
     arm.recording.mmap("/other", BASE, 1 << 20)
-    assert read(symd, arm.recording)[0] == {"app;start;main;signed;leaf": 1}
+    assert read(symd, arm.recording)[0] == {"app;start;main;signed;leaf": 1,
+                                            "app;other+0x4;signed;leaf": 1}
 
 
 @pytest.mark.parametrize("machine, options, stack, warning", [

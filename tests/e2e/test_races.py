@@ -2,6 +2,8 @@
 import pytest
 
 from support import BUILD, corpus
+from support import perf_data as data
+from support.arm import Arm
 from support.perf_data import Recording, named_code
 from support.process import Symd, run, steady_layout
 from support.recording import code_segment_of
@@ -58,10 +60,18 @@ def test_reading_a_recording(watched, plain, tmp_path):
         recording.fork(pid, 1)
         recording.comm(f"child{pid}", pid)
         recording.mmap(program, 0x400000 + address, size, offset, pid, build_id=build_id)
-        for n in range(1200):
-            recording.sample(0x400000 + address + n % size, *[0x400000 + address + n % 7] * 60,
+        for n in range(5000):
+            recording.sample(0x400000 + address + n % size, *[0x400000 + address + n % 7] * 6,
                              pid=pid)
             recording.sample(jitted[n % 2])
         recording.end_round()
     words = "perf", "-f", "folded", recording.save(tmp_path / "perf.data"), perf_map
     assert watched(*words, "--threads=2") == plain.run(*words, "--threads=1").stdout
+
+
+def test_reading_stack_dumps_again(watched, tmp_path):
+    arm = Arm(fields=data.USUAL | data.REGS_USER | data.STACK_USER, machine="aarch64")
+    for _ in range(1000):
+        arm.dump_in_leaf(500)
+    folded = watched("perf", "-f", "folded", "--threads=2", arm.recording.save(tmp_path / "data"))
+    assert folded == "app;start;main;signed;leaf 1000\n"

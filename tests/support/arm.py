@@ -28,7 +28,7 @@ class Arm:
         self.recording.sample(*chain or [pc], mode=mode, tail=registers + self.recording.words(
             size, *stack, size if filled is None else filled))
 
-    def dump_in_leaf(self, **options):
+    def dump_in_leaf(self, spare_words=0, **options):
         """start, main with 48 bytes of its own, signed, leaf."""
-        stack = [self.after_signed | 0x2b << 48, *[7] * 9, 0, self.in_start]
+        stack = [self.after_signed | 0x2b << 48, *[7] * 9, 0, self.in_start, *[7] * spare_words]
         self.dump(self.in_leaf, self.in_signed, STACK + 80, stack, **options)

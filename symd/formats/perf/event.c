@@ -130,7 +130,7 @@ static size_t size_of_fields(uint64_t present, uint64_t fields)
     return size;
 }
 
-static uint64_t read_if(struct cursor *cursor, uint64_t present, uint64_t field)
+static ALWAYS_INLINE uint64_t read_if(struct cursor *cursor, uint64_t present, uint64_t field)
 {
     return present & field ? cursor_u64(cursor) : 0;
 }
@@ -157,7 +157,7 @@ static uint32_t event_of(const struct event_table *table, const struct record *r
 }
 
 /* The fields from the thread to the processor, which samples and trailers have in one order. */
-static void read_context(struct cursor *body, uint64_t type, struct sample *sample)
+static ALWAYS_INLINE void read_context(struct cursor *body, uint64_t type, struct sample *sample)
 {
     sample->pid = sample->tid = sample->cpu = -1;
     if (type & PERF_SAMPLE_TID) {
@@ -173,7 +173,8 @@ static void read_context(struct cursor *body, uint64_t type, struct sample *samp
     }
 }
 
-static struct cursor split_array(struct cursor *body, uint64_t count, size_t item_size)
+static ALWAYS_INLINE struct cursor split_array(struct cursor *body, uint64_t count,
+                                               size_t item_size)
 {
     return cursor_split(body, min_u64(count, UINT32_MAX) * item_size);
 }
@@ -181,7 +182,7 @@ static struct cursor split_array(struct cursor *body, uint64_t count, size_t ite
 static const uint64_t counter_times =
     PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 
-static struct cursor split_counters(struct cursor *body, uint64_t format)
+static ALWAYS_INLINE struct cursor split_counters(struct cursor *body, uint64_t format)
 {
     size_t size = sizeof(uint64_t) + size_of_fields(format, PERF_FORMAT_ID | PERF_FORMAT_LOST);
     if (!(format & PERF_FORMAT_GROUP))
@@ -198,7 +199,8 @@ static bool records_calls(const struct event *event)
 }
 
 /* The fields that follow the chain, as far as they can add to it. */
-static void read_other_stacks(struct cursor *body, const struct event *event, struct sample *sample)
+static ALWAYS_INLINE void read_other_stacks(struct cursor *body, const struct event *event,
+                                            uint16_t cut_dump_size, struct sample *sample)
 {
     uint64_t type = event->sample_type;
     if (type & PERF_SAMPLE_RAW)
@@ -216,13 +218,15 @@ static void read_other_stacks(struct cursor *body, const struct event *event, st
     sample->abi = cursor_u64(body);
     if (sample->abi)
         sample->registers = cursor_bytes(body, size_of_fields(event->user_registers, UINT64_MAX));
-    sample->stack = cursor_bytes(body, cursor_u64(body));
-    if (sample->stack.size) /* the kernel may have filled only part of it */
+    uint64_t size = cursor_u64(body);
+    sample->stack = cursor_bytes(body, cut_dump_size ? cursor_left(body) : size);
+    if (sample->stack.size && !cut_dump_size) /* the kernel may have filled only part of it */
         sample->stack.size = min_u64(sample->stack.size, cursor_u64(body));
+    sample->stack_size = cut_dump_size ?: sample->stack.size;
 }
 
 /* Since perf 6.16 the usual fields are empty, or those of the thread that ran before. */
-static bool read_off_cpu(struct cursor *body, struct sample *sample)
+static ALWAYS_INLINE bool read_off_cpu(struct cursor *body, struct sample *sample)
 {
     struct cursor raw = cursor_split(body, cursor_u32(body));
     sample->pid = (int32_t)cursor_u32(&raw);
@@ -260,8 +264,9 @@ bool sample_parse(const struct event_table *table, const struct record *record,
     }
     if ((type & PERF_SAMPLE_RAW) && event_is_off_cpu(event))
         return read_off_cpu(&body, sample);
-    if (records_calls(event) || event_dumps_stack(event))
-        read_other_stacks(&body, event, sample);
+    sample->ends_with_chain = !records_calls(event) && !event_dumps_stack(event);
+    if (!sample->ends_with_chain)
+        read_other_stacks(&body, event, record->cut_dump_size, sample);
     if (sample->stack.size && record->position)
         sample->stack_position =
             record->position + (uint64_t)(sample->stack.data - record->body.at);

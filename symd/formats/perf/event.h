@@ -96,6 +96,7 @@ struct sample {
     int32_t tid;
     int32_t cpu;
     bool may_have_ids_swapped;
+    bool ends_with_chain; /* nothing after it was read */
     uint64_t time;
     uint64_t period;
     struct cursor counters; /* for sample_next_counter() */
@@ -105,7 +106,8 @@ struct sample {
     /* A stack dump, if `abi` is not 0: the thread's state when it was last in user space. */
     uint64_t abi;
     struct bytes registers;
-    struct bytes stack;
+    struct bytes stack; /* only its start, if the record was cut */
+    uint64_t stack_size;
     uint64_t stack_position; /* as of a record */
 };
 

@@ -31,6 +31,7 @@ enum record_type {
     RECORD_COMPRESSED_ALIGNED = 83,
     RECORD_FIRST_OF_SIMPLEPERF = 32768, /* from here on, `misc` is the upper half of the size */
     RECORD_SIMPLEPERF_EVENT_IDS = 32774,
+    RECORD_REPEAT = 1 << 16, /* our own; see abridger.h */
 };
 
 enum feature {
@@ -70,6 +71,7 @@ static inline bool record_type_is_plausible(uint32_t type)
 struct record {
     uint32_t type;
     uint16_t misc;
+    uint16_t cut_dump_size; /* if not 0: the body ends within a stack dump of this size */
     struct cursor body;
     uint64_t position; /* of the body in its file; 0 if it was compressed, or came by a pipe */
 };

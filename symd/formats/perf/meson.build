@@ -4,6 +4,7 @@ perf = declare_dependency(
   dependencies: perf_needs,
   link_with: static_library(
     'symd-perf',
+    'abridger.c',
     'event.c',
     'generated.c',
     'header.c',
@@ -11,6 +12,7 @@ perf = declare_dependency(
     'order.c',
     'reader.c',
     'registers.c',
+    'repeats.c',
     'sampler.c',
     'stream.c',
     'tasks.c',

@@ -13,19 +13,23 @@ struct held_record {
     uint32_t type;
     uint32_t size;
     uint16_t misc;
+    uint16_t cut_dump_size;
     bool big_endian;
 };
 
-static struct held_record held_at(const char *place)
+static size_t room_for(size_t body_size)
 {
-    struct held_record held;
-    memcpy(&held, place, sizeof held);
-    return held;
+    return sizeof(struct held_record) + round_up(body_size, _Alignof(struct held_record));
+}
+
+static const struct held_record *held_at(const struct record_batch *batch, uint64_t offset)
+{
+    return (const struct held_record *)(batch->held.data + offset);
 }
 
 static void consume_released(void *context)
 {
-    const size_t ahead = 4, cache_line = 64;
+    const size_t ahead = 8;
     const struct record_queue *queue = context;
     /* Copies, since the queue's own lines of cache are busy on the other processor. */
     const struct record_batch batch = queue->released;
@@ -33,13 +37,12 @@ static void consume_released(void *context)
     context = queue->context;
     for (size_t i = 0; i < batch.entries.count; i++) {
         const struct keyed *entry = &batch.entries.items[i];
-        for (size_t line = 0; i + ahead < batch.entries.count && line < 4; line++)
-            __builtin_prefetch(batch.held.data + entry[ahead].value + line * cache_line);
-        struct held_record held = held_at(batch.held.data + entry->value);
-        struct bytes body = {(const uint8_t *)batch.held.data + entry->value + sizeof held,
-                             held.size};
-        struct record record = {held.type, held.misc, cursor_at(body, 0, held.big_endian),
-                                held.position};
+        if (i + ahead < batch.entries.count)
+            __builtin_prefetch(held_at(&batch, entry[ahead].value) + 1);
+        const struct held_record *held = held_at(&batch, entry->value);
+        struct bytes body = {(const uint8_t *)(held + 1), held->size};
+        struct record record = {held->type, held->misc, held->cut_dump_size,
+                                cursor_at(body, 0, held->big_endian), held->position};
         consume(context, &record, entry->key);
     }
 }
@@ -59,9 +62,9 @@ static void release(struct record_queue *queue, size_t count)
     rest->entries.count = rest->held.length = 0;
     for (size_t i = count; i < batch.entries.count; i++) {
         struct keyed entry = batch.entries.items[i];
-        const char *place = batch.held.data + entry.value;
+        const struct held_record *held = held_at(&batch, entry.value);
         queue->failed |= !vector_push(&rest->entries, {entry.key, rest->held.length});
-        text_append(&rest->held, place, sizeof(struct held_record) + held_at(place).size);
+        text_append(&rest->held, held, room_for(held->size));
     }
     queue->failed |= rest->held.failed;
     batch.entries.count = count;
@@ -81,33 +84,58 @@ static void release_due(struct record_queue *queue)
     queue->due_until = 0;
 }
 
+static void release_older_half(struct record_queue *queue)
+{
+    const keyed_list *entries = &queue->waiting.entries;
+    size_t half = (entries->count + 1) / 2;
+    if (!sort(queue))
+        return;
+    queue->forced_until = entries->items[half - 1].key;
+    release(queue, half);
+}
+
+/* The caller fills it in. NULL if out of memory. */
+static ALWAYS_INLINE struct held_record *hold(struct record_queue *queue, size_t size,
+                                              uint64_t time)
+{
+    struct record_batch *waiting = &queue->waiting;
+    if (unlikely(waiting->held.length + waiting->entries.count * sizeof(struct keyed) >
+                 queue->capacity))
+        release_older_half(queue);
+    char *room = text_reserve(&waiting->held, room_for(size));
+    if (!room || !vector_push(&waiting->entries, {time, waiting->held.length})) {
+        queue->failed = true;
+        return NULL;
+    }
+    waiting->held.length += room_for(size);
+    queue->newest = max_u64(queue->newest, time);
+    return (struct held_record *)room;
+}
+
 void record_queue_add(struct record_queue *queue, const struct record *record, uint64_t time)
 {
-    if (time == 0 || time == UINT64_MAX) {
+    if (!time_is_known(time)) {
         record_queue_catch_up(queue);
         queue->consume(queue->context, record, 0);
         return;
     }
-    struct record_batch *waiting = &queue->waiting;
-    struct held_record held = {record->position, record->type, (uint32_t)cursor_left(&record->body),
-                               record->misc, record->body.big_endian};
-    char *room = text_reserve(&waiting->held, sizeof held + held.size);
-    if (!room || !vector_push(&waiting->entries, {time, waiting->held.length})) {
-        queue->failed = true;
+    uint32_t size = (uint32_t)cursor_left(&record->body);
+    struct held_record *held = hold(queue, size, time);
+    if (!held)
         return;
-    }
-    memcpy(room, &held, sizeof held);
-    memcpy(room + sizeof held, record->body.at, held.size);
-    waiting->held.length += sizeof held + held.size;
-    queue->newest = max_u64(queue->newest, time);
+    *held = (struct held_record){record->position, record->type,          size,
+                                 record->misc,     record->cut_dump_size, record->body.big_endian};
+    memcpy(held + 1, record->body.at, size);
     queue->late_count += time < queue->forced_until && record->type != PERF_RECORD_SAMPLE;
+}
 
-    size_t used = waiting->held.length + waiting->entries.count * sizeof(struct keyed);
-    if (used > queue->capacity && sort(queue)) {
-        size_t half = (waiting->entries.count + 1) / 2;
-        queue->forced_until = waiting->entries.items[half - 1].key;
-        release(queue, half);
-    }
+void *record_queue_add_own(struct record_queue *queue, uint32_t type, uint32_t size, uint64_t time)
+{
+    struct held_record *held = hold(queue, size, time);
+    if (!held)
+        return NULL;
+    *held = (struct held_record){.type = type, .size = size};
+    return held + 1;
 }
 
 void record_queue_end_round(struct record_queue *queue)

@@ -40,8 +40,16 @@ struct record_queue {
     bool failed;           /* out of memory */
 };
 
+static inline bool time_is_known(uint64_t time)
+{
+    return time != 0 && time != UINT64_MAX;
+}
+
 /* Copies the record. One without a time is consumed at once. */
 void record_queue_add(struct record_queue *queue, const struct record *record, uint64_t time);
+
+/* Room for the body of a record that the caller makes, with a known time. NULL if out of memory. */
+void *record_queue_add_own(struct record_queue *queue, uint32_t type, uint32_t size, uint64_t time);
 void record_queue_end_round(struct record_queue *queue);
 
 /* Consumes what is due, or all. After either, the caller may touch what the consumer does. */

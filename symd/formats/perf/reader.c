@@ -1,7 +1,6 @@
 #include "symd/formats/perf/reader.h"
 
-#include "symd/formats/perf/order.h"
-#include "symd/formats/perf/sampler.h"
+#include "symd/formats/perf/repeats.h"
 #include "symd/formats/perf/stream.h"
 #include "symd/formats/perf/waits.h"
 
@@ -33,6 +32,7 @@ struct reader {
     /* Putting the records in order. */
     _Alignas(CACHE_LINE) struct record_queue queue;
     VECTOR(struct lane) lanes;
+    struct abridger abridger;
     uint64_t records_of_no_type;
     atomic_bool is_stopped;
 
@@ -41,6 +41,7 @@ struct reader {
     struct generated_code generated;
     struct mappings mappings;
     struct sampler sampler;
+    struct repeats repeats;
     struct waits waits;
     uint64_t sample_records;
     /* perf sums up at the end what the kernel reported on the way, so only the larger counts. */
@@ -55,6 +56,8 @@ static void reader_free(struct reader *reader)
         record_stream_free(&lane->stream);
     vector_free(&reader->lanes);
     record_queue_free(&reader->queue);
+    abridger_free(&reader->abridger);
+    repeats_free(&reader->repeats);
     waits_free(&reader->waits);
     sampler_free(&reader->sampler);
     mappings_free(&reader->mappings);
@@ -68,15 +71,10 @@ static bool has_failed(const struct reader *reader)
     return reader->load->profile->failed || reader->header.failed || reader->queue.failed;
 }
 
-static void consume(void *context, const struct record *record, uint64_t time)
+static void apply(struct reader *reader, const struct record *record, uint64_t time)
 {
-    struct reader *reader = context;
     struct cursor body = record->body;
-    if (unlikely(time >= reader->generated.due))
-        generated_code_load(&reader->generated, time);
-    if (reader->load->profile->failed) {
-        reader->is_stopped = true;
-    } else if (record->type == PERF_RECORD_SAMPLE) {
+    if (record->type == PERF_RECORD_SAMPLE) {
         reader->sample_records++;
         if (reader->load->waits)
             waits_add_sample(&reader->waits, record);
@@ -95,6 +93,23 @@ static void consume(void *context, const struct record *record, uint64_t time)
         tasks_apply(&reader->tasks, record, time);
         mappings_apply(&reader->mappings, record, time);
     }
+}
+
+static void consume(void *context, const struct record *record, uint64_t time)
+{
+    struct reader *reader = context;
+    bool is_repeat = record->type == RECORD_REPEAT, has_new_code = time >= reader->generated.due;
+    if (!is_repeat || has_new_code)
+        repeats_end_era(&reader->repeats);
+    if (unlikely(has_new_code))
+        generated_code_load(&reader->generated, time);
+    reader->sample_records += is_repeat;
+    if (reader->load->profile->failed)
+        reader->is_stopped = true;
+    else if (is_repeat)
+        repeats_add(&reader->repeats, (const struct repeat *)record->body.at);
+    else
+        apply(reader, record, time);
 }
 
 static bool open_lanes(struct reader *reader, struct symd_error *error)
@@ -141,6 +156,20 @@ static void show_progress(const struct reader *reader)
     reader->load->progress("reading", done, reader->files->size);
 }
 
+static void take_record_of_perf(struct reader *reader, const struct record *record)
+{
+    abridger_flush(&reader->abridger);
+    if (record->type != RECORD_END_OF_ROUND) {
+        reader->records_of_no_type += !record_type_is_plausible(record->type);
+        record_queue_catch_up(&reader->queue);
+        repeats_end_era(&reader->repeats);
+        header_read_record(&reader->header, record);
+    } else if (reader->lanes.count == 1) {
+        reader->queue.capacity = QUEUE_WITH_ROUNDS;
+        record_queue_end_round(&reader->queue);
+    }
+}
+
 static void read_records(struct reader *reader)
 {
     for (uint64_t count = 1; !reader->is_stopped && !reader->header.failed && !reader->queue.failed;
@@ -154,19 +183,19 @@ static void read_records(struct reader *reader)
         } else if (record.type < RECORD_FIRST_OF_PERF) {
             uint64_t time = record_time(&reader->header.events, &record);
             lane->time = time ? time : lane->time;
-            record_queue_add(&reader->queue, &record, time);
-        } else if (record.type != RECORD_END_OF_ROUND) {
-            reader->records_of_no_type += !record_type_is_plausible(record.type);
-            record_queue_catch_up(&reader->queue);
-            header_read_record(&reader->header, &record);
-        } else if (reader->lanes.count == 1) {
-            reader->queue.capacity = QUEUE_WITH_ROUNDS;
-            record_queue_end_round(&reader->queue);
+            if (reader->load->waits)
+                record_queue_add(&reader->queue, &record, time);
+            else
+                abridger_add(&reader->abridger, &record, time);
+        } else {
+            take_record_of_perf(reader, &record);
         }
         if (count % RECORDS_PER_PROGRESS == 0)
             show_progress(reader);
     }
+    abridger_flush(&reader->abridger);
     record_queue_drain(&reader->queue);
+    repeats_end_era(&reader->repeats);
     if (has_failed(reader))
         return;
     reader->recording->has_waits = waits_finish(&reader->waits, reader->files->name);
@@ -289,6 +318,7 @@ static bool read_recording(struct load *load, const struct input_files *files,
                      .trusts_paths = load->trusts_paths},
         .sampler = {load, &reader.mappings,
                     .dumps = {.recording = (uint32_t)profile->recordings.count - 1}},
+        .repeats = {.sampler = &reader.sampler},
         .waits = {.sampler = &reader.sampler},
         .queue = {consume, &reader, QUEUE_WITHOUT_ROUNDS, .may_use_thread = load->threads > 1},
     };
@@ -296,6 +326,8 @@ static bool read_recording(struct load *load, const struct input_files *files,
         return false;
     if (!files->member && reader.lanes.count == 1)
         dumps_leave_in_file(&reader.sampler.dumps, files->descriptors.items[0], files->size);
+    reader.abridger = (struct abridger){&reader.queue, &reader.header, files->size,
+                                        .may_leave_dumps = reader.sampler.dumps.has_file};
     read_records(&reader);
     if (!check_outcome(&reader, error))
         return false;

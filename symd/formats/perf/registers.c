@@ -62,6 +62,7 @@ struct stack_dump stack_dump_of(const struct header *header, const struct proces
     struct stack_dump dump = {.architecture = architecture_for(header, sample->abi, mask),
                               .space = process->space,
                               .stack = sample->stack,
+                              .size = sample->stack_size,
                               .position = sample->stack_position};
     if (!dump.architecture)
         return dump;

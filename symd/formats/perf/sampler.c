@@ -301,6 +301,7 @@ static struct place find_place(struct sampler *sampler, const struct sample *sam
     sampler->load->filtered_samples += !place.is_wanted;
     if (!place.is_wanted)
         return place;
+    time_span_extend(&sampler->kept, sample->time);
 
     sampler->stack.count = 0;
     if (has_address_apart(sample)) {
@@ -325,78 +326,78 @@ static struct place find_place(struct sampler *sampler, const struct sample *sam
     return place;
 }
 
-static void count_sample(struct sampler *sampler, const struct sample *sample,
-                         const struct place *place, uint32_t event, uint64_t period)
+static void wait_for_chain(struct sampler *sampler, const struct sample *sample, uint64_t cookie,
+                           struct pending_sample pending)
 {
-    if (!place->is_wanted || profile_of(sampler)->failed)
-        return;
-    struct pending_sample pending = profile_begin_sample(
-        profile_of(sampler), event, place->thread, NO_ID,
-        (struct moment){.time = sample->time, .period = period, .cpu = sample->cpu});
-    pending.exact = place->exact;
-    if (!sampler->has_dumps && !place->is_deferred) {
-        profile_queue_sample(profile_of(sampler), &sampler->queue, pending,
-                             id_list_of(&sampler->stack));
-        return;
-    }
-    pending.stack = sampler->stack.count ? intern_stack(sampler) : NO_ID;
-    if (!place->is_deferred) {
-        struct stack_dump dump = stack_dump_of(sampler->mappings->header, place->process, sample);
-        dumps_add(&sampler->dumps, pending, place->is_in_kernel,
-                  place->needs_unwinding ? &dump : NULL);
-        return;
-    }
     waiting_list *list = waiting_of(sampler, sample->tid);
     if (!list)
         return;
     /* A new cookie is a new entry into the kernel, so the record for the last one was lost. */
-    if (list->count && vector_last(list)->cookie != place->cookie)
+    if (list->count && vector_last(list)->cookie != cookie)
         complete(sampler, list, NULL, 0, sample->chain);
-    profile_of(sampler)->failed |= !vector_push(list, {place->cookie, pending});
+    profile_of(sampler)->failed |= !vector_push(list, {cookie, pending});
 }
 
-static void extend(struct time_span *span, uint64_t time)
+/* Its id in the profile; NO_ID if it is left out, or has to wait. */
+static uint32_t count_sample(struct sampler *sampler, const struct sample *sample,
+                             const struct place *place, uint32_t event, uint64_t period)
 {
-    if (time >= FIRST_MADE_UP_TIME)
-        return;
-    span->first = span->first ? min_u64(span->first, time) : time;
-    span->last = max_u64(span->last, time);
+    if (!place->is_wanted || profile_of(sampler)->failed)
+        return NO_ID;
+    struct pending_sample pending = profile_begin_sample(
+        profile_of(sampler), event, place->thread,
+        sampler->stack.count ? intern_stack(sampler) : NO_ID,
+        (struct moment){.time = sample->time, .period = period, .cpu = sample->cpu});
+    pending.exact = place->exact;
+    if (place->is_deferred) {
+        wait_for_chain(sampler, sample, place->cookie, pending);
+        return NO_ID;
+    }
+    if (!sampler->has_dumps)
+        return profile_finish_sample(profile_of(sampler), pending);
+    struct stack_dump dump = stack_dump_of(sampler->mappings->header, place->process, sample);
+    dumps_add(&sampler->dumps, pending, place->is_in_kernel, place->needs_unwinding ? &dump : NULL);
+    return NO_ID;
 }
 
 void sampler_keep_time(struct sampler *sampler, uint64_t time)
 {
-    extend(&sampler->kept, time);
+    time_span_extend(&sampler->kept, time);
+}
+
+/* False if out of memory. */
+static bool note_sample(struct sampler *sampler, uint64_t time)
+{
+    struct profile *profile = profile_of(sampler);
+    if (unlikely(!sampler->recent))
+        sampler->recent = calloc(1 << RECENT_ADDRESS_BITS, sizeof *sampler->recent);
+    profile->failed |= !sampler->recent;
+    if (unlikely(sampler->event_ids.count < events_of(sampler)->events.count))
+        add_new_events(sampler);
+    time_span_extend(&sampler->seen, time);
+    if (!profile->first_time)
+        profile->first_time = time;
+    return !profile->failed;
 }
 
 bool sampler_read(struct sampler *sampler, const struct record *record, struct sample *sample)
 {
     const struct event_table *events = events_of(sampler);
-    if (!sampler->recent &&
-        !(sampler->recent = calloc(1 << RECENT_ADDRESS_BITS, sizeof *sampler->recent))) {
-        profile_of(sampler)->failed = true;
-        return false;
-    }
     if (!sample_parse(events, record, sample)) {
         sampler->unreadable_count++;
         return false;
     }
     if (sample->may_have_ids_swapped)
         tasks_order_ids(sampler->mappings->tasks, &sample->pid, &sample->tid);
-    add_new_events(sampler);
-    extend(&sampler->seen, sample->time);
-    if (!profile_of(sampler)->first_time)
-        profile_of(sampler)->first_time = sample->time;
     sampler->implausible_count +=
         !sample_is_plausible(events, sample, record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
-    return !profile_of(sampler)->failed;
+    return note_sample(sampler, sample->time);
 }
 
 bool sampler_count_as(struct sampler *sampler, const struct sample *sample, unsigned mode,
                       uint32_t event)
 {
     struct place place = find_place(sampler, sample, mode);
-    if (place.is_wanted)
-        extend(&sampler->kept, sample->time);
     count_sample(sampler, sample, &place, event, sample->period);
     return place.is_wanted;
 }
@@ -406,8 +407,6 @@ void sampler_count(struct sampler *sampler, struct sample *sample, unsigned mode
     const struct event_table *events = events_of(sampler);
     const uint32_t *ids = sampler->event_ids.items;
     struct place place = find_place(sampler, sample, mode);
-    if (place.is_wanted)
-        extend(&sampler->kept, sample->time);
 
     uint64_t id, count;
     bool has_counters = false;
@@ -429,10 +428,18 @@ void sampler_add_sample(struct sampler *sampler, const struct record *record)
         sampler_count(sampler, &sample, record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
 }
 
+uint32_t sampler_add_plain(struct sampler *sampler, const struct sample *sample, unsigned mode)
+{
+    if (!note_sample(sampler, sample->time))
+        return NO_ID;
+    struct place place = find_place(sampler, sample, mode);
+    return count_sample(sampler, sample, &place, sampler->event_ids.items[sample->event],
+                        sample->period);
+}
+
 void sampler_finish(struct sampler *sampler)
 {
     add_new_events(sampler);
-    profile_finish_queue(profile_of(sampler), &sampler->queue);
     vector_each(list, &sampler->waiting)
         complete(sampler, list, NULL, 0, (struct cursor){0});
 }
@@ -446,7 +453,6 @@ void sampler_free(struct sampler *sampler)
     free(sampler->recent);
     vector_free(&sampler->event_ids);
     vector_free(&sampler->stack);
-    vector_free(&sampler->queue.words);
     vector_free(&sampler->counts);
     interner_free(&sampler->counter_keys);
     id_map_free(&sampler->waiting_by_tid);

@@ -21,6 +21,14 @@ struct time_span {
     uint64_t last;
 };
 
+static inline void time_span_extend(struct time_span *span, uint64_t time)
+{
+    if (time >= FIRST_MADE_UP_TIME)
+        return;
+    span->first = span->first ? min_u64(span->first, time) : time;
+    span->last = max_u64(span->last, time);
+}
+
 /* Set the first two members, and the recording of `dumps`; zero the rest. */
 struct sampler {
     struct load *load;
@@ -29,7 +37,6 @@ struct sampler {
     VECTOR(uint32_t) event_ids;    /* in the profile, by index in the recording */
     struct recent_address *recent; /* from the first sample on */
     id_vector stack;
-    struct sample_queue queue;
     struct interner counter_keys;
     VECTOR(uint64_t) counts; /* the last reading of each counter */
     struct id_map waiting_by_tid;
@@ -45,7 +52,10 @@ struct sampler {
 
 void sampler_add_sample(struct sampler *sampler, const struct record *record);
 
-/* The same in two steps. The first is false if the sample is unreadable. */
+/* One without counters. Its id in the profile; NO_ID if it is left out, or has to wait. */
+uint32_t sampler_add_plain(struct sampler *sampler, const struct sample *sample, unsigned mode);
+
+/* sampler_add_sample() in two steps. The first is false if the sample is unreadable. */
 bool sampler_read(struct sampler *sampler, const struct record *record, struct sample *sample);
 void sampler_count(struct sampler *sampler, struct sample *sample, unsigned mode);
 

@@ -47,7 +47,7 @@ static enum taken window_take(struct window *window, bool big_endian, struct rec
     record->misc = cursor_u16(&cursor);
     size_t size = cursor_u16(&cursor);
     record->body = cursor;
-    record->position = 0;
+    record->position = record->cut_dump_size = 0;
     if (cursor.overrun)
         return TAKEN_PART;
     if (unlikely(record->type >= RECORD_FIRST_OF_SIMPLEPERF) && record->misc &&
