@@ -35,6 +35,7 @@ view = declare_dependency(
     'types.c',
     'view.c',
     'wait_sites.c',
+    'walkers.c',
     dependencies: view_needs,
   ),
 )

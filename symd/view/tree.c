@@ -1,11 +1,12 @@
 /*
- * The tree grows from its root. A node holds a range of walkers, one for each distinct stack; all
- * take one step, and are then sorted into the node's children. So a light branch is dropped before
- * anything below it is looked at, and memory follows the stacks, not their depth.
+ * The tree grows from its root. A node holds some walkers; all take one step, and are then sorted
+ * into the node's children. So a light branch is dropped before anything below it is looked at, and
+ * memory follows the stacks, not their depth.
  */
 #include "symd/view/tree.h"
 
 #include "symd/view/frames.h"
+#include "symd/view/walkers.h"
 
 /* Each distinct name, with what else sets frames apart, has a small number. */
 struct kind {
@@ -16,15 +17,7 @@ enum {
     KIND_END = 0 /* of a stack */
 };
 
-struct walker {
-    uint64_t weight, samples;
-    const uint32_t *stack;
-    uint32_t location, locations_left; /* the next, in its stack */
-    uint32_t link, links_left;         /* the next, in the profile's chains */
-    uint32_t kind, frame, previous_frame;
-};
-
-/* A node that is yet to be made. */
+/* A node that is yet to be made. The last has the last walkers. */
 struct branch {
     uint32_t kind, depth;
     uint32_t start, count; /* in `walkers` */
@@ -36,9 +29,11 @@ struct grower {
     const struct tree_options *options;
     struct interner kinds;
     uint32_t *frame_kinds;
-    uint32_t *child_ids; /* by kind: one more than its place among the children, or 0 */
-    uint64_t *weights;   /* by frame; all 0 between uses */
-    VECTOR(struct walker) walkers, spare;
+    id_vector walker_kinds; /* of those that are being sorted */
+    uint32_t *child_ids;    /* by kind: one more than its place among the children, or 0 */
+    uint64_t *weights;      /* by frame; all 0 between uses */
+    struct walkers walkers;
+    VECTOR(struct stack_walker) spare;
     VECTOR(struct branch) pending;
 };
 
@@ -48,7 +43,8 @@ static void grower_free(struct grower *grower)
     free(grower->frame_kinds);
     free(grower->child_ids);
     free(grower->weights);
-    vector_free(&grower->walkers);
+    vector_free(&grower->walker_kinds);
+    walkers_free(&grower->walkers);
     vector_free(&grower->spare);
     vector_free(&grower->pending);
 }
@@ -84,77 +80,42 @@ static bool classify_frames(struct grower *grower)
     return true;
 }
 
-/* Each starts with the kind of its thread. */
-static bool start_walkers(struct grower *grower, const struct view *view, struct branch *root)
+static uint32_t kind_of_thread(struct grower *grower, const struct stack_walker *walker)
 {
-    const struct profile *profile = grower->profile;
-    if (!vector_reserve(&grower->walkers, profile->samples.count))
+    return add_kind(grower, (struct kind){.name = walker->thread_name});
+}
+
+static bool plant(struct grower *grower, struct branch *root)
+{
+    if (!classify_frames(grower) || !walkers_start(&grower->walkers, grower->options->has_threads))
         return false;
-    vector_each(sample, &profile->samples) {
-        uint64_t weight = view_weight(view, sample);
-        if (!weight || !profile_is_selected(profile, sample))
-            continue;
-        struct id_list stack = profile_stack(profile, sample->stack);
-        uint32_t kind =
-            add_kind(grower, (struct kind){.name = profile_thread(profile, sample->thread)->name});
-        if (kind == NO_ID)
+    vector_each(walker, &grower->walkers) {
+        if (kind_of_thread(grower, walker) == NO_ID)
             return false;
-        grower->walkers.items[grower->walkers.count++] = (struct walker){
-            .weight = weight,
-            .samples = sample->count,
-            .stack = stack.ids,
-            .location = grower->options->is_inverted ? 0 : stack.count - 1,
-            .locations_left = stack.count,
-            .kind = kind,
-            .frame = NO_ID,
-            .previous_frame = NO_ID,
-        };
-        root->total += weight;
-        root->samples += sample->count;
+        root->total += walker->weight;
+        root->samples += walker->samples;
         root->count++;
     }
     grower->child_ids = calloc(grower->kinds.count, sizeof *grower->child_ids);
-    return grower->child_ids && vector_reserve(&grower->spare, grower->walkers.count);
-}
-
-static ALWAYS_INLINE void advance(const struct grower *grower, struct walker *walker)
-{
-    const struct profile *profile = grower->profile;
-    bool is_inverted = grower->options->is_inverted;
-    uint32_t direction = is_inverted ? 1 : UINT32_MAX;
-    while (!walker->links_left) {
-        if (!walker->locations_left--) {
-            walker->kind = KIND_END;
-            return;
-        }
-        const struct profile_location *location =
-            &profile->locations.items[walker->stack[walker->location]];
-        walker->location += direction;
-        walker->links_left = location->frame_count;
-        walker->link = location->first_frame + (is_inverted ? 0 : location->frame_count - 1);
-    }
-    walker->previous_frame = walker->frame;
-    walker->frame = profile->chains.items[walker->link];
-    walker->kind = grower->frame_kinds[walker->frame];
-    walker->link += direction;
-    walker->links_left--;
+    return grower->child_ids && vector_push(&grower->pending, *root);
 }
 
 /* The heaviest of a branch's frames, or of those before them. */
 static uint32_t find_heaviest(struct grower *grower, struct branch branch, bool is_previous,
                               bool *has_others)
 {
-    const struct walker *first = grower->walkers.items + branch.start, *end = first + branch.count;
+    const struct stack_walker *first = grower->walkers.items + branch.start,
+                              *end = first + branch.count;
     uint32_t best = is_previous ? first->previous_frame : first->frame;
     if (best == NO_ID || branch.count == 1)
         return best;
-    for (const struct walker *walker = first; walker < end; walker++) {
+    for (const struct stack_walker *walker = first; walker < end; walker++) {
         uint32_t frame = is_previous ? walker->previous_frame : walker->frame;
         grower->weights[frame] += walker->weight;
         best = frame_heavier(grower->profile, grower->weights, frame, best);
     }
     uint32_t line = profile_frame(grower->profile, best)->line;
-    for (const struct walker *walker = first; walker < end; walker++) {
+    for (const struct stack_walker *walker = first; walker < end; walker++) {
         uint32_t frame = is_previous ? walker->previous_frame : walker->frame;
         uint32_t other = profile_frame(grower->profile, frame)->line;
         grower->weights[frame] = 0;
@@ -170,8 +131,8 @@ static void describe_node(struct grower *grower, struct branch branch, struct tr
         return;
     node->frame = find_heaviest(grower, branch, false, &node->has_other_frames);
     node->site = find_heaviest(grower, branch, true, &node->has_other_sites);
-    const struct walker *first = grower->walkers.items + branch.start;
-    for (const struct walker *walker = first; walker < first + branch.count; walker++)
+    const struct stack_walker *first = grower->walkers.items + branch.start;
+    for (const struct stack_walker *walker = first; walker < first + branch.count; walker++)
         if (walker->frame != NO_ID &&
             (profile_frame(profile, walker->frame)->flags & FRAME_INFERRED))
             node->inferred += walker->weight;
@@ -193,48 +154,57 @@ static int compare_siblings(const void *left, const void *right, void *context)
                ?: strcmp(profile_string(profile, x->hidden), profile_string(profile, y->hidden));
 }
 
-/* Brings the walkers of each child together. */
-static void sort_walkers(struct grower *grower, struct branch parent, struct branch *children,
-                         size_t count)
+/* Puts the children in order, and brings the walkers of each together. */
+static bool sort_children(struct grower *grower, struct branch parent, struct branch *children,
+                          uint32_t count)
 {
-    uint32_t end = parent.start;
-    for (size_t i = 0; i < count; i++)
+    if (!vector_reserve(&grower->spare, parent.count))
+        return false;
+    qsort_r(children, count, sizeof *children, compare_siblings, grower);
+    for (uint32_t i = 0, end = parent.start; i < count; i++) {
         children[i].start = end += children[i].count;
-    memcpy(grower->spare.items, grower->walkers.items + parent.start,
-           parent.count * sizeof(struct walker));
-    for (const struct walker *walker = grower->spare.items + parent.count;
-         walker-- > grower->spare.items;)
-        grower->walkers.items[--children[grower->child_ids[walker->kind] - 1].start] = *walker;
+        grower->child_ids[children[i].kind] = i + 1;
+    }
+    struct stack_walker *walkers = grower->walkers.items;
+    memcpy(grower->spare.items, walkers + parent.start, parent.count * sizeof *walkers);
+    for (uint32_t i = 0; i < parent.count; i++)
+        walkers[--children[grower->child_ids[grower->walker_kinds.items[i]] - 1].start] =
+            grower->spare.items[i];
+    return true;
 }
 
 /* Adds the children of a branch to those that are pending. Stacks that end make one of KIND_END. */
 static bool split(struct grower *grower, struct branch parent)
 {
-    if (!vector_reserve(&grower->pending, parent.count))
+    bool is_by_thread = parent.depth == 0 && grower->options->has_threads;
+    if (!is_by_thread && !walkers_step(&grower->walkers, parent.start))
+        return false;
+    parent.count = (uint32_t)grower->walkers.count - parent.start;
+    if (!vector_reserve(&grower->pending, parent.count) ||
+        !vector_reserve(&grower->walker_kinds, parent.count))
         return false;
     struct branch *children = grower->pending.items + grower->pending.count;
-    struct walker *first = grower->walkers.items + parent.start;
-    bool is_by_thread = parent.depth == 0 && grower->options->has_threads;
     uint32_t count = 0;
-    for (struct walker *walker = first; walker < first + parent.count; walker++) {
-        if (!is_by_thread)
-            advance(grower, walker);
-        uint32_t *id = &grower->child_ids[walker->kind];
+    for (uint32_t i = 0; i < parent.count; i++) {
+        const struct stack_walker *walker = &grower->walkers.items[parent.start + i];
+        uint32_t kind = is_by_thread        ? kind_of_thread(grower, walker)
+                        : walker->has_ended ? KIND_END
+                                            : grower->frame_kinds[walker->frame];
+        if (kind == NO_ID)
+            return false;
+        uint32_t *id = &grower->child_ids[grower->walker_kinds.items[i] = kind];
         if (!*id) {
-            children[count] =
-                (struct branch){walker->kind, parent.depth + 1, .start = parent.start};
+            children[count] = (struct branch){kind, parent.depth + 1, .start = parent.start};
             *id = ++count;
         }
         children[*id - 1].count++;
         children[*id - 1].total += walker->weight;
         children[*id - 1].samples += walker->samples;
     }
-    if (count > 1)
-        sort_walkers(grower, parent, children, count);
+    if (count > 1 && !sort_children(grower, parent, children, count))
+        return false;
     for (uint32_t i = 0; i < count; i++)
         grower->child_ids[children[i].kind] = 0;
-    if (count > 1)
-        qsort_r(children, count, sizeof *children, compare_siblings, grower);
     grower->pending.count += count;
     return true;
 }
@@ -243,16 +213,18 @@ static bool split(struct grower *grower, struct branch parent)
 static bool grow(call_tree *tree, const struct profile *profile, const struct view *view,
                  const struct tree_options *options)
 {
-    CLEANUP(grower_free) struct grower grower = {.profile = profile, .options = options};
+    CLEANUP(grower_free)
+    struct grower grower = {.profile = profile,
+                            .options = options,
+                            .walkers = {profile, view, .is_inverted = options->is_inverted}};
     struct branch root = {0};
-    if (!classify_frames(&grower) || !start_walkers(&grower, view, &root))
+    if (!plant(&grower, &root))
         return false;
     double smallest = options->smallest_share * (double)root.total;
     size_t most = options->most_nodes ?: SIZE_MAX;
-    if (!vector_push(&grower.pending, root))
-        return false;
     while (grower.pending.count && tree->count <= most) {
         struct branch branch = grower.pending.items[--grower.pending.count];
+        grower.walkers.count = branch.start + branch.count;
         if (branch.depth && (branch.kind == KIND_END || (double)branch.total < smallest))
             continue;
         struct tree_node node = {kind_at(&grower, branch.kind)->name,
