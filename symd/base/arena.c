@@ -52,7 +52,7 @@ void *arena_allocate(struct arena *arena, size_t size)
     if (!block || block->capacity - arena->used < size) {
         size_t total = max_u64(block ? (sizeof *block + block->capacity) * 2 : SMALLEST_BLOCK,
                                sizeof *block + size);
-        if (total >= WORTH_A_HUGE_PAGE)
+        if (total >= HUGE_PAGE_SIZE || is_large(total))
             total = round_up(sizeof *block + size, HUGE_PAGE_SIZE);
         block = block_new(total);
         if (!block)

@@ -41,6 +41,7 @@ base = declare_dependency(
     'intervals.c',
     'json.c',
     'library.c',
+    'memory.c',
     'notify.c',
     'parallel.c',
     'protobuf.c',

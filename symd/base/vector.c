@@ -6,7 +6,7 @@
 static void *resize(void *items, size_t used, size_t size)
 {
     const size_t largest_copy = 16 << 20;
-    if (items && (size < WORTH_A_HUGE_PAGE || size > largest_copy))
+    if (items && (!is_large(size) || size > largest_copy))
         return realloc(items, size);
     void *grown = allocate_large(size);
     if (grown && items) {
@@ -29,7 +29,7 @@ void *vector_grow(void *items, size_t *capacity, size_t count, size_t extra, siz
     if (__builtin_mul_overflow(wanted, item_size, &size))
         return NULL;
     /* Pages cost nothing until they are touched, and each move would touch as many again. */
-    if (items && size >= WORTH_A_HUGE_PAGE)
+    if (items && is_large(size))
         size = max_u64(size, 4 * (size_t)HUGE_PAGE_SIZE);
     /* Filling a huge page saves clearing another, only to move into its first half. */
     size = large_size(size);

@@ -1,6 +1,7 @@
 /* Picks the command, by the name that the program was started under or by its first argument. */
 #include "symd/base/file.h"
 #include "symd/cli/commands.h"
+#include "symd/cli/common/allocation.h"
 #include "symd/cli/common/console.h"
 #include "symd/cli/common/overwriting.h"
 #include "symd/cli/common/suggestion.h"
@@ -157,12 +158,19 @@ static const struct command *find_drop_in(const char *program)
     return NULL;
 }
 
+static int run(const struct command *command, int argc, char **argv)
+{
+    if (command->run != command_serve)
+        allocation_use_huge_pages();
+    return command->run(argc, argv);
+}
+
 int main(int argc, char **argv)
 {
     overwriting_catch_faults();
     const struct command *command = argc > 0 ? find_drop_in(argv[0]) : NULL;
     if (command)
-        return command->run(argc, argv);
+        return run(command, argc, argv);
     if (argc < 2)
         return console_usage_error("", "no command given");
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
@@ -175,5 +183,5 @@ int main(int argc, char **argv)
     /* A drop-in words its version as the tool that it replaces does. */
     if (argc > 2 && command->group != DROP_IN && strcmp(argv[2], "--version") == 0)
         return print_version();
-    return command->run(argc - 1, argv + 1);
+    return run(command, argc - 1, argv + 1);
 }

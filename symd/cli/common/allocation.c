@@ -1,9 +1,13 @@
 #include "symd/cli/common/allocation.h"
 
+#include "symd/base/memory.h"
 #include "symd/cli/common/console.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <malloc.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 static bool may_fail;
 
@@ -12,7 +16,13 @@ void allocation_let_fail(void)
     may_fail = true;
 }
 
-#ifndef SYMD_SANITIZED /* a sanitizer has its own malloc */
+#ifdef SYMD_SANITIZED /* a sanitizer has its own malloc */
+
+void allocation_use_huge_pages(void)
+{
+}
+
+#else
 
 /* A program's own malloc serves its libraries too. These pass each call on to libc's. */
 static struct {
@@ -65,6 +75,37 @@ int posix_memalign(void **memptr, size_t alignment, size_t size)
     int problem = find_next() ? next.posix_memalign(memptr, alignment, size) : ENOMEM;
     checked(NULL, problem == ENOMEM);
     return problem;
+}
+
+static bool has_huge_pages;
+
+bool heap_has_huge_pages(void)
+{
+    return has_huge_pages;
+}
+
+static bool are_addresses_limited(void)
+{
+    struct rlimit all, data;
+    return getrlimit(RLIMIT_AS, &all) != 0 || getrlimit(RLIMIT_DATA, &data) != 0 ||
+           all.rlim_cur != RLIM_INFINITY || data.rlim_cur != RLIM_INFINITY;
+}
+
+void allocation_use_huge_pages(void)
+{
+    const int reserve = 512 << 20, usual_step = 128 << 10; /* pages cost nothing until touched */
+    if (are_addresses_limited() || !find_next())
+        return;
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, LARGEST_IN_HEAP);
+    mallopt(M_TRIM_THRESHOLD, 2 * reserve);
+    mallopt(M_TOP_PAD, reserve);
+    char *before = sbrk(0);
+    free(next.malloc(2 * (size_t)usual_step));
+    char *after = sbrk(0);
+    mallopt(M_TOP_PAD, usual_step);
+    char *start = before + -(uintptr_t)before % HUGE_PAGE_SIZE;
+    has_huge_pages = after > start && madvise(start, (size_t)(after - start), MADV_HUGEPAGE) == 0;
 }
 
 #endif

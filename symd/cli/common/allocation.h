@@ -9,4 +9,11 @@
 /* For a server, which must outlive a request that is too large. Call it before starting threads. */
 void allocation_let_fail(void);
 
+/*
+ * For any other command, at its start. Page faults and clearing fresh pages are a tenth of its
+ * time, so all threads get one heap on huge pages. Freed blocks are used again, but never given
+ * back.
+ */
+void allocation_use_huge_pages(void);
+
 #endif
