@@ -3,18 +3,26 @@
  * their tables and names, so nearly every read hits the processor's cache; in input order, waiting
  * for memory took longer than all the decoding.
  */
+#include "symd/core/lookup.h"
+
 #include "symd/core/answer.h"
 
 enum {
     SMALLEST_PIECE = 1024,
     /* Enough to even out the work. With more, threads would meet at the same new names. */
     PIECES_PER_THREAD = 16,
-    LOOK_AHEAD = 4, /* results go back into input order, where each is a cache miss */
+    MOST_THREADS_FOR_A_TAKER = 8, /* more would only wait for it */
+    LOOK_AHEAD = 4,               /* results go back into input order, where each is a cache miss */
 };
 
 struct batch {
     struct question question;
     struct symd_results *results;
+    const uint64_t *inputs;
+    size_t count;
+    result_taker *take; /* may be NULL */
+    void *context;
+    size_t taken;
     size_t piece_size;
     atomic_bool out_of_memory;
 };
@@ -36,15 +44,16 @@ static enum symd_reason to_address(const struct question *question, uint64_t inp
 }
 
 /* Inputs that name no address get their result here, and stay out of the order. */
-static bool put_in_order(struct batch *batch, const uint64_t *inputs, size_t count)
+static bool put_in_order(struct batch *batch)
 {
+    size_t count = batch->count;
     struct symd_results *results = batch->results;
     results->results.count = results->order.count = 0;
     if (!vector_reserve(&results->results, count) || !vector_reserve(&results->order, count))
         return false;
     for (size_t i = 0; i < count; i++) {
         uint64_t address;
-        enum symd_reason reason = to_address(&batch->question, inputs[i], &address);
+        enum symd_reason reason = to_address(&batch->question, batch->inputs[i], &address);
         if (reason)
             results->results.items[i] =
                 (struct stored_result){.result = {.address = address, .reason = reason}};
@@ -78,44 +87,77 @@ static void answer_piece(void *context, size_t piece, unsigned worker)
     }
 }
 
-static bool answer_all(struct batch *batch, const uint64_t *inputs, size_t count)
+/* Up to the first input that a later piece answers. What came from a damaged index is not taken. */
+static void take_piece(void *context, size_t piece, unsigned slot)
 {
-    if (!put_in_order(batch, inputs, count))
+    (void)slot;
+    struct batch *batch = context;
+    const struct symd_results *results = batch->results;
+    size_t next = (piece + 1) * batch->piece_size;
+    if (next >= results->order.count || atomic_load(&batch->out_of_memory) ||
+        answerer_went_bad(&batch->question.answerer))
+        return;
+    for (uint64_t address; batch->taken < batch->count &&
+                           (to_address(&batch->question, batch->inputs[batch->taken], &address) ||
+                            address < results->order.items[next].key);
+         batch->taken++)
+        batch->take(batch->context, batch->taken, &results->results.items[batch->taken].result);
+}
+
+static bool answer_all(struct batch *batch)
+{
+    if (!put_in_order(batch))
         return false;
     const keyed_list *order = &batch->results->order;
     const struct answerer *answerer = &batch->question.answerer;
     unsigned threads = batch->question.module->symbolizer->options.threads;
-    if (answerer->index && !index_expect(answerer->index, count, threads))
+    if (answerer->index && !index_expect(answerer->index, batch->count, threads))
         return true; /* to be asked again */
     if (answerer->decoder)
         decoder_prepare(answerer->decoder, order,
                         batch->question.options.flags & SYMD_LOOKUP_SYMBOLS);
 
-    for (unsigned i = 0; i < threads; i++)
+    if (batch->take)
+        threads = (unsigned)min_u64(threads, MOST_THREADS_FOR_A_TAKER);
+    for (unsigned i = 0; i < (batch->take ? 2 * threads : threads); i++)
         arena_reset(&batch->results->memories[i].arena);
     size_t piece_count = max_u64(threads, 1) * PIECES_PER_THREAD;
     batch->piece_size = max_u64(SMALLEST_PIECE, order->count / piece_count + 1);
-    parallel_for(threads, divide_up(order->count, batch->piece_size), answer_piece, batch);
+    piece_count = divide_up(order->count, batch->piece_size);
+    if (batch->take)
+        parallel_in_order(threads, piece_count, answer_piece, take_piece, batch);
+    else
+        parallel_for(threads, piece_count, answer_piece, batch);
     return !atomic_load(&batch->out_of_memory);
+}
+
+bool lookup_and_take(struct symd_module *module, const uint64_t *addresses, size_t count,
+                     const struct symd_lookup_options *options, struct symd_results *results,
+                     result_taker *take, void *context, struct symd_error *error)
+{
+    struct symd_lookup_options chosen;
+    copy_options(&chosen, sizeof chosen, options);
+    struct batch batch = {
+        question_new(module, chosen), results, addresses, count, take, .context = context};
+    struct answerer *answerer = &batch.question.answerer;
+    results->results.count = 0;
+    do {
+        if (!module_answerer(module, answerer, error))
+            return false;
+        if (!answer_all(&batch))
+            return fail_memory(error);
+    } while (answerer_went_bad(answerer));
+    if (!module_tell_trouble(module, answerer, error))
+        return false;
+    results->results.count = count;
+    for (size_t i = batch.taken; take && i < count; i++)
+        take(context, i, &results->results.items[i].result);
+    return true;
 }
 
 bool symd_lookup(struct symd_module *module, const uint64_t *addresses, size_t count,
                  const struct symd_lookup_options *options, struct symd_results *results,
                  struct symd_error *error)
 {
-    struct symd_lookup_options chosen;
-    copy_options(&chosen, sizeof chosen, options);
-    struct batch batch = {.question = question_new(module, chosen), .results = results};
-    struct answerer *answerer = &batch.question.answerer;
-    results->results.count = 0;
-    do {
-        if (!module_answerer(module, answerer, error))
-            return false;
-        if (!answer_all(&batch, addresses, count))
-            return fail_memory(error);
-    } while (answerer_went_bad(answerer));
-    if (!module_tell_trouble(module, answerer, error))
-        return false;
-    results->results.count = count;
-    return true;
+    return lookup_and_take(module, addresses, count, options, results, NULL, NULL, error);
 }

@@ -1,7 +1,6 @@
 #include "symd/doctor/recording.h"
 
 #include "symd/doctor/binary.h"
-#include "symd/doctor/chains.h"
 #include "symd/profile/waits.h"
 #include "symd/resolve/allocator_frames.h"
 #include "symd/resolve/tables.h"
@@ -337,17 +336,21 @@ static void judge_chains(const struct examiner *examiner, const struct chain_sur
                    path_base_name(path), brief);
 }
 
+void examiner_survey(struct examiner *examiner)
+{
+    examiner->chains = survey_chains(&examiner->session->profile);
+    weigh_modules(examiner);
+}
+
 void examiner_finish(struct examiner *examiner)
 {
-    struct chain_survey chains = survey_chains(&examiner->session->profile);
-    weigh_modules(examiner);
     for (uint32_t id = 1; id < examiner->session->profile.modules.count; id++)
         judge_file(examiner, id);
     for (uint32_t id = 1; id < examiner->session->profile.modules.count; id++)
         judge_cause(examiner, id);
     for (size_t i = 0; i < examiner->session->profile.recordings.count; i++)
-        judge_recording(examiner, i, &chains);
-    judge_chains(examiner, &chains);
+        judge_recording(examiner, i, &examiner->chains);
+    judge_chains(examiner, &examiner->chains);
 }
 
 void examiner_free(struct examiner *examiner)

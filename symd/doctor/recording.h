@@ -5,6 +5,7 @@
 #ifndef DOCTOR_RECORDING_H
 #define DOCTOR_RECORDING_H
 
+#include "symd/doctor/chains.h"
 #include "symd/doctor/findings.h"
 #include "symd/session/session.h"
 
@@ -24,11 +25,16 @@ struct examiner {
     bool *lacks_build_ids;         /* by recording: of files that have them */
     struct module_weight *weights; /* by module */
     uint64_t samples;              /* of the selected event */
+    struct chain_survey chains;
 };
 
 void examiner_start(struct examiner *examiner, struct findings *findings, struct session *session);
 
-/* Call it once the session is resolved. It looks at the sampled functions, which costs little. */
+/*
+ * Call both, in this order, once the session is resolved. The first only reads the profile, so
+ * others may do so meanwhile. The second looks at the sampled functions, which costs little.
+ */
+void examiner_survey(struct examiner *examiner);
 void examiner_finish(struct examiner *examiner);
 void examiner_free(struct examiner *examiner);
 

@@ -98,7 +98,7 @@ void kallsyms_expect(struct kallsyms *kallsyms, const struct resolver *resolver,
     AUTO_FREE char *stored = id->size ? find_stored(kallsyms, resolver, id) : NULL;
     bool may_be_own = !stored && (!id->size || is_running_build(id));
     AUTO_FREE char *own = may_be_own ? own_kallsyms_path(store_of(resolver)) : NULL;
-    read_ahead_start(&kallsyms->ahead, stored ?: own, store_of(resolver));
+    read_ahead_plan(&kallsyms->ahead, stored ?: own, store_of(resolver));
 }
 
 /* A stored copy comes first, since the kernel takes a tenth of a second to print its own. */

@@ -20,7 +20,7 @@ struct kallsyms {
     enum cause cause;
 };
 
-/* Starts to read the list that a kernel with this build-id, or none, is likely to need. */
+/* Plans to read ahead the list that a kernel with this build-id, or none, is likely to need. */
 void kallsyms_expect(struct kallsyms *kallsyms, const struct resolver *resolver,
                      const struct build_id *id);
 

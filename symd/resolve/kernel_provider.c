@@ -18,6 +18,12 @@ static void expect(void *state, struct resolver *resolver, const struct image *i
         kallsyms_expect(state, resolver, &image->identity.build_id);
 }
 
+static void prepare(void *state, struct resolver *resolver)
+{
+    (void)resolver;
+    read_ahead_start(&((struct kallsyms *)state)->ahead);
+}
+
 static void name_from_vmlinux(struct naming *naming, const char *release)
 {
     AUTO_FREE char *debian = string_format("/usr/lib/debug/boot/vmlinux-%s", release);
@@ -189,4 +195,4 @@ static void free_state(void *state)
 }
 
 const struct provider_calls kernel_provider_calls = {
-    .expect = expect, .name = name, .free = free_state};
+    .expect = expect, .prepare = prepare, .name = name, .free = free_state};

@@ -2,6 +2,7 @@
 
 #include "symd/base/file.h"
 #include "symd/core/cleanup.h"
+#include "symd/core/lookup.h"
 #include "symd/core/provenance.h"
 #include "symd/source/origin.h"
 
@@ -47,7 +48,7 @@ struct translations {
     struct id_map groups; /* of functions with identical code, by their address */
     /* Addresses come in order, and neighbours share all but their innermost frames. */
     struct recent_frame {
-        const struct symd_frame *found;
+        struct symd_frame found;
         uint32_t id;
     } recent[1 << RECENT_FRAME_BITS];
 };
@@ -74,7 +75,7 @@ static void add_frame(struct naming *naming, uint32_t id, const struct symd_fram
     bool is_alike_anywhere = is_named && !location_of(naming, id)->is_inferred;
     struct recent_frame *recent =
         &known->recent[hash_to_bits((uintptr_t)found->function + found->line, RECENT_FRAME_BITS)];
-    if (is_alike_anywhere && recent->found && is_same_frame(recent->found, found) &&
+    if (is_alike_anywhere && is_same_frame(&recent->found, found) &&
         profile_frame(profile, recent->id)->column == column) {
         profile_extend_chain(profile, id, recent->id);
         return;
@@ -91,7 +92,7 @@ static void add_frame(struct naming *naming, uint32_t id, const struct symd_fram
     frame.file = add_string(profile, &known->strings, found->file);
     profile_add_frame(profile, id, frame);
     if (is_alike_anywhere && !profile->failed)
-        *recent = (struct recent_frame){found, *vector_last(&profile->chains)};
+        *recent = (struct recent_frame){*found, *vector_last(&profile->chains)};
 }
 
 static void add_frames(struct naming *naming, uint32_t id, const struct symd_result *result,
@@ -169,6 +170,30 @@ static void note_use(named_inputs *list, const struct symd_module_info *info)
     }
 }
 
+struct file_naming {
+    struct naming *naming;
+    uint64_t limit;   /* of its placement */
+    enum cause cause; /* of the first address without frames that has a particular one */
+    bool has_nameless_frames;
+    struct translations known;
+};
+
+static void take_result(void *context, size_t index, const struct symd_result *result)
+{
+    struct file_naming *taker = context;
+    struct naming *naming = taker->naming;
+    uint32_t id = naming->unnamed.items[index];
+    if (taker->limit && offset_to_name(naming, id) >= taker->limit)
+        return;
+    add_frames(naming, id, result, &taker->known);
+    if (result->alias_count && result->frame_count)
+        note_identical_code(naming->resolver->profile, location_of(naming, id), result,
+                            &taker->known.groups);
+    taker->has_nameless_frames |= result->frame_count && !symd_result_frame(result, 0)->function;
+    if (!result->frame_count && taker->cause == CAUSE_NO_SYMBOL)
+        taker->cause = cause_of(result->reason);
+}
+
 void name_from_file(struct naming *naming, struct symd_module *file, struct placement placement)
 {
     const struct resolver_options *wanted = &naming->resolver->options;
@@ -190,30 +215,19 @@ void name_from_file(struct naming *naming, struct symd_module *file, struct plac
     for (size_t i = 0; addresses && i < count; i++)
         addresses[i] = offset_to_name(naming, naming->unnamed.items[i]) + placement.bias;
     struct symd_error error = {.status = SYMD_ERROR_MEMORY};
-    if (!results || !addresses || !symd_lookup(file, addresses, count, &options, results, &error)) {
+    struct file_naming taker = {naming, placement.limit, .cause = CAUSE_NO_SYMBOL};
+    bool is_read =
+        results && addresses &&
+        lookup_and_take(file, addresses, count, &options, results, take_result, &taker, &error);
+    translations_free(&taker.known);
+    forget_named(naming);
+    if (!is_read) {
         profile->failed |= error.status == SYMD_ERROR_MEMORY;
         naming->image->cause = CAUSE_UNREADABLE;
         return;
     }
-
-    CLEANUP(translations_free) struct translations known = {0};
-    enum cause cause = CAUSE_NO_SYMBOL;
-    bool has_nameless_frames = false;
-    for (size_t i = 0; i < count; i++) {
-        const struct symd_result *result = symd_results_get(results, i);
-        if (placement.limit && addresses[i] - placement.bias >= placement.limit)
-            continue;
-        add_frames(naming, naming->unnamed.items[i], result, &known);
-        if (result->alias_count && result->frame_count)
-            note_identical_code(profile, location_of(naming, naming->unnamed.items[i]), result,
-                                &known.groups);
-        has_nameless_frames |= result->frame_count && !symd_result_frame(result, 0)->function;
-        if (!result->frame_count && cause == CAUSE_NO_SYMBOL)
-            cause = cause_of(result->reason);
-    }
-    forget_named(naming);
-    if (naming->unnamed.count || has_nameless_frames)
-        naming->image->cause = cause;
+    if (naming->unnamed.count || taker.has_nameless_frames)
+        naming->image->cause = taker.cause;
     naming->image->is_named_by_file = true;
     naming->image->holdings = module_holdings(file);
     struct profile_module *shown = &profile->modules.items[naming->image->module];

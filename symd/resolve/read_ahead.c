@@ -7,11 +7,21 @@ static void read_list(void *context)
     ahead->is_whole = kallsyms_read(&ahead->list, ahead->path, ahead->store, &error);
 }
 
-void read_ahead_start(struct read_ahead *ahead, const char *path, const struct store *store)
+void read_ahead_plan(struct read_ahead *ahead, const char *path, const struct store *store)
 {
     if (ahead->path || !path || !(ahead->path = strdup(path)))
         return;
     ahead->store = store;
+    ahead->is_started = ahead->is_whole = false;
+    if (strcmp(path, OWN_KALLSYMS) == 0)
+        read_ahead_start(ahead);
+}
+
+void read_ahead_start(struct read_ahead *ahead)
+{
+    if (!ahead->path || ahead->is_started)
+        return;
+    ahead->is_started = true;
     assistant_give(&ahead->assistant, read_list, ahead);
 }
 

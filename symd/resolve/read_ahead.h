@@ -1,4 +1,4 @@
-/* A kallsyms that is read and parsed on another thread while the recording is. */
+/* A kallsyms that is read and parsed on another thread, before it is needed. */
 #ifndef RESOLVE_READ_AHEAD_H
 #define RESOLVE_READ_AHEAD_H
 
@@ -11,11 +11,17 @@ struct read_ahead {
     const struct store *store;
     struct assistant assistant;
     struct symbol_list list;
+    bool is_started;
     bool is_whole;
 };
 
-/* Only a guess at what will be needed, so it does nothing if it is busy. `path` may be NULL. */
-void read_ahead_start(struct read_ahead *ahead, const char *path, const struct store *store);
+/*
+ * Only a guess at what will be needed, so it does nothing if it is busy. `path` may be NULL. The
+ * kernel is slow to write its own list, so that is begun at once. Any other waits until the
+ * recordings are read, which keeps two threads busy.
+ */
+void read_ahead_plan(struct read_ahead *ahead, const char *path, const struct store *store);
+void read_ahead_start(struct read_ahead *ahead);
 
 /* Waits for the list at `path`, and hands it over. False if another, or none, was read. */
 bool read_ahead_take(struct read_ahead *ahead, const char *path, struct symbol_list *list);

@@ -13,7 +13,7 @@ struct call {
 
 struct repairer {
     struct resolver *resolver;
-    struct id_map call_ids; /* by location */
+    uint32_t *call_numbers; /* by location: one more than its place in `calls`, or 0 */
     VECTOR(struct call) calls;
     struct id_map proofs; /* by the address of a table's function: whether it is proven */
     id_vector stack;
@@ -22,15 +22,15 @@ struct repairer {
 static struct call call_before(struct repairer *repairer, uint32_t location)
 {
     struct profile *profile = repairer->resolver->profile;
-    uint32_t *id = id_map_slot(&repairer->call_ids, location + 1ULL);
-    if (id && *id != NO_ID)
-        return repairer->calls.items[*id];
+    uint32_t *number = &repairer->call_numbers[location];
+    if (*number)
+        return repairer->calls.items[*number - 1];
     uint64_t in_call = 0;
     struct unwind_table *table =
         table_at(repairer->resolver, profile->locations.items[location], &in_call);
     struct call call = {table, table ? fixed_callee(table, in_call + 1) : NULL, in_call + 1};
-    if (id && vector_push(&repairer->calls, call))
-        *id = (uint32_t)repairer->calls.count - 1;
+    if (vector_push(&repairer->calls, call))
+        *number = (uint32_t)repairer->calls.count;
     else
         profile->failed = true;
     return call;
@@ -93,13 +93,18 @@ static uint32_t repaired(struct repairer *repairer, uint32_t id)
 void repair_stacks(struct resolver *resolver)
 {
     struct repairer repairer = {.resolver = resolver};
+    repairer.call_numbers = calloc(resolver->profile->locations.count, sizeof(uint32_t));
+    if (!repairer.call_numbers) {
+        resolver->profile->failed = true;
+        return;
+    }
     /* Other profilers than perf unwind by tables, and skip no caller. */
     vector_each(sample, &resolver->profile->samples)
         if (!resolver->profile->events.items[sample->event].is_summed)
             sample->stack = repaired(&repairer, sample->stack);
     vector_each(image, &resolver->images.all)
         resolver->profile->failed |= image->table && image->table->failed;
-    id_map_free(&repairer.call_ids);
+    free(repairer.call_numbers);
     vector_free(&repairer.calls);
     id_map_free(&repairer.proofs);
     vector_free(&repairer.stack);

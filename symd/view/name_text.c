@@ -42,12 +42,14 @@ const char *name_own_part(const char *name)
 {
     const char *own = name;
     size_t depth = 0;
-    for (const char *at = name; *at && !(own == at && starts_with(at, "operator")); at++) {
-        if (strchr("<([{", *at))
+    for (const char *at = name; (at = strpbrk(at, "<([{>)]}:")); at++) {
+        if (own <= at && starts_with(own, "operator"))
+            break;
+        if (*at == '<' || *at == '(' || *at == '[' || *at == '{')
             depth++;
-        else if (strchr(">)]}", *at) && depth && at[-1] != '-')
+        else if (*at != ':' && depth && at[-1] != '-')
             depth--;
-        else if (!depth && at[0] == ':' && at[1] == ':' && at[2] && !strchr("{<", at[2]))
+        else if (!depth && at[0] == ':' && at[1] == ':' && at[2] && at[2] != '{' && at[2] != '<')
             own = at + 2;
     }
     /* Go and Java have folders for modules. */

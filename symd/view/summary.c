@@ -1,5 +1,6 @@
 #include "symd/view/summary.h"
 
+#include "symd/base/parallel.h"
 #include "symd/view/frames.h"
 
 static const double smallest_own_percent = 20;
@@ -77,12 +78,29 @@ static bool add_table(struct summary *summary, const struct profile *profile,
     return true;
 }
 
+struct usual_tallies {
+    struct tally *functions, *lines;
+    const struct profile *profile;
+    const struct view *view;
+    bool succeeded[2];
+};
+
+static void count_usual(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    struct usual_tallies *job = context;
+    job->succeeded[index] =
+        index == 0 ? tally_count(job->functions, job->profile, job->view, GROUP_FUNCTION)
+                   : tally_count_innermost(job->lines, job->profile, job->view, GROUP_LINE);
+}
+
 static bool add_usual_tables(struct summary *summary, const struct profile *profile,
                              const struct view *view)
 {
     struct tally *functions = &summary->tallies[0], *lines = &summary->tallies[1];
-    if (!tally_count(functions, profile, view, GROUP_FUNCTION) ||
-        !tally_count_innermost(lines, profile, view, GROUP_LINE))
+    struct usual_tallies job = {functions, lines, profile, .view = view};
+    parallel_for(view->threads, COUNT_OF(job.succeeded), count_usual, &job);
+    if (!job.succeeded[0] || !job.succeeded[1])
         return false;
     uint64_t own = 0;
     vector_each(row, &functions->rows)

@@ -2,6 +2,7 @@
 
 #include "symd/view/crates.h"
 #include "symd/view/frames.h"
+#include "symd/view/walkers.h"
 
 enum subject {
     OF_FRAMES,
@@ -50,6 +51,8 @@ struct counter {
     struct id_map row_ids;   /* by label, and what else sets a row apart */
     struct id_map processes; /* the lifetime of each one's first thread, if those are counted */
     uint32_t *known_rows;    /* by frame or thread: its row plus one, or 0 */
+    uint32_t *own_frames;    /* by location */
+    bool *is_placed;         /* by location: its frames have rows */
     uint32_t *homes;         /* only if files are counted */
     uint64_t *weights;       /* by frame; only if lines are counted */
     struct text label, other;
@@ -61,6 +64,8 @@ static void counter_free(struct counter *counter)
     id_map_free(&counter->row_ids);
     id_map_free(&counter->processes);
     free(counter->known_rows);
+    free(counter->own_frames);
+    free(counter->is_placed);
     free(counter->homes);
     free(counter->weights);
     text_free(&counter->label);
@@ -147,8 +152,7 @@ static struct tally_row *find_labelled_row(struct counter *counter, uint64_t dis
     uint32_t label = text ? intern(&tally->labels, text, counter->label.length + 1) : NO_ID;
     uint32_t *row =
         label == NO_ID ? NULL : id_map_slot(&counter->row_ids, distinction << 32 | (label + 1));
-    if (row && *row == NO_ID &&
-        vector_push(&tally->rows, {label, frame, .last_sample = NO_ID, .is_inlined = true}))
+    if (row && *row == NO_ID && vector_push(&tally->rows, {label, frame, .is_inlined = true}))
         *row = (uint32_t)tally->rows.count - 1;
     return row && *row != NO_ID ? &tally->rows.items[*row] : NULL;
 }
@@ -212,43 +216,82 @@ static ALWAYS_INLINE struct tally_row *find_row(struct counter *counter, uint32_
     return &counter->tally->rows.items[counter->known_rows[id] - 1];
 }
 
-static ALWAYS_INLINE bool charge(struct counter *counter, uint32_t id, uint32_t sample,
-                                 struct amount amount, bool is_self, bool is_own)
+/* A line's row is known by its heaviest frame. */
+static ALWAYS_INLINE void weigh(struct counter *counter, struct tally_row *row, uint32_t frame,
+                                uint64_t weight)
 {
-    struct tally_row *row = find_row(counter, id);
+    if (!counter->weights)
+        return;
+    counter->weights[frame] += weight;
+    row->frame = frame_heavier(counter->profile, counter->weights, frame, row->frame);
+}
+
+/* False if out of memory. */
+static bool add_innermost(struct counter *counter, uint32_t frame, bool is_self, bool is_own,
+                          struct amount amount)
+{
+    struct tally_row *row = find_row(counter, frame);
     if (!row)
         return false;
     if (is_self)
         amount_add(&row->self, amount);
     if (is_own)
         amount_add(&row->own, amount);
-    if (row->last_sample != sample)
-        amount_add(&row->total, amount);
-    row->last_sample = sample;
-    if (counter->weights) {
-        counter->weights[id] += amount.weight;
-        row->frame = frame_heavier(counter->profile, counter->weights, id, row->frame);
+    if (!counter->wants_totals)
+        weigh(counter, row, frame, amount.weight);
+    return true;
+}
+
+/* The innermost of each location that is own code, or NO_ID. */
+static uint32_t *find_own_frames(const struct profile *profile)
+{
+    uint32_t *own = malloc(profile->locations.count * sizeof *own);
+    for (uint32_t location = 0; own && location < profile->locations.count; location++) {
+        struct id_list chain = profile_chain(profile, location);
+        own[location] = NO_ID;
+        for (uint32_t i = chain.count; i--;)
+            if (profile_frame(profile, chain.ids[i])->flags & FRAME_OWN)
+                own[location] = chain.ids[i];
+    }
+    return own;
+}
+
+static bool add_stack(struct counter *counter, struct id_list stack, struct amount amount)
+{
+    uint32_t self = profile_chain(counter->profile, stack.ids[0]).ids[0], own = NO_ID;
+    for (uint32_t i = 0; i < stack.count && own == NO_ID; i++)
+        own = counter->own_frames[stack.ids[i]];
+    return add_innermost(counter, self, true, own == self, amount) &&
+           (own == self || own == NO_ID || add_innermost(counter, own, false, true, amount));
+}
+
+/* A row takes its marks from the first frame that it meets, going outwards from the first sample.
+ */
+static bool place_frames(struct counter *counter, struct id_list stack)
+{
+    for (const uint32_t *location = stack.ids; location < stack.ids + stack.count; location++) {
+        if (counter->is_placed[*location])
+            continue;
+        counter->is_placed[*location] = true;
+        struct id_list chain = profile_chain(counter->profile, *location);
+        for (uint32_t i = 0; i < chain.count; i++)
+            if (!find_row(counter, chain.ids[i]))
+                return false;
     }
     return true;
 }
 
-static bool add_stack(struct counter *counter, uint32_t sample, struct id_list stack,
-                      struct amount amount)
+static void enter_call(void *context, uint32_t frame)
 {
-    const struct profile *profile = counter->profile;
-    bool is_self = true, seeks_own = true;
-    for (uint32_t i = 0; i < stack.count && (seeks_own || counter->wants_totals); i++) {
-        struct id_list chain = profile_chain(profile, stack.ids[i]);
-        for (const uint32_t *id = chain.ids; id < chain.ids + chain.count; id++) {
-            bool is_own = seeks_own && (profile_frame(profile, *id)->flags & FRAME_OWN);
-            if ((is_self || is_own || counter->wants_totals) &&
-                !charge(counter, *id, sample, amount, is_self, is_own))
-                return false;
-            is_self = false;
-            seeks_own &= !is_own;
-        }
-    }
-    return true;
+    find_row(context, frame)->open_calls++;
+}
+
+static void leave_call(void *context, uint32_t frame, const struct amount *amount)
+{
+    struct tally_row *row = find_row(context, frame);
+    if (--row->open_calls == 0)
+        amount_add(&row->total, *amount);
+    weigh(context, row, frame, amount->weight);
 }
 
 static bool add_sample(struct counter *counter, uint32_t index)
@@ -260,10 +303,16 @@ static bool add_sample(struct counter *counter, uint32_t index)
     struct id_list stack = profile_stack(profile, sample->stack);
     enum subject subject = groupings[counter->grouping].subject;
     if (subject == OF_FRAMES)
-        return add_stack(counter, index, stack, amount);
+        return (!counter->wants_totals || place_frames(counter, stack)) &&
+               add_stack(counter, stack, amount);
     struct id_list outermost = profile_chain(profile, stack.ids[stack.count - 1]);
-    return charge(counter, subject == OF_ROOT ? outermost.ids[outermost.count - 1] : sample->thread,
-                  index, amount, true, false);
+    struct tally_row *row =
+        find_row(counter, subject == OF_ROOT ? outermost.ids[outermost.count - 1] : sample->thread);
+    if (row) {
+        amount_add(&row->self, amount);
+        row->total = row->self;
+    }
+    return row != NULL;
 }
 
 static bool count(struct tally *tally, const struct profile *profile, const struct view *view,
@@ -278,10 +327,13 @@ static bool count(struct tally *tally, const struct profile *profile, const stru
         .wants_totals = wants_totals,
         .known_rows =
             calloc(max_u64(profile->frames.count, profile->threads.count), sizeof(uint32_t)),
+        .own_frames = find_own_frames(profile),
+        .is_placed = calloc(profile->locations.count, sizeof(bool)),
         .homes = grouping == GROUP_FILE ? find_home_frames(profile) : NULL,
         .weights = grouping == GROUP_LINE ? calloc(profile->frames.count, sizeof(uint64_t)) : NULL,
     };
-    if (!counter.known_rows || (grouping == GROUP_FILE && !counter.homes) ||
+    if (!counter.known_rows || !counter.own_frames || !counter.is_placed ||
+        (grouping == GROUP_FILE && !counter.homes) ||
         (grouping == GROUP_LINE && !counter.weights) ||
         (grouping == GROUP_PROCESS && !find_processes(&counter)) ||
         (grouping == GROUP_CRATE && !crates_find(&counter.crates, profile)))
@@ -289,6 +341,9 @@ static bool count(struct tally *tally, const struct profile *profile, const stru
     for (uint32_t i = 0; i < profile->samples.count; i++)
         if (profile_is_selected(profile, &profile->samples.items[i]) && !add_sample(&counter, i))
             return false;
+    if (wants_totals && grouping_is_of_frames(grouping) &&
+        !visit_calls(profile, view, (struct call_visitor){enter_call, leave_call, &counter}))
+        return false;
     return !counter.label.failed && !counter.other.failed;
 }
 

@@ -8,7 +8,7 @@ struct tally_row {
     uint32_t label;       /* in `labels` */
     uint32_t frame;       /* one of those that the row sums, and for a line the heaviest; or 0 */
     uint32_t detail;      /* of a process, its command line as a string; of a comm, its threads */
-    uint32_t last_sample; /* so that recursion counts once towards the total */
+    uint32_t open_calls;  /* while it is counted, so that recursion adds to the total once */
     bool is_inlined;      /* wherever it was seen */
     bool has_other_names; /* the line is in several functions, as a macro's is */
     struct amount self;

@@ -65,6 +65,7 @@ struct view {
     bool keep_other_events; /* in formats that hold several */
     unsigned columns;       /* of the report; 0 for no limit */
     unsigned rows;          /* of each table of the report; for a tree, 0 goes by share */
+    unsigned threads;       /* that may work on it; 0 is taken as 1 */
 };
 
 static inline uint64_t view_weight(const struct view *view, const struct profile_sample *sample)

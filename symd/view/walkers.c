@@ -126,6 +126,7 @@ bool walkers_step(struct walkers *walkers, size_t first)
         walker->frame = walkers->profile->chains.items[walker->link];
         walker->link += direction;
         walker->links_left--;
+        walker->depth++;
     }
     return true;
 }
@@ -136,4 +137,49 @@ void walkers_free(struct walkers *walkers)
     vector_free(&walkers->trails);
     vector_free(&walkers->spare);
     free(walkers->places);
+}
+
+struct open_call {
+    uint32_t frame;
+    struct amount below;
+};
+
+typedef VECTOR(struct open_call) call_stack;
+
+static void leave_calls(call_stack *calls, size_t kept, struct call_visitor visitor)
+{
+    while (calls->count > kept) {
+        const struct open_call *call = &calls->items[--calls->count];
+        visitor.leave(visitor.context, call->frame, &call->below);
+        if (calls->count)
+            amount_add(&vector_last(calls)->below, call->below);
+    }
+}
+
+bool visit_calls(const struct profile *profile, const struct view *view,
+                 struct call_visitor visitor)
+{
+    const struct view by_count = {0}; /* so that a sample without a period is not left out */
+    CLEANUP(walkers_free) struct walkers walkers = {profile, &by_count, .is_inverted = false};
+    AUTO_VECTOR call_stack calls = {0};
+    if (!walkers_start(&walkers, false) || !walkers_step(&walkers, 0))
+        return false;
+    while (walkers.count) {
+        const struct stack_walker *walker = vector_last(&walkers);
+        leave_calls(&calls, walker->depth - !walker->has_ended, visitor);
+        if (!walker->has_ended) {
+            visitor.enter(visitor.context, walker->frame);
+            if (!vector_push(&calls, {.frame = walker->frame}) ||
+                !walkers_step(&walkers, walkers.count - 1))
+                return false;
+            continue;
+        }
+        const struct trail *trails = walkers.trails.items + walker->first_trail;
+        for (uint32_t i = 0; calls.count && i < walker->trail_count; i++)
+            amount_add(&vector_last(&calls)->below,
+                       view_amount(view, &profile->samples.items[trails[i].sample]));
+        walkers.count--;
+    }
+    leave_calls(&calls, 0, visitor);
+    return true;
 }

@@ -15,6 +15,7 @@ struct stack_walker {
     uint32_t link, links_left;      /* the next, in the profile's chains */
     uint32_t frame, previous_frame; /* NO_ID before the first */
     uint32_t thread_name;           /* string; 0 unless they started by thread */
+    uint32_t depth;                 /* how many frames it has met */
     bool has_ended;                 /* and then the frames are as they were */
 };
 
@@ -46,5 +47,16 @@ bool walkers_start(struct walkers *walkers, bool is_by_thread);
 bool walkers_step(struct walkers *walkers, size_t first);
 
 void walkers_free(struct walkers *walkers);
+
+struct call_visitor {
+    void (*enter)(void *context, uint32_t frame);
+    void (*leave)(void *context, uint32_t frame, const struct amount *below);
+    void *context;
+};
+
+/* Depth first from the outermost, once for all the stacks that share a call. False if out of
+ * memory. */
+bool visit_calls(const struct profile *profile, const struct view *view,
+                 struct call_visitor visitor);
 
 #endif

@@ -64,9 +64,10 @@ static void examine_recordings(struct findings *findings, struct profile_options
     options->session.resolver.observer = examiner.observer;
     options->allows_no_samples = true;
     struct symd_error error;
-    if (profile_load(&session, options, options->inputs.items, options->inputs.count, &error))
+    if (profile_load(&session, options, options->inputs.items, options->inputs.count, &error)) {
+        examiner_survey(&examiner);
         examiner_finish(&examiner);
-    else
+    } else
         add_failure(findings, options, &error);
     options->session.resolver.observer = (struct observer){0};
 }

@@ -71,6 +71,7 @@ bool profile_make_scene(struct scene *scene, const struct session *session,
                         const struct profile_options *options, struct symd_error *error)
 {
     struct view view = options->view;
+    view.threads = session->load.threads;
     vector_each(event, &session->profile.events)
         view.weigh_by_period |= event->is_selected && event->is_summed;
     /* Some writers of recordings leave every period at 0. */

@@ -1,5 +1,6 @@
 #include "symd/cli/profile/profile_show.h"
 
+#include "symd/base/assistant.h"
 #include "symd/cli/common/console.h"
 #include "symd/cli/profile/profile_load.h"
 #include "symd/cli/profile/profile_output.h"
@@ -110,14 +111,22 @@ static bool has_times(const struct profile *profile, struct symd_error *error)
     return true;
 }
 
-static const char *list_problems(struct text *lines, struct session *session)
+static void survey(void *examiner)
 {
-    CLEANUP(findings_free) struct findings findings = {0};
-    CLEANUP(examiner_free) struct examiner examiner;
-    examiner_start(&examiner, &findings, session);
-    examiner_finish(&examiner);
-    findings_write_gists(&findings, lines);
-    return text_terminated(lines);
+    examiner_survey(examiner);
+}
+
+/* The examiner, if there is one, surveys the samples meanwhile. */
+static bool make_scene(struct scene *scene, const struct session *session,
+                       const struct profile_options *options, struct examiner *examiner,
+                       struct symd_error *error)
+{
+    CLEANUP(assistant_dismiss) struct assistant assistant = {0};
+    if (examiner && session->load.threads > 1)
+        assistant_give(&assistant, survey, examiner);
+    else if (examiner)
+        survey(examiner);
+    return profile_make_scene(scene, session, options, error);
 }
 
 bool profile_show(struct session *session, const struct profile_options *options,
@@ -128,7 +137,11 @@ bool profile_show(struct session *session, const struct profile_options *options
     AUTO_SCENE struct scene scene = {0};
     CLEANUP(picked_function_free) struct picked_function function = {0};
     const struct profile *profile = &scene.derived.profile;
-    bool is_ready = profile_make_scene(&scene, session, options, error) &&
+    CLEANUP(findings_free) struct findings findings = {0};
+    CLEANUP(examiner_free) struct examiner examiner;
+    examiner_start(&examiner, &findings, session);
+    bool is_report = format->traits & FORMAT_IS_REPORT;
+    bool is_ready = make_scene(&scene, session, options, is_report ? &examiner : NULL, error) &&
                     (!options->function || pick_function(&function, profile, options->function,
                                                          &console_notifier, error));
     if (!is_ready) {
@@ -137,13 +150,16 @@ bool profile_show(struct session *session, const struct profile_options *options
     }
     scene.view.function = options->function ? &function : NULL;
     AUTO_TEXT struct text problems = {0};
-    if (format->traits & FORMAT_IS_REPORT)
-        scene.view.closing = list_problems(&problems, session);
+    if (is_report) {
+        examiner_finish(&examiner);
+        findings_write_gists(&findings, &problems);
+        scene.view.closing = text_terminated(&problems);
+    }
 
     AUTO_OUTPUT struct profile_output output;
     if (!profile_output_open(&output, options->output, error))
         return false;
-    output.is_paged = (format->traits & FORMAT_IS_REPORT) && !options->has_no_pager;
+    output.is_paged = is_report && !options->has_no_pager;
     profile_writer *write =
         scene.view.is_tree && format->write == write_report ? write_tree : format->write;
     if (!write(profile, &scene.view, &output.sink))

@@ -30,7 +30,8 @@ static const struct held_record *held_at(const struct record_batch *batch, uint6
 static void consume_released(void *context)
 {
     const size_t ahead = 8;
-    const struct record_queue *queue = context;
+    struct record_queue *queue = context;
+    queue->has_failed_to_sort |= !keyed_sort(&queue->released.entries);
     /* Copies, since the queue's own lines of cache are busy on the other processor. */
     const struct record_batch batch = queue->released;
     record_consumer *consume = queue->consume;
@@ -47,23 +48,27 @@ static void consume_released(void *context)
     }
 }
 
-static bool sort(struct record_queue *queue)
-{
-    queue->failed |= !keyed_sort(&queue->waiting.entries);
-    return !queue->failed;
-}
-
-/* The sorted entries become a batch, from which all after the first `count` are copied back. */
-static void release(struct record_queue *queue, size_t count)
+static void wait_for_consumer(struct record_queue *queue)
 {
     assistant_wait(&queue->assistant);
+    queue->failed |= queue->has_failed_to_sort;
+}
+
+/* The entries become a batch, from which all that are later than `until` are copied back. */
+static void release(struct record_queue *queue, uint64_t until)
+{
+    wait_for_consumer(queue);
     struct record_batch batch = queue->waiting, *rest = &queue->waiting;
     *rest = queue->released;
     rest->entries.count = rest->held.length = 0;
-    for (size_t i = count; i < batch.entries.count; i++) {
-        struct keyed entry = batch.entries.items[i];
-        const struct held_record *held = held_at(&batch, entry.value);
-        queue->failed |= !vector_push(&rest->entries, {entry.key, rest->held.length});
+    size_t count = 0;
+    vector_each(entry, &batch.entries) {
+        if (entry->key <= until) {
+            batch.entries.items[count++] = *entry;
+            continue;
+        }
+        const struct held_record *held = held_at(&batch, entry->value);
+        queue->failed |= !vector_push(&rest->entries, {entry->key, rest->held.length});
         text_append(&rest->held, held, room_for(held->size));
     }
     queue->failed |= rest->held.failed;
@@ -77,21 +82,19 @@ static void release(struct record_queue *queue, size_t count)
 
 static void release_due(struct record_queue *queue)
 {
-    const keyed_list *entries = &queue->waiting.entries;
-    if (queue->due_until && sort(queue))
-        release(queue, count_up_to(entries->items, entries->count, sizeof(struct keyed),
-                                   queue->due_until));
+    if (queue->due_until && !queue->failed)
+        release(queue, queue->due_until);
     queue->due_until = 0;
 }
 
 static void release_older_half(struct record_queue *queue)
 {
-    const keyed_list *entries = &queue->waiting.entries;
-    size_t half = (entries->count + 1) / 2;
-    if (!sort(queue))
+    keyed_list *entries = &queue->waiting.entries;
+    queue->failed |= !keyed_sort(entries);
+    if (queue->failed)
         return;
-    queue->forced_until = entries->items[half - 1].key;
-    release(queue, half);
+    queue->forced_until = entries->items[(entries->count - 1) / 2].key;
+    release(queue, queue->forced_until);
 }
 
 /* The caller fills it in. NULL if out of memory. */
@@ -149,7 +152,7 @@ void record_queue_end_round(struct record_queue *queue)
 void record_queue_catch_up(struct record_queue *queue)
 {
     release_due(queue);
-    assistant_wait(&queue->assistant);
+    wait_for_consumer(queue);
 }
 
 void record_queue_drain(struct record_queue *queue)

@@ -5,7 +5,7 @@
  * next round can be older than some of this one, but not than any of the round before, so those are
  * due. Where there are no marks, the older half is released whenever the queue is full.
  *
- * Records are released in batches, which a second thread may consume while more are added.
+ * Records are released in batches, which a second thread may sort and consume while more are added.
  */
 #ifndef FORMATS_PERF_ORDER_H
 #define FORMATS_PERF_ORDER_H
@@ -31,6 +31,7 @@ struct record_queue {
 
     struct record_batch waiting;
     struct record_batch released;
+    bool has_failed_to_sort; /* that, for want of memory */
     struct assistant assistant;
     uint64_t newest;
     uint64_t newest_of_last_round;
