@@ -6,7 +6,7 @@
 #ifndef BASE_SCAN_H
 #define BASE_SCAN_H
 
-#include "symd/base/cursor.h"
+#include "symd/base/bytewise.h"
 
 static inline struct cursor scan_string(const char *string)
 {
@@ -57,6 +57,34 @@ static inline bool scan_number(struct cursor *text, unsigned base, uint64_t *num
     *text = ahead;
     *number = value;
     return true;
+}
+
+/* The low halves of eight bytes, as one number. */
+static ALWAYS_INLINE uint64_t join_nibbles(struct cursor *nibbles)
+{
+    uint64_t word = cursor_u64(nibbles) & 0x0f0f0f0f0f0f0f0f;
+    word = (word | word >> 4) & 0x00ff00ff00ff00ff;
+    word = (word | word >> 8) & 0x0000ffff0000ffff;
+    return (word | word >> 16) & 0xffffffff;
+}
+
+/*
+ * For long lists: 1 to 16 hexadecimal digits and then `end`, with no branch on how many there are.
+ * It also fails near the end of the text, so it is only ever a first try.
+ */
+static ALWAYS_INLINE bool scan_hex_quickly(struct cursor *text, char end, uint64_t *number)
+{
+    if (cursor_left(text) <= LANE_COUNT)
+        return false;
+    byte_lanes lanes = lanes_load(text->at), letters = lanes_between(lanes | 0x20, 'a', 'f');
+    size_t count = lanes_first(~(letters | lanes_between(lanes, '0', '9')));
+    if (!count || cursor_peek(text, count) != (uint8_t)end)
+        return false;
+    lanes += letters & 9;
+    struct cursor nibbles = cursor_at((struct bytes){(const uint8_t *)&lanes, LANE_COUNT}, 0, true);
+    uint64_t high = join_nibbles(&nibbles), low = join_nibbles(&nibbles);
+    *number = (high << 32 | low) >> 4 * (LANE_COUNT - count);
+    return cursor_skip(text, count + 1);
 }
 
 /* A number with "0x" in front. */

@@ -7,7 +7,7 @@
 
 enum {
     FIRST_CAPACITY = 64,
-    GROWTH = 4,
+    SMALL_CAPACITY = 1024, /* up to here, growing by more wastes little */
     CHUNK_SIZE = 4 << 10,
     USUAL_LONGEST = 4096
 };
@@ -74,7 +74,8 @@ static void *allocate(struct name_shard *shard, struct pool *pool, size_t size)
 static struct name_slots *grow(struct name_shard *shard, struct pool *pool,
                                const struct name_slots *old)
 {
-    size_t capacity = old ? old->capacity * GROWTH : FIRST_CAPACITY;
+    size_t capacity =
+        !old ? FIRST_CAPACITY : old->capacity * (old->capacity <= SMALL_CAPACITY ? 4 : 2);
     struct name_slots *grown =
         allocate(shard, pool, sizeof *grown + capacity * sizeof grown->slots[0]);
     if (!grown)

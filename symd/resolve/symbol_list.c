@@ -63,29 +63,7 @@ static char *as_string(struct bytes field)
     return string;
 }
 
-/* As the kernel writes an address. It has no branch on a digit, and takes a third of the time. */
-static ALWAYS_INLINE bool read_sixteen_digits(struct cursor *line, uint64_t *value)
-{
-    struct cursor rest = *line;
-    struct bytes digits = cursor_bytes(&rest, 16);
-    if (!scan_blanks(&rest))
-        return false;
-    int all = 0;
-    uint64_t number = 0;
-#pragma GCC unroll 16
-    for (size_t i = 0; i < 16; i++) {
-        int digit = hex_digit_value((char)digits.data[i]);
-        all |= digit;
-        number = number << 4 | (unsigned)digit;
-    }
-    if (all < 0)
-        return false;
-    *line = rest;
-    *value = number;
-    return true;
-}
-
-static bool read_hex(struct cursor *line, uint64_t *value)
+static ALWAYS_INLINE bool read_hex(struct cursor *line, uint64_t *value)
 {
     scan_blanks(line);
     return scan_any_hex(line, value) && scan_blanks(line);
@@ -94,8 +72,9 @@ static bool read_hex(struct cursor *line, uint64_t *value)
 /* "ADDRESS TYPE NAME", and then "[MODULE]" if it is in one. */
 static bool parse_kernel_symbol(struct cursor line, struct listed_symbol *symbol)
 {
-    if (!read_sixteen_digits(&line, &symbol->address) && !read_hex(&line, &symbol->address))
+    if (!scan_hex_quickly(&line, ' ', &symbol->address) && !read_hex(&line, &symbol->address))
         return false;
+    scan_blanks(&line);
     symbol->type = (char)cursor_u8(&line);
     if (!scan_blanks(&line) || !cursor_left(&line))
         return false;

@@ -1,6 +1,7 @@
 #include "symd/cli/common/allocation.h"
 
 #include "symd/base/memory.h"
+#include "symd/base/parallel.h"
 #include "symd/cli/common/console.h"
 
 #include <dlfcn.h>
@@ -94,7 +95,8 @@ static bool are_addresses_limited(void)
 void allocation_use_huge_pages(void)
 {
     const int reserve = 512 << 20, usual_step = 128 << 10; /* pages cost nothing until touched */
-    if (are_addresses_limited() || !find_next())
+    const unsigned most_processors = 4; /* decoding holds a heap's lock for 2% of its time */
+    if (parallel_thread_count(0) > most_processors || are_addresses_limited() || !find_next())
         return;
     mallopt(M_ARENA_MAX, 1);
     mallopt(M_MMAP_THRESHOLD, LARGEST_IN_HEAP);

@@ -11,8 +11,8 @@ void allocation_let_fail(void);
 
 /*
  * For any other command, at its start. Page faults and clearing fresh pages are a tenth of its
- * time, so all threads get one heap on huge pages. Freed blocks are used again, but never given
- * back.
+ * time, so where few threads would wait for each other, they share one heap on huge pages. Its
+ * freed blocks are used again, but never given back.
  */
 void allocation_use_huge_pages(void);
 

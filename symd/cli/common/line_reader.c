@@ -1,6 +1,7 @@
 #include "symd/cli/common/line_reader.h"
 
 #include "symd/base/file.h"
+#include "symd/base/scan.h"
 #include "symd/cli/common/console.h"
 
 #include <errno.h>
@@ -139,6 +140,18 @@ char *line_reader_next(struct line_reader *reader)
     line[length] = '\0';
     /* On any line, since files get concatenated. */
     return starts_with(line, "\xef\xbb\xbf") ? line + 3 : line;
+}
+
+bool line_reader_next_address(struct line_reader *reader, uint64_t *address)
+{
+    struct bytes all = {(const uint8_t *)reader->decoded.data, reader->decoded.length};
+    struct cursor rest = cursor_at(all, reader->consumed, false);
+    if (!scan_char(&rest, '0') || !scan_char(&rest, 'x') || !scan_hex_quickly(&rest, '\n', address))
+        return false;
+    reader->consumed = all.size - cursor_left(&rest);
+    reader->after_carriage_return = false;
+    reader->line_number++;
+    return true;
 }
 
 void line_reader_free(struct line_reader *reader)

@@ -95,10 +95,8 @@ static enum address_kind read_line(struct addr2line *command, char *line, const 
     return kind;
 }
 
-static void add_line(struct addr2line *command, char *line, const char *unit, size_t number)
+static void add_address(struct addr2line *command, enum address_kind kind, uint64_t shown)
 {
-    uint64_t shown = 0;
-    enum address_kind kind = read_line(command, line, unit, number, &shown);
     if (command->style.address_digits == 8)
         shown = (uint32_t)shown;
     uint64_t asked = shown;
@@ -110,6 +108,25 @@ static void add_line(struct addr2line *command, char *line, const char *unit, si
     }
     if (!vector_push(&command->shown, shown) || !vector_push(&command->asked, asked))
         console_out_of_memory();
+}
+
+static void add_line(struct addr2line *command, char *line, const char *unit, size_t number)
+{
+    uint64_t address = 0;
+    enum address_kind kind = read_line(command, line, unit, number, &address);
+    add_address(command, kind, address);
+}
+
+static void add_lines(struct addr2line *command, struct line_reader *reader)
+{
+    for (;;) {
+        for (uint64_t address; line_reader_next_address(reader, &address);)
+            add_address(command, ADDRESS_NUMBER, address);
+        char *line = line_reader_next(reader);
+        if (!line)
+            return;
+        add_line(command, line, "line", reader->line_number);
+    }
 }
 
 static bool answer(struct addr2line *command)
@@ -143,8 +160,7 @@ static bool run(struct addr2line *command, struct symd_symbolizer *symbolizer, i
         if (line_reader_has_input(&reader) &&
             !overwriting_recover(symbolizer, &command->rules.module, &error))
             console_message("%s", error.message);
-        for (char *line; (line = line_reader_next(&reader));)
-            add_line(command, line, "line", reader.line_number);
+        add_lines(command, &reader);
         if (!answer(command))
             return false;
     }
