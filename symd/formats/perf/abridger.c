@@ -72,10 +72,10 @@ void abridger_flush(struct abridger *abridger)
 
 /* What follows the chain of a plain sample is of no use, so its key can take that place. */
 static void add_candidate(struct abridger *abridger, const struct record *record,
-                          const struct sample *sample)
+                          const struct plain_sample *sample)
 {
-    uint32_t size = (uint32_t)(sample->chain.end - record->body.at);
-    uint32_t chain_size = (uint32_t)cursor_left(&sample->chain);
+    uint32_t chain_size = (uint32_t)sample->chain.size;
+    uint32_t size = (uint32_t)(sample->chain.data - record->body.at) + chain_size;
     char *body = text_reserve(&abridger->bodies, size + sizeof(struct pattern_key));
     if (!body) {
         abridger->queue->failed = true;
@@ -92,7 +92,7 @@ static void add_candidate(struct abridger *abridger, const struct record *record
         .start = (uint32_t)abridger->bodies.length,
         .size = size,
         .key_size = chain_size + (uint32_t)sizeof *key,
-        .hash = interner_hash(sample->chain.at, chain_size) ^
+        .hash = interner_hash(sample->chain.data, chain_size) ^
                 (uint32_t)hash_u64(sample->address ^ task << 24),
     };
     interner_prefetch_slot(&abridger->patterns, candidate->hash);
@@ -101,30 +101,30 @@ static void add_candidate(struct abridger *abridger, const struct record *record
         abridger_flush(abridger);
 }
 
-/* Whether a pattern and a repeat hold all that the sampler would use, and it has no complaint. */
-static bool is_plain(const struct event_table *events, const struct sample *sample, uint16_t misc)
+static void cut_dump(const struct event_table *events, struct record *record)
 {
-    return sample->ends_with_chain && !cursor_left(&sample->counters) &&
-           sample_is_plausible(events, sample, misc & PERF_RECORD_MISC_CPUMODE_MASK);
+    struct sample sample;
+    if (record->type != PERF_RECORD_SAMPLE || !sample_parse(events, record, &sample) ||
+        !sample.stack_position || sample.stack.size <= DUMP_FINGERPRINT_SIZE)
+        return;
+    record->body.end = sample.stack.data + DUMP_FINGERPRINT_SIZE;
+    record->cut_dump_size = (uint16_t)sample.stack.size;
 }
 
-void abridger_add(struct abridger *abridger, const struct record *record, uint64_t time)
+uint64_t abridger_add(struct abridger *abridger, struct record *record)
 {
     const struct event_table *events = &abridger->header->events;
-    struct sample sample;
-    bool is_sample = record->type == PERF_RECORD_SAMPLE && sample_parse(events, record, &sample);
-    if (is_sample && time_is_known(time) && is_plain(events, &sample, record->misc)) {
+    struct plain_sample sample;
+    if (abridger->may_use_patterns && sample_parse_plain(events, record, &sample)) {
         add_candidate(abridger, record, &sample);
-        return;
+        return sample.time;
     }
-    struct record shorter = *record;
-    if (is_sample && abridger->may_leave_dumps && sample.stack_position &&
-        sample.stack.size > DUMP_FINGERPRINT_SIZE) {
-        shorter.body.end = sample.stack.data + DUMP_FINGERPRINT_SIZE;
-        shorter.cut_dump_size = (uint16_t)sample.stack.size;
-    }
+    uint64_t time = record_time(events, record);
+    if (abridger->may_leave_dumps)
+        cut_dump(events, record);
     abridger_flush(abridger);
-    record_queue_add(abridger->queue, &shorter, time);
+    record_queue_add(abridger->queue, record, time);
+    return time;
 }
 
 void abridger_free(struct abridger *abridger)

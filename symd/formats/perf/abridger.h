@@ -35,11 +35,12 @@ struct repeat {
     int32_t tid;
 };
 
-/* Set the first four members, and zero the rest. */
+/* Set the first five members, and zero the rest. */
 struct abridger {
     struct record_queue *queue;
     const struct header *header;
     uint64_t input_size; /* 0 if unknown */
+    bool may_use_patterns;
     bool may_leave_dumps;
 
     struct interner patterns;
@@ -54,8 +55,8 @@ struct abridger {
     struct text bodies;
 };
 
-/* record_queue_add(), which has happened by the time that the abridger is next flushed. */
-void abridger_add(struct abridger *abridger, const struct record *record, uint64_t time);
+/* Gives the record's time. It is in the queue once the abridger is flushed. */
+uint64_t abridger_add(struct abridger *abridger, struct record *record);
 void abridger_flush(struct abridger *abridger);
 void abridger_free(struct abridger *abridger);
 

@@ -135,11 +135,17 @@ static ALWAYS_INLINE uint64_t read_if(struct cursor *cursor, uint64_t present, u
     return present & field ? cursor_u64(cursor) : 0;
 }
 
+/* Without trailers only samples have times, and the order of the file is all there is. */
+static bool has_trailers(const struct event_table *table)
+{
+    return table->events.count && table->events.items[0].has_trailers;
+}
+
 /* Every event of a recording has its id in the same place, so the first one tells where. */
-static uint32_t event_of(const struct event_table *table, const struct record *record)
+static ALWAYS_INLINE uint32_t event_of(const struct event_table *table, const struct record *record)
 {
     if (table->events.count <= 1)
-        return event_table_find(table, 0);
+        return table->events.count ? 0 : NO_ID;
     uint64_t type = table->events.items[0].sample_type;
     struct cursor body = record->body;
     bool is_outermost = type & PERF_SAMPLE_IDENTIFIER;
@@ -198,6 +204,11 @@ static bool records_calls(const struct event *event)
            (event->branch_type & PERF_SAMPLE_BRANCH_CALL_STACK);
 }
 
+static bool has_other_stacks(const struct event *event)
+{
+    return records_calls(event) || event_dumps_stack(event);
+}
+
 /* The fields that follow the chain, as far as they can add to it. */
 static ALWAYS_INLINE void read_other_stacks(struct cursor *body, const struct event *event,
                                             uint16_t cut_dump_size, struct sample *sample)
@@ -241,8 +252,8 @@ static ALWAYS_INLINE bool read_off_cpu(struct cursor *body, struct sample *sampl
     return !raw.overrun && !body->overrun;
 }
 
-bool sample_parse(const struct event_table *table, const struct record *record,
-                  struct sample *sample)
+static ALWAYS_INLINE bool parse(const struct event_table *table, const struct record *record,
+                                struct sample *sample)
 {
     *sample = (struct sample){.event = event_of(table, record),
                               .is_exact = record->misc & PERF_RECORD_MISC_EXACT_IP};
@@ -264,8 +275,7 @@ bool sample_parse(const struct event_table *table, const struct record *record,
     }
     if ((type & PERF_SAMPLE_RAW) && event_is_off_cpu(event))
         return read_off_cpu(&body, sample);
-    sample->ends_with_chain = !records_calls(event) && !event_dumps_stack(event);
-    if (!sample->ends_with_chain)
+    if (has_other_stacks(event))
         read_other_stacks(&body, event, record->cut_dump_size, sample);
     if (sample->stack.size && record->position)
         sample->stack_position =
@@ -273,8 +283,8 @@ bool sample_parse(const struct event_table *table, const struct record *record,
     return !body.overrun;
 }
 
-bool sample_is_plausible(const struct event_table *table, const struct sample *sample,
-                         unsigned mode)
+static ALWAYS_INLINE bool is_plausible(const struct event_table *table, const struct sample *sample,
+                                       unsigned mode)
 {
     const uint32_t most_tasks = 1 << 22; /* the kernel's PID_MAX_LIMIT; -1 is a task that ended */
     if ((uint32_t)sample->pid + 1 > most_tasks || (uint32_t)sample->tid + 1 > most_tasks)
@@ -288,6 +298,34 @@ bool sample_is_plausible(const struct event_table *table, const struct sample *s
                            (event->sample_type & PERF_SAMPLE_IP) && !event->is_precise &&
                            event->type <= PERF_TYPE_SOFTWARE && cursor_left(&chain);
     return repeats_address ? cursor_u64(&chain) == sample->address : marker >= PERF_CONTEXT_MAX;
+}
+
+bool sample_parse(const struct event_table *table, const struct record *record,
+                  struct sample *sample)
+{
+    return parse(table, record, sample);
+}
+
+bool sample_is_plausible(const struct event_table *table, const struct sample *sample,
+                         unsigned mode)
+{
+    return is_plausible(table, sample, mode);
+}
+
+/* With the parser inlined, whatever is not wanted here is never worked out. */
+bool sample_parse_plain(const struct event_table *table, const struct record *record,
+                        struct plain_sample *plain)
+{
+    struct sample sample;
+    if (record->type != PERF_RECORD_SAMPLE || !parse(table, record, &sample) ||
+        !has_trailers(table) || !time_is_known(sample.time) || cursor_left(&sample.counters) ||
+        sample.may_have_ids_swapped || has_other_stacks(&table->events.items[sample.event]) ||
+        !is_plausible(table, &sample, record->misc & PERF_RECORD_MISC_CPUMODE_MASK))
+        return false;
+    *plain = (struct plain_sample){
+        sample.address, sample.time, sample.period, sample.pid,
+        sample.tid,     sample.cpu,  sample.event,  {sample.chain.at, cursor_left(&sample.chain)}};
+    return true;
 }
 
 bool sample_next_counter(const struct event_table *table, struct sample *sample, uint64_t *id,
@@ -309,7 +347,7 @@ struct sample record_trailer(const struct event_table *table, const struct recor
     const uint64_t fields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
                             PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
     struct sample trailer = {.event = NO_ID};
-    if (table->events.count && table->events.items[0].has_trailers)
+    if (has_trailers(table))
         trailer.event = event_of(table, record);
     uint64_t type = trailer.event == NO_ID ? 0 : table->events.items[trailer.event].sample_type;
     struct cursor body = record->body;
@@ -320,8 +358,7 @@ struct sample record_trailer(const struct event_table *table, const struct recor
 
 uint64_t record_time(const struct event_table *table, const struct record *record)
 {
-    /* Without trailers only samples have times, and the order of the file is all there is. */
-    if (!table->events.count || !table->events.items[0].has_trailers)
+    if (!has_trailers(table))
         return 0;
     if (record->type != PERF_RECORD_SAMPLE)
         return record_trailer(table, record).time;

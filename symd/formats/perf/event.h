@@ -96,7 +96,6 @@ struct sample {
     int32_t tid;
     int32_t cpu;
     bool may_have_ids_swapped;
-    bool ends_with_chain; /* nothing after it was read */
     uint64_t time;
     uint64_t period;
     struct cursor counters; /* for sample_next_counter() */
@@ -118,6 +117,22 @@ bool sample_parse(const struct event_table *table, const struct record *record,
 /* Recordings have no checksums, but a sample that no kernel would write gives damage away. */
 bool sample_is_plausible(const struct event_table *table, const struct sample *sample,
                          unsigned mode);
+
+/* The usual kind: it is plausible, has a time, and there is no more to it than this. */
+struct plain_sample {
+    uint64_t address;
+    uint64_t time;
+    uint64_t period;
+    int32_t pid;
+    int32_t tid;
+    int32_t cpu;
+    uint32_t event;
+    struct bytes chain;
+};
+
+/* Quicker than sample_parse(). False for any other record. */
+bool sample_parse_plain(const struct event_table *table, const struct record *record,
+                        struct plain_sample *plain);
 
 /* The next running count of the events that were read along with the sample. */
 bool sample_next_counter(const struct event_table *table, struct sample *sample, uint64_t *id,

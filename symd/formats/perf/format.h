@@ -64,6 +64,11 @@ static inline bool record_type_is_plausible(uint32_t type)
 /* From here on a time is none: 'perf record --off-cpu' uses these to sort its totals last. */
 #define FIRST_MADE_UP_TIME (UINT64_MAX << 32)
 
+static inline bool time_is_known(uint64_t time)
+{
+    return time != 0 && time != UINT64_MAX;
+}
+
 /* Where the records end, if nothing says so. */
 #define UNTIL_THE_END UINT64_MAX
 

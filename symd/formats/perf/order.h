@@ -41,11 +41,6 @@ struct record_queue {
     bool failed;           /* out of memory */
 };
 
-static inline bool time_is_known(uint64_t time)
-{
-    return time != 0 && time != UINT64_MAX;
-}
-
 /* Copies the record. One without a time is consumed at once. */
 void record_queue_add(struct record_queue *queue, const struct record *record, uint64_t time);
 

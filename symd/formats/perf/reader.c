@@ -181,12 +181,7 @@ static void read_records(struct reader *reader)
         if (!record_stream_next(&lane->stream, &record)) {
             lane->is_done = true;
         } else if (record.type < RECORD_FIRST_OF_PERF) {
-            uint64_t time = record_time(&reader->header.events, &record);
-            lane->time = time ? time : lane->time;
-            if (reader->load->waits)
-                record_queue_add(&reader->queue, &record, time);
-            else
-                abridger_add(&reader->abridger, &record, time);
+            lane->time = abridger_add(&reader->abridger, &record) ?: lane->time;
         } else {
             take_record_of_perf(reader, &record);
         }
@@ -326,8 +321,10 @@ static bool read_recording(struct load *load, const struct input_files *files,
         return false;
     if (!files->member && reader.lanes.count == 1)
         dumps_leave_in_file(&reader.sampler.dumps, files->descriptors.items[0], files->size);
-    reader.abridger = (struct abridger){&reader.queue, &reader.header, files->size,
-                                        .may_leave_dumps = reader.sampler.dumps.has_file};
+    /* A wait is counted from the whole record of a sample, some time later. */
+    reader.abridger =
+        (struct abridger){&reader.queue, &reader.header, files->size, !load->waits,
+                          .may_leave_dumps = !load->waits && reader.sampler.dumps.has_file};
     read_records(&reader);
     if (!check_outcome(&reader, error))
         return false;
