@@ -38,7 +38,8 @@ uint32_t *id_map_slot(struct id_map *map, uint64_t key);
 /* The key's id, or NO_ID. */
 uint32_t id_map_find(const struct id_map *map, uint64_t key);
 
-static inline void id_map_prefetch(const struct id_map *map, uint64_t key)
+/* GCC drops the call of a function that only prefetches, unless it is inlined first. */
+static ALWAYS_INLINE void id_map_prefetch(const struct id_map *map, uint64_t key)
 {
     if (map->capacity)
         __builtin_prefetch(&map->slots[hash_u64(key) & (map->capacity - 1)]);
@@ -70,7 +71,7 @@ uint32_t interner_find(const struct interner *interner, const void *data, size_t
                        uint32_t hash);
 
 /* Two hints, in this order, that spare the second step its waits for memory if they come early. */
-static inline void interner_prefetch_slot(const struct interner *interner, uint32_t hash)
+static ALWAYS_INLINE void interner_prefetch_slot(const struct interner *interner, uint32_t hash)
 {
     if (interner->capacity)
         __builtin_prefetch(&interner->slots[hash & (interner->capacity - 1)]);

@@ -104,7 +104,9 @@ void json_text_quote_large_numbers(struct text *out, const char *text, size_t le
 static bool read_quoted_address(struct cursor *cursor, uint64_t *address)
 {
     scan_char(cursor, ' ');
-    return scan_char(cursor, '"') && scan_hex(cursor, address) && scan_char(cursor, '"');
+    return scan_literal(cursor, "\"0x") &&
+           (scan_hex_quickly(cursor, '"', address) ||
+            (scan_number(cursor, 16, address) && scan_char(cursor, '"')));
 }
 
 static bool take_list(struct cursor *cursor, address_vector *addresses, size_t most)
