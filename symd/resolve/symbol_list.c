@@ -6,6 +6,7 @@
 enum {
     LONGEST_TEXT = 1 << 30,
     READ_SIZE = 256 << 10,
+    ROOM_FOR_PROC = 16 << 20, /* growing into it would touch twice the memory */
     /* Past the last function of a module, the next symbol may be very far away. */
     LONGEST_KERNEL_FUNCTION = 256 << 10,
     MOST_ALIASES = 1024,
@@ -31,7 +32,7 @@ bool symbol_text_load(struct text *text, const char *path, struct symd_error *er
     AUTO_CLOSE int descriptor = file_open_regular(path, error);
     uint64_t size = descriptor < 0 ? 0 : file_stamp_of_descriptor(descriptor).size;
     if (descriptor < 0 || !symbol_text_fits(size, path, error) ||
-        !symbol_text_reserve(text, size + READ_SIZE, path, error))
+        !symbol_text_reserve(text, (size ?: ROOM_FOR_PROC) + READ_SIZE, path, error))
         return false;
     for (char *room; (room = symbol_text_reserve(text, READ_SIZE, path, error));) {
         ptrdiff_t count = file_read_some(descriptor, room, READ_SIZE);

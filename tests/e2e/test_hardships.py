@@ -7,6 +7,7 @@ import resource
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +16,7 @@ from support import perf_data as data
 from support.arm import Arm
 from support.everyday import lay_out
 from support.process import TIMEOUT, Symd
+from support.service import as_line, symbolize, wait_until
 
 AWKWARD = os.fsdecode(b"a b:c \xff\xe9 \xe6\x97\xa5")
 
@@ -136,6 +138,40 @@ def test_any_allocation_may_fail(release_bench):
             else:
                 assert status == 1 and "memory" in messages, (name, number, messages)
         assert refusals, name
+
+
+def is_asleep(process):
+    states = (path.read_text().rsplit(")", 1)[1].split()[0]
+              for path in Path(f"/proc/{process.pid}/task").glob("*/stat"))
+    return set(states) == {"S"}
+
+
+@pytest.mark.skipif(os.nice(0) == 19, reason="the indexer cannot lower its priority any further")
+def test_any_allocation_of_a_servers_indexer_may_fail(tmp_path):
+    """The server goes on, and stores the whole index or none."""
+    program, cache = corpus.build("callers"), tmp_path / "cache"
+    symd = Symd(BUILD / "release/symd/cli/symd", tmp_path)
+    symd.env.update(SYMD_CACHE=cache, SYMD_THREADS="1", IN_BACKGROUND="1",
+                    LD_PRELOAD=BUILD / "release/tests/libscarce_memory.so")
+    request = as_line(symbolize(program, corpus.code_addresses(program, 20)))
+
+    def serve(doomed):
+        shutil.rmtree(cache, ignore_errors=True)
+        symd.env["FAIL_AT"] = str(doomed)
+        with symd.start("serve", "--stdio", stderr=subprocess.PIPE) as server:
+            server.stdin.write(request)
+            first = server.stdout.readline()
+            if doomed:
+                assert server.stderr.readline() == b"failed\n"
+            wait_until(lambda: (doomed or [*cache.glob("*/index")]) and is_asleep(server), 0.001)
+            second, messages = server.communicate(request, timeout=TIMEOUT)
+        assert (server.returncode, second) == (0, first), (doomed, messages)
+        return [path.read_bytes() for path in cache.glob("*/index")], messages
+
+    whole, messages = serve(0)
+    outcomes = [serve(doomed)[0] for doomed in range(1, int(messages.split()[-1]) + 1)]
+    assert [] in outcomes
+    assert [at + 1 for at, stored in enumerate(outcomes) if stored not in ([], whole)] == []
 
 
 @pytest.mark.parametrize("library, needed_by", [

@@ -3,9 +3,10 @@ import shutil
 
 import pytest
 
-from support import corpus
+from support import BUILD, corpus
 from support.lookup import functions, lookup
 from support.process import run
+from support.recording import recording_all_over
 
 
 def index_of(symd, program):
@@ -89,3 +90,19 @@ def test_an_index_of_another_version_is_passed_over_quietly(symd):
     index.chmod(0o644)
     index.write_bytes(image[:8] + b"\x63" + image[9:])
     assert len(lookup(symd, corpus.build_id(program), "probe")[0]["frames"]) == 3
+
+
+def test_damage_that_is_met_half_way_through_a_profile(symd, tmp_path):
+    """So few addresses test only the pages that they touch, and the first are stored by then."""
+    program = BUILD / "release/symd/cli/symd"
+    words = "perf", "-f", "script", recording_all_over(program, tmp_path / "perf.data", 2000)
+    expected = symd.run(*words).stdout
+    symd("cache", "add", program)
+    index = index_of(symd, program)
+    sound, noticed = index.read_bytes(), 0
+    for place in range(4096, len(sound), len(sound) // 16):
+        index.write_bytes(sound[:place] + bytes([sound[place] ^ 0xff]) + sound[place + 1:])
+        result = symd.run(*words, "--threads=1")
+        assert result.stdout == expected, place
+        noticed += "is damaged" in result.stderr
+    assert noticed > 4

@@ -53,13 +53,8 @@ def test_a_build_without_frame_pointers_unwinds_to_main(symd, record, variant, a
     assert count(folded, main) >= 0.97 * count(folded, "") > 50
 
 
-@pytest.mark.parametrize("variant, arguments", [
-    ("callers-eh-frame", ()), ("tally-without-frame-pointers", ("0.7", "1"))])
-def test_unwinding_agrees_with_perf(symd, perf, record, variant, arguments):
-    if perf.release >= (7, 0) and variant.startswith("tally"):
-        pytest.skip("this perf does not unwind this program as far as _start")
-    path = record(variant, AFTER_LOADING, *arguments)
-    program = corpus.build(variant).resolve()
+def compare_with_perf(symd, perf, program, path):
+    """How many stacks perf unwound to their end, all of which are ours too; and of how many."""
     ours = parse_script(symd.run("perf", "-f", "script", path).stdout)
     theirs = perf.script(path)
     assert [sample.time for sample in ours] == [sample.time for sample in theirs]
@@ -71,7 +66,23 @@ def test_unwinding_agrees_with_perf(symd, perf, record, variant, arguments):
             whole += 1
             for a, b in zip(real_frames(mine, program), expected, strict=True):
                 assert a.address - b.address in (0, 1), (mine, other)
-    assert whole > 0.3 * len(ours)  # how often it gives up depends on the processor
+    return whole, len(ours)
+
+
+@pytest.mark.parametrize("variant, arguments", [
+    ("callers-eh-frame", ()), ("tally-without-frame-pointers", ("0.7", "1"))])
+def test_unwinding_agrees_with_perf(symd, perf, record, tmp_path, variant, arguments):
+    if perf.release >= (7, 0) and variant.startswith("tally"):
+        pytest.skip("this perf does not unwind this program as far as _start")
+    program, path = corpus.build(variant).resolve(), record(variant, AFTER_LOADING, *arguments)
+    whole, wanted = compare_with_perf(symd, perf, program, path)
+    # How often perf gives up depends on the processor.
+    for attempt in range(4):
+        if whole < 0.8 * wanted:
+            path = tmp_path / f"{attempt}.data"
+            perf.record(path, *AFTER_LOADING, program, *arguments)
+            whole += compare_with_perf(symd, perf, program, path)[0]
+    assert whole >= 0.8 * wanted > 50
 
 
 @pytest.mark.parametrize("variant", ["callers-eh-frame", "callers-debug-frame"])

@@ -6,7 +6,7 @@ from support import perf_data as data
 from support.arm import Arm
 from support.perf_data import Recording, named_code
 from support.process import Symd, run, steady_layout
-from support.recording import code_segment_of
+from support.recording import code_segment_of, recording_all_over
 
 SETTINGS = {"TSAN_OPTIONS": "halt_on_error=1"}
 
@@ -75,3 +75,10 @@ def test_reading_stack_dumps_again(watched, tmp_path):
         arm.dump_in_leaf(500)
     folded = watched("perf", "-f", "folded", "--threads=2", arm.recording.save(tmp_path / "data"))
     assert folded == "app;start;main;signed;leaf 1000\n"
+
+
+def test_naming_and_reporting(watched, plain, tmp_path):
+    """Frames are stored while more are worked out, and the report's parts are made side by side."""
+    recording = recording_all_over(BUILD / "release/symd/cli/symd", tmp_path / "perf.data", 5000)
+    assert watched("perf", recording, "--threads=4") == plain.run("perf", recording,
+                                                                  "--threads=1").stdout

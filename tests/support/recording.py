@@ -140,3 +140,15 @@ def record_shares(base, variant):
     folder.mkdir(exist_ok=True)
     Perf(folder).record(folder / "perf.data", "-e", "cpu-clock:u", "-g", corpus.build(variant))
     return folder / "perf.data"
+
+
+def recording_all_over(program, path, count):
+    """Samples at so many addresses, spread over a program's code, with a few callers."""
+    offset, address, size = code_segment_of(program)
+    recording = Recording()
+    recording.comm("app")
+    recording.mmap(program, address, size, offset, build_id=corpus.build_id(program))
+    addresses = corpus.code_addresses(program, count)
+    for number, sampled in enumerate(addresses):
+        recording.sample(sampled, addresses[number % 7] + 1)
+    return recording.save(path)

@@ -1,6 +1,7 @@
 /*
  * For LD_PRELOAD. Allocation number $FAIL_AT fails. Without that variable, the program's last word
- * on stderr is how many it made.
+ * on stderr is how many it made. With $IN_BACKGROUND, only those of threads that have lowered their
+ * priority count, and the failure is announced on stderr.
  */
 #include <errno.h>
 #include <malloc.h>
@@ -8,6 +9,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
@@ -15,11 +17,15 @@ void *__libc_realloc(void *memory, size_t size);
 
 static atomic_long made;
 static long doomed;
+static bool is_in_background;
+static int usual_niceness;
 
 __attribute__((constructor)) static void read_settings(void)
 {
     const char *number = getenv("FAIL_AT");
     doomed = number ? strtol(number, NULL, 10) : 0;
+    is_in_background = getenv("IN_BACKGROUND");
+    usual_niceness = getpriority(PRIO_PROCESS, 0);
 }
 
 __attribute__((destructor)) static void tell_count(void)
@@ -30,8 +36,10 @@ __attribute__((destructor)) static void tell_count(void)
 
 static bool fails(void)
 {
-    if (++made != doomed)
+    if ((is_in_background && getpriority(PRIO_PROCESS, 0) == usual_niceness) || ++made != doomed)
         return false;
+    if (is_in_background)
+        fputs("failed\n", stderr);
     errno = ENOMEM;
     return true;
 }

@@ -1,3 +1,4 @@
+#include "symd/base/scan.h"
 #include "symd/base/text.h"
 
 #include <inttypes.h>
@@ -16,6 +17,26 @@ TEST(numbers_match_printf)
         text_hex(&ours, value, digits);
         text_format(&expected, "%" PRIu64 "0x%0*" PRIx64, value, (int)digits, value);
         assert_string_equal(text_terminated(&ours), text_terminated(&expected));
+    }
+}
+
+TEST(quick_hexadecimal_numbers_match_strtoull)
+{
+    static const char digits[] = "0123456789abcdefABCDEF";
+    uint64_t seed = 1;
+    for (int i = 0; i < 20000; i++) {
+        char line[24] = {0};
+        for (size_t at = 0; at < sizeof line - 1; at++)
+            line[at] = digits[random_below(&seed, sizeof digits - 1)];
+        line[random_below(&seed, 19)] = '\n';
+        line[random_below(&seed, sizeof line - 1)] = (char)random_below(&seed, 256);
+        size_t count = strspn(line, digits), size = 16 + random_below(&seed, 8);
+        struct cursor text = cursor_at((struct bytes){(const uint8_t *)line, size}, 0, false);
+        bool is_number = count >= 1 && count <= 16 && line[count] == '\n' && size > 16;
+        uint64_t number = 0;
+        assert_int_equal(scan_hex_quickly(&text, '\n', &number), is_number);
+        assert_int_equal(cursor_left(&text), is_number ? size - count - 1 : size);
+        assert_int_equal(number, is_number ? strtoull(line, NULL, 16) : 0);
     }
 }
 
@@ -78,6 +99,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_match_printf),
+        cmocka_unit_test(quick_hexadecimal_numbers_match_strtoull),
         cmocka_unit_test(a_control_character_is_replaced_at_any_place),
         cmocka_unit_test(c1_controls_are_replaced_and_letters_with_their_bytes_are_not),
         cmocka_unit_test(a_string_is_plain_only_if_no_writer_would_change_it),
