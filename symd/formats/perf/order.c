@@ -1,7 +1,5 @@
 #include "symd/formats/perf/order.h"
 
-#include "symd/base/intervals.h"
-
 /* Waking another thread costs as much as consuming a few hundred records. */
 enum {
     WORTH_A_THREAD = 256 << 10
