@@ -91,8 +91,10 @@ static void add_frame(struct naming *naming, uint32_t id, const struct symd_fram
     frame.linkage_name = add_string(profile, &known->strings, found->linkage_name);
     frame.file = add_string(profile, &known->strings, found->file);
     profile_add_frame(profile, id, frame);
-    if (is_alike_anywhere && !profile->failed)
-        *recent = (struct recent_frame){*found, *vector_last(&profile->chains)};
+    if (is_alike_anywhere && !profile->failed) {
+        recent->found = *found;
+        recent->id = *vector_last(&profile->chains);
+    }
 }
 
 static void add_frames(struct naming *naming, uint32_t id, const struct symd_result *result,
