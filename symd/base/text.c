@@ -32,31 +32,37 @@ static uint32_t four_digits(uint32_t value)
     return tens | (pairs - tens * 10) << 8;
 }
 
-static ALWAYS_INLINE void put_digits(struct text *text, uint32_t digits, unsigned skipped)
+static ALWAYS_INLINE char *put_digits(char *room, uint32_t digits, unsigned skipped)
 {
-    char *room = text_reserve(text, sizeof digits);
-    if (!room)
-        return;
-    text->length += sizeof digits - skipped;
     digits = htole32((digits | 0x30303030) >> 8 * skipped);
     memcpy(room, &digits, sizeof digits);
+    return room + sizeof digits - skipped;
 }
 
-__attribute__((noinline)) static void put_long_decimal(struct text *text, uint64_t value)
+__attribute__((noinline)) static char *put_long_decimal(char *room, uint64_t value)
 {
-    text_decimal(text, value / 10000);
-    put_digits(text, four_digits((uint32_t)(value % 10000)), 0);
+    return put_digits(put_decimal(room, value / 10000), four_digits((uint32_t)(value % 10000)), 0);
 }
 
 /* Four digits at a time, since a loop over a line number's digits ends unpredictably. */
+static ALWAYS_INLINE char *put_any_decimal(char *room, uint64_t value)
+{
+    if (value >= 10000)
+        return put_long_decimal(room, value);
+    uint32_t digits = four_digits((uint32_t)value);
+    return put_digits(room, digits, (unsigned)__builtin_ctz(digits | 1U << 24) / 8);
+}
+
+char *put_decimal(char *room, uint64_t value)
+{
+    return put_any_decimal(room, value);
+}
+
 void text_decimal(struct text *text, uint64_t value)
 {
-    if (value >= 10000) {
-        put_long_decimal(text, value);
-        return;
-    }
-    uint32_t digits = four_digits((uint32_t)value);
-    put_digits(text, digits, (unsigned)__builtin_ctz(digits | 1U << 24) / 8);
+    char *room = text_reserve(text, LONGEST_DECIMAL);
+    if (room)
+        text_end_at(text, put_any_decimal(room, value));
 }
 
 /* Eight hexadecimal digits, as they lie in memory. */

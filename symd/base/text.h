@@ -27,6 +27,12 @@ static inline char *text_reserve(struct text *text, size_t extra)
     return text->data + text->length;
 }
 
+/* For a writer that has filled that room up to `end`. */
+static inline void text_end_at(struct text *text, const char *end)
+{
+    text->length = (size_t)(end - text->data);
+}
+
 static inline void text_append(struct text *text, const void *bytes, size_t length)
 {
     char *room = text_reserve(text, length);
@@ -47,6 +53,13 @@ static inline void text_char(struct text *text, char c)
 }
 
 void text_decimal(struct text *text, uint64_t value);
+
+enum {
+    LONGEST_DECIMAL = 20
+};
+
+/* The same into so much room, any of which it may change. Returns the number's end. */
+char *put_decimal(char *room, uint64_t value);
 
 /* "0x" and at least `digits` lower-case digits, up to 16. */
 void text_hex(struct text *text, uint64_t value, unsigned digits);

@@ -23,13 +23,16 @@ static ALWAYS_INLINE void count_up(struct numeral *numeral)
     }
 }
 
-static ALWAYS_INLINE void put_numeral(struct text *out, const struct numeral *numeral)
+/* These write into room that was reserved for all of them, as a text's length is slow to keep. */
+static ALWAYS_INLINE char *put_numeral(char *room, const struct numeral *numeral)
 {
-    char *room = text_reserve(out, sizeof *numeral);
-    if (room) {
-        out->length += numeral->length;
-        memcpy(room, numeral, sizeof *numeral);
-    }
+    memcpy(room, numeral, sizeof *numeral);
+    return room + numeral->length;
+}
+
+static ALWAYS_INLINE char *put_literal(char *room, const char *literal)
+{
+    return mempcpy(room, literal, strlen(literal));
 }
 
 /* Gives it the next position unless it has one. */
@@ -43,33 +46,38 @@ static ALWAYS_INLINE bool is_new(const struct memo *memo, struct memo_mark *mark
     return true;
 }
 
-static ALWAYS_INLINE void put_position(struct frame_lists *lists, struct memo *memo,
-                                       struct json_writer *json, const char *key, uint32_t id)
+static ALWAYS_INLINE char *put_position(char *room, struct frame_lists *lists, struct memo *memo,
+                                        uint32_t id)
 {
-    if (id == NO_ID) {
-        json_put_null(json, key);
-        return;
-    }
+    if (id == NO_ID)
+        return put_literal(room, "null");
     struct memo_string *string = memo_string(memo, id);
     if (is_new(memo, &string->mark, &lists->next_string)) {
         struct json_writer list = {.out = &lists->strings,
                                    .needs_comma = lists->strings.length != 0};
         text_append(json_begin_value(&list, NULL), string->json, string->length);
     }
-    put_numeral(json_begin_value(json, key), &string->mark.position);
+    return put_numeral(room, &string->mark.position);
 }
 
 static void write_frame(struct frame_lists *lists, struct memo *memo,
                         const struct memo_frame_key *key)
 {
+    const size_t longest_start = 160;
     bool is_miss = key->kind == MEMO_MISS;
-    struct json_writer json = {.out = &lists->frames, .needs_comma = lists->frames.length != 0};
-    json_begin_object(&json, NULL);
-    put_position(lists, memo, &json, "function", key->function);
-    put_position(lists, memo, &json, "file", key->file);
-    json_put_number(&json, "line", is_miss ? 0 : key->line);
-    json_put_number(&json, "column", key->column);
-    json_put_bool(&json, "inlined", key->kind == MEMO_INLINED);
+    char *at = text_reserve(&lists->frames, longest_start);
+    if (!at)
+        return;
+    if (lists->frames.length)
+        *at++ = ',';
+    at = put_position(put_literal(at, "{\"function\":"), lists, memo, key->function);
+    at = put_position(put_literal(at, ",\"file\":"), lists, memo, key->file);
+    at = put_decimal(put_literal(at, ",\"line\":"), is_miss ? 0 : key->line);
+    at = put_decimal(put_literal(at, ",\"column\":"), key->column);
+    at = put_literal(at, ",\"inlined\":");
+    at = key->kind == MEMO_INLINED ? put_literal(at, "true") : put_literal(at, "false");
+    text_end_at(&lists->frames, at);
+    struct json_writer json = {.out = &lists->frames, .needs_comma = true};
     if (key->reason != NO_ID) {
         const struct memo_string *reason = memo_string(memo, key->reason);
         text_append(json_begin_value(&json, is_miss ? "reason" : "incomplete"), reason->json,
@@ -85,13 +93,17 @@ static void write_frame(struct frame_lists *lists, struct memo *memo,
 void frame_lists_add(struct frame_lists *lists, struct memo *memo, const uint32_t *frames,
                      size_t count, struct text *out)
 {
-    struct json_writer json = {.out = out};
+    char *at = text_reserve(out, count * (sizeof(struct numeral) + 1));
+    if (!at)
+        return;
     for (size_t i = 0; i < count; i++) {
         struct memo_frame *frame = &memo->frames.items[frames[i]];
         if (is_new(memo, &frame->mark, &lists->next_frame))
             write_frame(lists, memo, &frame->key);
-        put_numeral(json_begin_value(&json, NULL), &frame->mark.position);
+        *at = ',';
+        at = put_numeral(at + (i > 0), &frame->mark.position);
     }
+    text_end_at(out, at);
 }
 
 /* A chain leads to frames, and those to strings, so each step is taken a few chains sooner. */
