@@ -110,8 +110,7 @@ static bool interner_grow(struct interner *interner)
     return true;
 }
 
-/* Two words at a time, and no loop over the last bytes. hash_bytes() cannot change: it is stored.
- */
+/* Two words at a time, with no loop over the last bytes. hash_bytes() is stored, so must stay. */
 uint32_t interner_hash(const void *data, size_t size)
 {
     const uint8_t *key = data;

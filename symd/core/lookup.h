@@ -4,12 +4,11 @@
 
 #include <symd/symd.h>
 
-/* It may run on any thread. The result lasts for the call, and its strings as long as the module.
- */
+/* It may run on any thread. The result lasts for the call; its strings, as long as the module. */
 typedef void result_taker(void *context, size_t index, const struct symd_result *result);
 
 /*
- * Gives the results to `take` in the order of the addresses. If those ascend, it starts on the
+ * Gives the results to `take` in the order of the input. If the addresses ascend, it starts on the
  * first while other threads work out the rest; so some may have been taken before a failure.
  */
 bool lookup_and_take(struct symd_module *module, const uint64_t *addresses, size_t count,

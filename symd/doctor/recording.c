@@ -172,8 +172,9 @@ void examiner_start(struct examiner *examiner, struct findings *findings, struct
 }
 
 static void judge_length(const struct examiner *examiner, const char *name,
-                         const struct recording *recording, const struct chain_survey *chains)
+                         const struct recording *recording)
 {
+    const struct chain_survey *chains = &examiner->chains;
     const double millisecond = 1e6;
     double span = (double)(recording->last_time - recording->first_time) / millisecond;
     if (!recording->samples) {
@@ -207,8 +208,7 @@ static void judge_length(const struct examiner *examiner, const char *name,
                                      : "record a second or more of work");
 }
 
-static void judge_recording(const struct examiner *examiner, size_t index,
-                            const struct chain_survey *chains)
+static void judge_recording(const struct examiner *examiner, size_t index)
 {
     struct findings *findings = examiner->findings;
     const struct recording *recording = &examiner->session->profile.recordings.items[index];
@@ -226,7 +226,7 @@ static void judge_recording(const struct examiner *examiner, size_t index,
     if (recording->is_summed) /* the rest is advice on perf */
         return;
     if (recording->samples < FEWEST_SAMPLES)
-        judge_length(examiner, name, recording, chains);
+        judge_length(examiner, name, recording);
     double lost = percent_of(recording->lost_samples,
                              add_saturating(recording->lost_samples, recording->samples));
     if (recording->lost_samples) {
@@ -295,8 +295,9 @@ static void judge_cause(struct examiner *examiner, uint32_t id)
 
 #define DUMP_STACKS "record with 'perf record --call-graph dwarf'"
 
-static void judge_chains(const struct examiner *examiner, const struct chain_survey *chains)
+static void judge_chains(const struct examiner *examiner)
 {
+    const struct chain_survey *chains = &examiner->chains;
     const struct profile *profile = &examiner->session->profile;
     bool has_frame_pointers = false;
     vector_each(recording, &profile->recordings) {
@@ -349,8 +350,8 @@ void examiner_finish(struct examiner *examiner)
     for (uint32_t id = 1; id < examiner->session->profile.modules.count; id++)
         judge_cause(examiner, id);
     for (size_t i = 0; i < examiner->session->profile.recordings.count; i++)
-        judge_recording(examiner, i, &examiner->chains);
-    judge_chains(examiner, &examiner->chains);
+        judge_recording(examiner, i);
+    judge_chains(examiner);
 }
 
 void examiner_free(struct examiner *examiner)

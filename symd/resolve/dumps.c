@@ -113,7 +113,7 @@ static struct entry take_entry(struct cursor *entries, struct stack_dump *dump)
     struct entry entry;
     cursor_copy(entries, &entry, sizeof entry);
     if (!entry.has_dump)
-        return (struct entry){entry.sample, .is_in_kernel = entry.is_in_kernel};
+        return entry;
     cursor_copy(entries, dump, sizeof *dump);
     if (!entry.size_in_file)
         dump->stack = cursor_bytes(entries, dump->stack.size);
@@ -125,7 +125,7 @@ static void read_portion(void *context, size_t index, unsigned slot)
     struct replay *replay = context;
     uint8_t *stack = replay->stacks[slot];
     for (struct cursor entries = replay->portions.items[index]; cursor_left(&entries);) {
-        struct stack_dump dump;
+        struct stack_dump dump = {0};
         struct entry entry = take_entry(&entries, &dump);
         size_t size = entry.size_in_file;
         if (size &&

@@ -52,10 +52,13 @@ static void replace_copy(const struct store *store, const char *draft, const cha
 bool kallsyms_read(struct symbol_list *list, const char *path, const struct store *store,
                    struct symd_error *error)
 {
-    if (!symbol_text_load(&list->text, path, error))
+    const size_t room_for_own = 16 << 20; /* it has no size, and growing touches twice the memory */
+    bool is_own = strcmp(path, OWN_KALLSYMS) == 0;
+    if ((is_own && !symbol_text_reserve(&list->text, room_for_own, path, error)) ||
+        !symbol_text_load(&list->text, path, error))
         return false;
     CLEANUP(workspace_close) struct workspace workspace = {0};
-    AUTO_FREE char *copy = strcmp(path, OWN_KALLSYMS) == 0 ? path_of_copy(store) : NULL;
+    AUTO_FREE char *copy = is_own ? path_of_copy(store) : NULL;
     bool wants_copy = copy && access(copy, R_OK) != 0 && workspace_open(&workspace, store, NULL);
     AUTO_FREE char *draft = wants_copy ? workspace_new_path(&workspace) : NULL;
     bool has_draft = draft && write_draft(draft, &list->text); /* parsing changes the text */

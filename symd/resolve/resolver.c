@@ -72,8 +72,7 @@ static void name_image(struct resolver *resolver, struct naming *naming)
     image->has_sought_file = false;
 }
 
-/* By module and offset. The kernel comes last, as another thread may still be reading its symbols.
- */
+/* By module and offset. The kernel comes last, as its symbols may still be being read. */
 static bool sort_new_locations(const struct resolver *resolver, keyed_list *sorted)
 {
     const struct profile *profile = resolver->profile;

@@ -6,7 +6,6 @@
 enum {
     LONGEST_TEXT = 1 << 30,
     READ_SIZE = 256 << 10,
-    ROOM_FOR_PROC = 16 << 20, /* growing into it would touch twice the memory */
     /* Past the last function of a module, the next symbol may be very far away. */
     LONGEST_KERNEL_FUNCTION = 256 << 10,
     MOST_ALIASES = 1024,
@@ -32,7 +31,7 @@ bool symbol_text_load(struct text *text, const char *path, struct symd_error *er
     AUTO_CLOSE int descriptor = file_open_regular(path, error);
     uint64_t size = descriptor < 0 ? 0 : file_stamp_of_descriptor(descriptor).size;
     if (descriptor < 0 || !symbol_text_fits(size, path, error) ||
-        !symbol_text_reserve(text, (size ?: ROOM_FOR_PROC) + READ_SIZE, path, error))
+        !symbol_text_reserve(text, size + READ_SIZE, path, error))
         return false;
     for (char *room; (room = symbol_text_reserve(text, READ_SIZE, path, error));) {
         ptrdiff_t count = file_read_some(descriptor, room, READ_SIZE);
@@ -67,15 +66,17 @@ static char *as_string(struct bytes field)
 static ALWAYS_INLINE bool read_hex(struct cursor *line, uint64_t *value)
 {
     scan_blanks(line);
-    return scan_any_hex(line, value) && scan_blanks(line);
+    if (!scan_hex_quickly(line, ' ', value))
+        return scan_any_hex(line, value) && scan_blanks(line);
+    scan_blanks(line);
+    return true;
 }
 
 /* "ADDRESS TYPE NAME", and then "[MODULE]" if it is in one. */
 static bool parse_kernel_symbol(struct cursor line, struct listed_symbol *symbol)
 {
-    if (!scan_hex_quickly(&line, ' ', &symbol->address) && !read_hex(&line, &symbol->address))
+    if (!read_hex(&line, &symbol->address))
         return false;
-    scan_blanks(&line);
     symbol->type = (char)cursor_u8(&line);
     if (!scan_blanks(&line) || !cursor_left(&line))
         return false;

@@ -98,10 +98,12 @@ static enum step step_from(struct resolver *resolver, struct stopped_thread *thr
     }
     struct known_step *known = place_in_memo(thread);
     struct rule rule;
-    if (known && unwind_table_rule(table, address, &rule) && !rule.is_signal_frame)
+    if (!known || !unwind_table_rule(table, address, &rule))
+        return step_by_table(table, address, &thread->memory, &thread->registers);
+    if (!rule.is_signal_frame)
         *known = (struct known_step){
             thread->space, thread->registers.address, table, rule, location, place.module};
-    return step_by_table(table, address, &thread->memory, &thread->registers);
+    return step_by_rule(table, &rule, &thread->memory, &thread->registers);
 }
 
 struct stack_end unwind_thread(struct resolver *resolver, struct stopped_thread *thread,

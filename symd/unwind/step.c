@@ -184,7 +184,7 @@ struct places {
         uint64_t address; /* or the value itself */
         bool is_value;
         enum step outcome;
-    } saved[MOST_REGISTERS]; /* only of those that have no `depth` */
+    } saved[MOST_REGISTERS]; /* unset for a simple rule */
 };
 
 static enum step find_places(const struct unwind_table *table, const struct rule *rule,

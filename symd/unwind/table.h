@@ -67,11 +67,9 @@ struct rule {
 struct frame_section {
     Dwarf_CFI *rules;
     range_list functions; /* sorted */
-    /* By function: most of its code has one rule, for which libdw is then asked only a few times.
-     */
+    /* By function. One rule covers most of its code, which spares most questions to libdw. */
     struct widest_rule {
-        uint32_t
-            size; /* it is known to hold for so many bytes before its end; 0 if there is none */
+        uint32_t size; /* it is known to hold for so many bytes before its end; 0 for none */
         uint32_t index;
     } * widest;
 };

@@ -265,8 +265,7 @@ static bool add_stack(struct counter *counter, struct id_list stack, struct amou
            (own == self || own == NO_ID || add_innermost(counter, own, false, true, amount));
 }
 
-/* A row takes its marks from the first frame that it meets, going outwards from the first sample.
- */
+/* A row takes its marks from the first frame that it meets, outwards from the first sample. */
 static bool place_frames(struct counter *counter, struct id_list stack)
 {
     for (const uint32_t *location = stack.ids; location < stack.ids + stack.count; location++) {

@@ -9,8 +9,7 @@ static uint32_t key_of(const struct walkers *walkers, const struct stack_walker 
     return walkers->trails.items[walker->first_trail].key;
 }
 
-/* Makes a walker for each key. The first keeps its place, and has the weight that the rest leave.
- */
+/* Makes a walker for each key. The first keeps its place, with the weight that the rest leave. */
 static bool divide(struct walkers *walkers, size_t place)
 {
     struct stack_walker whole = walkers->items[place], empty = whole;
@@ -73,11 +72,13 @@ bool walkers_start(struct walkers *walkers, bool is_by_thread)
         all.weight += weight;
         all.samples += sample->count;
     }
-    if (all.trail_count && (!vector_push(walkers, all) || (is_by_thread && !divide(walkers, 0))))
+    if (!all.trail_count)
+        return true;
+    if (!vector_push(walkers, all) || (is_by_thread && !divide(walkers, 0)))
         return false;
-    vector_each(walker, walkers)
-        if (is_by_thread)
-            walker->thread_name = profile_thread(profile, key_of(walkers, walker) - 1)->name;
+    for (size_t i = 0; is_by_thread && i < walkers->count; i++)
+        walkers->items[i].thread_name =
+            profile_thread(profile, key_of(walkers, &walkers->items[i]) - 1)->name;
     return true;
 }
 

@@ -54,8 +54,7 @@ struct call_visitor {
     void *context;
 };
 
-/* Depth first from the outermost, once for all the stacks that share a call. False if out of
- * memory. */
+/* Depth first from the outermost, once for all stacks that share a call. False if out of memory. */
 bool visit_calls(const struct profile *profile, const struct view *view,
                  struct call_visitor visitor);
 

@@ -67,8 +67,9 @@ static void examine_recordings(struct findings *findings, struct profile_options
     if (profile_load(&session, options, options->inputs.items, options->inputs.count, &error)) {
         examiner_survey(&examiner);
         examiner_finish(&examiner);
-    } else
+    } else {
         add_failure(findings, options, &error);
+    }
     options->session.resolver.observer = (struct observer){0};
 }
 

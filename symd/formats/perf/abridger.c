@@ -44,11 +44,10 @@ static void pass_on(struct abridger *abridger, const struct candidate *candidate
     const struct pattern_key *key = (const struct pattern_key *)(body + candidate->size);
     const struct pattern *pattern = find_pattern(abridger, (const char *)key - key->chain_size,
                                                  candidate->key_size, candidate->hash);
-    struct record record = {PERF_RECORD_SAMPLE, key->misc,
-                            .body =
-                                cursor_at((struct bytes){(const uint8_t *)body, candidate->size}, 0,
-                                          abridger->header->big_endian)};
     if (!pattern) {
+        struct bytes whole = {(const uint8_t *)body, candidate->size};
+        struct record record = {PERF_RECORD_SAMPLE, key->misc,
+                                .body = cursor_at(whole, 0, abridger->header->big_endian)};
         record_queue_add(abridger->queue, &record, candidate->repeat.time);
         return;
     }

@@ -145,7 +145,7 @@ static bool has_trailers(const struct event_table *table)
 static ALWAYS_INLINE uint32_t event_of(const struct event_table *table, const struct record *record)
 {
     if (table->events.count <= 1)
-        return table->events.count ? 0 : NO_ID;
+        return event_table_find(table, 0);
     uint64_t type = table->events.items[0].sample_type;
     struct cursor body = record->body;
     bool is_outermost = type & PERF_SAMPLE_IDENTIFIER;

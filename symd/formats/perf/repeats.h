@@ -28,8 +28,7 @@ struct repeats {
 
 void repeats_add(struct repeats *repeats, const struct repeat *repeat);
 
-/* Counts all that were added. It must come before anything else touches the sampler or its tasks.
- */
+/* Counts all that were added. Call it before anything else touches the sampler or its tasks. */
 void repeats_end_era(struct repeats *repeats);
 void repeats_free(struct repeats *repeats);
 

@@ -372,8 +372,7 @@ static bool note_sample(struct sampler *sampler, uint64_t time)
     if (unlikely(!sampler->recent))
         sampler->recent = calloc(1 << RECENT_ADDRESS_BITS, sizeof *sampler->recent);
     profile->failed |= !sampler->recent;
-    if (unlikely(sampler->event_ids.count < events_of(sampler)->events.count))
-        add_new_events(sampler);
+    add_new_events(sampler);
     time_span_extend(&sampler->seen, time);
     if (!profile->first_time)
         profile->first_time = time;
@@ -402,7 +401,7 @@ bool sampler_count_as(struct sampler *sampler, const struct sample *sample, unsi
     return place.is_wanted;
 }
 
-void sampler_count(struct sampler *sampler, struct sample *sample, unsigned mode)
+uint32_t sampler_count(struct sampler *sampler, struct sample *sample, unsigned mode)
 {
     const struct event_table *events = events_of(sampler);
     const uint32_t *ids = sampler->event_ids.items;
@@ -417,8 +416,8 @@ void sampler_count(struct sampler *sampler, struct sample *sample, unsigned mode
         if (rise)
             count_sample(sampler, sample, &place, ids[event], rise);
     }
-    if (!has_counters)
-        count_sample(sampler, sample, &place, ids[sample->event], sample->period);
+    return has_counters ? NO_ID
+                        : count_sample(sampler, sample, &place, ids[sample->event], sample->period);
 }
 
 void sampler_add_sample(struct sampler *sampler, const struct record *record)
@@ -428,13 +427,9 @@ void sampler_add_sample(struct sampler *sampler, const struct record *record)
         sampler_count(sampler, &sample, record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
 }
 
-uint32_t sampler_add_plain(struct sampler *sampler, const struct sample *sample, unsigned mode)
+uint32_t sampler_add_plain(struct sampler *sampler, struct sample *sample, unsigned mode)
 {
-    if (!note_sample(sampler, sample->time))
-        return NO_ID;
-    struct place place = find_place(sampler, sample, mode);
-    return count_sample(sampler, sample, &place, sampler->event_ids.items[sample->event],
-                        sample->period);
+    return note_sample(sampler, sample->time) ? sampler_count(sampler, sample, mode) : NO_ID;
 }
 
 void sampler_finish(struct sampler *sampler)

@@ -52,12 +52,15 @@ struct sampler {
 
 void sampler_add_sample(struct sampler *sampler, const struct record *record);
 
-/* One without counters. Its id in the profile; NO_ID if it is left out, or has to wait. */
-uint32_t sampler_add_plain(struct sampler *sampler, const struct sample *sample, unsigned mode);
-
-/* sampler_add_sample() in two steps. The first is false if the sample is unreadable. */
+/*
+ * The same in two steps. The first is false if the sample is unreadable. The second gives its id in
+ * the profile; NO_ID if it is left out, has to wait, or counts for a group.
+ */
 bool sampler_read(struct sampler *sampler, const struct record *record, struct sample *sample);
-void sampler_count(struct sampler *sampler, struct sample *sample, unsigned mode);
+uint32_t sampler_count(struct sampler *sampler, struct sample *sample, unsigned mode);
+
+/* Both steps, for a plain sample that is parsed already. */
+uint32_t sampler_add_plain(struct sampler *sampler, struct sample *sample, unsigned mode);
 
 /* Counts it for this event of the profile instead. False if the filter leaves it out. */
 bool sampler_count_as(struct sampler *sampler, const struct sample *sample, unsigned mode,
