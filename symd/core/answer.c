@@ -34,7 +34,7 @@ static bool find_data(const struct answerer *answerer, uint64_t address, struct 
     return vector_push(&chain->frames, frame);
 }
 
-static bool find_chain(const struct answerer *answerer, struct index_memo *memo, uint64_t address,
+static bool find_chain(const struct answerer *answerer, struct answer_memo *memo, uint64_t address,
                        struct chain *chain)
 {
     chain->frames.count = 0;
@@ -45,13 +45,12 @@ static bool find_chain(const struct answerer *answerer, struct index_memo *memo,
     if (!region->is_code)
         return find_data(answerer, address, chain);
     if (answerer->index)
-        return index_find(answerer->index, memo, region, address, chain);
+        return index_find(answerer->index, &memo->index, region, address, chain);
     return decoder_find(answerer->decoder, address, chain, &(uint64_t){0});
 }
 
-/* False if out of memory. */
-static bool learn_routine(const struct question *question, const struct raw_frame *raw,
-                          struct known_routine *known)
+bool label_frame(const struct question *question, const struct raw_frame *raw,
+                 struct frame_labels *labels)
 {
     struct label function = {0};
     if (raw->linkage_name || raw->source_name) {
@@ -60,50 +59,48 @@ static bool learn_routine(const struct question *question, const struct raw_fram
             return false;
     }
     size_t file_length = label_of(raw->file).plain_length;
-    known->source_name = raw->source_name;
-    known->frame = (struct symd_frame){
+    *labels = (struct frame_labels){
         .function = function.text,
         .linkage_name = raw->linkage_name,
         .file = raw->file,
-        .plain_file_length = file_length <= UINT16_MAX ? (uint16_t)file_length : 0,
         .plain_function_length =
             function.plain_length <= UINT32_MAX ? (uint32_t)function.plain_length : 0,
+        .plain_file_length = file_length <= UINT16_MAX ? (uint16_t)file_length : 0,
     };
     return true;
 }
 
-/* The strings of a frame. Most were met a moment ago, at a neighbouring address. */
-static ALWAYS_INLINE const struct symd_frame *
-routine_of(const struct question *question, struct answer_memo *memo, const struct raw_frame *raw)
+/* Most were met a moment ago, at a neighbouring address. */
+static ALWAYS_INLINE bool recall_labels(const struct question *question, struct answer_memo *memo,
+                                        const struct raw_frame *raw, struct frame_labels *labels)
 {
     uint64_t key =
         (uintptr_t)raw->linkage_name + (uintptr_t)raw->source_name + (uintptr_t)raw->file;
     struct known_routine *known = &memo->routines[hash_to_bits(key, MEMO_ROUTINE_BITS)];
-    bool is_known = (known->frame.linkage_name == raw->linkage_name) &
-                    (known->source_name == raw->source_name) & (known->frame.file == raw->file);
-    return is_known || learn_routine(question, raw, known) ? &known->frame : NULL;
+    bool is_known = (known->labels.linkage_name == raw->linkage_name) &
+                    (known->source_name == raw->source_name) & (known->labels.file == raw->file);
+    if (!is_known && !label_frame(question, raw, &known->labels))
+        return false;
+    known->source_name = raw->source_name;
+    *labels = known->labels;
+    return true;
 }
 
 static bool add_frames(const struct question *question, struct answer_memo *memo,
                        struct worker_memory *memory, struct stored_result *stored)
 {
-    struct chain *chain = &memory->chain;
+    const struct chain *chain = &memory->chain;
     struct symd_frame *frame = stored->frames =
         arena_allocate(&memory->arena, chain->frames.count * sizeof *stored->frames);
     if (!frame)
         return false;
     stored->result.frame_count = (uint32_t)chain->frames.count;
-    /* What a symbol table calls a file has no folder, and in Rust is no file at all. */
-    bool is_from_symbol =
-        chain->reason == SYMD_REASON_NO_DEBUG_INFO || chain->reason == SYMD_REASON_DAMAGED;
-    if (is_from_symbol && !(question->options.flags & SYMD_LOOKUP_CLASSIC))
-        vector_each(raw, &chain->frames)
-            raw->file = NULL;
     vector_each(raw, &chain->frames) {
-        const struct symd_frame *routine = routine_of(question, memo, raw);
-        if (!routine)
+        struct frame_labels labels;
+        if (!(memo ? recall_labels(question, memo, raw, &labels)
+                   : label_frame(question, raw, &labels)))
             return false;
-        *frame = *routine;
+        put_labels(frame, &labels);
         frame->line = raw->line;
         frame->column = raw->column;
         frame->discriminator = raw->discriminator;
@@ -143,7 +140,7 @@ static bool add_symbol(const struct question *question, struct worker_memory *me
     struct symbol_group group;
     if (!symbol_view_find(&view, result->address, &group, &(uint64_t){0}))
         return true;
-    const char *outer_name = vector_last(&memory->chain.frames)->linkage_name;
+    const char *outer_name = stored->frames[result->frame_count - 1].linkage_name;
     result->symbol = view.get(view.source, symbol_view_pick(&view, &group, outer_name)).name;
     result->symbol_address = group.symbol.address;
     result->symbol_size = group.symbol.is_label ? 0 : group.symbol.size;
@@ -151,16 +148,30 @@ static bool add_symbol(const struct question *question, struct worker_memory *me
            add_aliases(question, &view, &group, &memory->arena, stored);
 }
 
+bool complete_answer(const struct question *question, struct worker_memory *memory,
+                     struct stored_result *stored)
+{
+    const struct symd_result *result = &stored->result;
+    /* What a symbol table calls a file has no folder, and in Rust is no file at all. */
+    bool is_from_symbol =
+        result->reason == SYMD_REASON_NO_DEBUG_INFO || result->reason == SYMD_REASON_DAMAGED;
+    bool hides_files = is_from_symbol && !(question->options.flags & SYMD_LOOKUP_CLASSIC);
+    for (uint32_t i = 0; hides_files && i < result->frame_count; i++) {
+        stored->frames[i].file = NULL;
+        stored->frames[i].plain_file_length = 0;
+    }
+    return !result->frame_count || !(question->options.flags & SYMD_LOOKUP_SYMBOLS) ||
+           add_symbol(question, memory, stored);
+}
+
 bool answer_address(const struct question *question, struct answer_memo *memo, uint64_t address,
                     struct worker_memory *memory, struct stored_result *stored)
 {
-    if (!find_chain(&question->answerer, &memo->index, address, &memory->chain))
+    if (!find_chain(&question->answerer, memo, address, &memory->chain))
         return false;
     *stored =
         (struct stored_result){.result = {.address = address, .reason = memory->chain.reason}};
     if (memory->chain.frames.count == 0)
         return true;
-    return add_frames(question, memo, memory, stored) &&
-           (!(question->options.flags & SYMD_LOOKUP_SYMBOLS) ||
-            add_symbol(question, memory, stored));
+    return add_frames(question, memo, memory, stored) && complete_answer(question, memory, stored);
 }

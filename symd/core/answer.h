@@ -2,6 +2,7 @@
 #ifndef CORE_ANSWER_H
 #define CORE_ANSWER_H
 
+#include "symd/base/prefetch.h"
 #include "symd/core/module.h"
 #include "symd/core/results.h"
 
@@ -11,6 +12,7 @@ struct question {
     struct symd_lookup_options options;
     enum name_style style; /* unless the options ask for raw names */
     struct answerer answerer;
+    struct shown_routine *routines; /* may be NULL; see indexed_answers.h */
 };
 
 /* All of it but the answerer. */
@@ -28,6 +30,39 @@ static ALWAYS_INLINE struct label readable_name(const struct question *question,
                           source_name);
 }
 
+/* For a name that will be asked for soon. */
+static ALWAYS_INLINE void prefetch_readable_name(const struct question *question,
+                                                 const struct raw_frame *raw)
+{
+    prefetch_lines(raw->linkage_name, 3);
+    __builtin_prefetch(raw->source_name);
+    name_table_prefetch(&question->module->names[question->style],
+                        raw->linkage_name ?: raw->source_name);
+}
+
+/* The strings of a frame, and their lengths as in struct symd_frame. */
+struct frame_labels {
+    const char *function;
+    const char *linkage_name;
+    const char *file;
+    uint32_t plain_function_length;
+    uint16_t plain_file_length;
+};
+
+/* Each is false if out of memory. */
+bool label_frame(const struct question *question, const struct raw_frame *raw,
+                 struct frame_labels *labels);
+
+/* Member by member, as the compiler would build a whole frame on the stack, and wait to copy it. */
+static ALWAYS_INLINE void put_labels(struct symd_frame *frame, const struct frame_labels *labels)
+{
+    frame->function = labels->function;
+    frame->linkage_name = labels->linkage_name;
+    frame->file = labels->file;
+    frame->plain_file_length = labels->plain_file_length;
+    frame->plain_function_length = labels->plain_function_length;
+}
+
 enum {
     MEMO_ROUTINE_BITS = 9
 };
@@ -36,13 +71,17 @@ enum {
 struct answer_memo {
     struct index_memo index;
     struct known_routine {
-        struct symd_frame frame; /* its strings and their lengths */
+        struct frame_labels labels;
         const char *source_name;
     } routines[1 << MEMO_ROUTINE_BITS];
 };
 
-/* False if out of memory. */
+/* An address that is not in code needs no memo. */
 bool answer_address(const struct question *question, struct answer_memo *memo, uint64_t address,
                     struct worker_memory *memory, struct stored_result *stored);
+
+/* Its last step, for a result that has its frames. */
+bool complete_answer(const struct question *question, struct worker_memory *memory,
+                     struct stored_result *stored);
 
 #endif

@@ -1,11 +1,11 @@
 /*
- * symd_lookup(): a batch is answered in address order, whatever order it came in. Neighbours share
- * their tables and names, so nearly every read hits the processor's cache; in input order, waiting
- * for memory took longer than all the decoding.
+ * symd_lookup(). An index answers a batch in the order in which it came. A decoder answers in
+ * address order: neighbours share their tables and names, so nearly every read hits the processor's
+ * cache, while in input order waiting for memory would take longer than all the decoding.
  */
 #include "symd/core/lookup.h"
 
-#include "symd/core/answer.h"
+#include "symd/core/indexed_answers.h"
 
 enum {
     SMALLEST_PIECE = 1024,
@@ -43,27 +43,56 @@ static enum symd_reason to_address(const struct question *question, uint64_t inp
     return layout->segments.count ? SYMD_REASON_NOT_LOADED : SYMD_REASON_NO_EXECUTABLE;
 }
 
+static struct stored_result result_without_address(uint64_t address, enum symd_reason reason)
+{
+    return (struct stored_result){.result = {.address = address, .reason = reason}};
+}
+
 /* Inputs that name no address get their result here, and stay out of the order. */
 static bool put_in_order(struct batch *batch)
 {
-    size_t count = batch->count;
     struct symd_results *results = batch->results;
-    results->results.count = results->order.count = 0;
-    if (!vector_reserve(&results->results, count) || !vector_reserve(&results->order, count))
+    results->order.count = 0;
+    if (!vector_reserve(&results->order, batch->count))
         return false;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < batch->count; i++) {
         uint64_t address;
         enum symd_reason reason = to_address(&batch->question, batch->inputs[i], &address);
         if (reason)
-            results->results.items[i] =
-                (struct stored_result){.result = {.address = address, .reason = reason}};
+            results->results.items[i] = result_without_address(address, reason);
         else
             results->order.items[results->order.count++] = (struct keyed){address, i};
     }
     return keyed_sort(&results->order);
 }
 
-static void answer_piece(void *context, size_t piece, unsigned worker)
+static bool answer_group(const struct batch *batch, size_t first, size_t count,
+                         struct worker_memory *memory)
+{
+    uint64_t addresses[CHAINS_AT_ONCE];
+    enum symd_reason reasons[CHAINS_AT_ONCE];
+    struct stored_result *stored = batch->results->results.items + first;
+    for (size_t i = 0; i < count; i++)
+        reasons[i] = to_address(&batch->question, batch->inputs[first + i], &addresses[i]);
+    if (!answer_from_index(&batch->question, addresses, count, memory, stored))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (reasons[i])
+            stored[i] = result_without_address(addresses[i], reasons[i]);
+    return true;
+}
+
+static void answer_inputs(void *context, size_t piece, unsigned worker)
+{
+    struct batch *batch = context;
+    size_t end = min_u64((piece + 1) * batch->piece_size, batch->count);
+    for (size_t first = piece * batch->piece_size; first < end; first += CHAINS_AT_ONCE)
+        if (!answer_group(batch, first, min_u64(end - first, CHAINS_AT_ONCE),
+                          &batch->results->memories[worker]))
+            atomic_store(&batch->out_of_memory, true);
+}
+
+static void answer_sorted(void *context, size_t piece, unsigned worker)
 {
     struct batch *batch = context;
     struct symd_results *results = batch->results;
@@ -87,48 +116,70 @@ static void answer_piece(void *context, size_t piece, unsigned worker)
     }
 }
 
+/* Whether an input's result is there, once the pieces before the place `next` are done. */
+static bool is_answered(const struct batch *batch, size_t input, size_t next)
+{
+    const keyed_list *order = &batch->results->order;
+    uint64_t address;
+    if (batch->question.answerer.index)
+        return input < next;
+    return next >= order->count || to_address(&batch->question, batch->inputs[input], &address) ||
+           address < order->items[next].key;
+}
+
 /* Up to the first input that a later piece answers. What came from a damaged index is not taken. */
 static void take_piece(void *context, size_t piece, unsigned slot)
 {
     (void)slot;
     struct batch *batch = context;
-    const struct symd_results *results = batch->results;
     size_t next = (piece + 1) * batch->piece_size;
-    if (next >= results->order.count || atomic_load(&batch->out_of_memory) ||
+    if (next >= batch->count || atomic_load(&batch->out_of_memory) ||
         answerer_went_bad(&batch->question.answerer))
         return;
-    for (uint64_t address; batch->taken < batch->count &&
-                           (to_address(&batch->question, batch->inputs[batch->taken], &address) ||
-                            address < results->order.items[next].key);
-         batch->taken++)
-        batch->take(batch->context, batch->taken, &results->results.items[batch->taken].result);
+    for (; batch->taken < batch->count && is_answered(batch, batch->taken, next); batch->taken++)
+        batch->take(batch->context, batch->taken,
+                    &batch->results->results.items[batch->taken].result);
 }
 
-static bool answer_all(struct batch *batch)
+static void run_pieces(struct batch *batch, size_t count, parallel_task *answer, unsigned threads)
 {
-    if (!put_in_order(batch))
-        return false;
-    const keyed_list *order = &batch->results->order;
-    const struct answerer *answerer = &batch->question.answerer;
-    unsigned threads = batch->question.module->symbolizer->options.threads;
-    if (answerer->index && !index_expect(answerer->index, batch->count, threads))
-        return true; /* to be asked again */
-    if (answerer->decoder)
-        decoder_prepare(answerer->decoder, order,
-                        batch->question.options.flags & SYMD_LOOKUP_SYMBOLS);
-
     if (batch->take)
         threads = (unsigned)min_u64(threads, MOST_THREADS_FOR_A_TAKER);
     for (unsigned i = 0; i < (batch->take ? 2 * threads : threads); i++)
         arena_reset(&batch->results->memories[i].arena);
     size_t piece_count = max_u64(threads, 1) * PIECES_PER_THREAD;
-    batch->piece_size = max_u64(SMALLEST_PIECE, order->count / piece_count + 1);
-    piece_count = divide_up(order->count, batch->piece_size);
+    batch->piece_size = max_u64(SMALLEST_PIECE, count / piece_count + 1);
+    piece_count = divide_up(count, batch->piece_size);
     if (batch->take)
-        parallel_in_order(threads, piece_count, answer_piece, take_piece, batch);
+        parallel_in_order(threads, piece_count, answer, take_piece, batch);
     else
-        parallel_for(threads, piece_count, answer_piece, batch);
+        parallel_for(threads, piece_count, answer, batch);
+}
+
+static bool answer_all(struct batch *batch)
+{
+    const struct answerer *answerer = &batch->question.answerer;
+    unsigned threads = batch->question.module->symbolizer->options.threads;
+    if (!vector_reserve(&batch->results->results, batch->count))
+        return false;
+    if (answerer->decoder) {
+        const keyed_list *order = &batch->results->order;
+        if (!put_in_order(batch))
+            return false;
+        decoder_prepare(answerer->decoder, order,
+                        batch->question.options.flags & SYMD_LOOKUP_SYMBOLS);
+        run_pieces(batch, order->count, answer_sorted, threads);
+    } else if (index_expect(answerer->index, batch->count, threads)) { /* else it is asked again */
+        expect_indexed_answers(&batch->question, batch->count);
+        run_pieces(batch, batch->count, answer_inputs, threads);
+    }
     return !atomic_load(&batch->out_of_memory);
+}
+
+bool lookup_expect(struct symd_module *module, size_t count)
+{
+    return module->index && !index_is_damaged(module->index) &&
+           index_expect(module->index, count, module->symbolizer->options.threads);
 }
 
 bool lookup_and_take(struct symd_module *module, const uint64_t *addresses, size_t count,

@@ -1,4 +1,4 @@
-/* symd_lookup(), for a caller with much to do for each result, one at a time. */
+/* symd_lookup(), for callers with much to do for each result. */
 #ifndef SYMD_CORE_LOOKUP_H
 #define SYMD_CORE_LOOKUP_H
 
@@ -14,5 +14,11 @@ typedef void result_taker(void *context, size_t index, const struct symd_result 
 bool lookup_and_take(struct symd_module *module, const uint64_t *addresses, size_t count,
                      const struct symd_lookup_options *options, struct symd_results *results,
                      result_taker *take, void *context, struct symd_error *error);
+
+/*
+ * Announces many lookups. True if an index will answer them: small batches are then as quick as one
+ * large one, and their results stay in the processor's cache.
+ */
+bool lookup_expect(struct symd_module *module, size_t count);
 
 #endif

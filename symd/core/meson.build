@@ -9,6 +9,7 @@ core = declare_dependency(
     'contents.c',
     'find_by_name.c',
     'freshness.c',
+    'indexed_answers.c',
     'indexing.c',
     'likeness.c',
     'lookup.c',

@@ -293,6 +293,9 @@ void symd_module_close(struct symd_module *module)
         symbol_names_free(&module->symbol_names[i]);
     for (size_t i = 0; i < COUNT_OF(module->names); i++)
         name_table_free(&module->names[i]);
+    for (size_t i = 0; i < COUNT_OF(module->routines); i++)
+        for (size_t j = 0; j < COUNT_OF(module->routines[i]); j++)
+            free(module->routines[i][j]);
     decoder_free(module->decoder);
     index_close(module->index);
     debug_files_free(&module->files);

@@ -32,6 +32,8 @@ struct symd_module {
     struct symd_error decoder_error;
 
     struct name_table names[STYLE_COUNT];
+    /* See indexed_answers.h. By style, or raw; and by whether they are classic. */
+    _Atomic(struct shown_routine *) routines[STYLE_COUNT + 1][2];
     struct symbol_names symbol_names[2]; /* from the index, and from the decoder */
     atomic_uint troubles_told;           /* one bit per enum trouble_kind */
 };

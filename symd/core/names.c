@@ -9,7 +9,9 @@ enum {
     FIRST_CAPACITY = 64,
     SMALL_CAPACITY = 1024, /* up to here, growing by more wastes little */
     CHUNK_SIZE = 4 << 10,
-    USUAL_LONGEST = 4096
+    USUAL_LONGEST = 4096,
+    LONG_SYMBOL = 384,
+    ROOM_FOR_LONG = 48 << 10,
 };
 
 /* Outgrown tables stay in the pool, since a reader may still be in one. */
@@ -124,14 +126,21 @@ static struct label add(struct name_table *table, enum name_style style, const c
     unsigned flags = style == STYLE_SHORT  ? SYMD_DEMANGLE_SHORT
                      : style == STYLE_LLVM ? SYMD_DEMANGLE_LLVM
                                            : 0;
-    size_t length = spell_function(linkage_name, source_name, flags, usual, sizeof usual);
+    /* A long symbol may grow fifty times, and one that does not fit is spelled twice. */
+    bool is_long = linkage_name && strnlen(linkage_name, LONG_SYMBOL) == LONG_SYMBOL;
+    size_t length = is_long ? ROOM_FOR_LONG
+                            : spell_function(linkage_name, source_name, flags, usual, sizeof usual);
     if (length < sizeof usual)
         return remember(table, linkage_name, source_name, usual, length);
-    AUTO_FREE char *large = malloc(length + 1);
-    if (!large)
-        return (struct label){0};
-    length = spell_function(linkage_name, source_name, flags, large, length + 1);
-    return remember(table, linkage_name, source_name, large, length);
+    for (;;) {
+        size_t room = length + 1;
+        AUTO_FREE char *large = malloc(room);
+        if (!large)
+            return (struct label){0};
+        length = spell_function(linkage_name, source_name, flags, large, room);
+        if (length < room)
+            return remember(table, linkage_name, source_name, large, length);
+    }
 }
 
 /* Every mangling starts with an underscore, or with a dot and one. */
@@ -151,6 +160,14 @@ struct label name_table_get(struct name_table *table, enum name_style style,
         return (struct label){found, slot->plain_length};
     return is_shown_as_it_is(linkage_name, style) ? label_of(linkage_name)
                                                   : add(table, style, linkage_name, source_name);
+}
+
+void name_table_prefetch(struct name_table *table, const char *name)
+{
+    struct name_shard *shard = shard_of(table, (uintptr_t)name);
+    struct name_slots *slots = atomic_load_explicit(&shard->slots, memory_order_acquire);
+    if (slots)
+        __builtin_prefetch(&slots->slots[first_slot_of((uintptr_t)name) & (slots->capacity - 1)]);
 }
 
 void name_table_free(struct name_table *table)

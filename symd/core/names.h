@@ -49,6 +49,7 @@ struct name_table {
  */
 struct label name_table_get(struct name_table *table, enum name_style style,
                             const char *linkage_name, const char *source_name);
+void name_table_prefetch(struct name_table *table, const char *name);
 void name_table_free(struct name_table *table);
 
 #endif

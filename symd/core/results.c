@@ -34,16 +34,23 @@ struct symd_results *symd_results_new(void)
     return calloc(1, sizeof(struct symd_results));
 }
 
+void worker_memory_free(struct worker_memory *memory)
+{
+    arena_free(&memory->arena);
+    chain_free(&memory->chain);
+    if (memory->chains)
+        vector_free(&memory->chains->links);
+    free(memory->chains);
+}
+
 void symd_results_free(struct symd_results *results)
 {
     if (!results)
         return;
     vector_free(&results->results);
     vector_free(&results->order);
-    for (size_t i = 0; i < COUNT_OF(results->memories); i++) {
-        arena_free(&results->memories[i].arena);
-        chain_free(&results->memories[i].chain);
-    }
+    for (size_t i = 0; i < COUNT_OF(results->memories); i++)
+        worker_memory_free(&results->memories[i]);
     free(results);
 }
 

@@ -5,7 +5,7 @@
 #include "symd/base/arena.h"
 #include "symd/base/parallel.h"
 #include "symd/base/sort.h"
-#include "symd/decoder/frames.h"
+#include "symd/index/chains.h"
 
 struct stored_result {
     struct symd_result result; /* first, so that a pointer to it finds the rest */
@@ -18,7 +18,10 @@ struct worker_memory {
     char padding[128];
     struct arena arena; /* for frames and aliases */
     struct chain chain;
+    struct index_chains *chains; /* from the first use on */
 };
+
+void worker_memory_free(struct worker_memory *memory);
 
 struct symd_results {
     VECTOR(struct stored_result) results;

@@ -34,8 +34,7 @@ static void copies_free(struct copies *copies)
     vector_each(stored, &copies->list)
         vector_free(&stored->ranges);
     vector_free(&copies->list);
-    arena_free(&copies->memory.arena);
-    chain_free(&copies->memory.chain);
+    worker_memory_free(&copies->memory);
 }
 
 /* NULL if out of memory. */

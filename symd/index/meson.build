@@ -2,6 +2,7 @@ index = declare_dependency(
   dependencies: decoder,
   link_with: static_library(
     'symd-index',
+    'chains.c',
     'flatten.c',
     'packer.c',
     'reader.c',

@@ -104,104 +104,10 @@ void index_close(struct index *index)
     free(index);
 }
 
-/* How many of the sorted keys are at most `key`. It has no branch on them. */
-static uint32_t keys_up_to(struct bytes keys, uint8_t key)
-{
-    if (keys.size == 0)
-        return 0;
-    size_t first = 0;
-    for (size_t count = keys.size; count > 1; count -= count / 2)
-        first += keys.data[first + count / 2] <= key ? count / 2 : 0;
-    return (uint32_t)first + (keys.data[first] <= key);
-}
-
-/* The keys of the rows that start in a block, and the number of the first. */
-static ALWAYS_INLINE struct bytes keys_of_block(struct index *index, const struct region *region,
-                                                uint64_t offset, uint32_t *first)
-{
-    uint64_t block = index->first_blocks.items[region - index->layout.regions.items] +
-                     (offset >> INDEX_BLOCK_BITS);
-    uint32_t end;
-    if (!FETCH(index, TABLE_DIRECTORY, block, first) ||
-        !FETCH(index, TABLE_DIRECTORY, block + 1, &end))
-        return (struct bytes){0};
-    return index_span_at(index, TABLE_KEYS, *first, end - *first);
-}
-
-/* The last row of the address's block that starts no later; else the last row before the block. */
-static bool find_row(struct index *index, const struct region *region, uint64_t address,
-                     struct index_row *row)
-{
-    uint64_t offset = address - region->start;
-    uint32_t first;
-    struct bytes keys = keys_of_block(index, region, offset, &first);
-    return INDEX_PACKED_AT(index, TABLE_ROWS, first + keys_up_to(keys, (uint8_t)offset) - 1, row);
-}
-
-void index_lower_end(struct index *index, const struct region *region, uint64_t address,
-                     uint64_t *end)
-{
-    uint64_t offset = address - region->start;
-    struct bytes keys = keys_of_block(index, region, offset, &(uint32_t){0});
-    uint32_t passed = keys_up_to(keys, (uint8_t)offset);
-    uint64_t next_key = passed < keys.size ? keys.data[passed] : 1 << INDEX_BLOCK_BITS;
-    /* Keys out of order must not keep a caller from moving on. */
-    next_key = max_u64(next_key, (uint8_t)offset + UINT64_C(1));
-    *end = min_u64(*end, add_saturating(address, next_key - (uint8_t)offset));
-}
-
-/* False for the scope of a chain with no frames, and on damage. */
-static bool unpack_scope(struct index *index, uint32_t number, struct unpacked_scope *unpacked)
-{
-    struct index_scope scope;
-    struct index_routine routine;
-    if (!INDEX_PACKED_AT(index, TABLE_SCOPES, number, &scope) || scope.routine == NO_ID ||
-        !FETCH(index, TABLE_ROUTINES, scope.routine, &routine))
-        return false;
-    if (unlikely(scope.caller_distance > number))
-        return index_mark_damaged(index);
-    *unpacked = (struct unpacked_scope){
-        .linkage_name = index_string_at(index, routine.linkage_name),
-        .source_name = index_string_at(index, routine.source_name),
-        .file = index_string_at(index, routine.file),
-        .declaration_line = routine.declaration_line,
-        .caller_distance = scope.caller_distance,
-        .call = scope.call,
-        .number_plus_one = number + 1,
-    };
-    /* Whoever asked will soon want to know what kind of name it is. */
-    __builtin_prefetch(unpacked->linkage_name);
-    return true;
-}
-
-bool index_find(struct index *index, struct index_memo *memo, const struct region *region,
-                uint64_t address, struct chain *chain)
-{
-    chain->frames.count = 0;
-    struct index_row row;
-    if (!find_row(index, region, address, &row))
-        return true;
-    chain->reason = (enum symd_reason)row.reason;
-    struct index_position position = row.position;
-    for (uint32_t number = row.scope; number != NO_ID;) {
-        struct unpacked_scope *scope = &memo->scopes[number % COUNT_OF(memo->scopes)];
-        if (scope->number_plus_one != number + 1 && !unpack_scope(index, number, scope))
-            break;
-        if (!vector_reserve(&chain->frames, 1))
-            return false;
-        chain->frames.items[chain->frames.count++] = (struct raw_frame){
-            scope->linkage_name, scope->source_name, scope->file,           scope->declaration_line,
-            position.line,       position.column,    position.discriminator};
-        position = scope->call;
-        number = scope->caller_distance ? number - scope->caller_distance : NO_ID;
-    }
-    return true;
-}
-
 static ALWAYS_INLINE struct index_symbol index_symbol_at(struct index *index, uint32_t number)
 {
     struct index_symbol record;
-    INDEX_PACKED_AT(index, TABLE_SYMBOLS, number, &record);
+    PACKED_FETCH(index, TABLE_SYMBOLS, number, &record);
     return record;
 }
 

@@ -10,9 +10,8 @@
 #ifndef INDEX_READER_H
 #define INDEX_READER_H
 
-#include "symd/decoder/frames.h"
 #include "symd/decoder/symbol_view.h"
-#include "symd/index/index.h"
+#include "symd/index/chains.h"
 
 /* SYMD_ERROR_NOT_FOUND if there is none, SYMD_ERROR_FORMAT for another version, or _DAMAGED. */
 struct index *index_open(const char *path, const struct build_id *id, struct symd_error *error);
@@ -24,27 +23,6 @@ struct index *index_open(const char *path, const struct build_id *id, struct sym
 struct index *index_borrow(const char *name, struct bytes image, struct build_id *id,
                            struct symd_error *error);
 void index_close(struct index *index);
-
-/* The scopes that one thread last read from one index. Neighbouring addresses share most. */
-struct index_memo {
-    struct unpacked_scope {
-        const char *linkage_name;
-        const char *source_name;
-        const char *file;
-        uint32_t declaration_line;
-        uint32_t caller_distance;
-        struct index_position call;
-        uint32_t number_plus_one; /* so that a zeroed memo is empty */
-    } scopes[64];
-};
-
-/* The chain at an address in a code region of the index's layout. False if out of memory. */
-bool index_find(struct index *index, struct index_memo *memo, const struct region *region,
-                uint64_t address, struct chain *chain);
-
-/* Lowers `*end` to an address up to which that chain holds. */
-void index_lower_end(struct index *index, const struct region *region, uint64_t address,
-                     uint64_t *end);
 
 struct symbol_view index_symbols(struct index *index);
 

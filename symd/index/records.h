@@ -2,6 +2,7 @@
 #ifndef INDEX_RECORDS_H
 #define INDEX_RECORDS_H
 
+#include "symd/base/prefetch.h"
 #include "symd/index/index.h"
 
 /* Tests the pages under these bytes of the image. */
@@ -42,44 +43,105 @@ static ALWAYS_INLINE bool index_record_at(struct index *index, enum index_table 
 #define FETCH(index, table, number, record) \
     index_record_at(index, table, number, record, sizeof *(record))
 
-/* The same for a packed table. Its size is a constant here, so the loops unroll. */
-static ALWAYS_INLINE bool index_packed_at(struct index *index, enum index_table table,
-                                          uint32_t number, void *record, size_t field_count)
+/* Where a record of a packed table lies. Field counts are constants, so the loops over them unroll.
+ */
+struct packed_place {
+    const uint8_t *header; /* of its group */
+    const uint8_t *bits;   /* with the padding after them */
+    uint32_t first_bit;    /* below 8 */
+    uint32_t width;
+};
+
+static ALWAYS_INLINE struct cursor cursor_over(const uint8_t *data, size_t size)
+{
+    return (struct cursor){.at = data, .end = data + size};
+}
+
+static ALWAYS_INLINE bool packed_locate(struct index *index, enum index_table table,
+                                        uint32_t number, size_t field_count,
+                                        struct packed_place *place)
 {
     const size_t header_size = PACKED_GROUP_HEADER_SIZE(field_count);
-    memset(record, 0, field_count * sizeof(uint32_t));
     struct bytes header =
         index_span_at(index, table, number / PACKED_GROUP_SIZE * header_size, header_size);
     if (unlikely(number >= index->record_counts[table] || !header.size))
         return index_mark_damaged(index);
-
-    struct cursor cursor = {.at = header.data, .end = header.data + header_size};
+    struct cursor cursor = cursor_over(header.data, header_size);
     uint64_t offset = cursor_u32(&cursor);
-    uint32_t fields[PACKED_MOST_FIELDS];
-    unsigned widths[PACKED_MOST_FIELDS];
-    uint64_t record_width = 0;
+    uint32_t width = 0;
 #pragma GCC unroll 8
     for (size_t i = 0; i < field_count; i++) {
-        fields[i] = cursor_u32(&cursor);
-        record_width += widths[i] = cursor_u8(&cursor) % 64;
+        cursor_skip(&cursor, sizeof(uint32_t));
+        width += cursor_u8(&cursor);
     }
-    uint64_t bit = number % PACKED_GROUP_SIZE * record_width;
-    struct bytes bits = index_span_at(index, table, offset + bit / 8,
-                                      (bit % 8 + record_width) / 8 + PACKED_PADDING);
-    if (unlikely(!bits.size))
-        return false;
-    bit %= 8;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < field_count; bit += widths[i++]) {
-        cursor = (struct cursor){.at = bits.data + bit / 8, .end = bits.data + bit / 8 + 8};
-        fields[i] += (uint32_t)(cursor_u64(&cursor) >> bit % 8 & ((UINT64_C(1) << widths[i]) - 1));
-    }
-    memcpy(record, fields, field_count * sizeof(uint32_t));
-    return true;
+    uint32_t bit = number % PACKED_GROUP_SIZE * width;
+    struct bytes bits =
+        index_span_at(index, table, offset + bit / 8, (bit % 8 + width) / 8 + PACKED_PADDING);
+    *place = (struct packed_place){header.data, bits.data, bit % 8, width};
+    return bits.size;
 }
 
-#define INDEX_PACKED_AT(index, table, number, record) \
-    index_packed_at(index, table, number, record, PACKED_FIELD_COUNT(*(record)))
+/* Nearly all records lie within one word, which is then loaded only once. */
+static ALWAYS_INLINE void packed_read(struct packed_place place, uint32_t *fields,
+                                      size_t field_count, bool is_one_word)
+{
+    struct cursor header = cursor_over(place.header, PACKED_GROUP_HEADER_SIZE(field_count));
+    cursor_skip(&header, sizeof(uint32_t));
+    uint64_t word = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0, bit = place.first_bit; i < field_count; i++) {
+        struct cursor bits = cursor_over(place.bits + bit / 8, sizeof word);
+        if (i == 0 || !is_one_word)
+            word = cursor_u64(&bits) >> bit % 8;
+        uint32_t base = cursor_u32(&header);
+        unsigned width = cursor_u8(&header);
+        uint64_t rest = word >> width % 64;
+        fields[i] = base + (uint32_t)(word ^ rest << width % 64);
+        word = rest;
+        bit += width;
+    }
+}
+
+static ALWAYS_INLINE void packed_unpack(struct packed_place place, void *record, size_t field_count)
+{
+    uint32_t fields[PACKED_MOST_FIELDS];
+    if (unlikely(place.first_bit + place.width > 64))
+        packed_read(place, fields, field_count, false);
+    else
+        packed_read(place, fields, field_count, true);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < field_count; i++)
+        memcpy((uint32_t *)record + i, &fields[i], sizeof fields[i]);
+}
+
+#define PACKED_UNPACK(place, record) packed_unpack(place, record, PACKED_FIELD_COUNT(*(record)))
+
+/* Both steps. Like FETCH(), it gives zeros on damage. */
+static ALWAYS_INLINE bool packed_fetch(struct index *index, enum index_table table, uint32_t number,
+                                       void *record, size_t field_count)
+{
+    struct packed_place place;
+    bool is_sound = packed_locate(index, table, number, field_count, &place);
+    if (is_sound)
+        packed_unpack(place, record, field_count);
+    else
+        memset(record, 0, field_count * sizeof(uint32_t));
+    return is_sound;
+}
+
+#define PACKED_FETCH(index, table, number, record) \
+    packed_fetch(index, table, number, record, PACKED_FIELD_COUNT(*(record)))
+
+/* A hint for the first step. */
+static ALWAYS_INLINE void packed_prefetch(const struct index *index, enum index_table table,
+                                          uint32_t number, size_t field_count)
+{
+    prefetch_at(index->tables[table].data,
+                number / PACKED_GROUP_SIZE * PACKED_GROUP_HEADER_SIZE(field_count));
+}
+
+#define PACKED_PREFETCH(index, table, number, type) \
+    packed_prefetch(index, table, number, PACKED_FIELD_COUNT(type))
 
 static ALWAYS_INLINE const char *index_string_at(struct index *index, uint32_t offset)
 {

@@ -41,11 +41,11 @@ TEST(every_record_reads_back_and_none_past_the_end)
             .all_pages_are_sound = true,
         };
         for (uint32_t i = 0; i < count; i++) {
-            assert_true(INDEX_PACKED_AT(&index, TABLE_SYMBOLS, i, &found));
+            assert_true(PACKED_FETCH(&index, TABLE_SYMBOLS, i, &found));
             assert_memory_equal(&found, &records[i], sizeof found);
         }
         assert_false(index_is_damaged(&index));
-        assert_false(INDEX_PACKED_AT(&index, TABLE_SYMBOLS, count, &found));
+        assert_false(PACKED_FETCH(&index, TABLE_SYMBOLS, count, &found));
         assert_true(index_is_damaged(&index));
     }
 }

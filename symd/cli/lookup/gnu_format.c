@@ -25,6 +25,28 @@ static void write_place(struct text *out, const struct gnu_style *style,
     text_char(out, '\n');
 }
 
+static bool is_plain(const struct symd_frame *frame)
+{
+    return frame->plain_function_length && frame->plain_file_length && frame->line &&
+           !frame->discriminator;
+}
+
+/* The most usual case, with one test for room. */
+static void write_plain_frame(struct text *out, const struct symd_frame *frame)
+{
+    char *at = text_reserve(out, frame->plain_function_length + (size_t)frame->plain_file_length +
+                                     LONGEST_DECIMAL + strlen("\n:\n"));
+    if (!at)
+        return;
+    at = mempcpy(at, frame->function, frame->plain_function_length);
+    *at++ = '\n';
+    at = mempcpy(at, frame->file, frame->plain_file_length);
+    *at++ = ':';
+    at = put_decimal(at, frame->line);
+    *at++ = '\n';
+    text_end_at(out, at);
+}
+
 void format_gnu(struct text *out, const struct gnu_style *style, uint64_t input,
                 const struct symd_result *result)
 {
@@ -38,8 +60,13 @@ void format_gnu(struct text *out, const struct gnu_style *style, uint64_t input,
         text_string(out, "??:0\n");
         return;
     }
+    bool is_usual = style->functions && !style->pretty && !style->base_names;
     for (size_t depth = 0; depth < (style->inlines ? result->frame_count : 1); depth++) {
         const struct symd_frame *frame = symd_result_frame(result, depth);
+        if (is_usual && is_plain(frame)) {
+            write_plain_frame(out, frame);
+            continue;
+        }
         if (depth && style->pretty)
             text_string(out, " (inlined by) ");
         if (style->functions) {

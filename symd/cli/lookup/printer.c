@@ -2,67 +2,98 @@
 
 #include "symd/cli/common/console.h"
 #include "symd/cli/common/overwriting.h"
+#include "symd/core/lookup.h"
 #include "symd/protocol/prefetch.h"
 
 enum {
     LARGEST_BATCH = 1 << 17, /* bounds the memory that results take */
-    PIECE_SIZE = 256,
+    PIECE_SIZE = 128,
 };
 
 struct job {
     struct printer *printer;
-    size_t first; /* the batch's place among the caller's addresses */
+    const uint64_t *addresses;
+    size_t first; /* the batch's place among them */
     size_t count;
+    bool has_results; /* for all of the batch; if not, each piece looks up its own */
+    bool has_failed;
 };
 
 static void format_piece(void *context, size_t piece, unsigned slot)
 {
-    struct job *job = context;
+    const struct job *job = context;
     struct printer *printer = job->printer;
-    struct text *text = &printer->buffers[slot].text;
-    size_t end = min_u64((piece + 1) * PIECE_SIZE, job->count);
-    for (size_t i = piece * PIECE_SIZE; i < end; i++) {
-        results_prefetch(printer->results, i, false);
-        printer->format(printer->context, text, job->first + i,
-                        symd_results_get(printer->results, i));
+    struct desk *desk = &printer->desks[slot];
+    size_t start = piece * PIECE_SIZE, count = min_u64(job->count - start, PIECE_SIZE);
+    const struct symd_results *results = printer->results;
+    if (!job->has_results) {
+        results = desk->results = desk->results ?: symd_results_new();
+        struct symd_error error;
+        if (!desk->complaint && !symd_lookup(printer->module, job->addresses + job->first + start,
+                                             count, &printer->options, desk->results, &error))
+            desk->complaint = strdup(error.message);
+    }
+    for (size_t i = 0, place = job->has_results ? start : 0; i < count && !desk->complaint;
+         i++, place++) {
+        results_prefetch(results, place, false);
+        printer->format(printer->context, &desk->text, job->first + start + i,
+                        symd_results_get(results, place));
     }
 }
 
 static void write_piece(void *context, size_t piece, unsigned slot)
 {
     (void)piece;
-    console_write(&((struct job *)context)->printer->buffers[slot].text);
+    struct job *job = context;
+    struct desk *desk = &job->printer->desks[slot];
+    if (desk->complaint && !job->has_failed)
+        console_message("%s", desk->complaint);
+    job->has_failed |= desk->complaint != NULL;
+    if (!job->has_failed)
+        console_write(&desk->text);
+}
+
+static bool print_batch(struct job *job)
+{
+    struct printer *printer = job->printer;
+    struct symd_error error;
+    bool is_long = job->count > PIECE_SIZE;
+    job->has_results = !is_long || !lookup_expect(printer->module, job->count);
+    if ((job->has_results && !symd_lookup(printer->module, job->addresses + job->first, job->count,
+                                          &printer->options, printer->results, &error)) ||
+        (is_long && !overwriting_rule_out(printer->module, &error))) {
+        console_message("%s", error.message);
+        return false;
+    }
+    parallel_in_order(printer->threads, divide_up(job->count, PIECE_SIZE), format_piece,
+                      write_piece, job);
+    return !job->has_failed;
 }
 
 bool printer_print(struct printer *printer, const uint64_t *addresses, size_t count)
 {
     if (!printer->module) {
         for (size_t i = 0; i < count; i++)
-            printer->format(printer->context, &printer->buffers[0].text, i, NULL);
-        console_write(&printer->buffers[0].text);
+            printer->format(printer->context, &printer->desks[0].text, i, NULL);
+        console_write(&printer->desks[0].text);
         return true;
     }
     if (!printer->results)
         printer->results = symd_results_new();
     printer->options.size = sizeof printer->options;
-    for (size_t first = 0; first < count; first += LARGEST_BATCH) {
-        struct job job = {printer, first, min_u64(count - first, LARGEST_BATCH)};
-        struct symd_error error;
-        if (!symd_lookup(printer->module, addresses + first, job.count, &printer->options,
-                         printer->results, &error) ||
-            (job.count > PIECE_SIZE && !overwriting_rule_out(printer->module, &error))) {
-            console_message("%s", error.message);
+    for (size_t first = 0; first < count; first += LARGEST_BATCH)
+        if (!print_batch(&(struct job){printer, addresses, first,
+                                       .count = min_u64(count - first, LARGEST_BATCH)}))
             return false;
-        }
-        parallel_in_order(printer->threads, divide_up(job.count, PIECE_SIZE), format_piece,
-                          write_piece, &job);
-    }
     return true;
 }
 
 void printer_free(struct printer *printer)
 {
     symd_results_free(printer->results);
-    for (size_t i = 0; i < COUNT_OF(printer->buffers); i++)
-        text_free(&printer->buffers[i].text);
+    for (size_t i = 0; i < COUNT_OF(printer->desks); i++) {
+        text_free(&printer->desks[i].text);
+        symd_results_free(printer->desks[i].results);
+        free(printer->desks[i].complaint);
+    }
 }

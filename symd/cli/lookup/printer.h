@@ -23,9 +23,11 @@ struct printer {
     const void *context;
 
     struct symd_results *results;
-    struct {
-        _Alignas(64) struct text text; /* a cache line each */
-    } buffers[PARALLEL_MAX_SLOTS];
+    struct desk {
+        _Alignas(64) struct text text; /* threads keep to own cache lines */
+        struct symd_results *results;
+        char *complaint; /* if a lookup failed */
+    } desks[PARALLEL_MAX_SLOTS];
 };
 
 /* Everything is written when this returns. False after a message. */

@@ -1,0 +1,124 @@
+#include "symd/core/indexed_answers.h"
+
+enum {
+    WORTH_AN_ARRAY = 64
+};
+
+enum progress {
+    ROUTINE_UNKNOWN,
+    ROUTINE_BEING_STORED,
+    ROUTINE_KNOWN,
+};
+
+/* Threads share them without a lock. Two may work one out at once, but only the first stores it. */
+struct shown_routine {
+    struct frame_labels labels;
+    uint32_t declaration_line;
+    atomic_uchar progress;
+};
+
+void expect_indexed_answers(struct question *question, size_t count)
+{
+    bool is_raw = question->options.names == SYMD_NAMES_RAW;
+    bool is_classic = question->options.flags & SYMD_LOOKUP_CLASSIC;
+    __auto_type kept =
+        &question->module->routines[is_raw ? STYLE_COUNT : question->style][is_classic];
+    if (!atomic_load(kept) && count >= WORTH_AN_ARRAY) {
+        struct shown_routine *none = NULL;
+        struct shown_routine *made =
+            calloc(index_routine_count(question->answerer.index) + 1, sizeof *made);
+        if (!atomic_compare_exchange_strong(kept, &none, made))
+            free(made);
+    }
+    question->routines = atomic_load(kept);
+}
+
+static ALWAYS_INLINE bool is_known(const struct shown_routine *routines, uint32_t number)
+{
+    return routines &&
+           atomic_load_explicit(&routines[number].progress, memory_order_acquire) == ROUTINE_KNOWN;
+}
+
+static ALWAYS_INLINE void put_frame(struct stored_result *stored, const struct index_link *link,
+                                    const struct frame_labels *labels, uint32_t declaration_line)
+{
+    struct symd_frame *frame = &stored[link->chain].frames[link->depth];
+    put_labels(frame, labels);
+    frame->line = link->position.line;
+    frame->column = link->position.column;
+    frame->discriminator = link->position.discriminator;
+    frame->declaration_line = declaration_line;
+    frame->inlined = link->depth + 1 < stored[link->chain].result.frame_count;
+}
+
+/* Keeps only the links whose routines are yet to be worked out. */
+static void put_known_frames(const struct question *question, struct index_chains *chains,
+                             struct stored_result *stored)
+{
+    const struct shown_routine *routines = question->routines;
+    struct index_link *first = chains->links.items, *end = first + chains->links.count;
+    for (const struct index_link *link = first; link < end; link++)
+        prefetch_span(&routines[link->routine], sizeof *routines);
+    chains->links.count = 0;
+    for (const struct index_link *link = first; link < end; link++) {
+        const struct shown_routine *routine = &routines[link->routine];
+        if (is_known(routines, link->routine)) {
+            put_frame(stored, link, &routine->labels, routine->declaration_line);
+        } else {
+            index_prefetch_routine(question->answerer.index, link->routine);
+            first[chains->links.count++] = *link;
+        }
+    }
+}
+
+static bool put_new_frames(const struct question *question, const struct index_chains *chains,
+                           struct stored_result *stored)
+{
+    struct index *index = question->answerer.index;
+    vector_each(link, &chains->links) {
+        struct raw_frame raw = index_routine(index, link->routine);
+        prefetch_readable_name(question, &raw);
+    }
+    vector_each(link, &chains->links) {
+        struct raw_frame raw = index_routine(index, link->routine);
+        struct frame_labels labels;
+        if (!label_frame(question, &raw, &labels))
+            return false;
+        put_frame(stored, link, &labels, raw.declaration_line);
+        struct shown_routine *kept = question->routines ? &question->routines[link->routine] : NULL;
+        if (kept && atomic_compare_exchange_strong(&kept->progress, &(uint8_t){ROUTINE_UNKNOWN},
+                                                   ROUTINE_BEING_STORED)) {
+            kept->labels = labels;
+            kept->declaration_line = raw.declaration_line;
+            atomic_store_explicit(&kept->progress, ROUTINE_KNOWN, memory_order_release);
+        }
+    }
+    return true;
+}
+
+bool answer_from_index(const struct question *question, const uint64_t *addresses, size_t count,
+                       struct worker_memory *memory, struct stored_result *stored)
+{
+    struct index_chains *chains = memory->chains;
+    if (!chains && !(chains = memory->chains = calloc(1, sizeof *chains)))
+        return false;
+    if (!index_find_chains(question->answerer.index, addresses, count, chains))
+        return false;
+    struct symd_frame *room = arena_allocate(&memory->arena, chains->links.count * sizeof *room);
+    if (!room)
+        return false;
+    for (size_t i = 0; i < count; room += chains->items[i++].frame_count)
+        stored[i] = (struct stored_result){
+            {addresses[i], chains->items[i].reason, .frame_count = chains->items[i].frame_count},
+            .frames = room};
+    if (question->routines)
+        put_known_frames(question, chains, stored);
+    if (!put_new_frames(question, chains, stored))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!(chains->items[i].is_in_code
+                  ? complete_answer(question, memory, &stored[i])
+                  : answer_address(question, NULL, addresses[i], memory, &stored[i])))
+            return false;
+    return true;
+}

@@ -1,0 +1,223 @@
+#include "symd/index/chains.h"
+
+#include "symd/index/records.h"
+
+/* How many of the sorted keys are at most `key`. It has no branch on them. */
+static uint32_t keys_up_to(struct bytes keys, uint8_t key)
+{
+    if (keys.size == 0)
+        return 0;
+    size_t first = 0;
+    for (size_t count = keys.size; count > 1; count -= count / 2)
+        first += keys.data[first + count / 2] <= key ? count / 2 : 0;
+    return (uint32_t)first + (keys.data[first] <= key);
+}
+
+/* An address among the rows that start in its block. */
+struct place {
+    struct bytes keys;
+    uint32_t first_row;
+    uint8_t key;
+};
+
+static ALWAYS_INLINE struct place place_of(struct index *index, const struct region *region,
+                                           uint64_t address)
+{
+    uint64_t offset = address - region->start;
+    uint64_t block = index->first_blocks.items[region - index->layout.regions.items] +
+                     (offset >> INDEX_BLOCK_BITS);
+    struct place place = {.key = (uint8_t)offset};
+    uint32_t end;
+    if (FETCH(index, TABLE_DIRECTORY, block, &place.first_row) &&
+        FETCH(index, TABLE_DIRECTORY, block + 1, &end))
+        place.keys = index_span_at(index, TABLE_KEYS, place.first_row, end - place.first_row);
+    return place;
+}
+
+/* The last row of the block that starts no later; else the last row before the block. */
+static uint32_t row_at(struct place place)
+{
+    return place.first_row + keys_up_to(place.keys, place.key) - 1;
+}
+
+void index_lower_end(struct index *index, const struct region *region, uint64_t address,
+                     uint64_t *end)
+{
+    struct place place = place_of(index, region, address);
+    uint32_t passed = keys_up_to(place.keys, place.key);
+    uint64_t next_key = passed < place.keys.size ? place.keys.data[passed] : 1 << INDEX_BLOCK_BITS;
+    /* Keys out of order must not keep a caller from moving on. */
+    next_key = max_u64(next_key, place.key + UINT64_C(1));
+    *end = min_u64(*end, add_saturating(address, next_key - place.key));
+}
+
+/* False for the scope of a chain with no frames, and on damage. */
+static ALWAYS_INLINE bool has_frame(struct index *index, uint32_t number,
+                                    const struct index_scope *scope)
+{
+    bool is_sound = scope->caller_distance <= number && scope->routine < index_routine_count(index);
+    return !unlikely(!is_sound) || (scope->routine != NO_ID && index_mark_damaged(index));
+}
+
+struct raw_frame index_routine(struct index *index, uint32_t number)
+{
+    struct index_routine routine;
+    if (!FETCH(index, TABLE_ROUTINES, number, &routine))
+        return (struct raw_frame){0};
+    return (struct raw_frame){
+        .linkage_name = index_string_at(index, routine.linkage_name),
+        .source_name = index_string_at(index, routine.source_name),
+        .file = index_string_at(index, routine.file),
+        .declaration_line = routine.declaration_line,
+    };
+}
+
+/* Member by member, which keeps what was just unpacked in registers. */
+static ALWAYS_INLINE void copy_position(struct index_position *to,
+                                        const struct index_position *from)
+{
+    to->line = from->line;
+    to->column = from->column;
+    to->discriminator = from->discriminator;
+}
+
+/* The addresses whose chains go on. Each is at a row, and later at a scope. */
+struct climbers {
+    struct climber {
+        uint32_t number;
+        struct index_position position;
+        uint32_t chain;
+    } items[CHAINS_AT_ONCE];
+    size_t count;
+    struct packed_place places[CHAINS_AT_ONCE];
+};
+
+static void find_rows(struct index *index, const uint64_t *addresses, size_t count,
+                      struct index_chains *chains, struct climbers *climbers)
+{
+    struct place places[CHAINS_AT_ONCE];
+    size_t found = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const struct region *region = layout_region_at(&index->layout, addresses[i]);
+        chains->items[i] = (struct index_chain){.is_in_code = region && region->is_code};
+        if (!chains->items[i].is_in_code)
+            continue;
+        places[found] = place_of(index, region, addresses[i]);
+        __builtin_prefetch(places[found].keys.data);
+        climbers->items[found++].chain = i;
+    }
+    for (size_t i = 0; i < found; i++) {
+        climbers->items[i].number = row_at(places[i]);
+        PACKED_PREFETCH(index, TABLE_ROWS, climbers->items[i].number, struct index_row);
+    }
+    climbers->count = found;
+}
+
+/* Damage ends all of their chains. */
+static ALWAYS_INLINE void locate_all(struct index *index, enum index_table table,
+                                     size_t field_count, struct climbers *climbers)
+{
+    for (size_t i = 0, count = climbers->count; i < count; i++) {
+        struct packed_place *place = &climbers->places[i];
+        if (unlikely(!packed_locate(index, table, climbers->items[i].number, field_count, place))) {
+            climbers->count = 0;
+            return;
+        }
+        prefetch_span(place->bits, sizeof(uint64_t));
+    }
+}
+
+static void read_rows(struct index *index, struct index_chains *chains, struct climbers *climbers)
+{
+    locate_all(index, TABLE_ROWS, PACKED_FIELD_COUNT(struct index_row), climbers);
+    struct climber *kept = climbers->items;
+    for (size_t i = 0, count = climbers->count; i < count; i++) {
+        struct index_row row;
+        PACKED_UNPACK(climbers->places[i], &row);
+        PACKED_PREFETCH(index, TABLE_SCOPES, row.scope, struct index_scope);
+        kept->chain = climbers->items[i].chain;
+        kept->number = row.scope;
+        copy_position(&kept->position, &row.position);
+        chains->items[kept->chain].reason = (enum symd_reason)row.reason;
+        kept += row.scope != NO_ID;
+    }
+    climbers->count = (size_t)(kept - climbers->items);
+}
+
+/* Each adds a link, for which there is room. No branch depends on whether its chain ends. */
+static void climb(struct index *index, struct index_chains *chains, struct climbers *climbers,
+                  uint32_t depth)
+{
+    locate_all(index, TABLE_SCOPES, PACKED_FIELD_COUNT(struct index_scope), climbers);
+    struct index_link *link = chains->links.items + chains->links.count;
+    struct climber *kept = climbers->items;
+    for (size_t i = 0, count = climbers->count; i < count; i++) {
+        const struct climber *climber = &climbers->items[i];
+        struct index_scope scope;
+        PACKED_UNPACK(climbers->places[i], &scope);
+        if (!has_frame(index, climber->number, &scope))
+            continue;
+        *link++ = (struct index_link){scope.routine, climber->position, climber->chain, depth};
+        chains->items[climber->chain].frame_count = depth + 1;
+        kept->chain = climber->chain;
+        kept->number = climber->number - scope.caller_distance;
+        copy_position(&kept->position, &scope.call);
+        kept += scope.caller_distance != 0;
+    }
+    chains->links.count = (size_t)(link - chains->links.items);
+    climbers->count = (size_t)(kept - climbers->items);
+}
+
+bool index_find_chains(struct index *index, const uint64_t *addresses, size_t count,
+                       struct index_chains *chains)
+{
+    struct climbers climbers;
+    find_rows(index, addresses, count, chains, &climbers);
+    read_rows(index, chains, &climbers);
+    chains->links.count = 0;
+    for (uint32_t depth = 0; climbers.count; depth++) {
+        if (!vector_reserve(&chains->links, climbers.count))
+            return false;
+        climb(index, chains, &climbers, depth);
+    }
+    return true;
+}
+
+static bool unpack_scope(struct index *index, uint32_t number, struct unpacked_scope *unpacked)
+{
+    struct index_scope scope;
+    if (!PACKED_FETCH(index, TABLE_SCOPES, number, &scope) || !has_frame(index, number, &scope))
+        return false;
+    *unpacked = (struct unpacked_scope){
+        .frame = index_routine(index, scope.routine),
+        .caller = scope.caller_distance ? number - scope.caller_distance : NO_ID,
+        .call = scope.call,
+        .number_plus_one = number + 1,
+    };
+    return true;
+}
+
+bool index_find(struct index *index, struct index_memo *memo, const struct region *region,
+                uint64_t address, struct chain *chain)
+{
+    chain->frames.count = 0;
+    struct index_row row;
+    if (!PACKED_FETCH(index, TABLE_ROWS, row_at(place_of(index, region, address)), &row))
+        return true;
+    chain->reason = (enum symd_reason)row.reason;
+    struct index_position position = row.position;
+    for (uint32_t number = row.scope; number != NO_ID;) {
+        struct unpacked_scope *scope = &memo->scopes[number % COUNT_OF(memo->scopes)];
+        if (scope->number_plus_one != number + 1 && !unpack_scope(index, number, scope))
+            break;
+        struct raw_frame frame = scope->frame;
+        frame.line = position.line;
+        frame.column = position.column;
+        frame.discriminator = position.discriminator;
+        if (!vector_push(&chain->frames, frame))
+            return false;
+        position = scope->call;
+        number = scope->caller;
+    }
+    return true;
+}
