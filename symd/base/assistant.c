@@ -21,6 +21,14 @@ static void *serve(void *argument)
     return NULL;
 }
 
+bool assistant_is_busy(struct assistant *assistant)
+{
+    if (!assistant->is_started)
+        return false;
+    HOLD_LOCK(&assistant->lock);
+    return assistant->task;
+}
+
 void assistant_wait(struct assistant *assistant)
 {
     if (!assistant->is_started)

@@ -22,6 +22,8 @@ struct assistant {
 /* Waits for the task before, and starts this one. */
 void assistant_give(struct assistant *assistant, void (*task)(void *context), void *context);
 
+bool assistant_is_busy(struct assistant *assistant);
+
 /* Afterwards the owner may touch whatever the tasks did. */
 void assistant_wait(struct assistant *assistant);
 

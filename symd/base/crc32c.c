@@ -44,6 +44,22 @@ WITH_INSTRUCTION static uint32_t crc32c_by_instruction(const uint8_t *at, size_t
     }
     return ~update_by_table(crc, at, size);
 }
+
+WITH_INSTRUCTION static void blocks_by_instruction(const uint8_t *data, size_t size,
+                                                   uint32_t checksums[CRC_LANE_COUNT])
+{
+    uint32_t crcs[CRC_LANE_COUNT] = {UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX};
+    size_t done = 0;
+    for (uint64_t word; size - done >= sizeof word; done += sizeof word) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < CRC_LANE_COUNT; i++) {
+            memcpy(&word, data + i * size + done, sizeof word);
+            crcs[i] = CRC_WORD(crcs[i], word);
+        }
+    }
+    for (size_t i = 0; i < CRC_LANE_COUNT; i++)
+        checksums[i] = ~update_by_table(crcs[i], data + i * size + done, size - done);
+}
 #endif
 
 uint32_t crc32c(const void *data, size_t size)
@@ -53,4 +69,16 @@ uint32_t crc32c(const void *data, size_t size)
         return crc32c_by_instruction(data, size);
 #endif
     return crc32c_portable(data, size);
+}
+
+void crc32c_of_blocks(const void *data, size_t size, uint32_t checksums[CRC_LANE_COUNT])
+{
+#ifdef WITH_INSTRUCTION
+    if (HAS_INSTRUCTION()) {
+        blocks_by_instruction(data, size, checksums);
+        return;
+    }
+#endif
+    for (size_t i = 0; i < CRC_LANE_COUNT; i++)
+        checksums[i] = crc32c_portable((const uint8_t *)data + i * size, size);
 }

@@ -110,6 +110,12 @@ static bool interner_grow(struct interner *interner)
     return true;
 }
 
+/* Unlike in mix(), no multiplication waits for the one before. */
+static ALWAYS_INLINE uint64_t gather(uint64_t hash, uint64_t word)
+{
+    return (hash << 29 | hash >> 35) + word * 0x9e3779b97f4a7c15;
+}
+
 /* Two words at a time, with no loop over the last bytes. hash_bytes() is stored, so must stay. */
 uint32_t interner_hash(const void *data, size_t size)
 {
@@ -118,10 +124,10 @@ uint32_t interner_hash(const void *data, size_t size)
     if (size < 2 * word)
         return (uint32_t)hash_bytes(key, size);
     const uint8_t *last = key + size - 2 * word;
-    uint64_t even = mix(size, word_at(last)), odd = mix(0, word_at(last + word));
+    uint64_t even = gather(size, word_at(last)), odd = gather(0, word_at(last + word));
     for (; key < last; key += 2 * word) {
-        even = mix(even, word_at(key));
-        odd = mix(odd, word_at(key + word));
+        even = gather(even, word_at(key));
+        odd = gather(odd, word_at(key + word));
     }
     return (uint32_t)hash_u64(mix(even, 0) ^ odd);
 }

@@ -9,17 +9,25 @@ enum {
     MANY_LOOKUPS = 2048,
 };
 
-static bool check_page(struct index *index, size_t page)
+static const uint8_t *page_at(const struct index *index, size_t page)
 {
-    if (atomic_load_explicit(&index->page_is_sound[page], memory_order_relaxed))
-        return true;
-    size_t place = index->page_count * INDEX_PAGE_SIZE + page * sizeof(uint32_t);
-    struct cursor checksum = cursor_at(index->image, place, HOST_IS_BIG_ENDIAN);
-    if (cursor_u32(&checksum) !=
-        crc32c(index->image.data + page * INDEX_PAGE_SIZE, INDEX_PAGE_SIZE))
+    return index->image.data + page * INDEX_PAGE_SIZE;
+}
+
+static bool judge_page(struct index *index, size_t page, uint32_t checksum)
+{
+    size_t place = index->page_count * INDEX_PAGE_SIZE + page * sizeof checksum;
+    struct cursor stored = cursor_at(index->image, place, HOST_IS_BIG_ENDIAN);
+    if (cursor_u32(&stored) != checksum)
         return index_mark_damaged(index);
     atomic_store_explicit(&index->page_is_sound[page], true, memory_order_relaxed);
     return true;
+}
+
+static bool check_page(struct index *index, size_t page)
+{
+    return atomic_load_explicit(&index->page_is_sound[page], memory_order_relaxed) ||
+           judge_page(index, page, crc32c(page_at(index, page), INDEX_PAGE_SIZE));
 }
 
 bool index_check_span(struct index *index, struct bytes span)
@@ -36,7 +44,13 @@ static void check_task(void *context, size_t task, unsigned worker)
     (void)worker;
     struct index *index = context;
     size_t end = min_u64((task + 1) * PAGES_PER_TASK, index->page_count);
-    for (size_t page = task * PAGES_PER_TASK; page < end; page++)
+    size_t page = task * PAGES_PER_TASK;
+    for (uint32_t checksums[CRC_LANE_COUNT]; end - page >= CRC_LANE_COUNT;) {
+        crc32c_of_blocks(page_at(index, page), INDEX_PAGE_SIZE, checksums);
+        for (size_t i = 0; i < CRC_LANE_COUNT; i++)
+            judge_page(index, page++, checksums[i]);
+    }
+    for (; page < end; page++)
         check_page(index, page);
 }
 

@@ -1,5 +1,6 @@
 #include "symd/resolve/repair.h"
 
+#include "symd/base/prefetch.h"
 #include "symd/resolve/tables.h"
 #include "symd/unwind/call.h"
 #include "symd/unwind/frame_pointer.h"
@@ -90,6 +91,19 @@ static uint32_t repaired(struct repairer *repairer, uint32_t id)
     return profile->failed ? id : profile_add_stack(profile, id_list_of(&repairer->stack));
 }
 
+/* Another processor may have made the stacks and locations. */
+static ALWAYS_INLINE void prefetch_later_leaves(const struct profile *profile,
+                                                const struct profile_sample *sample)
+{
+    const ptrdiff_t ahead = 8;
+    if (vector_last(&profile->samples) - sample < 2 * ahead)
+        return;
+    __builtin_prefetch((const uint32_t *)profile->stacks.bytes.items + sample[2 * ahead].stack);
+    struct id_list stack = profile_stack(profile, sample[ahead].stack);
+    prefetch_span(&profile->locations.items[stack.ids[0]], sizeof *profile->locations.items);
+    __builtin_prefetch(&profile->locations.items[stack.ids[stack.count > 1]]);
+}
+
 void repair_stacks(struct resolver *resolver)
 {
     struct repairer repairer = {.resolver = resolver};
@@ -99,9 +113,11 @@ void repair_stacks(struct resolver *resolver)
         return;
     }
     /* Other profilers than perf unwind by tables, and skip no caller. */
-    vector_each(sample, &resolver->profile->samples)
+    vector_each(sample, &resolver->profile->samples) {
+        prefetch_later_leaves(resolver->profile, sample);
         if (!resolver->profile->events.items[sample->event].is_summed)
             sample->stack = repaired(&repairer, sample->stack);
+    }
     vector_each(image, &resolver->images.all)
         resolver->profile->failed |= image->table && image->table->failed;
     free(repairer.call_numbers);

@@ -88,6 +88,30 @@ static bool parse_kernel_symbol(struct cursor line, struct listed_symbol *symbol
     return symbol->address && symbol->address < UINT64_MAX && *symbol->name != '$';
 }
 
+/* Nearly every line: single blanks, and no module. It fails near the end of the text. */
+static ALWAYS_INLINE bool take_usual_symbol(struct cursor *lines, struct listed_symbol *symbol)
+{
+    struct cursor rest = *lines;
+    if (!scan_hex_quickly(&rest, ' ', &symbol->address))
+        return false;
+    symbol->type = (char)cursor_u8(&rest);
+    if (symbol->type <= ' ' || !scan_char(&rest, ' ') || scan_peek(&rest) <= '$')
+        return false;
+    symbol->name = (const char *)rest.at;
+    symbol->module = "";
+    for (size_t plain = LANE_COUNT; plain == LANE_COUNT; cursor_skip(&rest, plain)) {
+        if (cursor_left(&rest) < LANE_COUNT)
+            return false;
+        byte_lanes lanes = lanes_load(rest.at);
+        plain = lanes_first(lanes_between(lanes, 0, ' ') | lanes_equal(lanes, '['));
+    }
+    if (!scan_char(&rest, '\n') || symbol->address - 1 >= UINT64_MAX - 1)
+        return false;
+    ((char *)rest.at)[-1] = '\0';
+    *lines = rest;
+    return true;
+}
+
 bool listed_symbol_is_code(const struct listed_symbol *symbol)
 {
     /* The labels that end the code have its type. */
@@ -130,13 +154,15 @@ static void sort_symbols(struct symbol_list *list)
 
 bool symbol_list_parse_kallsyms(struct symbol_list *list)
 {
-    const size_t usual_line = 40;
-    if (!vector_reserve(&list->symbols, list->text.length / usual_line))
+    const size_t short_line = 32;
+    if (!vector_reserve(&list->symbols, list->text.length / short_line))
         return false;
     for (struct cursor lines = lines_of(&list->text); cursor_left(&lines);) {
-        struct listed_symbol symbol;
-        if (parse_kernel_symbol(scan_line(&lines), &symbol) && !vector_push(&list->symbols, symbol))
+        if (!vector_reserve(&list->symbols, 1))
             return false;
+        struct listed_symbol *symbol = list->symbols.items + list->symbols.count;
+        list->symbols.count +=
+            take_usual_symbol(&lines, symbol) || parse_kernel_symbol(scan_line(&lines), symbol);
     }
     sort_symbols(list);
     list->lacks_sizes = true;

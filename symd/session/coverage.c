@@ -52,7 +52,6 @@ static void count_sample(struct survey *survey, const struct profile *profile, u
 {
     const struct profile_sample *sample = &profile->samples.items[index];
     struct id_list stack = profile_stack(profile, sample->stack);
-    survey->samples += sample->count;
     uint32_t first = activity_is_wait(profile->events.items[sample->event].activity); /* a label */
     for (uint32_t i = first; i < stack.count; i++) {
         struct coverage *module = &survey->modules.items[verdicts[stack.ids[i]].group];
@@ -70,7 +69,16 @@ static void count_sample(struct survey *survey, const struct profile *profile, u
     }
 }
 
-static bool survey_take(struct survey *survey, const struct session *session)
+static bool has_unresolved(struct id_list stack, const struct verdict *verdicts)
+{
+    bool found = false;
+    for (uint32_t i = 0; i < stack.count; i++)
+        found |= verdicts[stack.ids[i]].is_unresolved;
+    return found;
+}
+
+/* Warnings need no more of a sample whose frames all have names than its count. */
+static bool survey_take(struct survey *survey, const struct session *session, bool is_for_warnings)
 {
     const struct profile *profile = &session->profile;
     CLEANUP(interner_free) struct interner keys = {0};
@@ -99,9 +107,14 @@ static bool survey_take(struct survey *survey, const struct session *session)
         verdicts[i] = (struct verdict){groups[frame->module] & INT32_MAX,
                                        (frame->flags & FRAME_UNRESOLVED) != 0};
     }
-    for (uint32_t i = 0; i < profile->samples.count; i++)
-        if (profile_is_selected(profile, &profile->samples.items[i]))
+    for (uint32_t i = 0; i < profile->samples.count; i++) {
+        const struct profile_sample *sample = &profile->samples.items[i];
+        if (!profile_is_selected(profile, sample))
+            continue;
+        survey->samples += sample->count;
+        if (!is_for_warnings || has_unresolved(profile_stack(profile, sample->stack), verdicts))
             count_sample(survey, profile, i, verdicts);
+    }
     vector_sort(&survey->modules, compare_coverage);
     while (survey->modules.count && !vector_last(&survey->modules)->samples)
         survey->modules.count--;
@@ -154,7 +167,7 @@ static void put_modules(struct json_writer *json, const struct profile *profile,
 bool session_write_stats(const struct session *session, struct text *out)
 {
     CLEANUP(survey_free) struct survey survey = {0};
-    if (!survey_take(&survey, session))
+    if (!survey_take(&survey, session, false))
         return false;
     struct recording all = profile_sum_recordings(&session->profile);
     struct json_writer *json = &(struct json_writer){.out = out, .is_spaced = true};
@@ -214,7 +227,7 @@ bool session_warn_of_causes(const struct session *session)
 {
     CLEANUP(survey_free) struct survey survey = {0};
     AUTO_TEXT struct text names = {0};
-    if (!survey_take(&survey, session))
+    if (!survey_take(&survey, session, true))
         return false;
     struct recording all = profile_sum_recordings(&session->profile);
     if (all.lost_samples > all.samples / 100)

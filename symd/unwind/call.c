@@ -1,5 +1,6 @@
 #include "symd/unwind/call.h"
 
+#include "symd/base/bytewise.h"
 #include "symd/unwind/frame_pointer.h"
 
 static uint64_t target_in_got(struct unwind_table *table, uint64_t slot)
@@ -43,6 +44,23 @@ static const struct address_range *function_at(const struct unwind_table *table,
 
 #define ANYWHERE UINT64_MAX
 
+/* Far from a function's ends no short jump can leave it, and few bytes look like any other. */
+static void x86_skip_to_long_jump(const struct address_range *function, struct cursor *code,
+                                  uint64_t end)
+{
+    const uint64_t reach = 128 + 2 + LANE_COUNT;
+    for (size_t first = LANE_COUNT; first == LANE_COUNT; cursor_skip(code, first)) {
+        uint64_t address = end - cursor_left(code);
+        if (cursor_left(code) <= LANE_COUNT || is_outside(function, address - reach) ||
+            is_outside(function, address + reach))
+            return;
+        byte_lanes opcodes = lanes_load(code->at), next = lanes_load(code->at + 1);
+        first = lanes_first(lanes_equal(opcodes, 0xe9) |
+                            (lanes_equal(opcodes, 0x0f) & lanes_equal(next & 0xf0, 0x80)) |
+                            (lanes_equal(opcodes, 0xff) & lanes_equal(next & 0x38, 0x20)));
+    }
+}
+
 /*
  * The target of the next jump out of a function, or 0, in code that ends at `end`. Every byte is
  * tried as the start of a jump, so it may see one too many but misses none.
@@ -52,6 +70,7 @@ static uint64_t x86_next_exit(const struct unwind_table *table,
                               uint64_t end)
 {
     while (cursor_left(code)) {
+        x86_skip_to_long_jump(function, code, end);
         uint8_t opcode = cursor_u8(code);
         struct cursor rest = *code;
         if (opcode == 0xff && (cursor_u8(&rest) & 0x38) == 0x20) /* jmp *operand */

@@ -14,7 +14,8 @@ struct kind {
 };
 
 enum {
-    KIND_END = 0 /* of a stack */
+    KIND_END = 0, /* of a stack */
+    NODES_PER_HANDOVER = 1024,
 };
 
 /* A node that is yet to be made. The last has the last walkers. */
@@ -27,6 +28,7 @@ struct branch {
 struct grower {
     const struct profile *profile;
     const struct tree_options *options;
+    double smallest; /* total that makes a node */
     struct interner kinds;
     uint32_t *frame_kinds;
     id_vector walker_kinds; /* of those that are being sorted */
@@ -85,19 +87,21 @@ static uint32_t kind_of_thread(struct grower *grower, const struct stack_walker 
     return add_kind(grower, (struct kind){.name = walker->thread_name});
 }
 
-static bool plant(struct grower *grower, struct branch *root)
+static bool plant(struct grower *grower)
 {
+    struct branch root = {0};
     if (!classify_frames(grower) || !walkers_start(&grower->walkers, grower->options->has_threads))
         return false;
     vector_each(walker, &grower->walkers) {
         if (kind_of_thread(grower, walker) == NO_ID)
             return false;
-        root->total += walker->weight;
-        root->samples += walker->samples;
-        root->count++;
+        root.total += walker->weight;
+        root.samples += walker->samples;
+        root.count++;
     }
+    grower->smallest = grower->options->smallest_share * (double)root.total;
     grower->child_ids = calloc(grower->kinds.count, sizeof *grower->child_ids);
-    return grower->child_ids && vector_push(&grower->pending, *root);
+    return grower->child_ids && vector_push(&grower->pending, root);
 }
 
 /* The heaviest of a branch's frames, or of those before them. */
@@ -209,37 +213,32 @@ static bool split(struct grower *grower, struct branch parent)
     return true;
 }
 
-/* Stops early, with more nodes than are allowed, if the tree does not fit. */
-static bool grow(call_tree *tree, const struct profile *profile, const struct view *view,
-                 const struct tree_options *options)
+static struct grower grower_for(const struct profile *profile, const struct view *view,
+                                const struct tree_options *options)
 {
-    CLEANUP(grower_free)
-    struct grower grower = {.profile = profile,
-                            .options = options,
-                            .walkers = {profile, view, .is_inverted = options->is_inverted}};
-    struct branch root = {0};
-    if (!plant(&grower, &root))
-        return false;
-    double smallest = options->smallest_share * (double)root.total;
-    size_t most = options->most_nodes ?: SIZE_MAX;
-    while (grower.pending.count && tree->count <= most) {
-        struct branch branch = grower.pending.items[--grower.pending.count];
-        grower.walkers.count = branch.start + branch.count;
-        if (branch.depth && (branch.kind == KIND_END || (double)branch.total < smallest))
+    return (struct grower){.profile = profile,
+                           .options = options,
+                           .walkers = {profile, view, .is_inverted = options->is_inverted}};
+}
+
+/* Adds nodes until none is pending, or the tree has more than `most`. */
+static bool grow(struct grower *grower, call_tree *tree, size_t most)
+{
+    while (grower->pending.count && tree->count <= most) {
+        struct branch branch = grower->pending.items[--grower->pending.count];
+        grower->walkers.count = branch.start + branch.count;
+        if (branch.depth && (branch.kind == KIND_END || (double)branch.total < grower->smallest))
             continue;
-        struct tree_node node = {kind_at(&grower, branch.kind)->name,
-                                 NO_ID,
-                                 NO_ID,
-                                 branch.depth,
-                                 .total = branch.total,
-                                 .samples = branch.samples};
-        if (!options->has_only_names)
-            describe_node(&grower, branch, &node);
-        size_t first_child = grower.pending.count;
-        if (!split(&grower, branch))
+        struct tree_node node = {
+            kind_at(grower, branch.kind)->name, NO_ID, NO_ID, branch.depth, .total = branch.total,
+            .samples = branch.samples};
+        if (!grower->options->has_only_names)
+            describe_node(grower, branch, &node);
+        size_t first_child = grower->pending.count;
+        if (!split(grower, branch))
             return false;
-        for (size_t i = first_child; i < grower.pending.count; i++) {
-            const struct branch *child = &grower.pending.items[i];
+        for (size_t i = first_child; i < grower->pending.count; i++) {
+            const struct branch *child = &grower->pending.items[i];
             if (child->kind == KIND_END) {
                 node.self = child->total;
                 node.self_samples = child->samples;
@@ -254,13 +253,29 @@ static bool grow(call_tree *tree, const struct profile *profile, const struct vi
 bool call_tree_grow(call_tree *tree, const struct profile *profile, const struct view *view,
                     struct tree_options *options)
 {
-    while (grow(tree, profile, view, options)) {
-        if (!options->most_nodes || tree->count <= options->most_nodes)
+    for (size_t most = options->most_nodes ?: SIZE_MAX;; tree->count = 0) {
+        CLEANUP(grower_free) struct grower grower = grower_for(profile, view, options);
+        if (!plant(&grower) || !grow(&grower, tree, most))
+            return false;
+        if (tree->count <= most)
             return true;
-        tree->count = 0;
         options->smallest_share = 2 * options->smallest_share + 1e-9;
     }
-    return false;
+}
+
+bool call_tree_stream(const struct profile *profile, const struct view *view,
+                      const struct tree_options *options, node_taker *take, void *context)
+{
+    CLEANUP(grower_free) struct grower grower = grower_for(profile, view, options);
+    AUTO_VECTOR call_tree nodes = {0};
+    if (!plant(&grower))
+        return false;
+    for (; grower.pending.count; nodes.count = 0) {
+        if (!grow(&grower, &nodes, NODES_PER_HANDOVER))
+            return false;
+        take(context, &nodes, !grower.pending.count);
+    }
+    return true;
 }
 
 struct tree_options tree_options_for(const struct view *view)

@@ -38,6 +38,13 @@ struct tree_options tree_options_for(const struct view *view);
 bool call_tree_grow(call_tree *tree, const struct profile *profile, const struct view *view,
                     struct tree_options *options);
 
+/* Gets the next nodes. It may exchange the vector for another. */
+typedef void node_taker(void *context, call_tree *nodes, bool are_last);
+
+/* Hands the nodes over as they grow, however many there are. False if out of memory. */
+bool call_tree_stream(const struct profile *profile, const struct view *view,
+                      const struct tree_options *options, node_taker *take, void *context);
+
 /* With the options for the view, and as many nodes as a picture can use. */
 bool call_tree_build(call_tree *tree, const struct profile *profile, const struct view *view,
                      uint32_t distinct);

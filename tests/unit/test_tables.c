@@ -110,6 +110,11 @@ TEST(both_checksum_paths_give_crc32c)
     for (size_t size = 0; size < sizeof data; size++) {
         data[size] = (uint8_t)random_next(&seed);
         assert_int_equal(crc32c(data + 1, size), crc32c_portable(data + 1, size));
+        uint32_t checksums[CRC_LANE_COUNT];
+        size_t block = size / CRC_LANE_COUNT;
+        crc32c_of_blocks(data, block, checksums);
+        for (size_t i = 0; i < CRC_LANE_COUNT; i++)
+            assert_int_equal(checksums[i], crc32c_portable(data + i * block, block));
     }
 }
 

@@ -1,38 +1,31 @@
 /*
  * Passes records on to the queue that puts them in order, and makes samples small on the way.
  *
- * Most samples repeat an earlier one in all but their time. What they share is stored once, as a
- * numbered pattern, so that the sampler need not even look at their call chains. A stack dump is
- * left in its file, from which it will be read when it is unwound.
+ * Most samples repeat an earlier one in all but their moment: the time, period and processor. With
+ * those blanked, a record is stored once, as a numbered pattern, and the sampler need not even look
+ * at its repeats. A stack dump is left in its file, from which it will be read when it is unwound.
  */
 #ifndef SYMD_FORMATS_PERF_ABRIDGER_H
 #define SYMD_FORMATS_PERF_ABRIDGER_H
 
 #include "symd/formats/perf/header.h"
 #include "symd/formats/perf/order.h"
+#include "symd/formats/perf/stream.h"
 
-/* It follows its call chain in memory. Neither ever moves, so another thread may read them. */
+/* It follows its record's body in memory. Neither ever moves, so another thread may read them. */
 struct pattern {
-    struct pattern_key {
-        uint64_t address;
-        int32_t pid;
-        int32_t tid;
-        uint16_t event;
-        uint16_t misc;
-        uint32_t chain_size;
-    } key;
-    uint64_t number; /* from 0, in the order of the file */
+    uint32_t number; /* from 0, in the order of the file */
+    uint32_t size;   /* of the body */
+    uint32_t event;
+    uint32_t misc;
 };
 
-/* The body of a RECORD_REPEAT. It has enough of the pattern that few need to be read. */
+/* What the queue holds in place of a sample. */
 struct repeat {
     const struct pattern *pattern;
-    uint64_t time;
     uint64_t period;
-    uint32_t number;
+    uint32_t number; /* the pattern's, so that few need to be read */
     int32_t cpu;
-    int32_t pid;
-    int32_t tid;
 };
 
 /* Set the first five members, and zero the rest. */
@@ -44,23 +37,15 @@ struct abridger {
     bool may_leave_dumps;
 
     struct interner patterns;
-    /* Finding a pattern mostly waits for memory, which many samples can do at once. */
-    struct candidate {
-        struct repeat repeat;
-        uint32_t start, size; /* of its body in `bodies`, where the pattern's key follows */
-        uint32_t key_size;    /* with the chain */
-        uint32_t hash;
-    } items[32];
-    size_t count;
-    struct text bodies;
 };
 
-/* Gives the record's time. It is in the queue once the abridger is flushed. */
-uint64_t abridger_add(struct abridger *abridger, struct record *record);
-void abridger_flush(struct abridger *abridger);
+/* Adds the stream's latest record, and perhaps some samples after it. Gives the last one's time. */
+uint64_t abridger_add(struct abridger *abridger, struct record_stream *stream,
+                      struct record *record);
 void abridger_free(struct abridger *abridger);
 
 /* The sample that a repeat stands for. */
-struct sample sample_of_repeat(const struct repeat *repeat, bool big_endian);
+void sample_of_repeat(const struct header *header, const struct repeat *repeat, uint64_t time,
+                      struct sample *sample);
 
 #endif

@@ -29,6 +29,43 @@ static bool has_flag(uint64_t flags, unsigned position, bool big_endian)
     return flags >> (big_endian ? 63 - position : position) & 1;
 }
 
+/* The size of those of `fields` that are in `present`; each takes 64 bits. */
+static size_t size_of_fields(uint64_t present, uint64_t fields)
+{
+    size_t size = 0; /* there are few, and popcount is a call on a plain x86-64 */
+    for (uint64_t left = present & fields; left; left &= left - 1)
+        size += sizeof(uint64_t);
+    return size;
+}
+
+static bool records_calls(const struct event *event)
+{
+    return (event->sample_type & PERF_SAMPLE_BRANCH_STACK) &&
+           (event->branch_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+}
+
+static bool has_other_stacks(const struct event *event)
+{
+    return records_calls(event) || event_dumps_stack(event);
+}
+
+static struct plain_layout plain_layout_of(const struct event *event)
+{
+    uint64_t type = event->sample_type;
+    struct plain_layout layout = {0};
+    if (!(type & PERF_SAMPLE_TIME) || (type & PERF_SAMPLE_READ) || has_other_stacks(event))
+        return layout;
+    size_t time = size_of_fields(type, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID);
+    size_t gap = size_of_fields(type, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID);
+    size_t last = time + gap + size_of_fields(type, PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD);
+    for (size_t offset = time; offset <= last; offset += sizeof(uint64_t))
+        layout.moment_words[layout.moment_word_count++] = (uint8_t)offset;
+    if (type & PERF_SAMPLE_IDENTIFIER) /* each processor has its own */
+        layout.moment_words[layout.moment_word_count++] = 0;
+    layout.gap_after_time = (uint8_t)gap;
+    return layout;
+}
+
 void event_table_add(struct event_table *table, struct cursor attribute, struct cursor ids)
 {
     struct event event = {.type = cursor_u32(&attribute)};
@@ -59,6 +96,7 @@ void event_table_add(struct event_table *table, struct cursor attribute, struct 
     cursor_skip(&attribute, sizeof(uint32_t));
     event.is_monotonic = cursor_u32(&attribute) == CLOCK_MONOTONIC &&
                          has_flag(flags, FLAG_USE_CLOCK_ID, attribute.big_endian);
+    event.plain = plain_layout_of(&event);
 
     table->failed |= !vector_push(&table->events, event);
     while (!table->failed && cursor_left(&ids) >= sizeof(uint64_t))
@@ -121,28 +159,13 @@ void event_name(struct text *name, const struct event *event)
         text_format(name, "event-%u-0x%" PRIx64, event->type, event->config);
 }
 
-/* The size of those of `fields` that are in `present`; each takes 64 bits. */
-static size_t size_of_fields(uint64_t present, uint64_t fields)
-{
-    size_t size = 0; /* there are few, and popcount is a call on a plain x86-64 */
-    for (uint64_t left = present & fields; left; left &= left - 1)
-        size += sizeof(uint64_t);
-    return size;
-}
-
 static ALWAYS_INLINE uint64_t read_if(struct cursor *cursor, uint64_t present, uint64_t field)
 {
     return present & field ? cursor_u64(cursor) : 0;
 }
 
-/* Without trailers only samples have times, and the order of the file is all there is. */
-static bool has_trailers(const struct event_table *table)
-{
-    return table->events.count && table->events.items[0].has_trailers;
-}
-
 /* Every event of a recording has its id in the same place, so the first one tells where. */
-static ALWAYS_INLINE uint32_t event_of(const struct event_table *table, const struct record *record)
+uint32_t record_event(const struct event_table *table, const struct record *record)
 {
     if (table->events.count <= 1)
         return event_table_find(table, 0);
@@ -198,17 +221,6 @@ static ALWAYS_INLINE struct cursor split_counters(struct cursor *body, uint64_t 
     return split_array(body, count, size);
 }
 
-static bool records_calls(const struct event *event)
-{
-    return (event->sample_type & PERF_SAMPLE_BRANCH_STACK) &&
-           (event->branch_type & PERF_SAMPLE_BRANCH_CALL_STACK);
-}
-
-static bool has_other_stacks(const struct event *event)
-{
-    return records_calls(event) || event_dumps_stack(event);
-}
-
 /* The fields that follow the chain, as far as they can add to it. */
 static ALWAYS_INLINE void read_other_stacks(struct cursor *body, const struct event *event,
                                             uint16_t cut_dump_size, struct sample *sample)
@@ -252,12 +264,11 @@ static ALWAYS_INLINE bool read_off_cpu(struct cursor *body, struct sample *sampl
     return !raw.overrun && !body->overrun;
 }
 
-static ALWAYS_INLINE bool parse(const struct event_table *table, const struct record *record,
-                                struct sample *sample)
+bool sample_parse_as(const struct event_table *table, uint32_t index, const struct record *record,
+                     struct sample *sample)
 {
-    *sample = (struct sample){.event = event_of(table, record),
-                              .is_exact = record->misc & PERF_RECORD_MISC_EXACT_IP};
-    if (sample->event == NO_ID)
+    *sample = (struct sample){.event = index, .is_exact = record->misc & PERF_RECORD_MISC_EXACT_IP};
+    if (index == NO_ID)
         return false;
     const struct event *event = &table->events.items[sample->event];
     uint64_t type = event->sample_type;
@@ -283,8 +294,14 @@ static ALWAYS_INLINE bool parse(const struct event_table *table, const struct re
     return !body.overrun;
 }
 
-static ALWAYS_INLINE bool is_plausible(const struct event_table *table, const struct sample *sample,
-                                       unsigned mode)
+bool sample_parse(const struct event_table *table, const struct record *record,
+                  struct sample *sample)
+{
+    return sample_parse_as(table, record_event(table, record), record, sample);
+}
+
+bool sample_is_plausible(const struct event_table *table, const struct sample *sample,
+                         unsigned mode)
 {
     const uint32_t most_tasks = 1 << 22; /* the kernel's PID_MAX_LIMIT; -1 is a task that ended */
     if ((uint32_t)sample->pid + 1 > most_tasks || (uint32_t)sample->tid + 1 > most_tasks)
@@ -298,34 +315,6 @@ static ALWAYS_INLINE bool is_plausible(const struct event_table *table, const st
                            (event->sample_type & PERF_SAMPLE_IP) && !event->is_precise &&
                            event->type <= PERF_TYPE_SOFTWARE && cursor_left(&chain);
     return repeats_address ? cursor_u64(&chain) == sample->address : marker >= PERF_CONTEXT_MAX;
-}
-
-bool sample_parse(const struct event_table *table, const struct record *record,
-                  struct sample *sample)
-{
-    return parse(table, record, sample);
-}
-
-bool sample_is_plausible(const struct event_table *table, const struct sample *sample,
-                         unsigned mode)
-{
-    return is_plausible(table, sample, mode);
-}
-
-/* With the parser inlined, whatever is not wanted here is never worked out. */
-bool sample_parse_plain(const struct event_table *table, const struct record *record,
-                        struct plain_sample *plain)
-{
-    struct sample sample;
-    if (record->type != PERF_RECORD_SAMPLE || !parse(table, record, &sample) ||
-        !has_trailers(table) || !time_is_known(sample.time) || cursor_left(&sample.counters) ||
-        sample.may_have_ids_swapped || has_other_stacks(&table->events.items[sample.event]) ||
-        !is_plausible(table, &sample, record->misc & PERF_RECORD_MISC_CPUMODE_MASK))
-        return false;
-    *plain = (struct plain_sample){
-        sample.address, sample.time, sample.period, sample.pid,
-        sample.tid,     sample.cpu,  sample.event,  {sample.chain.at, cursor_left(&sample.chain)}};
-    return true;
 }
 
 bool sample_next_counter(const struct event_table *table, struct sample *sample, uint64_t *id,
@@ -347,8 +336,8 @@ struct sample record_trailer(const struct event_table *table, const struct recor
     const uint64_t fields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
                             PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
     struct sample trailer = {.event = NO_ID};
-    if (has_trailers(table))
-        trailer.event = event_of(table, record);
+    if (event_table_has_trailers(table))
+        trailer.event = record_event(table, record);
     uint64_t type = trailer.event == NO_ID ? 0 : table->events.items[trailer.event].sample_type;
     struct cursor body = record->body;
     cursor_skip(&body, cursor_left(&body) - size_of_fields(type, fields));
@@ -358,11 +347,11 @@ struct sample record_trailer(const struct event_table *table, const struct recor
 
 uint64_t record_time(const struct event_table *table, const struct record *record)
 {
-    if (!has_trailers(table))
+    if (!event_table_has_trailers(table))
         return 0;
     if (record->type != PERF_RECORD_SAMPLE)
         return record_trailer(table, record).time;
-    uint32_t event = event_of(table, record);
+    uint32_t event = record_event(table, record);
     if (event == NO_ID)
         return 0;
     uint64_t type = table->events.items[event].sample_type;

@@ -7,7 +7,16 @@
 #include "symd/formats/perf/format.h"
 
 enum {
-    MOST_EVENTS = 1 << 14
+    MOST_EVENTS = 1 << 14,
+    MOST_MOMENT_WORDS = 7,
+};
+
+/* Where the fields of an event's samples lie; all 0 if they are not plain. See plain_sample.h. */
+struct plain_layout {
+    /* The offsets of those that differ between samples with one stack, starting with the time. */
+    uint8_t moment_words[MOST_MOMENT_WORDS];
+    uint8_t moment_word_count;
+    uint8_t gap_after_time; /* up to the processor or the period */
 };
 
 struct event {
@@ -26,7 +35,8 @@ struct event {
     bool reports_build_ids; /* in the records of mappings */
     bool is_monotonic; /* its times are those of CLOCK_MONOTONIC, and not of perf's own clock */
     bool has_trailers; /* records other than samples end with a time and ids */
-    char *name;        /* NULL until the recording gives one */
+    struct plain_layout plain;
+    char *name; /* NULL until the recording gives one */
 };
 
 /* A zeroed table is empty. It owns the names. */
@@ -45,6 +55,15 @@ void event_table_add_id(struct event_table *table, uint64_t index, uint64_t id);
 
 /* The index of the event that owns an id, or NO_ID. */
 uint32_t event_table_find(const struct event_table *table, uint64_t id);
+
+/* Without trailers only samples have times, and the order of the file is all there is. */
+static inline bool event_table_has_trailers(const struct event_table *table)
+{
+    return table->events.count && table->events.items[0].has_trailers;
+}
+
+/* The index of the event that a record of the kernel's belongs to, or NO_ID. */
+uint32_t record_event(const struct event_table *table, const struct record *record);
 
 void event_table_rename(struct event_table *table, uint32_t index, const char *name);
 
@@ -114,25 +133,13 @@ struct sample {
 bool sample_parse(const struct event_table *table, const struct record *record,
                   struct sample *sample);
 
+/* The same for a sample whose event is known. */
+bool sample_parse_as(const struct event_table *table, uint32_t index, const struct record *record,
+                     struct sample *sample);
+
 /* Recordings have no checksums, but a sample that no kernel would write gives damage away. */
 bool sample_is_plausible(const struct event_table *table, const struct sample *sample,
                          unsigned mode);
-
-/* The usual kind: it is plausible, has a time, and there is no more to it than this. */
-struct plain_sample {
-    uint64_t address;
-    uint64_t time;
-    uint64_t period;
-    int32_t pid;
-    int32_t tid;
-    int32_t cpu;
-    uint32_t event;
-    struct bytes chain;
-};
-
-/* Quicker than sample_parse(). False for any other record. */
-bool sample_parse_plain(const struct event_table *table, const struct record *record,
-                        struct plain_sample *plain);
 
 /* The next running count of the events that were read along with the sample. */
 bool sample_next_counter(const struct event_table *table, struct sample *sample, uint64_t *id,

@@ -31,7 +31,6 @@ enum record_type {
     RECORD_COMPRESSED_ALIGNED = 83,
     RECORD_FIRST_OF_SIMPLEPERF = 32768, /* from here on, `misc` is the upper half of the size */
     RECORD_SIMPLEPERF_EVENT_IDS = 32774,
-    RECORD_REPEAT = 1 << 16, /* our own; see abridger.h */
 };
 
 enum feature {

@@ -1,8 +1,11 @@
 #include "symd/formats/perf/order.h"
 
-/* Waking another thread costs as much as consuming a few hundred records. */
+#include "symd/base/prefetch.h"
+
 enum {
-    WORTH_A_THREAD = 256 << 10
+    /* Waking another thread costs as much as consuming a few hundred records. */
+    WORTH_A_THREAD = 96 << 10,
+    IS_STAND_IN = 1, /* added to its offset */
 };
 
 /* What precedes a record's body in the queue. */
@@ -20,25 +23,35 @@ static size_t room_for(size_t body_size)
     return sizeof(struct held_record) + round_up(body_size, _Alignof(struct held_record));
 }
 
-static const struct held_record *held_at(const struct record_batch *batch, uint64_t offset)
+static const void *held_at(const struct record_batch *batch, const struct keyed *entry)
 {
-    return (const struct held_record *)(batch->held.data + offset);
+    return batch->held.data + (entry->value & ~(uint64_t)IS_STAND_IN);
+}
+
+static bool sort_batch(struct record_batch *batch)
+{
+    return batch->is_sorted = batch->is_sorted || keyed_sort(&batch->entries);
 }
 
 static void consume_released(void *context)
 {
-    const size_t ahead = 8;
+    const size_t ahead = 16;
     struct record_queue *queue = context;
-    queue->has_failed_to_sort |= !keyed_sort(&queue->released.entries);
+    queue->has_failed_to_sort |= !sort_batch(&queue->released);
     /* Copies, since the queue's own lines of cache are busy on the other processor. */
     const struct record_batch batch = queue->released;
     record_consumer *consume = queue->consume;
+    stand_in_consumer *consume_stand_in = queue->consume_stand_in;
     context = queue->context;
     for (size_t i = 0; i < batch.entries.count; i++) {
         const struct keyed *entry = &batch.entries.items[i];
         if (i + ahead < batch.entries.count)
-            __builtin_prefetch(held_at(&batch, entry[ahead].value) + 1);
-        const struct held_record *held = held_at(&batch, entry->value);
+            prefetch_span(held_at(&batch, entry + ahead), sizeof(struct held_record) + 1);
+        if (entry->value & IS_STAND_IN) {
+            consume_stand_in(context, held_at(&batch, entry), entry->key);
+            continue;
+        }
+        const struct held_record *held = held_at(&batch, entry);
         struct bytes body = {(const uint8_t *)(held + 1), held->size};
         struct record record = {held->type, held->misc, held->cut_dump_size,
                                 cursor_at(body, 0, held->big_endian), held->position};
@@ -55,19 +68,23 @@ static void wait_for_consumer(struct record_queue *queue)
 /* The entries become a batch, from which all that are later than `until` are copied back. */
 static void release(struct record_queue *queue, uint64_t until)
 {
+    if (assistant_is_busy(&queue->assistant)) /* so its next task is lighter */
+        sort_batch(&queue->waiting);
     wait_for_consumer(queue);
     struct record_batch batch = queue->waiting, *rest = &queue->waiting;
     *rest = queue->released;
     rest->entries.count = rest->held.length = 0;
+    rest->is_sorted = false;
     size_t count = 0;
     vector_each(entry, &batch.entries) {
         if (entry->key <= until) {
             batch.entries.items[count++] = *entry;
             continue;
         }
-        const struct held_record *held = held_at(&batch, entry->value);
-        queue->failed |= !vector_push(&rest->entries, {entry->key, rest->held.length});
-        text_append(&rest->held, held, room_for(held->size));
+        const struct held_record *held = held_at(&batch, entry);
+        uint64_t kind = entry->value & IS_STAND_IN;
+        queue->failed |= !vector_push(&rest->entries, {entry->key, rest->held.length + kind});
+        text_append(&rest->held, held, kind ? STAND_IN_SIZE : room_for(held->size));
     }
     queue->failed |= rest->held.failed;
     batch.entries.count = count;
@@ -88,7 +105,7 @@ static void release_due(struct record_queue *queue)
 static void release_older_half(struct record_queue *queue)
 {
     keyed_list *entries = &queue->waiting.entries;
-    queue->failed |= !keyed_sort(entries);
+    queue->failed |= !sort_batch(&queue->waiting);
     if (queue->failed)
         return;
     queue->forced_until = entries->items[(entries->count - 1) / 2].key;
@@ -96,21 +113,21 @@ static void release_older_half(struct record_queue *queue)
 }
 
 /* The caller fills it in. NULL if out of memory. */
-static ALWAYS_INLINE struct held_record *hold(struct record_queue *queue, size_t size,
-                                              uint64_t time)
+static ALWAYS_INLINE void *hold(struct record_queue *queue, size_t size, uint64_t kind,
+                                uint64_t time)
 {
     struct record_batch *waiting = &queue->waiting;
     if (unlikely(waiting->held.length + waiting->entries.count * sizeof(struct keyed) >
                  queue->capacity))
         release_older_half(queue);
-    char *room = text_reserve(&waiting->held, room_for(size));
-    if (!room || !vector_push(&waiting->entries, {time, waiting->held.length})) {
+    char *room = text_reserve(&waiting->held, size);
+    if (!room || !vector_push(&waiting->entries, {time, waiting->held.length + kind})) {
         queue->failed = true;
         return NULL;
     }
-    waiting->held.length += room_for(size);
+    waiting->held.length += size;
     queue->newest = max_u64(queue->newest, time);
-    return (struct held_record *)room;
+    return room;
 }
 
 void record_queue_add(struct record_queue *queue, const struct record *record, uint64_t time)
@@ -121,7 +138,7 @@ void record_queue_add(struct record_queue *queue, const struct record *record, u
         return;
     }
     uint32_t size = (uint32_t)cursor_left(&record->body);
-    struct held_record *held = hold(queue, size, time);
+    struct held_record *held = hold(queue, room_for(size), 0, time);
     if (!held)
         return;
     *held = (struct held_record){record->position, record->type,          size,
@@ -130,13 +147,9 @@ void record_queue_add(struct record_queue *queue, const struct record *record, u
     queue->late_count += time < queue->forced_until && record->type != PERF_RECORD_SAMPLE;
 }
 
-void *record_queue_add_own(struct record_queue *queue, uint32_t type, uint32_t size, uint64_t time)
+void *record_queue_add_stand_in(struct record_queue *queue, uint64_t time)
 {
-    struct held_record *held = hold(queue, size, time);
-    if (!held)
-        return NULL;
-    *held = (struct held_record){.type = type, .size = size};
-    return held + 1;
+    return hold(queue, STAND_IN_SIZE, IS_STAND_IN, time);
 }
 
 void record_queue_end_round(struct record_queue *queue)

@@ -17,17 +17,26 @@
 
 typedef void record_consumer(void *context, const struct record *record, uint64_t time);
 
+/* In place of a record, the caller may add so many bytes of its own. */
+enum {
+    STAND_IN_SIZE = 24
+};
+
+typedef void stand_in_consumer(void *context, const void *stand_in, uint64_t time);
+
 struct record_batch {
     keyed_list entries; /* times, and offsets in `held` */
     struct text held;
+    bool is_sorted;
 };
 
-/* Set the first four members, and zero the rest. It must stay where it is. */
+/* Set the first five members, and zero the rest. It must stay where it is. */
 struct record_queue {
     record_consumer *consume;
     void *context;
     size_t capacity; /* in bytes */
     bool may_use_thread;
+    stand_in_consumer *consume_stand_in;
 
     struct record_batch waiting;
     struct record_batch released;
@@ -44,8 +53,8 @@ struct record_queue {
 /* Copies the record. One without a time is consumed at once. */
 void record_queue_add(struct record_queue *queue, const struct record *record, uint64_t time);
 
-/* Room for the body of a record that the caller makes, with a known time. NULL if out of memory. */
-void *record_queue_add_own(struct record_queue *queue, uint32_t type, uint32_t size, uint64_t time);
+/* Room for a stand-in with a known time. NULL if out of memory. */
+void *record_queue_add_stand_in(struct record_queue *queue, uint64_t time);
 void record_queue_end_round(struct record_queue *queue);
 
 /* Consumes what is due, or all. After either, the caller may touch what the consumer does. */

@@ -12,7 +12,7 @@ enum {
     /* Once rounds are marked they bound the queue, and its capacity is only a last resort. */
     QUEUE_WITHOUT_ROUNDS = 32 << 20,
     QUEUE_WITH_ROUNDS = 1 << 30,
-    RECORDS_PER_PROGRESS = 1 << 14,
+    STEPS_PER_PROGRESS = 1 << 10,
     CACHE_LINE = 64,
 };
 
@@ -98,18 +98,27 @@ static void apply(struct reader *reader, const struct record *record, uint64_t t
 static void consume(void *context, const struct record *record, uint64_t time)
 {
     struct reader *reader = context;
-    bool is_repeat = record->type == RECORD_REPEAT, has_new_code = time >= reader->generated.due;
-    if (!is_repeat || has_new_code)
-        repeats_end_era(&reader->repeats);
-    if (unlikely(has_new_code))
+    repeats_end_era(&reader->repeats);
+    if (unlikely(time >= reader->generated.due))
         generated_code_load(&reader->generated, time);
-    reader->sample_records += is_repeat;
     if (reader->load->profile->failed)
         reader->is_stopped = true;
-    else if (is_repeat)
-        repeats_add(&reader->repeats, (const struct repeat *)record->body.at);
     else
         apply(reader, record, time);
+}
+
+static void consume_repeat(void *context, const void *repeat, uint64_t time)
+{
+    struct reader *reader = context;
+    if (unlikely(time >= reader->generated.due)) {
+        repeats_end_era(&reader->repeats);
+        generated_code_load(&reader->generated, time);
+    }
+    reader->sample_records++;
+    if (reader->load->profile->failed)
+        reader->is_stopped = true;
+    else
+        repeats_add(&reader->repeats, repeat, time);
 }
 
 static bool open_lanes(struct reader *reader, struct symd_error *error)
@@ -158,7 +167,6 @@ static void show_progress(const struct reader *reader)
 
 static void take_record_of_perf(struct reader *reader, const struct record *record)
 {
-    abridger_flush(&reader->abridger);
     if (record->type != RECORD_END_OF_ROUND) {
         reader->records_of_no_type += !record_type_is_plausible(record->type);
         record_queue_catch_up(&reader->queue);
@@ -181,14 +189,13 @@ static void read_records(struct reader *reader)
         if (!record_stream_next(&lane->stream, &record)) {
             lane->is_done = true;
         } else if (record.type < RECORD_FIRST_OF_PERF) {
-            lane->time = abridger_add(&reader->abridger, &record) ?: lane->time;
+            lane->time = abridger_add(&reader->abridger, &lane->stream, &record) ?: lane->time;
         } else {
             take_record_of_perf(reader, &record);
         }
-        if (count % RECORDS_PER_PROGRESS == 0)
+        if (count % STEPS_PER_PROGRESS == 0)
             show_progress(reader);
     }
-    abridger_flush(&reader->abridger);
     record_queue_drain(&reader->queue);
     repeats_end_era(&reader->repeats);
     if (has_failed(reader))
@@ -315,7 +322,8 @@ static bool read_recording(struct load *load, const struct input_files *files,
                     .dumps = {.recording = (uint32_t)profile->recordings.count - 1}},
         .repeats = {.sampler = &reader.sampler},
         .waits = {.sampler = &reader.sampler},
-        .queue = {consume, &reader, QUEUE_WITHOUT_ROUNDS, .may_use_thread = load->threads > 1},
+        .queue = {consume, &reader, QUEUE_WITHOUT_ROUNDS, load->threads > 1,
+                  .consume_stand_in = consume_repeat},
     };
     if (!open_lanes(&reader, error))
         return false;

@@ -22,11 +22,14 @@ struct repeats {
 
     VECTOR(struct outcome) outcomes; /* by pattern */
     uint32_t era;
-    struct repeat items[32]; /* they wait for memory together */
+    struct timed_repeat {
+        struct repeat repeat;
+        uint64_t time;
+    } items[32]; /* they wait for memory together */
     size_t count;
 };
 
-void repeats_add(struct repeats *repeats, const struct repeat *repeat);
+void repeats_add(struct repeats *repeats, const struct repeat *repeat, uint64_t time);
 
 /* Counts all that were added. Call it before anything else touches the sampler or its tasks. */
 void repeats_end_era(struct repeats *repeats);

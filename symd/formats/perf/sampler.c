@@ -104,14 +104,14 @@ static ALWAYS_INLINE uint32_t locate(struct sampler *sampler, const struct proce
     return recent->location;
 }
 
-/* The first address of a context is where it was interrupted. */
+/* The first address of a context is where it was interrupted, which is seldom recent. */
 static uint32_t locate_interrupted(struct sampler *sampler, const struct process *process,
                                    unsigned mode, uint64_t address)
 {
     /* Until execve() returns, the saved registers are still those of the old program. */
-    if (unlikely(process->before_exec) && !space_find(process->space, address))
-        return mappings_locate(sampler->mappings, process->before_exec, mode, address, false);
-    return locate(sampler, process, context_of(sampler, process, mode), address);
+    bool is_old = unlikely(process->before_exec) && !space_find(process->space, address);
+    return mappings_locate(sampler->mappings, is_old ? process->before_exec : process->space, mode,
+                           address, false);
 }
 
 /* The others are return addresses. Takes them up to the next marker, for which there is room. */
@@ -365,32 +365,28 @@ void sampler_keep_time(struct sampler *sampler, uint64_t time)
     time_span_extend(&sampler->kept, time);
 }
 
-/* False if out of memory. */
-static bool note_sample(struct sampler *sampler, uint64_t time)
+bool sampler_note(struct sampler *sampler, struct sample *sample, unsigned mode)
 {
     struct profile *profile = profile_of(sampler);
+    if (sample->may_have_ids_swapped)
+        tasks_order_ids(sampler->mappings->tasks, &sample->pid, &sample->tid);
+    sampler->implausible_count += !sample_is_plausible(events_of(sampler), sample, mode);
     if (unlikely(!sampler->recent))
         sampler->recent = calloc(1 << RECENT_ADDRESS_BITS, sizeof *sampler->recent);
     profile->failed |= !sampler->recent;
     add_new_events(sampler);
-    time_span_extend(&sampler->seen, time);
+    time_span_extend(&sampler->seen, sample->time);
     if (!profile->first_time)
-        profile->first_time = time;
+        profile->first_time = sample->time;
     return !profile->failed;
 }
 
 bool sampler_read(struct sampler *sampler, const struct record *record, struct sample *sample)
 {
-    const struct event_table *events = events_of(sampler);
-    if (!sample_parse(events, record, sample)) {
-        sampler->unreadable_count++;
-        return false;
-    }
-    if (sample->may_have_ids_swapped)
-        tasks_order_ids(sampler->mappings->tasks, &sample->pid, &sample->tid);
-    sampler->implausible_count +=
-        !sample_is_plausible(events, sample, record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
-    return note_sample(sampler, sample->time);
+    bool is_readable = sample_parse(events_of(sampler), record, sample);
+    sampler->unreadable_count += !is_readable;
+    return is_readable &&
+           sampler_note(sampler, sample, record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
 }
 
 bool sampler_count_as(struct sampler *sampler, const struct sample *sample, unsigned mode,
@@ -425,11 +421,6 @@ void sampler_add_sample(struct sampler *sampler, const struct record *record)
     struct sample sample;
     if (sampler_read(sampler, record, &sample))
         sampler_count(sampler, &sample, record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
-}
-
-uint32_t sampler_add_plain(struct sampler *sampler, struct sample *sample, unsigned mode)
-{
-    return note_sample(sampler, sample->time) ? sampler_count(sampler, sample, mode) : NO_ID;
 }
 
 void sampler_finish(struct sampler *sampler)

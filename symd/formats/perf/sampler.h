@@ -59,8 +59,8 @@ void sampler_add_sample(struct sampler *sampler, const struct record *record);
 bool sampler_read(struct sampler *sampler, const struct record *record, struct sample *sample);
 uint32_t sampler_count(struct sampler *sampler, struct sample *sample, unsigned mode);
 
-/* Both steps, for a plain sample that is parsed already. */
-uint32_t sampler_add_plain(struct sampler *sampler, struct sample *sample, unsigned mode);
+/* The first step for a sample that is parsed already. False if out of memory. */
+bool sampler_note(struct sampler *sampler, struct sample *sample, unsigned mode);
 
 /* Counts it for this event of the profile instead. False if the filter leaves it out. */
 bool sampler_count_as(struct sampler *sampler, const struct sample *sample, unsigned mode,

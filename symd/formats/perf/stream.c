@@ -164,6 +164,7 @@ static uint64_t payload_of(const struct record_stream *stream, const struct reco
 bool record_stream_next(struct record_stream *stream, struct record *record)
 {
     for (;;) {
+        stream->latest = &stream->inner;
         if (stream->compressed.src && next_inner(stream, record))
             return true;
         if (stream->state != STREAM_READING || !skip_payload(stream) || !next_outer(stream, record))
@@ -172,6 +173,7 @@ bool record_stream_next(struct record_stream *stream, struct record *record)
             break;
         begin_decompressing(stream, record);
     }
+    stream->latest = &stream->outer;
     if (unlikely(record->type >= RECORD_FIRST_OF_PERF))
         stream->payload = payload_of(stream, record);
     return true;

@@ -26,7 +26,7 @@ struct window {
     size_t excess; /* the body of the last record, if that is too long for a window */
 };
 
-/* Set the first six members, and zero the rest. */
+/* Set the first six members, and zero the rest. Once it is read, it must stay where it is. */
 struct record_stream {
     int descriptor;             /* of a seekable file */
     struct symd_member *member; /* read instead, unless it is NULL */
@@ -42,10 +42,34 @@ struct record_stream {
     ZSTD_DStream *decompressor;
     ZSTD_inBuffer compressed; /* within `outer` */
     bool has_more_output;
+    struct window *latest; /* that had the latest record */
 };
 
-/* False when there are no more; `state` tells why. The record is valid until the next call. */
+/*
+ * False when there are no more; `state` tells why. The record is valid until the next call, and the
+ * caller may change its body.
+ */
 bool record_stream_next(struct record_stream *stream, struct record *record);
+
+/* After a sample: the next record, if it is one too and is at hand. It has no `position`. */
+static ALWAYS_INLINE bool record_stream_peek_sample(const struct record_stream *stream,
+                                                    struct record *record)
+{
+    const struct window *window = stream->latest;
+    struct cursor rest =
+        cursor_at((struct bytes){window->data, window->end}, window->start, stream->big_endian);
+    record->type = cursor_u32(&rest);
+    record->misc = cursor_u16(&rest);
+    record->body = cursor_split(&rest, (size_t)cursor_u16(&rest) - RECORD_HEADER_SIZE);
+    return !rest.overrun && record->type == PERF_RECORD_SAMPLE;
+}
+
+/* Moves on past that record. Earlier ones stay valid. */
+static ALWAYS_INLINE void record_stream_pass(struct record_stream *stream,
+                                             const struct record *record)
+{
+    stream->latest->start = (size_t)(record->body.end - stream->latest->data);
+}
 
 /* The offset in the file up to which records have been consumed. */
 static inline uint64_t record_stream_offset(const struct record_stream *stream)
