@@ -9,6 +9,7 @@ late_libraries = [
   'libcurl',
   'libdeflate',
   'libdw',
+  'libisal',
   'liblzma',
   'libmicrohttpd',
   'libzstd',

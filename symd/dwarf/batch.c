@@ -14,6 +14,11 @@ enum {
     LARGEST_SKELETON = 128
 };
 
+/* So many need only a small part of the sections, which is cheap to inflate a second time. */
+enum {
+    FEW_ADDRESSES = 16
+};
+
 /* About a millisecond of work. */
 enum {
     LARGE_UNIT = 512 << 10
@@ -213,6 +218,8 @@ void dwarf_reader_prepare(struct dwarf_reader *reader, const keyed_list *address
                           struct side_job side_job)
 {
     AUTO_VECTOR run_list runs = runs_in_code(reader->host.layout, addresses);
+    if (runs.count)
+        reader_load(reader, addresses->count <= FEW_ADDRESSES);
     for (enum tier_id id = 0; id < TIER_COUNT && runs.count; id++) {
         struct batch batch = {
             .reader = reader, .tier = reader_tier(reader, id), .side_job = side_job};

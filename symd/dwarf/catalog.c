@@ -27,10 +27,11 @@ struct known_table {
     UT_hash_handle hh;
 };
 
-void catalog_init(struct catalog *catalog, struct elf_file *elf, bool is_split, unsigned threads)
+void catalog_init(struct catalog *catalog, struct elf_file *elf, bool is_split,
+                  struct section_wishes wishes)
 {
     *catalog = (struct catalog){.first_bad_header = NO_OFFSET};
-    sections_load(&catalog->sections, elf, is_split, threads);
+    sections_load(&catalog->sections, elf, is_split, wishes);
 }
 
 static void release_table(struct known_table *known)
@@ -104,6 +105,7 @@ static bool is_known_to_be_sound(struct catalog *catalog, uint64_t offset)
 static bool list_units(struct catalog *catalog)
 {
     const struct sections *sections = &catalog->sections;
+    sections_need_all_units(sections);
     uint64_t resume = 1; /* the length that led to a bad header may itself be what is damaged */
     for (uint64_t offset = 0; offset < sections->bytes[SECTION_INFO].size;) {
         if (!is_known_to_be_sound(catalog, offset) && !is_unit_boundary(sections, offset)) {

@@ -32,7 +32,8 @@ struct catalog {
     atomic_bool out_of_memory;
 };
 
-void catalog_init(struct catalog *catalog, struct elf_file *elf, bool is_split, unsigned threads);
+void catalog_init(struct catalog *catalog, struct elf_file *elf, bool is_split,
+                  struct section_wishes wishes);
 void catalog_free(struct catalog *catalog);
 
 /* The unit that starts at `offset`, with a `problem` if it is damaged. NULL if out of memory. */

@@ -66,7 +66,7 @@ static struct cursor split_header(const struct unit *unit, struct unit_format *f
                                   struct cursor *program)
 {
     struct cursor section =
-        sections_cursor(unit->sections, SECTION_LINE, unit->line_program_offset);
+        sections_contribution(unit->sections, SECTION_LINE, unit->line_program_offset);
     *program = read_initial_length(&section, &format->offset_size);
     format->version = cursor_u16(program);
     if (format->version >= 5)

@@ -26,16 +26,32 @@ static void note_missing_file(struct dwarf_reader *reader, const struct unit *sk
     atomic_store(&reader->has_trouble, true);
 }
 
-static void open_catalog(struct dwarf_reader *reader, struct catalog *catalog, struct elf_file *elf)
+static void open_catalog(struct dwarf_reader *reader, struct catalog *catalog, struct elf_file *elf,
+                         bool is_sparing)
 {
-    catalog_init(catalog, elf, false, reader->host.threads);
+    catalog_init(catalog, elf, false, (struct section_wishes){reader->host.threads, is_sparing});
     if (!catalog->sections.problem)
         return;
+    HOLD_LOCK(&reader->lock);
     reader->trouble.out_of_memory |= catalog->sections.problem == elf_out_of_memory;
     reader->trouble.bad_section = catalog->sections.failed_name;
     reader->trouble.bad_section_file = elf->path;
     reader->trouble.section_problem = catalog->sections.problem;
     atomic_store(&reader->has_trouble, true);
+}
+
+void reader_load(struct dwarf_reader *reader, bool is_sparing)
+{
+    if (!once_begin(&reader->loaded))
+        return;
+    const struct dwarf_sources *sources = &reader->host.sources;
+    open_catalog(reader, &reader->catalog, sources->main, is_sparing);
+    if (sources->supplement) {
+        open_catalog(reader, &reader->supplement, sources->supplement, is_sparing);
+        reader->catalog.supplement = &reader->supplement;
+        reader->catalog.sections.supplement = &reader->supplement.sections;
+    }
+    once_end(&reader->loaded);
 }
 
 struct dwarf_reader *dwarf_reader_new(const struct dwarf_host *host)
@@ -45,12 +61,8 @@ struct dwarf_reader *dwarf_reader_new(const struct dwarf_host *host)
         return NULL;
     reader->host = *host;
     reader->split_files.host = &reader->host;
-    open_catalog(reader, &reader->catalog, host->sources.main);
-    if (host->sources.supplement) {
-        open_catalog(reader, &reader->supplement, host->sources.supplement);
-        reader->catalog.supplement = &reader->supplement;
-        reader->catalog.sections.supplement = &reader->supplement.sections;
-    }
+    if (!sections_may_be_spared(host->sources.main))
+        reader_load(reader, false);
     return reader;
 }
 
@@ -107,6 +119,7 @@ struct tier *reader_tier(struct dwarf_reader *reader, enum tier_id id)
 {
     struct tier *tier = &reader->tiers[id];
     if (once_begin(&tier->built)) {
+        reader_load(reader, false);
         build_tier(reader, tier, id);
         once_end(&tier->built);
     }

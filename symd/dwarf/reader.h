@@ -29,7 +29,10 @@ struct dwarf_trouble {
     const char *missing_split_file;
 };
 
-/* Copies the host. Loads the sections, and reads nothing else yet. NULL if out of memory. */
+/*
+ * Copies the host, and loads the sections. Large compressed ones wait for the first question, which
+ * shows whether they are worth keeping whole. NULL if out of memory.
+ */
 struct dwarf_reader *dwarf_reader_new(const struct dwarf_host *host);
 void dwarf_reader_free(struct dwarf_reader *reader);
 

@@ -31,6 +31,7 @@ struct tier {
 
 struct dwarf_reader {
     struct dwarf_host host;
+    struct once loaded;
     struct catalog catalog;
     struct catalog supplement;
     struct split_files split_files;
@@ -47,6 +48,9 @@ struct dwarf_reader {
     struct dwarf_trouble trouble;
     atomic_bool has_trouble;
 };
+
+/* Loads the sections, unless that has been done. */
+void reader_load(struct dwarf_reader *reader, bool is_sparing);
 
 /* Builds the tier on first use. */
 struct tier *reader_tier(struct dwarf_reader *reader, enum tier_id id);

@@ -1,6 +1,7 @@
 #include "symd/dwarf/sections.h"
 
 #include "symd/base/parallel.h"
+#include "symd/dwarf/form.h"
 
 /* Below this, starting a thread costs more than inflating. */
 enum {
@@ -30,6 +31,7 @@ static const struct {
 
 struct loading {
     struct sections *sections;
+    struct section_wishes wishes;
     struct elf_section *found[SECTION_COUNT];
     const char *problems[SECTION_COUNT];
 };
@@ -38,14 +40,28 @@ static void load_one(void *context, size_t id, unsigned worker)
 {
     (void)worker;
     struct loading *loading = context;
+    struct sections *sections = loading->sections;
+    struct elf_section *section = loading->found[id];
+    /* With more threads the others would gain little; the strings' copies never die out. */
+    struct section_wishes wishes = {id == SECTION_INFO ? loading->wishes.threads : 1,
+                                    id <= SECTION_LINE && loading->wishes.is_sparing};
     loading->problems[id] =
-        elf_section_load(loading->sections->elf, loading->found[id], &loading->sections->bytes[id]);
+        elf_section_load_as(sections->elf, section, wishes, &sections->bytes[id]);
+    sections->on_demand[id] = section && wishes.is_sparing ? section->inflation : NULL;
 }
 
-void sections_load(struct sections *sections, struct elf_file *elf, bool is_split, unsigned threads)
+bool sections_may_be_spared(const struct elf_file *elf)
+{
+    /* Without hints, finding an address means reading the start of every unit. */
+    return elf_file_section(elf, names[SECTION_ADDRESS_HINTS].plain) &&
+           elf_section_is_large_stream(elf, elf_file_section(elf, names[SECTION_INFO].plain));
+}
+
+void sections_load(struct sections *sections, struct elf_file *elf, bool is_split,
+                   struct section_wishes wishes)
 {
     *sections = (struct sections){.elf = elf, .is_split = is_split};
-    struct loading loading = {.sections = sections};
+    struct loading loading = {sections, .wishes = wishes};
     unsigned large = 0;
     for (size_t id = 0; id < SECTION_COUNT; id++) {
         const char *name = is_split ? names[id].split : names[id].plain;
@@ -53,9 +69,7 @@ void sections_load(struct sections *sections, struct elf_file *elf, bool is_spli
         large += section && elf_section_is_compressed(section) &&
                  section->header.sh_size > WORTH_A_THREAD;
     }
-    /* The others would gain little, and the strings nothing: their copies never die out. */
-    elf_section_load_early(elf, loading.found[SECTION_INFO], threads);
-    parallel_for((unsigned)min_u64(threads, large), SECTION_COUNT, load_one, &loading);
+    parallel_for((unsigned)min_u64(wishes.threads, large), SECTION_COUNT, load_one, &loading);
 
     for (size_t id = SECTION_COUNT; id--;) {
         if (loading.problems[id]) {
@@ -63,8 +77,34 @@ void sections_load(struct sections *sections, struct elf_file *elf, bool is_spli
             sections->problem = loading.problems[id];
         }
     }
+    sections_string(sections, sections->bytes[SECTION_STRINGS].size - 1);
     sections->bytes[SECTION_STRINGS] = string_table(sections->bytes[SECTION_STRINGS]);
     sections->bytes[SECTION_LINE_STRINGS] = string_table(sections->bytes[SECTION_LINE_STRINGS]);
+}
+
+static void need(const struct sections *sections, enum section_id id, uint64_t offset,
+                 uint64_t size)
+{
+    if (sections->on_demand[id])
+        inflation_need(sections->on_demand[id], offset, size);
+}
+
+void sections_need_all_units(const struct sections *sections)
+{
+    need(sections, SECTION_INFO, 0, UINT64_MAX);
+}
+
+struct cursor sections_contribution(const struct sections *sections, enum section_id id,
+                                    uint64_t offset)
+{
+    const uint64_t longest_length = 12;
+    struct cursor start = sections_cursor(sections, id, offset), rest = start;
+    if (sections->on_demand[id]) {
+        need(sections, id, offset, longest_length);
+        read_initial_length(&rest, &(uint8_t){0});
+        need(sections, id, offset, (uint64_t)(rest.at - start.at) + sizeof(uint32_t));
+    }
+    return start;
 }
 
 void sections_note_progress(const struct sections *sections, uint64_t before, uint64_t after,

@@ -2,6 +2,7 @@
 #ifndef DWARF_SECTIONS_H
 #define DWARF_SECTIONS_H
 
+#include "symd/elf/inflate.h"
 #include "symd/elf/section.h"
 
 enum section_id {
@@ -23,6 +24,8 @@ struct sections {
     struct elf_file *elf;
     bool is_split; /* a .dwo or .dwp file */
     struct bytes bytes[SECTION_COUNT];
+    /* Where one is set, read only through sections_contribution() and sections_string(). */
+    struct inflation *on_demand[SECTION_COUNT];
     const struct sections *supplement; /* from dwz; NULL if there is none, or it is missing */
 
     /* The first section that could not be loaded, and why. It is left empty. */
@@ -30,9 +33,27 @@ struct sections {
     const char *problem;
 };
 
-/* Loads only the sections above, inflating them on up to `threads` threads. */
+/* Loads only the sections above. Only the three largest can be loaded sparingly. */
 void sections_load(struct sections *sections, struct elf_file *elf, bool is_split,
-                   unsigned threads);
+                   struct section_wishes wishes);
+
+/* Whether loading sparingly would save much. */
+bool sections_may_be_spared(const struct elf_file *elf);
+
+/* Before all of .debug_info is read. */
+void sections_need_all_units(const struct sections *sections);
+
+/* A cursor at a unit or a line program. It may be read through that, and a word past its end. */
+struct cursor sections_contribution(const struct sections *sections, enum section_id id,
+                                    uint64_t offset);
+
+/* Of .debug_str; or NULL. */
+static inline const char *sections_string(const struct sections *sections, uint64_t offset)
+{
+    if (unlikely(sections->on_demand[SECTION_STRINGS]))
+        inflation_need_string(sections->on_demand[SECTION_STRINGS], offset);
+    return string_at(sections->bytes[SECTION_STRINGS], offset);
+}
 
 /*
  * Says that a pass over `total` bytes of .debug_info has come from `before` to `after`. Now and

@@ -14,7 +14,7 @@ static struct split_file *split_file_new(struct elf_file *elf, unsigned threads)
 {
     struct split_file *file = elf ? calloc(1, sizeof *file) : NULL;
     if (file) {
-        catalog_init(&file->catalog, elf, true, threads);
+        catalog_init(&file->catalog, elf, true, (struct section_wishes){.threads = threads});
         file->is_package = file->catalog.sections.bytes[SECTION_PACKAGE_INDEX].size != 0;
     }
     return file;

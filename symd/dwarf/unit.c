@@ -19,7 +19,7 @@ static void read_version_5_header(struct unit *unit, struct cursor *cursor)
 bool unit_read_header(struct unit *unit, const struct sections *sections, uint64_t offset)
 {
     *unit = (struct unit){.sections = sections, .offset = offset, .line_program_offset = NO_OFFSET};
-    struct cursor section = sections_cursor(sections, SECTION_INFO, offset);
+    struct cursor section = sections_contribution(sections, SECTION_INFO, offset);
     struct cursor cursor = read_initial_length(&section, &unit->format.offset_size);
     unit->format.version = cursor_u16(&cursor);
     if (unit->format.version == 5) {
@@ -132,10 +132,10 @@ bool unit_string(const struct unit *unit, struct value value, const char **strin
     case VALUE_STRING_INDEX:
         if (read_table_item(sections, SECTION_STRING_OFFSETS, unit->string_offsets_base,
                             value.number, unit->format.offset_size, &offset))
-            *string = string_at(sections->bytes[SECTION_STRINGS], offset);
+            *string = sections_string(sections, offset);
         break;
     case VALUE_STRING_OFFSET:
-        *string = string_at(sections->bytes[SECTION_STRINGS], offset);
+        *string = sections_string(sections, offset);
         break;
     case VALUE_LINE_STRING_OFFSET:
         *string = string_at(sections->bytes[SECTION_LINE_STRINGS], offset);
@@ -143,7 +143,7 @@ bool unit_string(const struct unit *unit, struct value value, const char **strin
     case VALUE_SUPPLEMENT_STRING_OFFSET:
         if (!sections->supplement)
             return true;
-        *string = string_at(sections->supplement->bytes[SECTION_STRINGS], offset);
+        *string = sections_string(sections->supplement, offset);
         break;
     default:
         break;

@@ -1,5 +1,7 @@
 #include "symd/elf/file.h"
 
+#include "symd/elf/inflate.h"
+
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -71,8 +73,10 @@ void elf_file_close(struct elf_file *file)
 {
     if (!file)
         return;
-    vector_each(section, &file->sections)
+    vector_each(section, &file->sections) {
+        inflation_close(section->inflation);
         free(section->owned);
+    }
     vector_free(&file->sections);
     vector_free(&file->program_headers);
     elf_end(file->handle);

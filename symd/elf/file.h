@@ -23,6 +23,7 @@ struct elf_section {
     struct once loaded;
     struct bytes contents;
     void *owned;
+    struct inflation *inflation; /* if its parts are inflated on demand */
     const char *problem;
 };
 

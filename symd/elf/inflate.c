@@ -1,181 +1,103 @@
 #include "symd/elf/inflate.h"
 
+#include "symd/base/intervals.h"
 #include "symd/base/memory.h"
 #include "symd/base/parallel.h"
-#include "symd/elf/deflate_blocks.h"
+#include "symd/elf/deflate_piece.h"
 
-#include <libdeflate.h>
-#include <limits.h>
-#include <stdatomic.h>
-
-#define ZLIB_CONST
 #include <zlib.h>
 
 enum {
-    PIECE_SIZE = 7 << 20, /* smaller ones spend more on mending, and larger ones more memory */
-    FEWEST_PIECES = 3,
-    MOST_THREADS = 8, /* mending is done in turn, so more would only hold drafts */
-    DRAFT_ROOM = 4,   /* times the size that the stream's average ratio would give */
+    SMALLEST_PIECE = 4 << 20, /* smaller ones spend too much on mending */
+    MOST_PIECES = 16,         /* since they are mended in turn */
     CHECKSUM_SIZE = 4,
 };
 
-/* What one piece at a time is worked on with. */
-struct desk {
-    struct libdeflate_decompressor *inflater;
-    uint8_t *wrapped; /* the piece as a stream of its own */
-    uint8_t *room;
-    struct bytes draft; /* in `room`; none if it was not made, or failed */
-};
-
-struct job {
-    struct inflation whole;
-    struct bytes blocks;  /* the stream without its header and checksum */
-    struct bytes *pieces; /* of whole blocks */
+struct inflation {
+    struct inflation_plan plan;
+    struct piece_inflater inflater;
+    struct bytes blocks; /* the stream without its header and checksum */
+    struct piece *pieces;
     size_t piece_count;
-    size_t longest_piece;
-    size_t room_size;
-    struct desk desks[2 * MOST_THREADS];
-
-    size_t filled; /* of `whole.out` */
-    uint32_t checksum;
-    atomic_bool drafts_are_wasted;
+    uint8_t *out;
+    bool keeps_drafts; /* if not, `out` is its own mapping */
     atomic_bool failed;
+
+    VECTOR(struct listed_chunk {
+        uint64_t offset; /* first, as the key for searching */
+        struct piece *piece;
+        struct chunk *chunk;
+        const uint8_t *draft; /* NULL unless those are kept */
+    })
+    chunks;
 };
 
-size_t inflation_piece_count(size_t stream_size, unsigned threads)
+struct inflation_plan inflation_plan_for(struct bytes stream, size_t size, unsigned threads)
 {
-    size_t count = stream_size / PIECE_SIZE;
-    if (threads < 2 || count < FEWEST_PIECES)
-        return 1;
-    /* The same for each thread, so that none is left with the last piece. */
-    return count - count % min_u64(count, min_u64(threads, MOST_THREADS));
+    size_t piece_count = min_u64(min_u64(threads, MOST_PIECES), stream.size / SMALLEST_PIECE);
+    return (struct inflation_plan){stream, size, piece_count ?: 1, HUGE_PAGE_SIZE, threads};
 }
 
 static void find_start(void *context, size_t index, unsigned worker)
 {
     (void)worker;
-    struct job *job = context;
-    size_t share = job->blocks.size / job->piece_count;
-    struct cursor cursor = cursor_at(job->blocks, index * share, false);
+    struct inflation *inflation = context;
+    size_t share = inflation->blocks.size / inflation->piece_count;
+    struct cursor cursor = cursor_at(inflation->blocks, index * share, false);
     struct bytes part = cursor_bytes(&cursor, share);
     size_t offset = index ? deflate_find_block(part) : 0;
-    job->pieces[index].data = offset < part.size ? part.data + offset : NULL;
+    inflation->pieces[index].blocks.data = offset < part.size ? part.data + offset : NULL;
 }
 
 /* A share in which no block was found stays with the piece before it. */
-static bool cut(struct job *job, unsigned threads)
+static void cut(struct inflation *inflation)
 {
-    parallel_for(threads, job->piece_count, find_start, job);
+    parallel_for(inflation->plan.threads, inflation->piece_count, find_start, inflation);
+    struct piece *pieces = inflation->pieces;
     size_t kept = 0;
-    for (size_t i = 0; i < job->piece_count; i++)
-        if (job->pieces[i].data)
-            job->pieces[kept++] = job->pieces[i];
-    job->piece_count = kept;
-    for (size_t i = 0; i < kept; i++) {
-        struct bytes *piece = &job->pieces[i];
-        const uint8_t *end = i + 1 < kept ? piece[1].data : job->blocks.data + job->blocks.size;
-        piece->size = (size_t)(end - piece->data);
-        job->longest_piece = max_u64(job->longest_piece, piece->size);
+    for (size_t i = 0; i < inflation->piece_count; i++)
+        if (pieces[i].blocks.data)
+            pieces[kept++].blocks = pieces[i].blocks;
+    inflation->piece_count = kept;
+    const uint8_t *end = inflation->blocks.data + inflation->blocks.size;
+    for (size_t i = kept; i--; end = pieces[i].blocks.data) {
+        pieces[i].blocks.size = (size_t)(end - pieces[i].blocks.data);
+        pieces[i].is_last = i + 1 == kept;
     }
-    size_t ratio = job->whole.size / job->blocks.size + 1;
-    job->room_size =
-        DEFLATE_WINDOW_SIZE + min_u64(job->whole.size, job->longest_piece * ratio * DRAFT_ROOM);
-    return kept > 1;
 }
 
-/*
- * Gives what a piece inflates to, after the first `known` bytes at `out`; none on failure.
- * libdeflate reads whole streams only, so those bytes go before the piece as a stored block
- * (RFC 1951, 3.2.4), and an empty last block goes after it.
- */
-static struct bytes inflate_piece(const struct job *job, struct desk *desk, size_t index,
-                                  uint8_t *out, size_t known, size_t room)
+/* Only the first piece knows its place. Room that a draft does not reach costs nothing. */
+static void make_draft(void *context, size_t index, unsigned worker)
 {
-    const uint8_t stored[] = {0, (uint8_t)known, (uint8_t)(known >> 8), (uint8_t)~known,
-                              (uint8_t)(~known >> 8)};
-    const uint8_t last[] = {3, 0};
-    if (!desk->inflater)
-        desk->inflater = libdeflate_alloc_decompressor();
-    if (!desk->wrapped)
-        desk->wrapped =
-            allocate_large(sizeof stored + DEFLATE_WINDOW_SIZE + job->longest_piece + sizeof last);
-    if (!desk->inflater || !desk->wrapped)
-        return (struct bytes){0};
-
-    uint8_t *end = mempcpy(desk->wrapped, stored, sizeof stored);
-    end = mempcpy(end, out, known);
-    end = mempcpy(end, job->pieces[index].data, job->pieces[index].size);
-    if (index + 1 < job->piece_count)
-        end = mempcpy(end, last, sizeof last);
-    size_t size = (size_t)(end - desk->wrapped), read, written;
-    if (libdeflate_deflate_decompress_ex(desk->inflater, desk->wrapped, size, out, room, &read,
-                                         &written) != LIBDEFLATE_SUCCESS ||
-        read != size)
-        return (struct bytes){0};
-    return (struct bytes){out + known, written - known};
+    (void)worker;
+    static const uint8_t zeros[DEFLATE_WINDOW_SIZE];
+    struct inflation *inflation = context;
+    struct piece *piece = &inflation->pieces[index];
+    if (inflation->keeps_drafts)
+        piece->out = index ? allocate_large(inflation->plan.size + 1) : inflation->out;
+    if ((inflation->keeps_drafts && !piece->out) ||
+        !piece_inflate(&inflation->inflater, piece, zeros))
+        inflation->failed = true;
 }
 
-static void make_draft(void *context, size_t index, unsigned slot)
+static bool mend_and_list(struct inflation *inflation, uint32_t expected_checksum)
 {
-    struct job *job = context;
-    struct desk *desk = &job->desks[slot];
-    desk->draft = (struct bytes){0};
-    if (index == 0 || job->drafts_are_wasted || job->failed)
-        return;
-    if (!desk->room && !(desk->room = allocate_large(job->room_size)))
-        return;
-    memset(desk->room, 0, DEFLATE_WINDOW_SIZE);
-    desk->draft = inflate_piece(job, desk, index, desk->room, DEFLATE_WINDOW_SIZE, job->room_size);
-}
-
-/* zlib can stop anywhere, but has half the speed; so past the middle, starting over is quicker. */
-static bool mend(struct bytes piece, struct bytes draft, uint8_t *out, size_t known)
-{
-    CLEANUP(inflateEnd)
-    z_stream exact = {.next_in = piece.data, .avail_in = (uInt)min_u64(piece.size, UINT_MAX)};
-    if (inflateInit2(&exact, -MAX_WBITS) != Z_OK ||
-        inflateSetDictionary(&exact, out - known, (uInt)known) != Z_OK)
-        return false;
-    for (size_t done = 0; done + DEFLATE_WINDOW_SIZE <= draft.size / 2;
-         done += DEFLATE_WINDOW_SIZE) {
-        exact.next_out = out + done;
-        exact.avail_out = DEFLATE_WINDOW_SIZE;
-        if (inflate(&exact, Z_NO_FLUSH) != Z_OK || exact.avail_out)
+    uLong checksum = adler32(0, NULL, 0);
+    size_t size = 0;
+    for (size_t i = 0; i < inflation->piece_count; i++) {
+        struct piece *piece = &inflation->pieces[i];
+        if (i && !piece_inflate(&inflation->inflater, piece, piece[-1].last_bytes))
             return false;
-        if (memcmp(out + done, draft.data + done, DEFLATE_WINDOW_SIZE) == 0) {
-            memcpy(out + done, draft.data + done, draft.size - done);
-            return true;
+        size_t start = size;
+        vector_each(chunk, &piece->chunks) {
+            const uint8_t *draft = piece->out ? piece->out + (size - start) : NULL;
+            if (!vector_push(&inflation->chunks, {size, piece, *chunk, draft}))
+                return false;
+            checksum = adler32_combine(checksum, (*chunk)->checksum, (z_off_t)(*chunk)->size);
+            size += (*chunk)->size;
         }
     }
-    return false;
-}
-
-static void put_in_place(void *context, size_t index, unsigned slot)
-{
-    struct job *job = context;
-    struct desk *desk = &job->desks[slot];
-    if (job->failed)
-        return;
-    uint8_t *out = job->whole.out + job->filled;
-    size_t known = min_u64(job->filled, DEFLATE_WINDOW_SIZE), left = job->whole.size - job->filled;
-    struct bytes done = {out, desk->draft.size};
-    if (!done.size || done.size > left || !mend(job->pieces[index], desk->draft, out, known)) {
-        job->drafts_are_wasted |= done.size != 0;
-        done = inflate_piece(job, desk, index, out - known, known, known + left);
-    }
-    job->failed = !done.data;
-    job->filled += done.size;
-    job->checksum = libdeflate_adler32(job->checksum, out, done.size);
-}
-
-static void job_free(struct job *job)
-{
-    for (size_t i = 0; i < COUNT_OF(job->desks); i++) {
-        libdeflate_free_decompressor(job->desks[i].inflater);
-        free(job->desks[i].wrapped);
-        free(job->desks[i].room);
-    }
-    free(job->pieces);
+    return size == inflation->plan.size && checksum == expected_checksum;
 }
 
 /* RFC 1950, 2.2: deflated with the full window and no dictionary, as every tool does. */
@@ -184,17 +106,129 @@ static bool is_usual_header(uint16_t header)
     return (header & 0xff20) == 0x7800 && header % 31 == 0;
 }
 
-bool inflate_in_pieces(struct inflation inflation, size_t piece_count, unsigned threads)
+static bool read_stream(struct inflation *inflation)
 {
-    CLEANUP(job_free) struct job job = {.whole = inflation, .piece_count = piece_count};
-    struct cursor cursor = cursor_at(inflation.stream, 0, true);
+    const struct inflation_plan *plan = &inflation->plan;
+    struct cursor cursor = cursor_at(plan->stream, 0, true);
     uint16_t header = cursor_u16(&cursor);
-    job.blocks = cursor_bytes(&cursor, cursor_left(&cursor) - CHECKSUM_SIZE);
-    job.checksum = libdeflate_adler32(0, NULL, 0);
-    if (!is_usual_header(header) || piece_count < 2 || job.blocks.size < piece_count ||
-        !(job.pieces = calloc(piece_count, sizeof *job.pieces)) || !cut(&job, threads))
+    inflation->blocks = cursor_bytes(&cursor, cursor_left(&cursor) - CHECKSUM_SIZE);
+    inflation->inflater.chunk_size = plan->chunk_size;
+    inflation->inflater.stream_size = plan->size;
+    if (!is_usual_header(header) || inflation->blocks.size < plan->piece_count ||
+        !piece_inflater_load(&inflation->inflater) ||
+        !(inflation->pieces = calloc(plan->piece_count, sizeof *inflation->pieces)))
         return false;
-    threads = (unsigned)min_u64(threads, MOST_THREADS);
-    parallel_in_order(threads, job.piece_count, make_draft, put_in_place, &job);
-    return !job.failed && job.filled == inflation.size && job.checksum == cursor_u32(&cursor);
+    inflation->piece_count = plan->piece_count;
+    cut(inflation);
+    parallel_for(plan->threads, inflation->piece_count, make_draft, inflation);
+    return !inflation->failed && mend_and_list(inflation, cursor_u32(&cursor));
+}
+
+static void inflation_free(struct inflation *inflation)
+{
+    for (size_t i = 0; i < inflation->piece_count; i++) {
+        piece_free(&inflation->pieces[i]);
+        if (i)
+            free(inflation->pieces[i].out);
+    }
+    free(inflation->pieces);
+    vector_free(&inflation->chunks);
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): `out` is written through the inflation */
+bool inflate_in_pieces(struct inflation_plan plan, uint8_t *out)
+{
+    CLEANUP(inflation_free) struct inflation inflation = {plan, .out = out, .keeps_drafts = true};
+    if (!read_stream(&inflation))
+        return false;
+    inflation_need(&inflation, 0, plan.size);
+    return true;
+}
+
+/* calloc() might clear all of it. */
+struct inflation *inflation_open(struct inflation_plan plan)
+{
+    struct inflation *inflation = calloc(1, sizeof *inflation);
+    if (!inflation)
+        return NULL;
+    inflation->plan = plan;
+    inflation->out =
+        mmap(NULL, plan.size + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (inflation->out != MAP_FAILED && read_stream(inflation))
+        return inflation;
+    inflation_close(inflation);
+    return NULL;
+}
+
+void inflation_close(struct inflation *inflation)
+{
+    if (!inflation)
+        return;
+    if (inflation->out != MAP_FAILED)
+        munmap(inflation->out, inflation->plan.size + 1);
+    inflation_free(inflation);
+    free(inflation);
+}
+
+struct bytes inflation_bytes(const struct inflation *inflation)
+{
+    return (struct bytes){inflation->out, inflation->plan.size};
+}
+
+/* A draft's memory goes back as it is copied, so the next chunk gets pages that are warm. */
+static void place_chunk(const struct inflation *inflation, const struct listed_chunk *listed)
+{
+    struct chunk *chunk = listed->chunk;
+    uint8_t *place = inflation->out + listed->offset;
+    if (listed->draft == place || !once_begin(&chunk->placed))
+        return;
+    if (listed->draft)
+        memcpy(place, listed->draft, chunk->size);
+    else if (!chunk_inflate(&inflation->inflater, listed->piece, chunk, place))
+        memset(place, 0, chunk->size);
+    if (listed->draft && chunk->size == HUGE_PAGE_SIZE)
+        madvise((void *)listed->draft, chunk->size, MADV_DONTNEED);
+    once_end(&chunk->placed);
+}
+
+static size_t chunk_number_at(const struct inflation *inflation, uint64_t offset)
+{
+    const struct listed_chunk *chunks = inflation->chunks.items;
+    return count_up_to(chunks, inflation->chunks.count, sizeof *chunks, offset) - 1;
+}
+
+struct chunk_run {
+    const struct inflation *inflation;
+    size_t first;
+};
+
+static void place_in_run(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const struct chunk_run *run = context;
+    place_chunk(run->inflation, &run->inflation->chunks.items[run->first + index]);
+}
+
+void inflation_need(struct inflation *inflation, uint64_t offset, uint64_t size)
+{
+    if (!size || offset >= inflation->plan.size)
+        return;
+    struct chunk_run run = {inflation, chunk_number_at(inflation, offset)};
+    size_t end = chunk_number_at(inflation, add_saturating(offset, size - 1)) + 1;
+    while (run.first < end && once_is_done(&inflation->chunks.items[run.first].chunk->placed))
+        run.first++;
+    parallel_for(inflation->plan.threads, end - run.first, place_in_run, &run);
+}
+
+void inflation_need_string(struct inflation *inflation, uint64_t offset)
+{
+    while (offset < inflation->plan.size) {
+        const struct listed_chunk *listed =
+            &inflation->chunks.items[chunk_number_at(inflation, offset)];
+        size_t end = listed->offset + listed->chunk->size;
+        place_chunk(inflation, listed);
+        if (memchr(inflation->out + offset, 0, end - offset))
+            return;
+        offset = end;
+    }
 }

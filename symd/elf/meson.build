@@ -5,6 +5,7 @@ elf_needs = [
   dependency('liblzma'),
   dependency('libzstd'),
   dependency('zlib'),
+  headers_of['libisal'],
 ]
 
 elf = declare_dependency(
@@ -12,6 +13,7 @@ elf = declare_dependency(
   link_with: static_library(
     'symd-elf',
     'deflate_blocks.c',
+    'deflate_piece.c',
     'file.c',
     'got.c',
     'inflate.c',

@@ -18,6 +18,10 @@ enum {
     ZSTD_BEST_RATIO = 1 << 15
 };
 
+enum {
+    LARGE_STREAM = 8 << 20 /* inflated */
+};
+
 const char elf_out_of_memory[] = "does not fit in memory";
 static const char corrupt[] = "has damaged compressed data";
 
@@ -44,11 +48,18 @@ static uint32_t read_compression_header(const struct elf_file *file,
     return method;
 }
 
-static const char *inflate_zlib(struct bytes stream, void *out, size_t size, unsigned threads)
+bool elf_section_is_large_stream(const struct elf_file *file, const struct elf_section *section)
 {
-    size_t pieces = inflation_piece_count(stream.size, threads);
-    if (pieces > 1 && inflate_in_pieces((struct inflation){stream, out, size}, pieces, threads))
-        return NULL;
+    if (!section || !elf_section_is_compressed(section) || elf_needs_relocation(file, section))
+        return false;
+    struct cursor cursor = elf_file_cursor(file, elf_file_stored_bytes(file, section));
+    uint64_t size;
+    return read_compression_header(file, section, &cursor, &size) == COMPRESSION_ZLIB &&
+           size >= LARGE_STREAM;
+}
+
+static const char *inflate_zlib(struct bytes stream, void *out, size_t size)
+{
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     if (!inflater)
         return elf_out_of_memory;
@@ -59,7 +70,7 @@ static const char *inflate_zlib(struct bytes stream, void *out, size_t size, uns
 }
 
 static const char *inflate_section(const struct elf_file *file, struct elf_section *section,
-                                   unsigned threads)
+                                   struct section_wishes wishes)
 {
     struct cursor cursor = elf_file_cursor(file, section->contents);
     uint64_t size;
@@ -71,12 +82,20 @@ static const char *inflate_section(const struct elf_file *file, struct elf_secti
         return corrupt;
     if (size > ELF_LARGEST_INFLATED_SECTION || size >= SIZE_MAX)
         return "inflates to more than the limit of 16 GiB";
+    bool is_large_stream = elf_section_is_large_stream(file, section);
+    struct inflation_plan plan = inflation_plan_for(stream, (size_t)size, wishes.threads);
+    if (is_large_stream && wishes.is_sparing && (section->inflation = inflation_open(plan))) {
+        section->contents = inflation_bytes(section->inflation);
+        return NULL;
+    }
     section->owned = allocate_large((size_t)size + 1);
     if (!section->owned)
         return elf_out_of_memory;
     section->contents = (struct bytes){section->owned, (size_t)size};
+    if (is_large_stream && plan.piece_count > 1 && inflate_in_pieces(plan, section->owned))
+        return NULL;
     if (method == COMPRESSION_ZLIB)
-        return inflate_zlib(stream, section->owned, (size_t)size, threads);
+        return inflate_zlib(stream, section->owned, (size_t)size);
     return ZSTD_decompress(section->owned, (size_t)size, stream.data, stream.size) == size
                ? NULL
                : corrupt;
@@ -94,13 +113,14 @@ static const char *relocate_section(struct elf_file *file, struct elf_section *s
     return elf_relocate(file, section, section->owned, section->contents.size);
 }
 
-static void load_once(struct elf_file *file, struct elf_section *section, unsigned threads)
+static void load_once(struct elf_file *file, struct elf_section *section,
+                      struct section_wishes wishes)
 {
     if (!once_begin(&section->loaded))
         return;
     struct bytes stored = section->contents = elf_file_stored_bytes(file, section);
     if (elf_section_is_compressed(section)) {
-        section->problem = inflate_section(file, section, threads);
+        section->problem = inflate_section(file, section, wishes);
         elf_file_release_pages(file, stored);
     }
     if (!section->problem && section->contents.size && elf_needs_relocation(file, section))
@@ -108,24 +128,22 @@ static void load_once(struct elf_file *file, struct elf_section *section, unsign
     once_end(&section->loaded);
 }
 
-void elf_section_load_early(struct elf_file *file, struct elf_section *section, unsigned threads)
+const char *elf_section_load_as(struct elf_file *file, struct elf_section *section,
+                                struct section_wishes wishes, struct bytes *contents)
 {
-    if (!section || !elf_section_is_compressed(section))
-        return;
-    struct cursor cursor = elf_file_cursor(file, elf_file_stored_bytes(file, section));
-    if (read_compression_header(file, section, &cursor, &(uint64_t){0}) == COMPRESSION_ZLIB &&
-        inflation_piece_count(cursor_left(&cursor), threads) > 1)
-        load_once(file, section, threads);
+    *contents = (struct bytes){0};
+    if (!section)
+        return NULL;
+    load_once(file, section, wishes);
+    if (section->inflation && !wishes.is_sparing)
+        inflation_need(section->inflation, 0, section->contents.size);
+    if (!section->problem)
+        *contents = section->contents;
+    return section->problem;
 }
 
 const char *elf_section_load(struct elf_file *file, struct elf_section *section,
                              struct bytes *contents)
 {
-    *contents = (struct bytes){0};
-    if (!section)
-        return NULL;
-    load_once(file, section, 1);
-    if (!section->problem)
-        *contents = section->contents;
-    return section->problem;
+    return elf_section_load_as(file, section, (struct section_wishes){.threads = 1}, contents);
 }

@@ -17,8 +17,17 @@ extern const char elf_out_of_memory[];
 const char *elf_section_load(struct elf_file *file, struct elf_section *section,
                              struct bytes *contents);
 
-/* Loads the section now if several threads can share that work: if it is a large zlib stream. */
-void elf_section_load_early(struct elf_file *file, struct elf_section *section, unsigned threads);
+/* Whether it is a zlib stream that inflates to so much that the next call is worth making. */
+bool elf_section_is_large_stream(const struct elf_file *file, const struct elf_section *section);
+
+struct section_wishes {
+    unsigned threads; /* that may share the work */
+    bool is_sparing;  /* test all of it, but keep only what its `inflation` is asked for */
+};
+
+/* Like elf_section_load(). Only a large stream heeds the wishes, and it need not. */
+const char *elf_section_load_as(struct elf_file *file, struct elf_section *section,
+                                struct section_wishes wishes, struct bytes *contents);
 
 bool elf_section_is_compressed(const struct elf_section *section);
 

@@ -1,12 +1,15 @@
 """When an index is used, where it is kept, and that it is the same on any number of threads."""
+import json
+import random
 import shutil
 
 import pytest
 
 from support import BUILD, corpus
-from support.lookup import functions, lookup
+from support.lookup import both_ways, functions, lookup
 from support.process import run
 from support.recording import recording_all_over
+from support.service import symbolize
 
 
 def index_of(symd, program):
@@ -21,6 +24,35 @@ def test_an_index_is_the_same_bytes_on_any_number_of_threads(symd):
         symd.run("cache", "add", program, env={"SYMD_THREADS": threads})
         images.append(index_of(symd, program).read_bytes())
     assert images[0] == images[1]
+
+
+def shuffled_with_strays(program):
+    """Code, some of it twice, among data, a stub and addresses that lie nowhere."""
+    code = corpus.code_addresses(program, 3000)
+    others = [corpus.section(program, name)[0] + step
+              for name in (".rodata", ".data", ".plt") for step in range(0, 64, 8)]
+    addresses = [*code, *code[:300], *others, 0, 2**40, 2**64 - 1]
+    return random.Random(1).sample(addresses, len(addresses))
+
+
+@pytest.mark.parametrize("flags", [[], ["--offset"], ["--return-addresses"]])
+def test_a_batch_in_any_order_gets_the_decoders_answers(symd, flags):
+    program = BUILD / "release/symd/cli/symd"
+    addresses = shuffled_with_strays(program)
+    results = both_ways(symd, program, *flags, "--threads=3", stdin=corpus.as_lines(addresses))
+    assert len(results) == len(addresses)
+    assert max(len(result["frames"]) for result in results) > 4
+
+
+def test_one_open_index_keeps_its_styles_of_names_apart(symd):
+    program = corpus.build("gxx-dwarf5")
+    addresses = corpus.code_addresses(program, 2500)
+    requests = "".join(json.dumps(symbolize(program, addresses, names=style)) + "\n"
+                       for style in ("short", "full", "raw") * 2)
+    decoded = symd("serve", "--stdio", "--no-index", stdin=requests)
+    assert len(set(decoded.splitlines())) == 3
+    symd("cache", "add", program)
+    assert symd("serve", "--stdio", stdin=requests) == decoded
 
 
 def test_the_index_alone_answers(symd):

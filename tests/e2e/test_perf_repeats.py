@@ -6,8 +6,10 @@ import pytest
 
 from support import perf_data as data
 from support.perf_data import Recording, parse_folded
+from support.recording import parse_script
 
 START, SIZE, IN_BPF = 0x400000, 0x1000, 0xffffffffc0000000
+EVERY_FIELD = data.USUAL | data.IDENTIFIER | data.ADDR | data.STREAM_ID | data.CPU
 CHAINS = [(0x10,), (0x10, 0x20), (0x30, 0x20), (0x10, 0x20, 0x40)]
 
 
@@ -91,14 +93,38 @@ def test_repeats_follow_every_change_of_names_and_mappings(symd, seed):
     assert weights(symd, machine.recording, f"--time={start / 1e9:.9f},{end / 1e9:.9f}") == middle
 
 
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("fields", [data.USUAL, EVERY_FIELD])
+def test_each_repeat_keeps_its_own_moment_and_event(symd, tmp_path, fields, order):
+    recording, expected = Recording(["cycles", "faults"], fields, order=order), ([], [])
+    recording.comm("app")
+    recording.mmap("/nowhere/code", START, SIZE)
+    for number in range(1, 200):
+        event = number % 3 % 2
+        recording.sample(START + 0x10, START + 0x20, event=event, period=number)
+        expected[event].append((f"{recording.now / 1e9:.6f}", number))
+    path = recording.save(tmp_path / "perf.data")
+    for name, moments in zip(recording.events, expected):
+        samples = parse_script(symd.run("perf", "-f", "script", "-e", name, path).stdout)
+        assert [(sample.time, sample.period) for sample in samples] == moments
+
+
+def test_every_repeat_of_an_implausible_sample_is_counted_as_such(symd):
+    recording = Recording()
+    for _ in range(50):
+        recording.sample(START, pid=1 << 30)
+    messages = symd.run("perf", "-f", "folded", "-", stdin=recording.as_file()).stderr
+    assert b"50 records are unlike any that the kernel writes" in messages
+
+
 def test_more_patterns_than_there_is_room_for(symd):
     """Junk makes one frame, but each of these chains is 32 KiB of its own; room is 32 MiB."""
-    recording = Recording()
+    recording = Recording(["faults", "cycles"], EVERY_FIELD)
     recording.comm("app")
     recording.mmap("/nowhere/code", START, SIZE)
     for _ in range(2):
         for offset in range(1100):
-            recording.sample(START + offset, *[0x10] * 4096, period=offset + 1)
+            recording.sample(START + offset, *[0x10] * 4096, period=offset + 1, event=1)
         recording.end_round()
-    assert weights(symd, recording) == {
+    assert weights(symd, recording, "-e", "cycles") == {
         f"app;[unknown];code+{offset:#x}": 2 * (offset + 1) for offset in range(1100)}

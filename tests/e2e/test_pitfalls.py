@@ -1,13 +1,11 @@
 """Inputs on which symbolizers are known to go wrong."""
-import random
 import re
-import struct
-import zlib
 
 import pytest
 
 from support import CORPUS, corpus
 from support.chains import parse_chains
+from support.layouts import with_compressed
 from support.lookup import both_ways, functions, lines, lookup
 from support.process import run
 
@@ -99,43 +97,14 @@ def test_symbol_tables_may_be_compressed(symd, tables, tmp_path):
         ["outer"], ["main"]]
 
 
-def with_compressed_info(program, method, pack):
-    """The program, with `pack(bytes)` of .debug_info, a size and a stream, moved to its end."""
-    _, start, size = corpus.section(program, ".debug_info")
-    image = bytearray(program.read_bytes())
-    plain_size, stream = pack(bytes(image[start:start + size]))
-    section = struct.pack("<IIQQ", method, 0, plain_size, 1) + stream  # Elf64_Chdr
-    header = image.rindex(struct.pack("<QQQQ", 0, 0, start, size))  # flags, address, offset, size
-    struct.pack_into("<QQQQ", image, header, 0x800, 0, len(image), len(section))  # SHF_COMPRESSED
-    return image + section
-
-
 def test_a_zstd_section_may_have_several_frames(symd, tmp_path):
     def pack(plain):
         halves = plain[:100], plain[100:]
         return len(plain), b"".join(run("zstd", stdin=half).stdout for half in halves)
 
     program, packed = corpus.build("gcc-dwarf5"), tmp_path / "packed"
-    packed.write_bytes(with_compressed_info(program, 2, pack))  # ELFCOMPRESS_ZSTD
+    packed.write_bytes(with_compressed(program, ".debug_info", 2, pack))  # ELFCOMPRESS_ZSTD
     assert lookup(symd, packed, "probe", "main") == lookup(symd, program, "probe", "main")
-
-
-def test_a_zlib_section_that_threads_share_is_still_checked_to_its_end(symd, tmp_path):
-    def pack(plain):
-        noise = random.Random(1).randbytes(25 << 20).translate(bytes(range(128)) * 2)
-        plain += struct.pack("<IHBB4x", 8 + len(noise), 5, 2, 8) + noise  # a unit of DW_UT_type
-        deflater = zlib.compressobj(strategy=zlib.Z_RLE)
-        return len(plain), deflater.compress(plain) + deflater.flush()
-
-    program, packed = corpus.build("gcc-dwarf5"), tmp_path / "packed"
-    image = with_compressed_info(program, 1, pack)  # ELFCOMPRESS_ZLIB
-    assert len(image) > 21.5 * 2**20, "smaller streams are inflated whole"
-    packed.write_bytes(image)
-    assert lookup(symd, "--threads=3", packed, "probe") == lookup(symd, program, "probe")
-    image[-1] ^= 1
-    packed.write_bytes(image)
-    refusal = symd.run("lookup", "--threads=3", packed, "probe", status=1).stderr
-    assert ".debug_info has damaged compressed data" in refusal
 
 
 def test_padding_after_a_function_is_unknown(symd):

@@ -80,5 +80,5 @@ def test_reading_stack_dumps_again(watched, tmp_path):
 def test_naming_and_reporting(watched, plain, tmp_path):
     """Frames are stored while more are worked out, and the report's parts are made side by side."""
     recording = recording_all_over(BUILD / "release/symd/cli/symd", tmp_path / "perf.data", 5000)
-    assert watched("perf", recording, "--threads=4") == plain.run("perf", recording,
-                                                                  "--threads=1").stdout
+    for words in ("perf", recording), ("perf", "-f", "folded", recording):
+        assert watched(*words, "--threads=4") == plain.run(*words, "--threads=1").stdout

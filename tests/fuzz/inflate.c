@@ -10,7 +10,8 @@
 #include <libdeflate.h>
 
 enum {
-    LARGEST = 1 << 19
+    LARGEST = 1 << 19,
+    CHUNK_SIZE = 40000,
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -31,9 +32,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     memcpy(mempcpy(mempcpy(stream, header, sizeof header), data + 1, used), &checksum,
            sizeof checksum);
 
-    AUTO_FREE uint8_t *out = malloc(max_u64(whole_size, 1));
-    if (inflate_in_pieces((struct inflation){{stream, stream_size}, out, whole_size}, data[0] % 8,
-                          1))
-        REQUIRE(is_sound && memcmp(out, whole, whole_size) == 0);
+    AUTO_FREE uint8_t *out = malloc(whole_size + 1);
+    struct inflation_plan plan = {
+        {stream, stream_size}, whole_size, data[0] % 8 ?: 1, CHUNK_SIZE, 1};
+    if (!inflate_in_pieces(plan, out))
+        return 0;
+    REQUIRE(is_sound && memcmp(out, whole, whole_size) == 0);
+    struct inflation *later = inflation_open(plan);
+    REQUIRE(later);
+    inflation_need(later, 0, whole_size);
+    REQUIRE(bytes_equal(inflation_bytes(later), (struct bytes){whole, whole_size}));
+    inflation_close(later);
     return 0;
 }

@@ -3,6 +3,7 @@ import functools
 import json
 import re
 import shutil
+import struct
 import tempfile
 from pathlib import Path
 
@@ -126,3 +127,14 @@ def damage_dwarf(path):
     with open(path, "r+b") as file:
         file.seek(offset + 60)
         file.write(b"\xff" * 200)
+
+
+def with_compressed(program, name, method, pack):
+    """The program, with `pack(bytes)` of a section, a size and a stream, moved to its end."""
+    _, start, size = section(program, name)
+    image = bytearray(program.read_bytes())
+    plain_size, stream = pack(bytes(image[start:start + size]))
+    packed = struct.pack("<IIQQ", method, 0, plain_size, 1) + stream  # Elf64_Chdr
+    header = image.rindex(struct.pack("<QQQ", 0, start, size)) - 8  # flags, address, offset, size
+    struct.pack_into("<QQQQ", image, header, 0x800, 0, len(image), len(packed))  # SHF_COMPRESSED
+    return image + packed
