@@ -46,7 +46,7 @@ static bool find_chain(const struct answerer *answerer, struct answer_memo *memo
         return find_data(answerer, address, chain);
     if (answerer->index)
         return index_find(answerer->index, &memo->index, region, address, chain);
-    return decoder_find(answerer->decoder, address, chain, &(uint64_t){0});
+    return decoder_find_next(answerer->decoder, &memo->dwarf, address, chain);
 }
 
 bool label_frame(const struct question *question, const struct raw_frame *raw,
@@ -70,9 +70,10 @@ bool label_frame(const struct question *question, const struct raw_frame *raw,
     return true;
 }
 
-/* Most were met a moment ago, at a neighbouring address. */
-static ALWAYS_INLINE bool recall_labels(const struct question *question, struct answer_memo *memo,
-                                        const struct raw_frame *raw, struct frame_labels *labels)
+/* Most were met a moment ago, at a neighbouring address. NULL if out of memory. */
+static ALWAYS_INLINE const struct frame_labels *recall_labels(const struct question *question,
+                                                              struct answer_memo *memo,
+                                                              const struct raw_frame *raw)
 {
     uint64_t key =
         (uintptr_t)raw->linkage_name + (uintptr_t)raw->source_name + (uintptr_t)raw->file;
@@ -80,10 +81,9 @@ static ALWAYS_INLINE bool recall_labels(const struct question *question, struct 
     bool is_known = (known->labels.linkage_name == raw->linkage_name) &
                     (known->source_name == raw->source_name) & (known->labels.file == raw->file);
     if (!is_known && !label_frame(question, raw, &known->labels))
-        return false;
+        return NULL;
     known->source_name = raw->source_name;
-    *labels = known->labels;
-    return true;
+    return &known->labels;
 }
 
 static bool add_frames(const struct question *question, struct answer_memo *memo,
@@ -96,11 +96,10 @@ static bool add_frames(const struct question *question, struct answer_memo *memo
         return false;
     stored->result.frame_count = (uint32_t)chain->frames.count;
     vector_each(raw, &chain->frames) {
-        struct frame_labels labels;
-        if (!(memo ? recall_labels(question, memo, raw, &labels)
-                   : label_frame(question, raw, &labels)))
+        const struct frame_labels *labels = recall_labels(question, memo, raw);
+        if (!labels)
             return false;
-        put_labels(frame, &labels);
+        put_labels(frame, labels);
         frame->line = raw->line;
         frame->column = raw->column;
         frame->discriminator = raw->discriminator;

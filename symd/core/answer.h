@@ -70,13 +70,13 @@ enum {
 /* What one thread last worked out for one question. A zeroed memo is empty. */
 struct answer_memo {
     struct index_memo index;
+    struct dwarf_answer dwarf;
     struct known_routine {
         struct frame_labels labels;
         const char *source_name;
     } routines[1 << MEMO_ROUTINE_BITS];
 };
 
-/* An address that is not in code needs no memo. */
 bool answer_address(const struct question *question, struct answer_memo *memo, uint64_t address,
                     struct worker_memory *memory, struct stored_result *stored);
 

@@ -96,6 +96,20 @@ static bool put_new_frames(const struct question *question, const struct index_c
     return true;
 }
 
+/* The addresses that are not in code. */
+__attribute__((noinline)) static bool answer_strays(const struct question *question,
+                                                    const uint64_t *addresses, size_t count,
+                                                    struct worker_memory *memory,
+                                                    struct stored_result *stored)
+{
+    struct answer_memo memo = {0};
+    for (size_t i = 0; i < count; i++)
+        if (!memory->chains->items[i].is_in_code &&
+            !answer_address(question, &memo, addresses[i], memory, &stored[i]))
+            return false;
+    return true;
+}
+
 bool answer_from_index(const struct question *question, const uint64_t *addresses, size_t count,
                        struct worker_memory *memory, struct stored_result *stored)
 {
@@ -115,10 +129,11 @@ bool answer_from_index(const struct question *question, const uint64_t *addresse
         put_known_frames(question, chains, stored);
     if (!put_new_frames(question, chains, stored))
         return false;
-    for (size_t i = 0; i < count; i++)
-        if (!(chains->items[i].is_in_code
-                  ? complete_answer(question, memory, &stored[i])
-                  : answer_address(question, NULL, addresses[i], memory, &stored[i])))
+    bool has_strays = false;
+    for (size_t i = 0; i < count; i++) {
+        if (!complete_answer(question, memory, &stored[i]))
             return false;
-    return true;
+        has_strays |= !chains->items[i].is_in_code;
+    }
+    return !has_strays || answer_strays(question, addresses, count, memory, stored);
 }

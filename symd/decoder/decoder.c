@@ -117,33 +117,34 @@ void decoder_free(struct decoder *decoder)
     free(decoder);
 }
 
-static struct raw_frame frame_at(const struct unit_code *code, struct position position)
+/* Member by member, as the compiler would build a whole frame on the stack, and wait to copy it. */
+static ALWAYS_INLINE void put_position(struct raw_frame *frame, const struct unit_code *code,
+                                       const struct position *position)
 {
-    return (struct raw_frame){
-        .file = unit_code_path(code, position.file),
-        .line = position.line,
-        .column = position.column,
-        .discriminator = position.discriminator,
-    };
+    frame->file = unit_code_path(code, position->file);
+    frame->line = position->line;
+    frame->column = position->column;
+    frame->discriminator = position->discriminator;
 }
 
 /* The innermost frame is at the line table's position, and each other one at its call. */
 static bool add_scopes(struct chain *chain, const struct dwarf_answer *answer)
 {
+    static const struct position nowhere = {.file = NO_ID};
     const struct unit_code *code = answer->code;
-    struct position position =
-        answer->row ? answer->row->position : (struct position){.file = NO_ID};
+    const struct position *position = answer->row ? &answer->row->position : &nowhere;
     for (const struct scope *scope = answer->scope;; scope = &code->scopes.items[scope->caller]) {
         const struct function *function = &code->functions.items[scope->function];
-        struct raw_frame frame = frame_at(code, position);
-        frame.linkage_name = function->linkage_name;
-        frame.source_name = function->source_name;
-        frame.declaration_line = function->declaration_line;
-        if (!vector_push(&chain->frames, frame))
+        if (!vector_reserve(&chain->frames, 1))
             return false;
+        struct raw_frame *frame = &chain->frames.items[chain->frames.count++];
+        put_position(frame, code, position);
+        frame->linkage_name = function->linkage_name;
+        frame->source_name = function->source_name;
+        frame->declaration_line = function->declaration_line;
         if (scope->caller == NO_ID)
             return true;
-        position = scope->call;
+        position = &scope->call;
     }
 }
 
@@ -182,8 +183,11 @@ static bool add_symbol(struct decoder *decoder, uint64_t address, const struct d
         chain->reason = has_symbol ? SYMD_REASON_NO_DEBUG_INFO : miss;
     if (!has_line && !has_symbol)
         return true;
-    struct raw_frame frame = has_line ? frame_at(answer->code, answer->row->position)
-                                      : (struct raw_frame){.file = group.symbol.file};
+    struct raw_frame frame = {0};
+    if (has_line)
+        put_position(&frame, answer->code, &answer->row->position);
+    else
+        frame.file = group.symbol.file;
     frame.linkage_name = has_symbol ? group.symbol.name : NULL;
     return vector_push(&chain->frames, frame);
 }
@@ -209,26 +213,40 @@ static bool add_without_dwarf(struct decoder *decoder, uint64_t address,
     return add_symbol(decoder, address, answer, chain, end);
 }
 
+static bool make_chain(struct decoder *decoder, uint64_t address, const struct dwarf_answer *answer,
+                       struct chain *chain, uint64_t *end)
+{
+    chain->frames.count = 0;
+    chain->reason = SYMD_REASON_NONE;
+    if (answer->code && answer->code->problem)
+        chain->reason = SYMD_REASON_DAMAGED;
+    else if (answer->code && (answer->code->lacks_file || decoder->inputs.lacks_supplement))
+        chain->reason = SYMD_REASON_FILE_MISSING;
+
+    if (!answer->code || !answer->scope)
+        return add_without_dwarf(decoder, address, answer, chain, end);
+    if (!add_scopes(chain, answer))
+        return false;
+    if (!vector_last(&chain->frames)->linkage_name)
+        complete_outer_name(decoder, address, vector_last(&chain->frames), end);
+    return true;
+}
+
 bool decoder_find(struct decoder *decoder, uint64_t address, struct chain *chain, uint64_t *end)
 {
     struct dwarf_answer answer = {.end = UINT64_MAX};
     if (decoder->dwarf)
         answer = dwarf_reader_find(decoder->dwarf, address - decoder->displacement);
     *end = min_u64(*end, add_saturating(address, answer.end - (address - decoder->displacement)));
-    chain->frames.count = 0;
-    chain->reason = SYMD_REASON_NONE;
-    if (answer.code && answer.code->problem)
-        chain->reason = SYMD_REASON_DAMAGED;
-    else if (answer.code && (answer.code->lacks_file || decoder->inputs.lacks_supplement))
-        chain->reason = SYMD_REASON_FILE_MISSING;
+    return make_chain(decoder, address, &answer, chain, end);
+}
 
-    if (!answer.code || !answer.scope)
-        return add_without_dwarf(decoder, address, &answer, chain, end);
-    if (!add_scopes(chain, &answer))
-        return false;
-    if (!vector_last(&chain->frames)->linkage_name)
-        complete_outer_name(decoder, address, vector_last(&chain->frames), end);
-    return true;
+bool decoder_find_next(struct decoder *decoder, struct dwarf_answer *last, uint64_t address,
+                       struct chain *chain)
+{
+    if (decoder->dwarf)
+        dwarf_reader_find_next(decoder->dwarf, address - decoder->displacement, last);
+    return make_chain(decoder, address, last, chain, &(uint64_t){0});
 }
 
 const struct variable *decoder_variable(struct decoder *decoder, const struct symbol *symbol)

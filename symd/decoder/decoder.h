@@ -49,6 +49,10 @@ void decoder_free(struct decoder *decoder);
  */
 bool decoder_find(struct decoder *decoder, uint64_t address, struct chain *chain, uint64_t *end);
 
+/* Quicker for the addresses of a prepared batch, in order. `last` starts zeroed. */
+bool decoder_find_next(struct decoder *decoder, struct dwarf_answer *last, uint64_t address,
+                       struct chain *chain);
+
 /* Decodes ahead, on all threads, what these sorted addresses will need. */
 void decoder_prepare(struct decoder *decoder, const keyed_list *addresses, bool wants_symbols);
 

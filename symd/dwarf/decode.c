@@ -40,6 +40,15 @@ static void settle_all(struct decoding *decoding, struct pool *pool)
     SETTLE(code->paths.items, code->paths.count);
 }
 
+/* Each name is a cache miss. In one loop they wait together. */
+static void check_names(struct decoding *decoding)
+{
+    bool is_wiped = false;
+    vector_each(function, &decoding->code->functions)
+        is_wiped |= function->linkage_name && !*function->linkage_name;
+    decoding_check(decoding, is_wiped ? "a function's name has been wiped" : NULL);
+}
+
 static void decode_parts(struct decoding *decoding, struct split_files *split_files)
 {
     const struct unit *unit = decoding->own.unit;
@@ -62,6 +71,7 @@ static void decode_parts(struct decoding *decoding, struct split_files *split_fi
     if (decoding->own.abbreviations)
         (is_sketch ? sketch_scopes : decode_scopes)(decoding);
     decoding->own.unit = unit;
+    check_names(decoding);
     if (!decoding->problem)
         (is_sketch ? sketch_lines : decode_lines)(decoding);
     list_paths(decoding);

@@ -181,8 +181,6 @@ static struct function read_function(struct decoding *decoding, const struct ent
         function.source_name = add_scopes_to_name(decoding, &link, function.source_name);
     if (!function.linkage_name && is_unmangled(language))
         function.linkage_name = function.source_name;
-    if (function.linkage_name && !*function.linkage_name)
-        decoding_check(decoding, "a function's name has been wiped");
     if (function.linkage_name && language != DW_LANG_Rust)
         function.source_name = NULL;
     return function;

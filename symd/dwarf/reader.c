@@ -200,6 +200,12 @@ bool reader_sketch(struct dwarf_reader *reader, struct lazy_unit *lazy, struct s
     return true;
 }
 
+static struct dwarf_answer answer_of_spot(const struct unit_code *code, const struct spot *spot)
+{
+    return (struct dwarf_answer){code, &code->scopes.items[spot->scope],
+                                 spot->row_count ? &spot->row : NULL, spot->row.address + 1, spot};
+}
+
 /* Whether the claimant describes the address. A damaged one is remembered, in case none does. */
 static bool ask(struct dwarf_reader *reader, struct tier *tier, uint32_t claimant, uint64_t address,
                 struct dwarf_answer *answer)
@@ -210,8 +216,7 @@ static bool ask(struct dwarf_reader *reader, struct tier *tier, uint32_t claiman
     const struct unit_code *code = reader_sketch_of(lazy);
     const struct spot *spot = code ? unit_code_spot_at(code, address) : NULL;
     if (spot) {
-        *answer = (struct dwarf_answer){code, &code->scopes.items[spot->scope],
-                                        spot->row_count ? &spot->row : NULL, address + 1};
+        *answer = answer_of_spot(code, spot);
         return true;
     }
     code = reader_decode(reader, lazy);
@@ -238,6 +243,16 @@ struct dwarf_answer dwarf_reader_find(struct dwarf_reader *reader, uint64_t addr
                 return answer;
     }
     return answer;
+}
+
+void dwarf_reader_find_next(struct dwarf_reader *reader, uint64_t address,
+                            struct dwarf_answer *answer)
+{
+    const struct unit_code *code = answer->code;
+    const struct spot *next = answer->spot ? answer->spot + 1 : NULL;
+    bool is_next = next && next < code->spots + code->spot_count && next->row.address == address &&
+                   next->scope != NO_ID;
+    *answer = is_next ? answer_of_spot(code, next) : dwarf_reader_find(reader, address);
 }
 
 bool dwarf_reader_trouble(struct dwarf_reader *reader, struct dwarf_trouble *trouble)

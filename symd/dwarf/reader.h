@@ -14,7 +14,8 @@ struct dwarf_answer {
     const struct unit_code *code; /* NULL if no unit has anything here; it may have a `problem` */
     const struct scope *scope;    /* the innermost; either of these two may be NULL */
     const struct line_row *row;
-    uint64_t end; /* the same answer holds for every address up to here */
+    uint64_t end;            /* the same answer holds for every address up to here */
+    const struct spot *spot; /* if it came from a sketch */
 };
 
 /* The first of each kind of trouble that was met so far. */
@@ -37,6 +38,13 @@ struct dwarf_reader *dwarf_reader_new(const struct dwarf_host *host);
 void dwarf_reader_free(struct dwarf_reader *reader);
 
 struct dwarf_answer dwarf_reader_find(struct dwarf_reader *reader, uint64_t address);
+
+/*
+ * Replaces an answer with that for a higher address. Within a batch that was prepared, that is
+ * mostly the sketch's next spot. A zeroed answer will do for the first.
+ */
+void dwarf_reader_find_next(struct dwarf_reader *reader, uint64_t address,
+                            struct dwarf_answer *answer);
 
 /* Work that one thread is to do while the others decode. It may be run twice, or not at all. */
 struct side_job {

@@ -1,6 +1,7 @@
 #include "symd/resolve/naming.h"
 
 #include "symd/base/file.h"
+#include "symd/base/prefetch.h"
 #include "symd/core/cleanup.h"
 #include "symd/core/lookup.h"
 #include "symd/core/provenance.h"
@@ -184,6 +185,10 @@ static void take_result(void *context, size_t index, const struct symd_result *r
 {
     struct file_naming *taker = context;
     struct naming *naming = taker->naming;
+    const size_t ahead = 4;
+    if (index + ahead < naming->unnamed.count)
+        prefetch_span(location_of(naming, naming->unnamed.items[index + ahead]),
+                      sizeof(struct profile_location));
     uint32_t id = naming->unnamed.items[index];
     if (taker->limit && offset_to_name(naming, id) >= taker->limit)
         return;
