@@ -5,6 +5,7 @@
  */
 #include "symd/core/lookup.h"
 
+#include "symd/core/cleanup.h"
 #include "symd/core/indexed_answers.h"
 
 enum {
@@ -180,6 +181,38 @@ bool lookup_expect(struct symd_module *module, size_t count)
 {
     return module->index && !index_is_damaged(module->index) &&
            index_expect(module->index, count, module->symbolizer->options.threads);
+}
+
+/* NULL if an index answers, even one that has turned out to be damaged. */
+static struct dwarf_reader *dwarf_of(const struct symd_module *module)
+{
+    return module->index || !module->decoder ? NULL : module->decoder->dwarf;
+}
+
+bool lookup_is_worth_rehearsing(struct symd_module *module, size_t count)
+{
+    return module->index ? count >= SMALLEST_PIECE
+                         : dwarf_of(module) && dwarf_reader_may_load_ahead(dwarf_of(module));
+}
+
+/* No unit is sketched: more addresses may come, and it would then be decoded whole. */
+void lookup_rehearse(struct symd_module *module, const uint64_t *addresses, size_t count,
+                     const struct symd_lookup_options *options, const atomic_bool *is_over)
+{
+    if (dwarf_of(module))
+        dwarf_reader_load(dwarf_of(module), false);
+    AUTO_RESULTS struct symd_results *results = symd_results_new();
+    if (!module->index || !results || !vector_reserve(&results->results, CHAINS_AT_ONCE) ||
+        !index_expect(module->index, count, 1))
+        return;
+    struct batch batch = {question_new(module, *options), .results = results};
+    batch.question.answerer = answerer_of_index(module->index);
+    expect_indexed_answers(&batch.question, count);
+    for (size_t first = 0; first < count && !atomic_load(is_over); first += CHAINS_AT_ONCE) {
+        batch.inputs = addresses + first;
+        arena_reset(&results->memories->arena);
+        answer_group(&batch, 0, min_u64(count - first, CHAINS_AT_ONCE), results->memories);
+    }
 }
 
 bool lookup_and_take(struct symd_module *module, const uint64_t *addresses, size_t count,

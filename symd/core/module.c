@@ -54,7 +54,7 @@ bool module_answerer(struct symd_module *module, struct answerer *answerer,
                      struct symd_error *error)
 {
     if (module->index && !index_is_damaged(module->index)) {
-        *answerer = (struct answerer){.index = module->index, .layout = &module->index->layout};
+        *answerer = answerer_of_index(module->index);
         return true;
     }
     if (once_begin(&module->decoder_opened)) {

@@ -52,6 +52,11 @@ struct answerer {
     const struct layout *layout;
 };
 
+static inline struct answerer answerer_of_index(struct index *index)
+{
+    return (struct answerer){.index = index, .layout = &index->layout};
+}
+
 /* False if the index is damaged and the files that it was made from are gone. */
 bool module_answerer(struct symd_module *module, struct answerer *answerer,
                      struct symd_error *error);

@@ -219,7 +219,7 @@ void dwarf_reader_prepare(struct dwarf_reader *reader, const keyed_list *address
 {
     AUTO_VECTOR run_list runs = runs_in_code(reader->host.layout, addresses);
     if (runs.count)
-        reader_load(reader, addresses->count <= FEW_ADDRESSES);
+        dwarf_reader_load(reader, addresses->count <= FEW_ADDRESSES);
     for (enum tier_id id = 0; id < TIER_COUNT && runs.count; id++) {
         struct batch batch = {
             .reader = reader, .tier = reader_tier(reader, id), .side_job = side_job};

@@ -40,11 +40,12 @@ static void open_catalog(struct dwarf_reader *reader, struct catalog *catalog, s
     atomic_store(&reader->has_trouble, true);
 }
 
-void reader_load(struct dwarf_reader *reader, bool is_sparing)
+void dwarf_reader_load(struct dwarf_reader *reader, bool is_for_few)
 {
     if (!once_begin(&reader->loaded))
         return;
     const struct dwarf_sources *sources = &reader->host.sources;
+    bool is_sparing = is_for_few && sections_may_be_spared(sources->main);
     open_catalog(reader, &reader->catalog, sources->main, is_sparing);
     if (sources->supplement) {
         open_catalog(reader, &reader->supplement, sources->supplement, is_sparing);
@@ -54,6 +55,11 @@ void reader_load(struct dwarf_reader *reader, bool is_sparing)
     once_end(&reader->loaded);
 }
 
+bool dwarf_reader_may_load_ahead(const struct dwarf_reader *reader)
+{
+    return !once_is_done(&reader->loaded) && !sections_may_be_spared(reader->host.sources.main);
+}
+
 struct dwarf_reader *dwarf_reader_new(const struct dwarf_host *host)
 {
     struct dwarf_reader *reader = calloc(1, sizeof *reader);
@@ -61,8 +67,8 @@ struct dwarf_reader *dwarf_reader_new(const struct dwarf_host *host)
         return NULL;
     reader->host = *host;
     reader->split_files.host = &reader->host;
-    if (!sections_may_be_spared(host->sources.main))
-        reader_load(reader, false);
+    if (!sections_are_slow_to_load(host->sources.main))
+        dwarf_reader_load(reader, false);
     return reader;
 }
 
@@ -119,7 +125,7 @@ struct tier *reader_tier(struct dwarf_reader *reader, enum tier_id id)
 {
     struct tier *tier = &reader->tiers[id];
     if (once_begin(&tier->built)) {
-        reader_load(reader, false);
+        dwarf_reader_load(reader, false);
         build_tier(reader, tier, id);
         once_end(&tier->built);
     }

@@ -30,12 +30,15 @@ struct dwarf_trouble {
     const char *missing_split_file;
 };
 
-/*
- * Copies the host, and loads the sections. Large compressed ones wait for the first question, which
- * shows whether they are worth keeping whole. NULL if out of memory.
- */
+/* Copies the host, and loads the sections unless that is slow. NULL if out of memory. */
 struct dwarf_reader *dwarf_reader_new(const struct dwarf_host *host);
 void dwarf_reader_free(struct dwarf_reader *reader);
+
+/* The first question does this, if nobody has. Few addresses need not keep large sections whole. */
+void dwarf_reader_load(struct dwarf_reader *reader, bool is_for_few);
+
+/* Whether that is yet to be done, and would be done alike for any number of addresses. */
+bool dwarf_reader_may_load_ahead(const struct dwarf_reader *reader);
 
 struct dwarf_answer dwarf_reader_find(struct dwarf_reader *reader, uint64_t address);
 

@@ -49,9 +49,6 @@ struct dwarf_reader {
     atomic_bool has_trouble;
 };
 
-/* Loads the sections, unless that has been done. */
-void reader_load(struct dwarf_reader *reader, bool is_sparing);
-
 /* Builds the tier on first use. */
 struct tier *reader_tier(struct dwarf_reader *reader, enum tier_id id);
 

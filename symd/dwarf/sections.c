@@ -50,6 +50,13 @@ static void load_one(void *context, size_t id, unsigned worker)
     sections->on_demand[id] = section && wishes.is_sparing ? section->inflation : NULL;
 }
 
+bool sections_are_slow_to_load(const struct elf_file *elf)
+{
+    const uint64_t slow_size = 512 << 10; /* some milliseconds */
+    const struct elf_section *units = elf_file_section(elf, names[SECTION_INFO].plain);
+    return units && elf_section_is_compressed(units) && units->header.sh_size >= slow_size;
+}
+
 bool sections_may_be_spared(const struct elf_file *elf)
 {
     /* Without hints, finding an address means reading the start of every unit. */

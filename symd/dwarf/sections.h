@@ -37,6 +37,8 @@ struct sections {
 void sections_load(struct sections *sections, struct elf_file *elf, bool is_split,
                    struct section_wishes wishes);
 
+bool sections_are_slow_to_load(const struct elf_file *elf);
+
 /* Whether loading sparingly would save much. */
 bool sections_may_be_spared(const struct elf_file *elf);
 

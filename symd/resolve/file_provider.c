@@ -70,10 +70,13 @@ static bool open_table(void *state, struct resolver *resolver, struct image *ima
 {
     if (!seek_file(state, resolver, image))
         return false;
-    if (image->file)
-        image->table = unwind_table_open(open_executable(resolver, image->file));
+    if (!image->file)
+        return true;
+    struct placement placement = fit_mapping(image, image->file).placement;
+    rehearsal_start(&resolver->rehearsal, resolver, image, placement);
+    image->table = unwind_table_open(open_executable(resolver, image->file));
     if (image->table)
-        image->table->offset_bias = fit_mapping(image, image->file).placement.bias;
+        image->table->offset_bias = placement.bias;
     return true;
 }
 

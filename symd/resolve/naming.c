@@ -201,21 +201,27 @@ static void take_result(void *context, size_t index, const struct symd_result *r
         taker->cause = cause_of(result->reason);
 }
 
-void name_from_file(struct naming *naming, struct symd_module *file, struct placement placement)
+struct symd_lookup_options lookup_options_for(const struct resolver_options *wanted,
+                                              struct placement placement)
 {
-    const struct resolver_options *wanted = &naming->resolver->options;
-    struct profile *profile = naming->resolver->profile;
     bool needs_symbols = wanted->wants_symbol_offsets || wanted->wants_identical_code;
-    const struct observer *observer = &wanted->observer;
-    note_use(&naming->resolver->named, symd_module_info(file));
-    if (observer->file)
-        observer->file(observer->context, naming, file, placement);
-    struct symd_lookup_options options = {
-        .size = sizeof options,
+    return (struct symd_lookup_options){
+        .size = sizeof(struct symd_lookup_options),
         .flags = (placement.is_file_offset ? SYMD_LOOKUP_FILE_OFFSETS : 0) |
                  (needs_symbols ? SYMD_LOOKUP_SYMBOLS : 0),
         .names = wanted->names,
     };
+}
+
+void name_from_file(struct naming *naming, struct symd_module *file, struct placement placement)
+{
+    const struct resolver_options *wanted = &naming->resolver->options;
+    struct profile *profile = naming->resolver->profile;
+    const struct observer *observer = &wanted->observer;
+    note_use(&naming->resolver->named, symd_module_info(file));
+    if (observer->file)
+        observer->file(observer->context, naming, file, placement);
+    struct symd_lookup_options options = lookup_options_for(wanted, placement);
     size_t count = naming->unnamed.count;
     AUTO_RESULTS struct symd_results *results = symd_results_new();
     AUTO_FREE uint64_t *addresses = allocate_zeroed(count, sizeof *addresses);

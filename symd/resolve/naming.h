@@ -28,4 +28,8 @@ uint64_t offset_to_name(const struct naming *naming, uint32_t id);
 /* Equal for the named locations of one function, and for all the nameless ones of a module. */
 uint64_t function_key(const struct profile *profile, uint32_t location);
 
+/* What a file is asked with. */
+struct symd_lookup_options lookup_options_for(const struct resolver_options *wanted,
+                                              struct placement placement);
+
 #endif

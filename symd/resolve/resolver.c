@@ -34,6 +34,7 @@ bool resolver_init(struct resolver *resolver, struct profile *profile,
 
 void resolver_free(struct resolver *resolver)
 {
+    rehearsal_end(&resolver->rehearsal);
     vector_each(image, &resolver->images.all) {
         symd_module_close(image->file);
         unwind_table_close(image->table);
@@ -67,6 +68,8 @@ static void name_image(struct resolver *resolver, struct naming *naming)
     if (resolver->options.keeps_files)
         return;
     /* What was decoded is the larger part of all memory, so one file's goes before the next. */
+    if (image->file == resolver->rehearsal.file)
+        rehearsal_end(&resolver->rehearsal);
     symd_module_close(image->file);
     image->file = NULL;
     image->has_sought_file = false;
@@ -95,6 +98,7 @@ bool resolver_name_new(struct resolver *resolver, struct symd_error *error)
     struct profile *profile = resolver->profile;
     AUTO_VECTOR keyed_list sorted = {0};
     profile->failed |= !sort_new_locations(resolver, &sorted);
+    resolver->rehearsal.is_over = true;
     for (size_t next = 0, started = 0; next < sorted.count && !profile->failed;) {
         uint64_t key = sorted.items[next].key;
         struct naming naming = {resolver, image_of_module(&resolver->images, (uint32_t)key), {0}};
@@ -107,6 +111,7 @@ bool resolver_name_new(struct resolver *resolver, struct symd_error *error)
         name_image(resolver, &naming);
         vector_free(&naming.unnamed);
     }
+    rehearsal_end(&resolver->rehearsal);
     profile_name_unresolved(profile, resolver->named_count);
     resolver->named_count = (uint32_t)profile->locations.count;
     return !profile->failed || fail_memory(error);

@@ -12,6 +12,7 @@
 #include "symd/base/text.h"
 #include "symd/resolve/images.h"
 #include "symd/resolve/named_inputs.h"
+#include "symd/resolve/rehearsal.h"
 
 #include <symd/symd.h>
 
@@ -90,6 +91,7 @@ struct resolver {
     struct images images;
     VECTOR(struct provider) providers;
     named_inputs named;
+    struct rehearsal rehearsal;
     uint32_t named_count; /* of locations */
 };
 
