@@ -18,6 +18,23 @@ struct question {
 /* All of it but the answerer. */
 struct question question_new(struct symd_module *module, struct symd_lookup_options options);
 
+/* Applies the question's flags. Gives the reason if the input names no address. */
+static inline enum symd_reason address_of_input(const struct question *question, uint64_t input,
+                                                uint64_t *address)
+{
+    const struct layout *layout = question->answerer.layout;
+    *address = input;
+    /* A return address may be the first byte of the next line, inlined call or function. */
+    if (question->options.flags & SYMD_LOOKUP_RETURN_ADDRESSES) {
+        *address &= ~(uint64_t)layout->has_mode_bit;
+        *address -= *address != 0;
+    }
+    if (!(question->options.flags & SYMD_LOOKUP_FILE_OFFSETS) ||
+        layout_address_of_offset(layout, *address, address))
+        return SYMD_REASON_NONE;
+    return layout->segments.count ? SYMD_REASON_NOT_LOADED : SYMD_REASON_NO_EXECUTABLE;
+}
+
 /* No text if out of memory. */
 static ALWAYS_INLINE struct label readable_name(const struct question *question,
                                                 const char *linkage_name, const char *source_name)

@@ -33,10 +33,9 @@ void expect_indexed_answers(struct question *question, size_t count)
     question->routines = atomic_load(kept);
 }
 
-static ALWAYS_INLINE bool is_known(const struct shown_routine *routines, uint32_t number)
+static ALWAYS_INLINE bool is_known(const struct shown_routine *routine)
 {
-    return routines &&
-           atomic_load_explicit(&routines[number].progress, memory_order_acquire) == ROUTINE_KNOWN;
+    return atomic_load_explicit(&routine->progress, memory_order_acquire) == ROUTINE_KNOWN;
 }
 
 static ALWAYS_INLINE void put_frame(struct stored_result *stored, const struct index_link *link,
@@ -62,7 +61,7 @@ static void put_known_frames(const struct question *question, struct index_chain
     chains->links.count = 0;
     for (const struct index_link *link = first; link < end; link++) {
         const struct shown_routine *routine = &routines[link->routine];
-        if (is_known(routines, link->routine)) {
+        if (is_known(routine)) {
             put_frame(stored, link, &routine->labels, routine->declaration_line);
         } else {
             index_prefetch_routine(question->answerer.index, link->routine);
@@ -110,8 +109,9 @@ __attribute__((noinline)) static bool answer_strays(const struct question *quest
     return true;
 }
 
-bool answer_from_index(const struct question *question, const uint64_t *addresses, size_t count,
-                       struct worker_memory *memory, struct stored_result *stored)
+static bool answer_addresses(const struct question *question, const uint64_t *addresses,
+                             size_t count, struct worker_memory *memory,
+                             struct stored_result *stored)
 {
     struct index_chains *chains = memory->chains;
     if (!chains && !(chains = memory->chains = calloc(1, sizeof *chains)))
@@ -125,7 +125,7 @@ bool answer_from_index(const struct question *question, const uint64_t *addresse
         stored[i] = (struct stored_result){
             {addresses[i], chains->items[i].reason, .frame_count = chains->items[i].frame_count},
             .frames = room};
-    if (question->routines)
+    if (question->routines && chains->links.count)
         put_known_frames(question, chains, stored);
     if (!put_new_frames(question, chains, stored))
         return false;
@@ -136,4 +136,19 @@ bool answer_from_index(const struct question *question, const uint64_t *addresse
         has_strays |= !chains->items[i].is_in_code;
     }
     return !has_strays || answer_strays(question, addresses, count, memory, stored);
+}
+
+bool answer_from_index(const struct question *question, const uint64_t *inputs, size_t count,
+                       struct worker_memory *memory, struct stored_result *stored)
+{
+    uint64_t addresses[CHAINS_AT_ONCE] = {0};
+    enum symd_reason reasons[CHAINS_AT_ONCE];
+    for (size_t i = 0; i < count; i++)
+        reasons[i] = address_of_input(question, inputs[i], &addresses[i]);
+    if (!answer_addresses(question, addresses, count, memory, stored))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (reasons[i])
+            stored[i] = result_without_frames(addresses[i], reasons[i]);
+    return true;
 }

@@ -10,8 +10,8 @@
 /* Makes that array for the question, if it is asked about enough addresses to repay it. */
 void expect_indexed_answers(struct question *question, size_t count);
 
-/* For up to CHAINS_AT_ONCE addresses. False if out of memory. */
-bool answer_from_index(const struct question *question, const uint64_t *addresses, size_t count,
+/* For up to CHAINS_AT_ONCE inputs. False if out of memory. */
+bool answer_from_index(const struct question *question, const uint64_t *inputs, size_t count,
                        struct worker_memory *memory, struct stored_result *stored);
 
 #endif

@@ -5,7 +5,6 @@
  */
 #include "symd/core/lookup.h"
 
-#include "symd/core/cleanup.h"
 #include "symd/core/indexed_answers.h"
 
 enum {
@@ -28,27 +27,6 @@ struct batch {
     atomic_bool out_of_memory;
 };
 
-static enum symd_reason to_address(const struct question *question, uint64_t input,
-                                   uint64_t *address)
-{
-    const struct layout *layout = question->answerer.layout;
-    *address = input;
-    /* A return address may be the first byte of the next line, inlined call or function. */
-    if (question->options.flags & SYMD_LOOKUP_RETURN_ADDRESSES) {
-        *address &= ~(uint64_t)layout->has_mode_bit;
-        *address -= *address != 0;
-    }
-    if (!(question->options.flags & SYMD_LOOKUP_FILE_OFFSETS) ||
-        layout_address_of_offset(layout, *address, address))
-        return SYMD_REASON_NONE;
-    return layout->segments.count ? SYMD_REASON_NOT_LOADED : SYMD_REASON_NO_EXECUTABLE;
-}
-
-static struct stored_result result_without_address(uint64_t address, enum symd_reason reason)
-{
-    return (struct stored_result){.result = {.address = address, .reason = reason}};
-}
-
 /* Inputs that name no address get their result here, and stay out of the order. */
 static bool put_in_order(struct batch *batch)
 {
@@ -58,38 +36,24 @@ static bool put_in_order(struct batch *batch)
         return false;
     for (size_t i = 0; i < batch->count; i++) {
         uint64_t address;
-        enum symd_reason reason = to_address(&batch->question, batch->inputs[i], &address);
+        enum symd_reason reason = address_of_input(&batch->question, batch->inputs[i], &address);
         if (reason)
-            results->results.items[i] = result_without_address(address, reason);
+            results->results.items[i] = result_without_frames(address, reason);
         else
             results->order.items[results->order.count++] = (struct keyed){address, i};
     }
     return keyed_sort(&results->order);
 }
 
-static bool answer_group(const struct batch *batch, size_t first, size_t count,
-                         struct worker_memory *memory)
-{
-    uint64_t addresses[CHAINS_AT_ONCE];
-    enum symd_reason reasons[CHAINS_AT_ONCE];
-    struct stored_result *stored = batch->results->results.items + first;
-    for (size_t i = 0; i < count; i++)
-        reasons[i] = to_address(&batch->question, batch->inputs[first + i], &addresses[i]);
-    if (!answer_from_index(&batch->question, addresses, count, memory, stored))
-        return false;
-    for (size_t i = 0; i < count; i++)
-        if (reasons[i])
-            stored[i] = result_without_address(addresses[i], reasons[i]);
-    return true;
-}
-
 static void answer_inputs(void *context, size_t piece, unsigned worker)
 {
     struct batch *batch = context;
     size_t end = min_u64((piece + 1) * batch->piece_size, batch->count);
+    struct symd_results *results = batch->results;
     for (size_t first = piece * batch->piece_size; first < end; first += CHAINS_AT_ONCE)
-        if (!answer_group(batch, first, min_u64(end - first, CHAINS_AT_ONCE),
-                          &batch->results->memories[worker]))
+        if (!answer_from_index(&batch->question, batch->inputs + first,
+                               min_u64(end - first, CHAINS_AT_ONCE), &results->memories[worker],
+                               results->results.items + first))
             atomic_store(&batch->out_of_memory, true);
 }
 
@@ -124,7 +88,8 @@ static bool is_answered(const struct batch *batch, size_t input, size_t next)
     uint64_t address;
     if (batch->question.answerer.index)
         return input < next;
-    return next >= order->count || to_address(&batch->question, batch->inputs[input], &address) ||
+    return next >= order->count ||
+           address_of_input(&batch->question, batch->inputs[input], &address) ||
            address < order->items[next].key;
 }
 
@@ -181,38 +146,6 @@ bool lookup_expect(struct symd_module *module, size_t count)
 {
     return module->index && !index_is_damaged(module->index) &&
            index_expect(module->index, count, module->symbolizer->options.threads);
-}
-
-/* NULL if an index answers, even one that has turned out to be damaged. */
-static struct dwarf_reader *dwarf_of(const struct symd_module *module)
-{
-    return module->index || !module->decoder ? NULL : module->decoder->dwarf;
-}
-
-bool lookup_is_worth_rehearsing(struct symd_module *module, size_t count)
-{
-    return module->index ? count >= SMALLEST_PIECE
-                         : dwarf_of(module) && dwarf_reader_may_load_ahead(dwarf_of(module));
-}
-
-/* No unit is sketched: more addresses may come, and it would then be decoded whole. */
-void lookup_rehearse(struct symd_module *module, const uint64_t *addresses, size_t count,
-                     const struct symd_lookup_options *options, const atomic_bool *is_over)
-{
-    if (dwarf_of(module))
-        dwarf_reader_load(dwarf_of(module), false);
-    AUTO_RESULTS struct symd_results *results = symd_results_new();
-    if (!module->index || !results || !vector_reserve(&results->results, CHAINS_AT_ONCE) ||
-        !index_expect(module->index, count, 1))
-        return;
-    struct batch batch = {question_new(module, *options), .results = results};
-    batch.question.answerer = answerer_of_index(module->index);
-    expect_indexed_answers(&batch.question, count);
-    for (size_t first = 0; first < count && !atomic_load(is_over); first += CHAINS_AT_ONCE) {
-        batch.inputs = addresses + first;
-        arena_reset(&results->memories->arena);
-        answer_group(&batch, 0, min_u64(count - first, CHAINS_AT_ONCE), results->memories);
-    }
 }
 
 bool lookup_and_take(struct symd_module *module, const uint64_t *addresses, size_t count,

@@ -2,7 +2,6 @@
 #ifndef SYMD_CORE_LOOKUP_H
 #define SYMD_CORE_LOOKUP_H
 
-#include <stdatomic.h>
 #include <symd/symd.h>
 
 /* It may run on any thread. The result lasts for the call; its strings, as long as the module. */
@@ -21,12 +20,5 @@ bool lookup_and_take(struct symd_module *module, const uint64_t *addresses, size
  * large one, and their results stay in the processor's cache.
  */
 bool lookup_expect(struct symd_module *module, size_t count);
-
-/* Whether the next call would take long enough to be worth a thread. */
-bool lookup_is_worth_rehearsing(struct symd_module *module, size_t count);
-
-/* Makes a later lookup of these addresses quicker. It stops soon after `is_over` is set. */
-void lookup_rehearse(struct symd_module *module, const uint64_t *addresses, size_t count,
-                     const struct symd_lookup_options *options, const atomic_bool *is_over);
 
 #endif

@@ -17,6 +17,7 @@ core = declare_dependency(
     'names.c',
     'options.c',
     'provenance.c',
+    'rehearsal.c',
     'results.c',
     'scout.c',
     'spelling.c',

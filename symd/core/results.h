@@ -13,6 +13,11 @@ struct stored_result {
     const char **aliases;
 };
 
+static inline struct stored_result result_without_frames(uint64_t address, enum symd_reason reason)
+{
+    return (struct stored_result){.result = {.address = address, .reason = reason}};
+}
+
 /* What one thread writes to, on cache lines of its own. */
 struct worker_memory {
     char padding[128];

@@ -226,9 +226,13 @@ static bool ask(struct dwarf_reader *reader, struct tier *tier, uint32_t claiman
         return true;
     }
     code = reader_decode(reader, lazy);
+    if (code->problem) {
+        answer->code = code;
+        return false;
+    }
     answer->scope = unit_code_scope_at(code, address, &answer->end);
     answer->row = unit_code_row_at(code, address, &answer->end);
-    if (answer->scope || answer->row || code->problem)
+    if (answer->scope || answer->row)
         answer->code = code;
     return answer->scope || answer->row;
 }

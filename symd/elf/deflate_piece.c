@@ -88,7 +88,8 @@ static bool add_chunk(struct piece_inflater *inflater, struct piece *piece, stru
         return false;
     piece->chunks.items[piece->chunks.count++] = chunk;
     return pass_chunk(inflater, piece, pass, chunk) &&
-           (inflater->new_bytes += chunk->size) <= inflater->stream_size;
+           atomic_fetch_add(&inflater->new_bytes, chunk->size) + chunk->size <=
+               inflater->stream_size;
 }
 
 static bool has_read_all(const struct piece *piece, const struct inflate_state *state)

@@ -73,7 +73,7 @@ static bool open_table(void *state, struct resolver *resolver, struct image *ima
     if (!image->file)
         return true;
     struct placement placement = fit_mapping(image, image->file).placement;
-    rehearsal_start(&resolver->rehearsal, resolver, image, placement);
+    rehearse_naming(resolver, image, placement);
     image->table = unwind_table_open(open_executable(resolver, image->file));
     if (image->table)
         image->table->offset_bias = placement.bias;

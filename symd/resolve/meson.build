@@ -27,7 +27,6 @@ resolve = declare_dependency(
     'own_kallsyms.c',
     'precise.c',
     'read_ahead.c',
-    'rehearsal.c',
     'repair.c',
     'resolver.c',
     'space.c',

@@ -201,8 +201,8 @@ static void take_result(void *context, size_t index, const struct symd_result *r
         taker->cause = cause_of(result->reason);
 }
 
-struct symd_lookup_options lookup_options_for(const struct resolver_options *wanted,
-                                              struct placement placement)
+static struct symd_lookup_options lookup_options_for(const struct resolver_options *wanted,
+                                                     struct placement placement)
 {
     bool needs_symbols = wanted->wants_symbol_offsets || wanted->wants_identical_code;
     return (struct symd_lookup_options){
@@ -211,6 +211,22 @@ struct symd_lookup_options lookup_options_for(const struct resolver_options *wan
                  (needs_symbols ? SYMD_LOOKUP_SYMBOLS : 0),
         .names = wanted->names,
     };
+}
+
+void rehearse_naming(struct resolver *resolver, const struct image *image,
+                     struct placement placement)
+{
+    size_t count =
+        image->locations[LOCATION_SAMPLED].count + image->locations[LOCATION_RETURN_ADDRESS].count;
+    if (!is_worth_rehearsing(image->file, count))
+        return;
+    rehearsed_inputs inputs = {0};
+    vector_each(location, &resolver->profile->locations)
+        if (location->module == image->module)
+            resolver->profile->failed |= !vector_push(
+                &inputs, location->offset - location->is_return_address + placement.bias);
+    rehearsal_start(&resolver->rehearsal, image->file,
+                    lookup_options_for(&resolver->options, placement), inputs);
 }
 
 void name_from_file(struct naming *naming, struct symd_module *file, struct placement placement)

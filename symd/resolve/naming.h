@@ -28,8 +28,11 @@ uint64_t offset_to_name(const struct naming *naming, uint32_t id);
 /* Equal for the named locations of one function, and for all the nameless ones of a module. */
 uint64_t function_key(const struct profile *profile, uint32_t location);
 
-/* What a file is asked with. */
-struct symd_lookup_options lookup_options_for(const struct resolver_options *wanted,
-                                              struct placement placement);
+/*
+ * For a file that has just been opened to put back hidden callers. That takes one thread and comes
+ * before any naming, so another can get the file ready.
+ */
+void rehearse_naming(struct resolver *resolver, const struct image *image,
+                     struct placement placement);
 
 #endif

@@ -68,7 +68,7 @@ static void name_image(struct resolver *resolver, struct naming *naming)
     if (resolver->options.keeps_files)
         return;
     /* What was decoded is the larger part of all memory, so one file's goes before the next. */
-    if (image->file == resolver->rehearsal.file)
+    if (image->file == resolver->rehearsal.module)
         rehearsal_end(&resolver->rehearsal);
     symd_module_close(image->file);
     image->file = NULL;
@@ -98,7 +98,7 @@ bool resolver_name_new(struct resolver *resolver, struct symd_error *error)
     struct profile *profile = resolver->profile;
     AUTO_VECTOR keyed_list sorted = {0};
     profile->failed |= !sort_new_locations(resolver, &sorted);
-    resolver->rehearsal.is_over = true;
+    resolver->rehearsal.is_cut_short = true;
     for (size_t next = 0, started = 0; next < sorted.count && !profile->failed;) {
         uint64_t key = sorted.items[next].key;
         struct naming naming = {resolver, image_of_module(&resolver->images, (uint32_t)key), {0}};

@@ -10,9 +10,9 @@
 
 #include "symd/base/notify.h"
 #include "symd/base/text.h"
+#include "symd/core/rehearsal.h"
 #include "symd/resolve/images.h"
 #include "symd/resolve/named_inputs.h"
-#include "symd/resolve/rehearsal.h"
 
 #include <symd/symd.h>
 

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Optional
 
-from bench.floors import floor, output_of, whole
+from bench.floors import Span, floor, output_of, section, whole
 from bench.measure import Command, Setting, race
 from bench.samply import SamplyWithInlines
 
@@ -46,6 +46,18 @@ def index_modules(setting: Setting, recording: Path) -> None:
             env=folding(setting, recording, "indexed").env).run()
 
 
+def needed_without_cache(recording: Path) -> list[Span]:
+    """The kernel's symbols, and the units in the system's debug files for its libraries."""
+    kallsyms = Path("/proc/kallsyms")
+    listing = Command("perf buildid-list", ["perf", "buildid-list", "-i", recording]).output()
+    files = [Path(f"/usr/lib/debug/.build-id/{line[:2]}/{line.split()[0][2:]}.debug")
+             for line in listing.splitlines()]
+    units = [section(file, ".debug_info") for file in files if file.exists()]
+    # Its length changes as BPF programs come and go, and they are listed last.
+    return [Span(kallsyms, 0, len(kallsyms.read_bytes().split(b"\t")[0])),
+            *(span for span in units if span.inflated_size)]
+
+
 def count_samples(ours: Command, recording: Path) -> int:
     count = sum(int(line.rsplit(" ", 1)[1]) for line in ours.output().split("\n") if line)
     listing = Command("perf script", ["perf", "script", "-G", "-F", "tid", "-i", recording],
@@ -62,11 +74,13 @@ def compare_folding(setting: Setting, recording: Path, kind: str) -> None:
     peers = with_each_perf(setting, recording, "script", "--inline")
     peers += [SamplyWithInlines(path, recording, setting.scratch) for path in setting.samply()]
     title = f"{count_samples(ours['empty cache'], recording):,} {kind}"
-    least = floor(whole(recording), output_of(ours["indexed"], setting.scratch / "output"))
+    copied = whole(recording), output_of(ours["indexed"], setting.scratch / "output")
+    floors = {"empty cache": floor(*copied, *needed_without_cache(recording)),
+              "indexed": floor(*copied)}
     race(f"{title} of workload, folded with inlined frames", [*ours.values(), *singles.values()],
-         peers, setting.rounds, [least])
+         peers, setting.rounds, [*floors.values()])
     for state in ours:
-        setting.add_row(f"{title}, {state}", ours[state], singles[state], peers, least)
+        setting.add_row(f"{title}, {state}", ours[state], singles[state], peers, floors[state])
 
 
 def compare_reports(setting: Setting, recording: Path) -> None:
