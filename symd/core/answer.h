@@ -52,7 +52,7 @@ static ALWAYS_INLINE void prefetch_readable_name(const struct question *question
                                                  const struct raw_frame *raw)
 {
     prefetch_lines(raw->linkage_name, 3);
-    __builtin_prefetch(raw->source_name);
+    __builtin_prefetch(raw->source_name ?: raw->file);
     name_table_prefetch(&question->module->names[question->style],
                         raw->linkage_name ?: raw->source_name);
 }

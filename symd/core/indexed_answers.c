@@ -56,12 +56,14 @@ static void put_known_frames(const struct question *question, struct index_chain
 {
     const struct shown_routine *routines = question->routines;
     struct index_link *first = chains->links.items, *end = first + chains->links.count;
-    for (const struct index_link *link = first; link < end; link++)
-        prefetch_span(&routines[link->routine], sizeof *routines);
+    const ptrdiff_t ahead = 24;
     chains->links.count = 0;
     for (const struct index_link *link = first; link < end; link++) {
+        if (end - link > ahead)
+            prefetch_span(&routines[link[ahead].routine], sizeof *routines);
         const struct shown_routine *routine = &routines[link->routine];
         if (is_known(routine)) {
+            prefetch_lines(routine->labels.function, 2); /* the caller is about to read it */
             put_frame(stored, link, &routine->labels, routine->declaration_line);
         } else {
             index_prefetch_routine(question->answerer.index, link->routine);

@@ -15,23 +15,26 @@ static uint32_t keys_up_to(struct bytes keys, uint8_t key)
 
 /* An address among the rows that start in its block. */
 struct place {
-    struct bytes keys;
-    uint32_t first_row;
+    uint64_t block;
     uint8_t key;
+    uint32_t first_row; /* this and the keys are found in a second step */
+    struct bytes keys;
 };
 
-static ALWAYS_INLINE struct place place_of(struct index *index, const struct region *region,
+static ALWAYS_INLINE struct place place_of(const struct index *index, const struct region *region,
                                            uint64_t address)
 {
     uint64_t offset = address - region->start;
-    uint64_t block = index->first_blocks.items[region - index->layout.regions.items] +
-                     (offset >> INDEX_BLOCK_BITS);
-    struct place place = {.key = (uint8_t)offset};
+    uint32_t first_block = index->first_blocks.items[region - index->layout.regions.items];
+    return (struct place){first_block + (offset >> INDEX_BLOCK_BITS), .key = (uint8_t)offset};
+}
+
+static ALWAYS_INLINE void find_keys(struct index *index, struct place *place)
+{
     uint32_t end;
-    if (FETCH(index, TABLE_DIRECTORY, block, &place.first_row) &&
-        FETCH(index, TABLE_DIRECTORY, block + 1, &end))
-        place.keys = index_span_at(index, TABLE_KEYS, place.first_row, end - place.first_row);
-    return place;
+    if (FETCH(index, TABLE_DIRECTORY, place->block, &place->first_row) &&
+        FETCH(index, TABLE_DIRECTORY, place->block + 1, &end))
+        place->keys = index_span_at(index, TABLE_KEYS, place->first_row, end - place->first_row);
 }
 
 /* The last row of the block that starts no later; else the last row before the block. */
@@ -44,6 +47,7 @@ void index_lower_end(struct index *index, const struct region *region, uint64_t 
                      uint64_t *end)
 {
     struct place place = place_of(index, region, address);
+    find_keys(index, &place);
     uint32_t passed = keys_up_to(place.keys, place.key);
     uint64_t next_key = passed < place.keys.size ? place.keys.data[passed] : 1 << INDEX_BLOCK_BITS;
     /* Keys out of order must not keep a caller from moving on. */
@@ -103,8 +107,12 @@ static void find_rows(struct index *index, const uint64_t *addresses, size_t cou
         if (!chains->items[i].is_in_code)
             continue;
         places[found] = place_of(index, region, addresses[i]);
-        __builtin_prefetch(places[found].keys.data);
+        prefetch_at(index->tables[TABLE_DIRECTORY].data, places[found].block * sizeof(uint32_t));
         climbers->items[found++].chain = i;
+    }
+    for (size_t i = 0; i < found; i++) {
+        find_keys(index, &places[i]);
+        prefetch_span(places[i].keys.data, places[i].keys.size);
     }
     for (size_t i = 0; i < found; i++) {
         climbers->items[i].number = row_at(places[i]);
@@ -201,8 +209,10 @@ bool index_find(struct index *index, struct index_memo *memo, const struct regio
                 uint64_t address, struct chain *chain)
 {
     chain->frames.count = 0;
+    struct place place = place_of(index, region, address);
+    find_keys(index, &place);
     struct index_row row;
-    if (!PACKED_FETCH(index, TABLE_ROWS, row_at(place_of(index, region, address)), &row))
+    if (!PACKED_FETCH(index, TABLE_ROWS, row_at(place), &row))
         return true;
     chain->reason = (enum symd_reason)row.reason;
     struct index_position position = row.position;

@@ -1,5 +1,7 @@
 #include "symd/view/walkers.h"
 
+#include "symd/base/prefetch.h"
+
 enum {
     KEY_END = 0 /* of a stack; other keys are one more than a location or a thread */
 };
@@ -21,6 +23,7 @@ static bool divide(struct walkers *walkers, size_t place)
     for (const struct trail *trail = trails; trail < trails + whole.trail_count; trail++) {
         bool is_kept = trail->key == own_key;
         walkers->spare.items[walkers->spare.count] = trails[kept] = *trail;
+        __builtin_prefetch(&walkers->profile->samples.items[is_kept ? 0 : trail->sample].count);
         walkers->spare.count += !is_kept;
         kept += is_kept;
     }
@@ -28,6 +31,9 @@ static bool divide(struct walkers *walkers, size_t place)
         uint32_t *known = &walkers->places[trail->key];
         if (!*known && !vector_push(walkers, empty))
             return false;
+        prefetch_at(walkers->profile->locations.items,
+                    (trail->key - 1) * sizeof(struct profile_location) +
+                        offsetof(struct profile_location, frame_count));
         *known = *known ?: (uint32_t)walkers->count;
         const struct profile_sample *sample = &walkers->profile->samples.items[trail->sample];
         struct stack_walker *part = &walkers->items[*known - 1];
@@ -91,6 +97,7 @@ static void enter_location(const struct walkers *walkers, struct stack_walker *w
     const struct profile_location *location = &walkers->profile->locations.items[key - 1];
     walker->links_left = location->frame_count;
     walker->link = location->first_frame + (walkers->is_inverted ? 0 : location->frame_count - 1);
+    prefetch_at(walkers->profile->chains.items, walker->link * sizeof(uint32_t));
 }
 
 static bool move_on(struct walkers *walkers, size_t place, uint32_t direction)

@@ -35,7 +35,8 @@ static void format_piece(void *context, size_t piece, unsigned slot)
     }
     for (size_t i = 0, place = job->has_results ? start : 0; i < count && !desk->complaint;
          i++, place++) {
-        results_prefetch(results, place, false);
+        if (job->has_results)
+            results_prefetch(results, place, false);
         printer->format(printer->context, &desk->text, job->first + start + i,
                         symd_results_get(results, place));
     }

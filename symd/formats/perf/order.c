@@ -4,7 +4,7 @@
 
 enum {
     /* Waking another thread costs as much as consuming a few hundred records. */
-    WORTH_A_THREAD = 96 << 10,
+    WORTH_A_THREAD = 192 << 10,
     IS_STAND_IN = 1, /* added to its offset */
 };
 
