@@ -1,8 +1,11 @@
 #include "symd/serve/memo.h"
 
+#include "symd/protocol/prefetch.h"
+
 enum {
     OFFSET_BITS = 40, /* of a place; the module has the rest */
     LOOK_AHEAD = 16,
+    RESULTS_AT_ONCE = 256,
     LARGEST_MEMO = 256 << 20, /* too small to hold more modules than a place has room for */
 };
 
@@ -43,14 +46,20 @@ static uint32_t find_string(struct memo *memo, const char *string)
     return id ? *id : NO_ID;
 }
 
-static uint32_t find_frame(struct memo *memo, struct memo_frame_key key)
+static struct sought_frame sought_frame(struct memo_frame_key key)
 {
-    uint32_t *id = slot_for(memo, &memo->frames_by_hash, hash_bytes(&key, sizeof key) | 1);
+    return (struct sought_frame){key, hash_bytes(&key, sizeof key) | 1};
+}
+
+static uint32_t find_frame(struct memo *memo, const struct sought_frame *sought)
+{
+    uint32_t *id = slot_for(memo, &memo->frames_by_hash, sought->hash);
     if (!id)
         return NO_ID;
-    if (*id == NO_ID || memcmp(&memo->frames.items[*id].key, &key, sizeof key) != 0) {
+    if (*id == NO_ID ||
+        memcmp(&memo->frames.items[*id].key, &sought->key, sizeof sought->key) != 0) {
         *id = (uint32_t)memo->frames.count;
-        memo->failed = !vector_push(&memo->frames, (struct memo_frame){.key = key});
+        memo->failed = !vector_push(&memo->frames, (struct memo_frame){.key = sought->key});
     }
     return *id;
 }
@@ -81,7 +90,32 @@ void memo_recall(const struct memo *memo, const uint64_t *offsets, size_t count,
     }
 }
 
-uint32_t memo_learn(struct memo *memo, uint64_t offset, const struct symd_result *result)
+/* Each table is a cache miss, so all frames go through the strings' before any meets the next. */
+static void list_frames(struct memo *memo, const struct symd_results *results, size_t index)
+{
+    const struct symd_result *result = symd_results_get(results, index);
+    const struct symd_result *later = symd_results_get(results, index + 3);
+    results_prefetch(results, index, false);
+    for (size_t depth = 0; later && depth < later->frame_count; depth++) {
+        const struct symd_frame *frame = symd_result_frame(later, depth);
+        id_map_prefetch(&memo->strings_by_pointer, (uintptr_t)frame->function);
+        id_map_prefetch(&memo->strings_by_pointer, (uintptr_t)frame->file);
+    }
+    uint32_t reason = result->reason ? find_string(memo, symd_reason_code(result->reason)) : NO_ID;
+    for (size_t depth = 0; depth < result->frame_count; depth++) {
+        const struct symd_frame *frame = symd_result_frame(result, depth);
+        uint32_t function = find_string(memo, frame->function);
+        struct sought_frame sought = sought_frame(
+            (struct memo_frame_key){function, find_string(memo, frame->file), reason, frame->line,
+                                    frame->column, frame->inlined ? MEMO_INLINED : MEMO_OUTERMOST});
+        id_map_prefetch(&memo->frames_by_hash, sought.hash);
+        memo->failed |= !vector_push(&memo->sought, sought);
+    }
+}
+
+/* Takes its frames from those that are listed, from `*next` on. */
+static uint32_t add_chain(struct memo *memo, uint64_t offset, const struct symd_result *result,
+                          size_t *next)
 {
     size_t id = memo->chains.count;
     size_t words = sizeof(struct memo_chain) / sizeof(uint32_t) + result->frame_count;
@@ -91,14 +125,13 @@ uint32_t memo_learn(struct memo *memo, uint64_t offset, const struct symd_result
     struct memo_chain *chain = (struct memo_chain *)&memo->chains.items[id];
     memo->chains.count += words;
     *chain = (struct memo_chain){result->frame_count, result->reason};
-    uint32_t reason = result->reason ? find_string(memo, symd_reason_code(result->reason)) : NO_ID;
     for (size_t depth = 0; depth < chain->count; depth++) {
-        const struct symd_frame *frame = symd_result_frame(result, depth);
-        uint32_t function = find_string(memo, frame->function);
-        chain->frames[depth] = find_frame(
-            memo,
-            (struct memo_frame_key){function, find_string(memo, frame->file), reason, frame->line,
-                                    frame->column, frame->inlined ? MEMO_INLINED : MEMO_OUTERMOST});
+        if (*next + LOOK_AHEAD < memo->sought.count) {
+            uint32_t later =
+                id_map_find(&memo->frames_by_hash, memo->sought.items[*next + LOOK_AHEAD].hash);
+            prefetch_at(memo->frames.items, later == NO_ID ? 0 : later * sizeof(struct memo_frame));
+        }
+        chain->frames[depth] = find_frame(memo, &memo->sought.items[(*next)++]);
     }
     uint64_t place = place_of(memo, offset);
     uint32_t *slot = place ? slot_for(memo, &memo->chains_by_place, place) : NULL;
@@ -107,10 +140,27 @@ uint32_t memo_learn(struct memo *memo, uint64_t offset, const struct symd_result
     return (uint32_t)id;
 }
 
+void memo_learn(struct memo *memo, const uint64_t *offsets, const struct symd_results *results,
+                size_t count, uint32_t *chains)
+{
+    for (size_t first = 0; first < count; first += RESULTS_AT_ONCE) {
+        size_t end = min_u64(first + RESULTS_AT_ONCE, count), next = 0;
+        memo->sought.count = 0;
+        for (size_t i = first; i < end; i++)
+            list_frames(memo, results, i);
+        for (size_t i = first; i < end; i++) {
+            while (*chains != NO_ID)
+                chains++;
+            *chains++ = add_chain(memo, offsets[i], symd_results_get(results, i), &next);
+        }
+    }
+}
+
 uint32_t memo_learn_miss(struct memo *memo, const char *reason, uint32_t mapping)
 {
-    return find_frame(memo, (struct memo_frame_key){NO_ID, NO_ID, find_string(memo, reason),
-                                                    mapping, 0, MEMO_MISS});
+    struct sought_frame sought = sought_frame(
+        (struct memo_frame_key){NO_ID, NO_ID, find_string(memo, reason), mapping, 0, MEMO_MISS});
+    return find_frame(memo, &sought);
 }
 
 static uint64_t memo_size(const struct memo *memo)
@@ -133,6 +183,7 @@ void memo_free(struct memo *memo)
     id_map_free(&memo->modules);
     id_map_free(&memo->strings_by_pointer);
     text_free(&memo->scratch);
+    vector_free(&memo->sought);
     *memo = (struct memo){0};
 }
 

@@ -65,6 +65,11 @@ struct memo {
     uint32_t module;                  /* the one that offsets are of */
     struct id_map strings_by_pointer; /* into that module */
     struct text scratch;
+    VECTOR(struct sought_frame {
+        struct memo_frame_key key;
+        uint64_t hash;
+    })
+    sought;
     uint32_t reply;
     bool failed; /* out of memory; it stays set */
 };
@@ -85,8 +90,11 @@ void memo_turn_to(struct memo *memo, uint64_t serial, enum symd_names names);
 /* The chain at each file offset of that module, or NO_ID. */
 void memo_recall(const struct memo *memo, const uint64_t *offsets, size_t count, uint32_t *chains);
 
-/* These return a chain and a frame, unless the memo has failed. `reason` is a constant. */
-uint32_t memo_learn(struct memo *memo, uint64_t offset, const struct symd_result *result);
+/* Replaces each NO_ID among `chains` in turn, unless it fails, given so many offsets' results. */
+void memo_learn(struct memo *memo, const uint64_t *offsets, const struct symd_results *results,
+                size_t count, uint32_t *chains);
+
+/* A frame, unless the memo has failed. `reason` is a constant. */
 uint32_t memo_learn_miss(struct memo *memo, const char *reason, uint32_t mapping);
 
 void memo_free(struct memo *memo);

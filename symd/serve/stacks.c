@@ -1,7 +1,6 @@
 #include "symd/serve/stacks.h"
 
 #include "symd/core/freshness.h"
-#include "symd/protocol/prefetch.h"
 
 enum {
     SLICE_SIZE = 16384, /* addresses per lookup */
@@ -99,13 +98,8 @@ static bool look_up_unknown(struct answering *answering, struct symd_module *mod
     if (unknown->count &&
         !symd_lookup(module, unknown->items, unknown->count, &options, answering->results, error))
         return false;
-    for (size_t i = 0, next = 0; next < unknown->count; i++) {
-        if (reply->found.items[i] != NO_ID)
-            continue;
-        results_prefetch(answering->results, next, false);
-        reply->found.items[i] = memo_learn(answering->memo, reply->offsets.items[i],
-                                           symd_results_get(answering->results, next++));
-    }
+    memo_learn(answering->memo, unknown->items, answering->results, unknown->count,
+               reply->found.items);
     return !answering->memo->failed || fail_memory(error);
 }
 
