@@ -145,6 +145,9 @@ static void run_side_job_or_task(void *context, size_t index, unsigned worker)
 
 static void batch_run(struct batch *batch)
 {
+    const struct sections *sections = &batch->reader->catalog.sections;
+    if (batch->size > sections->bytes[SECTION_INFO].size / 2) /* quicker than unit by unit */
+        sections_need_all_units(sections);
     vector_sort(&batch->tasks, compare_tasks);
     unsigned threads =
         (unsigned)min_u64(batch->reader->host.threads, 1 + batch->size / WORTH_A_THREAD);
