@@ -66,7 +66,7 @@ struct frame_labels {
     uint16_t plain_file_length;
 };
 
-/* Each is false if out of memory. */
+/* False if out of memory. */
 bool label_frame(const struct question *question, const struct raw_frame *raw,
                  struct frame_labels *labels);
 
@@ -94,6 +94,7 @@ struct answer_memo {
     } routines[1 << MEMO_ROUTINE_BITS];
 };
 
+/* False if out of memory. */
 bool answer_address(const struct question *question, struct answer_memo *memo, uint64_t address,
                     struct worker_memory *memory, struct stored_result *stored);
 

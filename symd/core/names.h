@@ -49,6 +49,8 @@ struct name_table {
  */
 struct label name_table_get(struct name_table *table, enum name_style style,
                             const char *linkage_name, const char *source_name);
+
+/* For the linkage name, or else the source name, that will be asked for soon. */
 void name_table_prefetch(struct name_table *table, const char *name);
 void name_table_free(struct name_table *table);
 

@@ -31,6 +31,7 @@ static bool divide(struct walkers *walkers, size_t place)
         uint32_t *known = &walkers->places[trail->key];
         if (!*known && !vector_push(walkers, empty))
             return false;
+        /* Its walker will soon enter that location. */
         prefetch_at(walkers->profile->locations.items,
                     (trail->key - 1) * sizeof(struct profile_location) +
                         offsetof(struct profile_location, frame_count));

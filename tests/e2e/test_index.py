@@ -138,3 +138,25 @@ def test_damage_that_is_met_half_way_through_a_profile(symd, tmp_path):
         assert result.stdout == expected, place
         noticed += "is damaged" in result.stderr
     assert noticed > 4
+
+
+def test_damage_that_is_met_while_a_batch_is_printed(symd):
+    """With the file, nothing changes. Without it, all that was printed before the error is right."""
+    program = BUILD / "release/symd/cli/symd"
+    asked = corpus.as_lines(sorted(corpus.code_addresses(program, 1500)))
+    expected = symd("addr2line", "-afi", "-e", program, stdin=asked)
+    symd("cache", "add", program)
+    index = index_of(symd, program)
+    for path in index.parent.iterdir():
+        if path != index:
+            path.unlink()
+    sound, cut_short = index.read_bytes(), 0
+    for place in range(4096, len(sound), len(sound) // 8):
+        index.write_bytes(sound[:place] + bytes([sound[place] ^ 0xff]) + sound[place + 1:])
+        assert symd.run("addr2line", "-afi", "-e", program, stdin=asked).stdout == expected
+        alone = symd.run("addr2line", "-afi", "-e", corpus.build_id(program), stdin=asked,
+                         status=None)
+        assert expected.startswith(alone.stdout)
+        assert (alone.returncode == 0) == (alone.stdout == expected)
+        cut_short += bool(alone.returncode and alone.stdout and "is damaged" in alone.stderr)
+    assert cut_short

@@ -15,31 +15,37 @@ struct job {
     const uint64_t *addresses;
     size_t first; /* the batch's place among them */
     size_t count;
-    bool has_results; /* for all of the batch; if not, each piece looks up its own */
     bool has_failed;
 };
 
+/* From the results of the whole batch. */
 static void format_piece(void *context, size_t piece, unsigned slot)
 {
     const struct job *job = context;
     struct printer *printer = job->printer;
+    size_t end = min_u64((piece + 1) * PIECE_SIZE, job->count);
+    for (size_t i = piece * PIECE_SIZE; i < end; i++) {
+        results_prefetch(printer->results, i, false);
+        printer->format(printer->context, &printer->desks[slot].text, job->first + i,
+                        symd_results_get(printer->results, i));
+    }
+}
+
+static void look_up_and_format_piece(void *context, size_t piece, unsigned slot)
+{
+    const struct job *job = context;
+    struct printer *printer = job->printer;
     struct desk *desk = &printer->desks[slot];
-    size_t start = piece * PIECE_SIZE, count = min_u64(job->count - start, PIECE_SIZE);
-    const struct symd_results *results = printer->results;
-    if (!job->has_results) {
-        results = desk->results = desk->results ?: symd_results_new();
-        struct symd_error error;
-        if (!desk->complaint && !symd_lookup(printer->module, job->addresses + job->first + start,
-                                             count, &printer->options, desk->results, &error))
-            desk->complaint = strdup(error.message);
-    }
-    for (size_t i = 0, place = job->has_results ? start : 0; i < count && !desk->complaint;
-         i++, place++) {
-        if (job->has_results)
-            results_prefetch(results, place, false);
-        printer->format(printer->context, &desk->text, job->first + start + i,
-                        symd_results_get(results, place));
-    }
+    size_t first = job->first + piece * PIECE_SIZE;
+    size_t count = min_u64(job->count - piece * PIECE_SIZE, PIECE_SIZE);
+    struct symd_error error;
+    desk->results = desk->results ?: symd_results_new();
+    if (!desk->complaint && !symd_lookup(printer->module, job->addresses + first, count,
+                                         &printer->options, desk->results, &error))
+        desk->complaint = strdup(error.message);
+    for (size_t i = 0; i < count && !desk->complaint; i++)
+        printer->format(printer->context, &desk->text, first + i,
+                        symd_results_get(desk->results, i));
 }
 
 static void write_piece(void *context, size_t piece, unsigned slot)
@@ -59,15 +65,15 @@ static bool print_batch(struct job *job)
     struct printer *printer = job->printer;
     struct symd_error error;
     bool is_long = job->count > PIECE_SIZE;
-    job->has_results = !is_long || !lookup_expect(printer->module, job->count);
-    if ((job->has_results && !symd_lookup(printer->module, job->addresses + job->first, job->count,
-                                          &printer->options, printer->results, &error)) ||
+    bool goes_by_piece = is_long && lookup_expect(printer->module, job->count);
+    if ((!goes_by_piece && !symd_lookup(printer->module, job->addresses + job->first, job->count,
+                                        &printer->options, printer->results, &error)) ||
         (is_long && !overwriting_rule_out(printer->module, &error))) {
         console_message("%s", error.message);
         return false;
     }
-    parallel_in_order(printer->threads, divide_up(job->count, PIECE_SIZE), format_piece,
-                      write_piece, job);
+    parallel_in_order(printer->threads, divide_up(job->count, PIECE_SIZE),
+                      goes_by_piece ? look_up_and_format_piece : format_piece, write_piece, job);
     return !job->has_failed;
 }
 
