@@ -141,7 +141,7 @@ def test_damage_that_is_met_half_way_through_a_profile(symd, tmp_path):
 
 
 def test_damage_that_is_met_while_a_batch_is_printed(symd):
-    """With the file, nothing changes. Without it, all that was printed before the error is right."""
+    """With the file, nothing changes. Without it, what is printed before the error is right."""
     program = BUILD / "release/symd/cli/symd"
     asked = corpus.as_lines(sorted(corpus.code_addresses(program, 1500)))
     expected = symd("addr2line", "-afi", "-e", program, stdin=asked)
