@@ -174,7 +174,7 @@ static bool add_symbol(struct decoder *decoder, uint64_t address, const struct d
     bool has_symbol = symbol_view_find(&view, address, &group, end);
     /* A function's last row runs on over the padding after it. */
     bool has_line =
-        answer->row &&
+        answer->code && answer->row &&
         (has_symbol || !symbol_view_find(&view, answer->row->address + decoder->displacement,
                                          &group, &(uint64_t){0}));
     enum symd_reason miss =

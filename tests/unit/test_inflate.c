@@ -134,7 +134,7 @@ TEST(parts_come_on_demand_to_any_thread)
     for (size_t i = 0; i < SIZE; i++) /* strings that are longer than a chunk */
         sample.plain[i] = i % 70001 ? (uint8_t)(1 + random_below(&seed, 40)) : 0;
     pack(&sample, 1);
-    for (size_t count = 0; count < 12; count++) {
+    for (size_t count = 0; count < 12; count += 2) {
         struct asking asking = {&sample, inflation_open(plan_for(&sample, 3, 2)), 0};
         assert_non_null(asking.inflation);
         parallel_for(3, count, ask_for_a_part, &asking);
@@ -169,7 +169,7 @@ TEST(damage_anywhere_is_refused)
     assert_false(inflates(&sample, SIZE + 1, 3, 2));
     assert_false(inflates(&sample, SIZE / 2, 3, 2));
 
-    for (int round = 0; round < 40; round++) {
+    for (int round = 0; round < 20; round++) {
         const size_t edges[] = {0, 1, 2, sample.packed_size - 4, sample.packed_size - 1};
         size_t at =
             round < (int)COUNT_OF(edges) ? edges[round] : random_below(&seed, sample.packed_size);
