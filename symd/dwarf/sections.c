@@ -84,6 +84,7 @@ void sections_load(struct sections *sections, struct elf_file *elf, bool is_spli
             sections->problem = loading.problems[id];
         }
     }
+    /* string_table() reads the end, which may not be inflated yet. */
     sections_string(sections, sections->bytes[SECTION_STRINGS].size - 1);
     sections->bytes[SECTION_STRINGS] = string_table(sections->bytes[SECTION_STRINGS]);
     sections->bytes[SECTION_LINE_STRINGS] = string_table(sections->bytes[SECTION_LINE_STRINGS]);

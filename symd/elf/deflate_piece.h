@@ -51,7 +51,7 @@ bool piece_inflater_load(struct piece_inflater *inflater);
 bool piece_inflate(struct piece_inflater *inflater, struct piece *piece,
                    const uint8_t before[DEFLATE_WINDOW_SIZE]);
 
-/* False if it does not come out as it did the first time, or memory is short. */
+/* False if it does not come out as it did the first time. */
 bool chunk_inflate(const struct piece_inflater *inflater, const struct piece *piece,
                    const struct chunk *chunk, uint8_t *out);
 

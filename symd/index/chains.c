@@ -60,7 +60,9 @@ static ALWAYS_INLINE bool has_frame(struct index *index, uint32_t number,
                                     const struct index_scope *scope)
 {
     bool is_sound = scope->caller_distance <= number && scope->routine < index_routine_count(index);
-    return !unlikely(!is_sound) || (scope->routine != NO_ID && index_mark_damaged(index));
+    if (unlikely(!is_sound))
+        return scope->routine != NO_ID && index_mark_damaged(index);
+    return true;
 }
 
 struct raw_frame index_routine(struct index *index, uint32_t number)

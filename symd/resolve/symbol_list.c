@@ -105,7 +105,7 @@ static ALWAYS_INLINE bool take_usual_symbol(struct cursor *lines, struct listed_
         byte_lanes lanes = lanes_load(rest.at);
         plain = lanes_first(lanes_between(lanes, 0, ' ') | lanes_equal(lanes, '['));
     }
-    if (!scan_char(&rest, '\n') || symbol->address - 1 >= UINT64_MAX - 1)
+    if (!scan_char(&rest, '\n') || symbol->address == 0 || symbol->address == UINT64_MAX)
         return false;
     ((char *)rest.at)[-1] = '\0';
     *lines = rest;

@@ -169,7 +169,7 @@ TEST(damage_anywhere_is_refused)
     assert_false(inflates(&sample, SIZE + 1, 3, 2));
     assert_false(inflates(&sample, SIZE / 2, 3, 2));
 
-    for (int round = 0; round < 20; round++) {
+    for (int round = 0; round < 40; round++) {
         const size_t edges[] = {0, 1, 2, sample.packed_size - 4, sample.packed_size - 1};
         size_t at =
             round < (int)COUNT_OF(edges) ? edges[round] : random_below(&seed, sample.packed_size);
