@@ -15,10 +15,11 @@ enum {
 }; /* missing from dwarf.h */
 
 #define BIT(field) (1U << (field))
+#define EXTENT_FIELDS (BIT(FIELD_LOW_PC) | BIT(FIELD_HIGH_PC) | BIT(FIELD_RANGES))
 
 static const char damaged[] = "its abbreviations are damaged";
 
-static enum field field_of(uint64_t attribute)
+static ALWAYS_INLINE enum field field_of(uint64_t attribute)
 {
     static const uint8_t standard[] = {
         [DW_AT_name] = FIELD_NAME,
@@ -42,6 +43,8 @@ static enum field field_of(uint64_t attribute)
         [DW_AT_rnglists_base] = FIELD_RANGE_LISTS_BASE,
         [DW_AT_dwo_name] = FIELD_SPLIT_NAME,
     };
+    if (attribute < COUNT_OF(standard))
+        return standard[attribute];
     switch (attribute) {
     case DW_AT_MIPS_linkage_name:
         return FIELD_LINKAGE_NAME;
@@ -56,7 +59,7 @@ static enum field field_of(uint64_t attribute)
     case DW_AT_GNU_dwo_id:
         return FIELD_SPLIT_ID;
     default:
-        return attribute < COUNT_OF(standard) ? standard[attribute] : FIELD_UNWANTED;
+        return FIELD_UNWANTED;
     }
 }
 
@@ -68,50 +71,62 @@ struct declaration {
     bool is_declaration;
     bool has_location_block;
     uint8_t sibling_size;
+    uint8_t largest_encoding;
+    uint16_t fixed_size; /* if all encodings are sizes */
     uint32_t fields;
     size_t count;
-    struct step attributes[MOST_ATTRIBUTES];
+    struct step *attributes; /* room for MOST_ATTRIBUTES */
 };
 
-/* False at the end of the table, and on damage, which is an overrun. */
-static bool read_declaration(struct declaration *declaration, struct cursor *cursor,
-                             struct unit_format format)
+static ALWAYS_INLINE uint8_t size_of_sibling(const struct declaration *declaration)
 {
-    declaration->code = cursor_left(cursor) ? cursor_uleb(cursor) : 0;
+    struct form form = declaration->attributes[declaration->count - 1].form;
+    bool is_usable = declaration->has_children && form.kind == VALUE_UNIT_REFERENCE;
+    return is_usable && form.encoding <= 4 ? form.encoding : 0;
+}
+
+/* False at the end of the table, and on damage, which is an overrun. */
+static ALWAYS_INLINE bool read_declaration(struct declaration *declaration, struct cursor *cursor,
+                                           const struct form_table *forms)
+{
+    *declaration = (struct declaration){.code = cursor_left(cursor) ? cursor_uleb(cursor) : 0,
+                                        .attributes = declaration->attributes};
     if (declaration->code == 0)
         return false;
     declaration->tag = cursor_uleb(cursor);
     declaration->has_children = cursor_u8(cursor);
-    declaration->is_declaration = declaration->has_location_block = false;
-    declaration->fields = declaration->sibling_size = 0;
-    for (declaration->count = 0; declaration->count < MOST_ATTRIBUTES; declaration->count++) {
+    for (uint64_t last_name = 0; declaration->count < MOST_ATTRIBUTES; declaration->count++) {
         uint64_t name = cursor_uleb(cursor);
         uint64_t form = cursor_uleb(cursor);
-        if (name == 0 && form == 0)
+        if ((name | form) == 0) {
+            if (last_name == DW_AT_sibling)
+                declaration->sibling_size = size_of_sibling(declaration);
             return !cursor->overrun;
-        struct step *step = &declaration->attributes[declaration->count];
-        *step =
-            (struct step){.form = form_describe(form, format), .field = (uint8_t)field_of(name)};
+        }
+        struct step step = {.form = form_table_at(forms, form), .field = (uint8_t)field_of(name)};
         if (form == DW_FORM_implicit_const)
-            step->implied = (uint32_t)cursor_sleb(cursor);
-        declaration->fields |= BIT(step->field);
-        bool is_sibling = name == DW_AT_sibling && step->form.kind == VALUE_UNIT_REFERENCE;
-        declaration->sibling_size =
-            is_sibling && step->form.encoding <= 4 ? step->form.encoding : 0;
+            step.implied = (uint32_t)cursor_sleb(cursor);
+        declaration->attributes[declaration->count] = step;
+        declaration->fields |= BIT(step.field);
+        declaration->fixed_size = (uint16_t)(declaration->fixed_size + step.form.encoding);
+        declaration->largest_encoding =
+            (uint8_t)max_u64(declaration->largest_encoding, step.form.encoding);
         declaration->is_declaration |= name == DW_AT_declaration;
-        declaration->has_location_block |= name == DW_AT_location && step->form.kind == VALUE_BLOCK;
+        declaration->has_location_block |=
+            (name == DW_AT_location) & (step.form.kind == VALUE_BLOCK);
+        last_name = name;
     }
     cursor_fail(cursor);
     return false;
 }
 
-/* Moves to the declaration with this code, or to the end of the table. */
-static void seek_declaration(struct cursor *cursor, uint64_t code)
+/* At the declaration with this code, or at the end of the table. */
+static struct cursor seek_declaration(struct cursor cursor, uint64_t code)
 {
-    for (struct cursor ahead = *cursor; cursor_left(&ahead); *cursor = ahead) {
+    for (struct cursor ahead = cursor; cursor_left(&ahead); cursor = ahead) {
         uint64_t found = cursor_uleb(&ahead);
         if (found == code || found == 0)
-            return;
+            break;
         cursor_uleb(&ahead); /* the tag */
         cursor_u8(&ahead);   /* whether it has children */
         for (uint64_t name = 1, form = 0; name || form;) {
@@ -121,16 +136,16 @@ static void seek_declaration(struct cursor *cursor, uint64_t code)
                 cursor_sleb(&ahead);
         }
     }
+    return cursor;
 }
 
 /* Gives the role, and the fields that the walk, or a reference from another entry, will need. */
-static enum role choose_role(const struct declaration *declaration, uint32_t *wanted)
+static ALWAYS_INLINE enum role choose_role(const struct declaration *declaration, uint32_t *wanted)
 {
     const uint32_t naming =
         BIT(FIELD_NAME) | BIT(FIELD_LINKAGE_NAME) | BIT(FIELD_ORIGIN) | BIT(FIELD_DECLARATION_LINE);
     const uint32_t placing =
         BIT(FIELD_ORIGIN) | BIT(FIELD_DECLARATION_FILE) | BIT(FIELD_DECLARATION_LINE);
-    const uint32_t code = BIT(FIELD_LOW_PC) | BIT(FIELD_HIGH_PC) | BIT(FIELD_RANGES);
     const uint32_t call = BIT(FIELD_CALL_FILE) | BIT(FIELD_CALL_LINE) | BIT(FIELD_CALL_COLUMN) |
                           BIT(FIELD_DISCRIMINATOR);
     switch (declaration->tag) {
@@ -143,10 +158,10 @@ static enum role choose_role(const struct declaration *declaration, uint32_t *wa
         *wanted = ~BIT(FIELD_UNWANTED);
         return ROLE_SHARED_UNIT;
     case DW_TAG_subprogram:
-        *wanted = naming | code;
-        return declaration->fields & code ? ROLE_FUNCTION : ROLE_SIGNATURE;
+        *wanted = naming | EXTENT_FIELDS;
+        return declaration->fields & EXTENT_FIELDS ? ROLE_FUNCTION : ROLE_SIGNATURE;
     case DW_TAG_inlined_subroutine:
-        *wanted = naming | code | call;
+        *wanted = naming | EXTENT_FIELDS | call;
         return ROLE_INLINED_CALL;
     case DW_TAG_variable:
         *wanted = placing | (declaration->has_location_block ? BIT(FIELD_LOCATION) : 0);
@@ -169,40 +184,50 @@ static enum role choose_role(const struct declaration *declaration, uint32_t *wa
     }
 }
 
-static bool compile(struct abbreviation_table *table, const struct declaration *declaration)
+/* There is room for a step for each attribute. Which of them need one cannot be predicted. */
+static ALWAYS_INLINE struct recipe add_recipe(struct abbreviation_table *table,
+                                              const struct declaration *declaration,
+                                              uint32_t wanted)
 {
-    uint32_t wanted;
-    struct abbreviation abbreviation = {
-        .code = declaration->code,
-        .first_step = (uint32_t)table->steps.count,
-        .role = choose_role(declaration, &wanted) & 0xf,
-        .sibling_size = (declaration->has_children ? declaration->sibling_size : 0U) & 7,
-        .has_children = declaration->has_children,
-    };
-    abbreviation.fields = declaration->fields & wanted;
-    if (!vector_reserve(&table->steps, declaration->count))
-        return false;
-    bool size_is_fixed = true;
+    struct step *first = table->steps.items + table->steps.count, *next = first;
     unsigned skip = 0;
     for (size_t i = 0; i < declaration->count; i++) {
         struct step step = declaration->attributes[i];
-        bool is_fixed = step.form.encoding <= ENCODING_LARGEST_FIXED;
-        size_is_fixed &= is_fixed;
-        abbreviation.fixed_size = (uint16_t)(abbreviation.fixed_size + step.form.encoding);
-        if (!(wanted & BIT(step.field)))
-            step.field = FIELD_UNWANTED;
-        if (step.field == FIELD_UNWANTED && is_fixed && skip + step.form.encoding <= UINT8_MAX) {
-            skip += step.form.encoding;
-            continue;
-        }
-        step.skip = (uint8_t)skip;
-        skip = 0;
-        table->steps.items[table->steps.count++] = step;
-        abbreviation.step_count++;
+        unsigned is_wanted = wanted >> step.field & 1;
+        unsigned needs_step = is_wanted | (step.form.encoding > ENCODING_LARGEST_FIXED) |
+                              (skip + step.form.encoding > UINT8_MAX);
+        *next = step;
+        next->field &= (uint8_t)-is_wanted;
+        next->skip = (uint8_t)skip;
+        next += needs_step;
+        skip = (skip + step.form.encoding) & (needs_step - 1);
     }
-    abbreviation.last_skip = (uint8_t)skip;
-    abbreviation.skip_step_count = size_is_fixed ? 0 : abbreviation.step_count;
-    return vector_push(&table->abbreviations, abbreviation);
+    struct recipe recipe = {(uint32_t)table->steps.count, declaration->fields & wanted,
+                            (uint16_t)(next - first), (uint8_t)skip,
+                            .is_simple = declaration->largest_encoding <= sizeof(uint64_t)};
+    table->steps.count += recipe.step_count;
+    return recipe;
+}
+
+static ALWAYS_INLINE bool compile(struct abbreviation_table *table,
+                                  const struct declaration *declaration)
+{
+    if (!vector_reserve(&table->steps, 2 * declaration->count) ||
+        !vector_reserve(&table->abbreviations, 1))
+        return false;
+    uint32_t wanted;
+    struct abbreviation *made = &table->abbreviations.items[table->abbreviations.count++];
+    made->code = declaration->code;
+    made->role = (uint8_t)choose_role(declaration, &wanted);
+    made->sibling_size = declaration->sibling_size;
+    made->has_children = declaration->has_children;
+    made->fixed_size = declaration->fixed_size;
+    made->whole = add_recipe(table, declaration, wanted);
+    bool has_code = made->role == ROLE_FUNCTION || made->role == ROLE_INLINED_CALL;
+    made->extent = has_code ? add_recipe(table, declaration, EXTENT_FIELDS) : (struct recipe){0};
+    made->skip_step_count =
+        declaration->largest_encoding <= ENCODING_LARGEST_FIXED ? 0 : made->whole.step_count;
+    return true;
 }
 
 static int compare_codes(const void *a, const void *b)
@@ -214,16 +239,17 @@ static int compare_codes(const void *a, const void *b)
 const char *abbreviations_compile(struct abbreviation_table *table, struct cursor cursor,
                                   struct unit_format format, uint64_t only_code)
 {
-    struct declaration declaration;
-    declaration.count = 0;
+    struct step attributes[MOST_ATTRIBUTES];
+    struct declaration declaration = {.attributes = attributes};
+    struct form_table forms = form_table_for(format);
     bool is_sorted = true;
     if (only_code)
-        seek_declaration(&cursor, only_code);
-    while (read_declaration(&declaration, &cursor, format)) {
+        cursor = seek_declaration(cursor, only_code);
+    while (read_declaration(&declaration, &cursor, &forms)) {
         if (table->abbreviations.count &&
             vector_last(&table->abbreviations)->code >= declaration.code)
             is_sorted = false;
-        if (table->steps.count > UINT32_MAX - MOST_ATTRIBUTES)
+        if (table->steps.count > UINT32_MAX - 2 * MOST_ATTRIBUTES)
             return damaged;
         if (!compile(table, &declaration))
             return elf_out_of_memory;

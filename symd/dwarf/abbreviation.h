@@ -59,17 +59,24 @@ struct step {
     uint32_t implied;
 };
 
-struct abbreviation {
-    uint64_t code;
+/* How to get past an entry, reading some of its fields. */
+struct recipe {
     uint32_t first_step;
     uint32_t fields; /* one bit for each that the steps fill in */
     uint16_t step_count;
-    uint16_t skip_step_count; /* 0 if the size is fixed, else step_count */
-    uint16_t fixed_size;
     uint8_t last_skip;
-    uint8_t role : 4;
-    uint8_t sibling_size : 3; /* if an entry ends by saying where its children do, as GCC's do */
-    uint8_t has_children : 1;
+    bool is_simple; /* every step reads a number of fixed size */
+};
+
+struct abbreviation {
+    uint64_t code;
+    struct recipe whole;
+    struct recipe extent;     /* of a function or a call: only where its code is */
+    uint16_t skip_step_count; /* 0 if the size is fixed, else that of `whole` */
+    uint16_t fixed_size;
+    uint8_t role;
+    uint8_t sibling_size; /* if an entry ends by saying where its children do, as GCC's do */
+    bool has_children;
 };
 
 /* A zeroed table is empty. */
@@ -117,19 +124,39 @@ static inline uint64_t entry_constant(const struct entry *entry, enum field fiel
     return value.kind == VALUE_CONSTANT ? value.number : otherwise;
 }
 
-/* Both start after the entry's code. */
+/* With one test of the bounds, and no branch on a form. */
+static ALWAYS_INLINE void read_simple_steps(struct entry *entry, struct bytes room,
+                                            const struct step *step, size_t count)
+{
+    const uint8_t *at = room.data;
+    for (const struct step *end = step + count; step < end; step++) {
+        struct cursor word = cursor_over(at += step->skip, sizeof(uint64_t));
+        struct value *value = &entry->values[step->field];
+        value->number = cursor_any_uint(&word, step->form.encoding) | step->implied;
+        value->kind = step->form.kind;
+        at = word.at;
+    }
+}
+
+/* Both start after the entry's code. The recipe is one of the abbreviation's. */
 static ALWAYS_INLINE void entry_read(struct entry *entry, struct cursor *cursor,
                                      const struct abbreviation_table *table,
                                      const struct abbreviation *abbreviation,
-                                     struct unit_format format)
+                                     const struct recipe *recipe, struct unit_format format)
 {
-    entry->fields = abbreviation->fields;
-    for (uint32_t i = 0; i < abbreviation->step_count; i++) {
-        const struct step *step = &table->steps.items[abbreviation->first_step + i];
+    const struct step *steps = &table->steps.items[recipe->first_step];
+    entry->fields = recipe->fields;
+    if (recipe->is_simple && !cursor->big_endian &&
+        cursor_left(cursor) >= abbreviation->fixed_size + sizeof(uint64_t)) {
+        read_simple_steps(entry, cursor_bytes(cursor, abbreviation->fixed_size), steps,
+                          recipe->step_count);
+        return;
+    }
+    for (const struct step *step = steps; step < steps + recipe->step_count; step++) {
         cursor_skip(cursor, step->skip);
         entry->values[step->field] = form_read(cursor, step->form, format, step->implied);
     }
-    cursor_skip(cursor, abbreviation->last_skip);
+    cursor_skip(cursor, recipe->last_skip);
 }
 
 static ALWAYS_INLINE void entry_skip(struct cursor *cursor, const struct abbreviation_table *table,
@@ -137,12 +164,12 @@ static ALWAYS_INLINE void entry_skip(struct cursor *cursor, const struct abbrevi
                                      struct unit_format format)
 {
     for (uint32_t i = 0; i < abbreviation->skip_step_count; i++) {
-        const struct step *step = &table->steps.items[abbreviation->first_step + i];
+        const struct step *step = &table->steps.items[abbreviation->whole.first_step + i];
         cursor_skip(cursor, step->skip);
         form_read(cursor, step->form, format, 0);
     }
-    cursor_skip(cursor,
-                abbreviation->skip_step_count ? abbreviation->last_skip : abbreviation->fixed_size);
+    cursor_skip(cursor, abbreviation->skip_step_count ? abbreviation->whole.last_skip
+                                                      : abbreviation->fixed_size);
 }
 
 /*

@@ -8,7 +8,7 @@ enum {
     OFFSET_SIZED
 };
 
-static const struct form standard_forms[] = {
+static const struct form standard_forms[STANDARD_FORM_COUNT] = {
     [DW_FORM_addr] = {ADDRESS_SIZED, VALUE_ADDRESS},
     [DW_FORM_addrx] = {ENCODING_ULEB, VALUE_ADDRESS_INDEX},
     [DW_FORM_addrx1] = {1, VALUE_ADDRESS_INDEX},
@@ -82,6 +82,14 @@ struct form form_describe(uint64_t code, struct unit_format format)
     else if (form.encoding == OFFSET_SIZED)
         form.encoding = format.offset_size;
     return form;
+}
+
+struct form_table form_table_for(struct unit_format format)
+{
+    struct form_table table = {.format = format};
+    for (size_t code = 0; code < STANDARD_FORM_COUNT; code++)
+        table.standard[code] = form_describe(code, format);
+    return table;
 }
 
 static struct value read_block(struct cursor *cursor, uint64_t size)

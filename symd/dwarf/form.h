@@ -43,6 +43,10 @@ enum value_kind {
     VALUE_SUPPLEMENT_REFERENCE,
 };
 
+enum {
+    STANDARD_FORM_COUNT = 0x2d
+};
+
 struct form {
     uint8_t encoding;
     uint8_t kind;
@@ -59,6 +63,20 @@ struct value {
 };
 
 struct form form_describe(uint64_t code, struct unit_format format);
+
+/* For whoever describes many forms of one unit. */
+struct form_table {
+    struct unit_format format;
+    struct form standard[STANDARD_FORM_COUNT];
+};
+
+struct form_table form_table_for(struct unit_format format);
+
+static ALWAYS_INLINE struct form form_table_at(const struct form_table *table, uint64_t code)
+{
+    return unlikely(code >= STANDARD_FORM_COUNT) ? form_describe(code, table->format)
+                                                 : table->standard[code];
+}
 
 /* The encodings that form_read() does not keep inline. */
 struct value form_read_rare(struct cursor *cursor, struct form form, struct unit_format format);

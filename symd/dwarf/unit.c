@@ -65,7 +65,7 @@ static const char *read_root_entry(struct unit *unit, struct root_memo *memo, st
     unit->is_shared = abbreviation && abbreviation->role == ROLE_SHARED_UNIT;
     if (!abbreviation || (abbreviation->role != ROLE_UNIT && !unit->is_shared))
         return "it has no root entry";
-    entry_read(root, &cursor, &memo->table, abbreviation, unit->format);
+    entry_read(root, &cursor, &memo->table, abbreviation, &abbreviation->whole, unit->format);
     return cursor.overrun ? "its root entry cannot be read" : NULL;
 }
 

@@ -101,7 +101,7 @@ entry_read_at(struct entry *entry, const struct unit *unit, const struct abbrevi
     entry->offset = offset;
     entry->fields = 0;
     if (abbreviation)
-        entry_read(entry, &cursor, table, abbreviation, unit->format);
+        entry_read(entry, &cursor, table, abbreviation, &abbreviation->whole, unit->format);
     return cursor.overrun ? NULL : abbreviation;
 }
 

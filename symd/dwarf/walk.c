@@ -1,6 +1,13 @@
 #include "symd/dwarf/walk.h"
 
+#include "symd/base/prefetch.h"
+
 #include <dwarf.h>
+
+/* The processor's own prefetcher stops at the end of each page. */
+enum {
+    READ_AHEAD = 2048
+};
 
 /* What assemblers add to align the end of a unit. */
 enum {
@@ -22,7 +29,7 @@ static ALWAYS_INLINE bool may_jump(const struct walk *walk, const struct abbrevi
 {
     bool may_miss = walk->aim == WALK_FOR_FEW;
     if (abbreviation->role == ROLE_RECORD)
-        return walk->is_c || (may_miss && abbreviation->fields >> FIELD_NAME & 1);
+        return walk->is_c || (may_miss && abbreviation->whole.fields >> FIELD_NAME & 1);
     return walk->is_c && may_miss && !is_in_scope && abbreviation->role != ROLE_UNIT;
 }
 
@@ -32,7 +39,7 @@ static struct shortcut shortcut_past(const struct abbreviation_table *table,
     struct shortcut shortcut = {.depth_change = (int8_t)abbreviation->has_children};
     size_t size = 1U + (abbreviation->skip_step_count ? 0 : abbreviation->fixed_size);
     for (size_t i = 0; i < abbreviation->skip_step_count; i++) {
-        const struct step *step = &table->steps.items[abbreviation->first_step + i];
+        const struct step *step = &table->steps.items[abbreviation->whole.first_step + i];
         uint8_t encoding = step->form.encoding;
         size += step->skip;
         if (encoding <= ENCODING_LARGEST_FIXED) {
@@ -45,7 +52,7 @@ static struct shortcut shortcut_past(const struct abbreviation_table *table,
             return (struct shortcut){0};
         shortcut.varying_offset = (uint8_t)size++;
     }
-    size += abbreviation->skip_step_count ? abbreviation->last_skip : 0;
+    size += abbreviation->skip_step_count ? abbreviation->whole.last_skip : 0;
     shortcut.size = size <= INT8_MAX ? (uint8_t)size : 0;
     return shortcut;
 }
@@ -102,6 +109,7 @@ static ALWAYS_INLINE int64_t take_shortcuts(struct cursor *cursor, int64_t *dept
     int64_t least = *depth;
     while (*depth > 0 && cursor_left(cursor) > UINT8_MAX) {
         struct shortcut shortcut = shortcuts[cursor_peek(cursor, 0)];
+        prefetch_at(cursor->at, READ_AHEAD);
         uint8_t varying = cursor_peek(cursor, shortcut.varying_offset);
         if (!shortcut.size || varying > INT8_MAX)
             break;
@@ -177,7 +185,7 @@ enum role walk_next(struct walk *walk, struct entry *entry, uint32_t *scope)
             walk->problem = "an entry has an unknown abbreviation";
         } else if (is_sought(walk, abbreviation->role, current != NO_ID)) {
             entry->offset = offset;
-            entry_read(entry, &cursor, walk->table, abbreviation, unit->format);
+            entry_read(entry, &cursor, walk->table, abbreviation, walk->aim == WALK_FOR_FEW ? &abbreviation->extent : &abbreviation->whole, unit->format);
             walk->cursor = cursor;
             walk->depth = depth + abbreviation->has_children;
             walk->last = abbreviation;

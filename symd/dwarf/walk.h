@@ -10,7 +10,10 @@
 
 enum walk_aim {
     WALK_FOR_ALL,
-    /* Passes variables, and jumps over whatever seldom holds a function. So it may miss one. */
+    /*
+     * Reads only extents, passes variables, and jumps over whatever seldom holds a function. So it
+     * may miss one.
+     */
     WALK_FOR_FEW,
 };
 

@@ -52,11 +52,6 @@ struct packed_place {
     uint32_t width;
 };
 
-static ALWAYS_INLINE struct cursor cursor_over(const uint8_t *data, size_t size)
-{
-    return (struct cursor){.at = data, .end = data + size};
-}
-
 static ALWAYS_INLINE bool packed_locate(struct index *index, enum index_table table,
                                         uint32_t number, size_t field_count,
                                         struct packed_place *place)
