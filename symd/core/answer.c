@@ -49,12 +49,12 @@ static bool find_chain(const struct answerer *answerer, struct answer_memo *memo
     return decoder_find_next(answerer->decoder, &memo->dwarf, address, chain);
 }
 
-bool label_frame(const struct question *question, const struct raw_frame *raw,
+bool label_frame(const struct question *question, const struct raw_frame *raw, char *room,
                  struct frame_labels *labels)
 {
     struct label function = {0};
     if (raw->linkage_name || raw->source_name) {
-        function = readable_name(question, raw->linkage_name, raw->source_name);
+        function = readable_name(question, raw->linkage_name, raw->source_name, room);
         if (!function.text)
             return false;
     }
@@ -80,7 +80,7 @@ static ALWAYS_INLINE const struct frame_labels *recall_labels(const struct quest
     struct known_routine *known = &memo->routines[hash_to_bits(key, MEMO_ROUTINE_BITS)];
     bool is_known = (known->labels.linkage_name == raw->linkage_name) &
                     (known->source_name == raw->source_name) & (known->labels.file == raw->file);
-    if (!is_known && !label_frame(question, raw, &known->labels))
+    if (!is_known && !label_frame(question, raw, NULL, &known->labels))
         return NULL;
     known->source_name = raw->source_name;
     return &known->labels;
@@ -114,14 +114,15 @@ static bool add_aliases(const struct question *question, const struct symbol_vie
                         const struct symbol_group *group, struct arena *arena,
                         struct stored_result *stored)
 {
-    const char *own_name = readable_name(question, stored->result.symbol, NULL).text;
+    const char *own_name = readable_name(question, stored->result.symbol, NULL, NULL).text;
     stored->aliases =
         arena_allocate(arena, (group->last - group->first + (size_t)1) * sizeof *stored->aliases);
     if (!own_name || !stored->aliases)
         return false;
     const char *previous = own_name;
     for (uint32_t i = group->last + 1; i-- > group->first;) {
-        const char *alias = readable_name(question, view->get(view->source, i).name, NULL).text;
+        const char *alias =
+            readable_name(question, view->get(view->source, i).name, NULL, NULL).text;
         if (!alias)
             return false;
         /* Names that read the same, as those of a C++ constructor's variants do, are no news. */

@@ -12,7 +12,7 @@ struct question {
     struct symd_lookup_options options;
     enum name_style style; /* unless the options ask for raw names */
     struct answerer answerer;
-    struct shown_routine *routines; /* may be NULL; see indexed_answers.h */
+    shown_routine_place *routines; /* may be NULL; see indexed_answers.h */
 };
 
 /* All of it but the answerer. */
@@ -35,26 +35,18 @@ static inline enum symd_reason address_of_input(const struct question *question,
     return layout->segments.count ? SYMD_REASON_NOT_LOADED : SYMD_REASON_NO_EXECUTABLE;
 }
 
-/* No text if out of memory. */
+/* Given `room`, it may be left there; see name_table_spell(). No text if out of memory. */
 static ALWAYS_INLINE struct label readable_name(const struct question *question,
-                                                const char *linkage_name, const char *source_name)
+                                                const char *linkage_name, const char *source_name,
+                                                char *room)
 {
     if (question->options.names == SYMD_NAMES_RAW)
         return label_of(linkage_name ? linkage_name : bare_name(source_name));
     if (question->options.flags & SYMD_LOOKUP_CLASSIC)
         source_name = linkage_name ? NULL : bare_name(source_name);
-    return name_table_get(&question->module->names[question->style], question->style, linkage_name,
-                          source_name);
-}
-
-/* For a name that will be asked for soon. */
-static ALWAYS_INLINE void prefetch_readable_name(const struct question *question,
-                                                 const struct raw_frame *raw)
-{
-    prefetch_lines(raw->linkage_name, 3);
-    __builtin_prefetch(raw->source_name ?: raw->file);
-    name_table_prefetch(&question->module->names[question->style],
-                        raw->linkage_name ?: raw->source_name);
+    struct name_table *table = &question->module->names[question->style];
+    return room ? name_table_spell(table, question->style, linkage_name, source_name, room)
+                : name_table_get(table, question->style, linkage_name, source_name);
 }
 
 /* The strings of a frame, and their lengths as in struct symd_frame. */
@@ -66,8 +58,8 @@ struct frame_labels {
     uint16_t plain_file_length;
 };
 
-/* False if out of memory. */
-bool label_frame(const struct question *question, const struct raw_frame *raw,
+/* `room` is as for readable_name(). False if out of memory. */
+bool label_frame(const struct question *question, const struct raw_frame *raw, char *room,
                  struct frame_labels *labels);
 
 /* Member by member, as the compiler would build a whole frame on the stack, and wait to copy it. */

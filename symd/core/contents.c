@@ -54,7 +54,7 @@ bool symd_module_each_function(struct symd_module *module, enum symd_names names
             struct symbol symbol = view.get(view.source, i);
             if (!symbol.size || !layout_is_code(question.answerer.layout, symbol.address))
                 break;
-            struct symd_function function = {readable_name(&question, symbol.name, NULL).text,
+            struct symd_function function = {readable_name(&question, symbol.name, NULL, NULL).text,
                                              symbol.name, symbol.address, symbol.size, i + 1 < end};
             if (!function.name)
                 return fail_memory(error);

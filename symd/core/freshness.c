@@ -135,6 +135,7 @@ uint64_t symd_module_memory(struct symd_module *module)
         size += decoder_memory(module->decoder);
     for (size_t i = 0; i < COUNT_OF(module->names); i++)
         size += pool_size(&module->names[i].pool);
+    size += pool_size(&module->shown_routines);
     for (size_t i = 0; i < COUNT_OF(module->symbol_names); i++)
         size += locked_arena_size(&module->symbol_names[i].lock, &module->symbol_names[i].arena);
     return size;

@@ -1,20 +1,15 @@
 #include "symd/core/indexed_answers.h"
 
 enum {
-    WORTH_AN_ARRAY = 64
+    WORTH_AN_ARRAY = 64,
+    RECENT_ROUTINES = 256,
 };
 
-enum progress {
-    ROUTINE_UNKNOWN,
-    ROUTINE_BEING_STORED,
-    ROUTINE_KNOWN,
-};
-
-/* Threads share them without a lock. Two may work one out at once, but only the first stores it. */
+/* A frame needs all of it, so it lies together. */
 struct shown_routine {
     struct frame_labels labels;
     uint32_t declaration_line;
-    atomic_uchar progress;
+    char name[]; /* unless `labels` has one that lies elsewhere */
 };
 
 void expect_indexed_answers(struct question *question, size_t count)
@@ -24,8 +19,8 @@ void expect_indexed_answers(struct question *question, size_t count)
     __auto_type kept =
         &question->module->routines[is_raw ? STYLE_COUNT : question->style][is_classic];
     if (!atomic_load(kept) && count >= WORTH_AN_ARRAY) {
-        struct shown_routine *none = NULL;
-        struct shown_routine *made =
+        shown_routine_place *none = NULL;
+        shown_routine_place *made =
             calloc(index_routine_count(question->answerer.index) + 1, sizeof *made);
         if (!atomic_compare_exchange_strong(kept, &none, made))
             free(made);
@@ -33,68 +28,121 @@ void expect_indexed_answers(struct question *question, size_t count)
     question->routines = atomic_load(kept);
 }
 
-static ALWAYS_INLINE bool is_known(const struct shown_routine *routine)
+/* Finds the routine of each link, or lists the link as new. */
+static bool recall_routines(const struct question *question, struct group_memory *group)
 {
-    return atomic_load_explicit(&routine->progress, memory_order_acquire) == ROUTINE_KNOWN;
-}
-
-static ALWAYS_INLINE void put_frame(struct stored_result *stored, const struct index_link *link,
-                                    const struct frame_labels *labels, uint32_t declaration_line)
-{
-    struct symd_frame *frame = &stored[link->chain].frames[link->depth];
-    put_labels(frame, labels);
-    frame->line = link->position.line;
-    frame->column = link->position.column;
-    frame->discriminator = link->position.discriminator;
-    frame->declaration_line = declaration_line;
-    frame->inlined = link->depth + 1 < stored[link->chain].result.frame_count;
-}
-
-/* Keeps only the links whose routines are yet to be worked out. */
-static void put_known_frames(const struct question *question, struct index_chains *chains,
-                             struct stored_result *stored)
-{
-    const struct shown_routine *routines = question->routines;
-    struct index_link *first = chains->links.items, *end = first + chains->links.count;
-    const ptrdiff_t ahead = 24;
-    chains->links.count = 0;
-    for (const struct index_link *link = first; link < end; link++) {
-        if (end - link > ahead)
-            prefetch_span(&routines[link[ahead].routine], sizeof *routines);
-        const struct shown_routine *routine = &routines[link->routine];
-        if (is_known(routine)) {
-            prefetch_lines(routine->labels.function, 2); /* the caller is about to read it */
-            put_frame(stored, link, &routine->labels, routine->declaration_line);
-        } else {
-            index_prefetch_routine(question->answerer.index, link->routine);
-            first[chains->links.count++] = *link;
-        }
+    const struct index_link *links = group->chains.links.items;
+    size_t count = group->chains.links.count;
+    group->new_links.count = 0;
+    if (!vector_reserve(&group->routines, count) || !vector_reserve(&group->new_links, count))
+        return false;
+    const struct shown_routine **found = group->routines.items;
+    shown_routine_place *known = question->routines;
+    struct new_link *next = group->new_links.items;
+    for (size_t i = 0; i < count; i++) {
+        found[i] =
+            known ? atomic_load_explicit(&known[links[i].routine], memory_order_acquire) : NULL;
+        next->link = i;
+        next += !found[i];
     }
+    group->new_links.count = (size_t)(next - group->new_links.items);
+    return true;
 }
 
-static bool put_new_frames(const struct question *question, const struct index_chains *chains,
-                           struct stored_result *stored)
+/* Neighbouring addresses have the same routines, and nearly all of those are listed only once. */
+static bool list_new_routines(struct index *index, struct group_memory *group)
 {
-    struct index *index = question->answerer.index;
-    vector_each(link, &chains->links) {
-        struct raw_frame raw = index_routine(index, link->routine);
-        prefetch_readable_name(question, &raw);
-    }
-    vector_each(link, &chains->links) {
-        struct raw_frame raw = index_routine(index, link->routine);
-        struct frame_labels labels;
-        if (!label_frame(question, &raw, &labels))
-            return false;
-        put_frame(stored, link, &labels, raw.declaration_line);
-        struct shown_routine *kept = question->routines ? &question->routines[link->routine] : NULL;
-        if (kept && atomic_compare_exchange_strong(&kept->progress, &(uint8_t){ROUTINE_UNKNOWN},
-                                                   ROUTINE_BEING_STORED)) {
-            kept->labels = labels;
-            kept->declaration_line = raw.declaration_line;
-            atomic_store_explicit(&kept->progress, ROUTINE_KNOWN, memory_order_release);
+    __auto_type list = &group->new_routines;
+    uint32_t recent[RECENT_ROUTINES] = {0};
+    list->count = 0;
+    if (!vector_reserve(list, group->new_links.count))
+        return false;
+    vector_each(new, &group->new_links) {
+        uint32_t number = group->chains.links.items[new->link].routine;
+        uint32_t *place = &recent[number % RECENT_ROUTINES];
+        if (*place >= list->count || list->items[*place].number != number) {
+            *place = (uint32_t)list->count;
+            list->items[list->count++].number = number;
+            index_prefetch_routine(index, number);
         }
+        new->routine = *place;
+    }
+    vector_each(new, list) {
+        new->raw = index_routine(index, new->number);
+        prefetch_lines(new->raw.linkage_name ?: new->raw.source_name, 3);
+        prefetch_lines(new->raw.file, 2);
     }
     return true;
+}
+
+static bool draft_routine(const struct question *question, struct text *drafts,
+                          struct new_routine *new)
+{
+    struct shown_routine *draft = (void *)text_reserve(drafts, sizeof *draft + USUAL_NAME_ROOM);
+    /* Without the array, the drafts do not last, and the name must. */
+    char *room = draft && question->routines ? draft->name : NULL;
+    if (!draft || !label_frame(question, &new->raw, room, &draft->labels))
+        return false;
+    draft->declaration_line = new->raw.declaration_line;
+    new->has_own_name = room && draft->labels.function == room;
+    size_t size = offsetof(struct shown_routine, name);
+    if (new->has_own_name)
+        size += (draft->labels.plain_function_length ?: strlen(room)) + 1;
+    new->draft = drafts->length;
+    drafts->length += round_up(size, _Alignof(struct shown_routine));
+    return true;
+}
+
+/* Gives where the drafts now lie, or NULL. Two threads may keep the same routine; either will do.
+ */
+static char *keep_drafts(const struct question *question, const struct group_memory *group)
+{
+    char *kept = pool_allocate(&question->module->shown_routines, group->drafts.length);
+    if (!kept)
+        return NULL;
+    memcpy(kept, group->drafts.data, group->drafts.length);
+    vector_each(new, &group->new_routines) {
+        struct shown_routine *routine = (void *)(kept + new->draft);
+        if (new->has_own_name)
+            routine->labels.function = routine->name;
+        atomic_store_explicit(&question->routines[new->number], routine, memory_order_release);
+    }
+    return kept;
+}
+
+/* They are drafted first, so that the pool is locked only once. */
+static bool add_new_routines(const struct question *question, struct group_memory *group)
+{
+    group->drafts.length = 0;
+    if (!list_new_routines(question->answerer.index, group))
+        return false;
+    vector_each(new, &group->new_routines)
+        if (!draft_routine(question, &group->drafts, new))
+            return false;
+    const char *all = question->routines ? keep_drafts(question, group) : group->drafts.data;
+    if (!all)
+        return false;
+    vector_each(new, &group->new_links)
+        group->routines.items[new->link] =
+            (const void *)(all + group->new_routines.items[new->routine].draft);
+    return true;
+}
+
+/* One for each link, all as if inlined. */
+static void put_frames(const struct group_memory *group, struct symd_frame *frames)
+{
+    const size_t ahead = 16;
+    const struct index_link *links = group->chains.links.items;
+    const struct shown_routine *const *routines = group->routines.items;
+    for (size_t i = 0, count = group->chains.links.count; i < count; i++) {
+        prefetch_lines(routines[min_u64(i + ahead, count - 1)], 2);
+        put_labels(&frames[i], &routines[i]->labels);
+        frames[i].line = links[i].position.line;
+        frames[i].column = links[i].position.column;
+        frames[i].discriminator = links[i].position.discriminator;
+        frames[i].declaration_line = routines[i]->declaration_line;
+        frames[i].inlined = true;
+    }
 }
 
 /* The addresses that are not in code. */
@@ -105,7 +153,7 @@ __attribute__((noinline)) static bool answer_strays(const struct question *quest
 {
     struct answer_memo memo = {0};
     for (size_t i = 0; i < count; i++)
-        if (!memory->chains->items[i].is_in_code &&
+        if (!memory->group->chains.items[i].is_in_code &&
             !answer_address(question, &memo, addresses[i], memory, &stored[i]))
             return false;
     return true;
@@ -115,27 +163,28 @@ static bool answer_addresses(const struct question *question, const uint64_t *ad
                              size_t count, struct worker_memory *memory,
                              struct stored_result *stored)
 {
-    struct index_chains *chains = memory->chains;
-    if (!chains && !(chains = memory->chains = calloc(1, sizeof *chains)))
+    struct group_memory *group = memory->group;
+    if (!group && !(group = memory->group = calloc(1, sizeof *group)))
         return false;
+    struct index_chains *chains = &group->chains;
     if (!index_find_chains(question->answerer.index, addresses, count, chains))
         return false;
     struct symd_frame *room = arena_allocate(&memory->arena, chains->links.count * sizeof *room);
-    if (!room)
+    if (!room || !recall_routines(question, group) ||
+        (group->new_links.count && !add_new_routines(question, group)))
         return false;
-    for (size_t i = 0; i < count; room += chains->items[i++].frame_count)
-        stored[i] = (struct stored_result){
-            {addresses[i], chains->items[i].reason, .frame_count = chains->items[i].frame_count},
-            .frames = room};
-    if (question->routines && chains->links.count)
-        put_known_frames(question, chains, stored);
-    if (!put_new_frames(question, chains, stored))
-        return false;
+    put_frames(group, room);
     bool has_strays = false;
     for (size_t i = 0; i < count; i++) {
+        const struct index_chain *chain = &chains->items[i];
+        stored[i] = (struct stored_result){
+            {addresses[i], chain->reason, .frame_count = chain->frame_count}, .frames = room};
+        room += chain->frame_count;
+        if (chain->frame_count)
+            room[-1].inlined = false;
         if (!complete_answer(question, memory, &stored[i]))
             return false;
-        has_strays |= !chains->items[i].is_in_code;
+        has_strays |= !chain->is_in_code;
     }
     return !has_strays || answer_strays(question, addresses, count, memory, stored);
 }

@@ -1,6 +1,6 @@
 /*
  * Results from an index, for a group of addresses in any order. The index numbers its routines, so
- * what is shown for each is worked out once, and kept in a plain array.
+ * what is shown for each is worked out once, and found again through a plain array.
  */
 #ifndef SYMD_CORE_INDEXED_ANSWERS_H
 #define SYMD_CORE_INDEXED_ANSWERS_H

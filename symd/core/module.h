@@ -15,6 +15,8 @@ enum {
     EVERYTHING = ELF_HOLDS_DWARF | ELF_HOLDS_SYMTAB | ELF_HOLDS_CODE
 };
 
+typedef _Atomic(const struct shown_routine *) shown_routine_place;
+
 struct symd_module {
     struct symd_symbolizer *symbolizer;
     struct symd_module_info info;
@@ -33,7 +35,8 @@ struct symd_module {
 
     struct name_table names[STYLE_COUNT];
     /* See indexed_answers.h. By style, or raw; and by whether they are classic. */
-    _Atomic(struct shown_routine *) routines[STYLE_COUNT + 1][2];
+    _Atomic(shown_routine_place *) routines[STYLE_COUNT + 1][2];
+    struct pool shown_routines;
     struct symbol_names symbol_names[2]; /* from the index, and from the decoder */
     atomic_uint troubles_told;           /* one bit per enum trouble_kind */
 };

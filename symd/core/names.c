@@ -9,7 +9,6 @@ enum {
     FIRST_CAPACITY = 64,
     SMALL_CAPACITY = 1024, /* up to here, growing by more wastes little */
     CHUNK_SIZE = 4 << 10,
-    USUAL_LONGEST = 4096,
     LONG_SYMBOL = 384,
     ROOM_FOR_LONG = 48 << 10,
 };
@@ -118,26 +117,33 @@ static struct label remember(struct name_table *table, const char *linkage_name,
     return label;
 }
 
-/* Spells the name outside the lock, so that threads demangle side by side. */
-static struct label add(struct name_table *table, enum name_style style, const char *linkage_name,
-                        const char *source_name)
+static unsigned flags_of(enum name_style style)
 {
-    char usual[USUAL_LONGEST];
-    unsigned flags = style == STYLE_SHORT  ? SYMD_DEMANGLE_SHORT
-                     : style == STYLE_LLVM ? SYMD_DEMANGLE_LLVM
-                                           : 0;
+    return style == STYLE_SHORT  ? SYMD_DEMANGLE_SHORT
+           : style == STYLE_LLVM ? SYMD_DEMANGLE_LLVM
+                                 : 0;
+}
+
+/* Gives the name's length, or a guess at it if it may not fit. */
+static size_t spell_if_usual(enum name_style style, const char *linkage_name,
+                             const char *source_name, char room[USUAL_NAME_ROOM])
+{
     /* A long symbol may grow fifty times, and one that does not fit is spelled twice. */
-    bool is_long = linkage_name && strnlen(linkage_name, LONG_SYMBOL) == LONG_SYMBOL;
-    size_t length = is_long ? ROOM_FOR_LONG
-                            : spell_function(linkage_name, source_name, flags, usual, sizeof usual);
-    if (length < sizeof usual)
-        return remember(table, linkage_name, source_name, usual, length);
+    if (linkage_name && strnlen(linkage_name, LONG_SYMBOL) == LONG_SYMBOL)
+        return ROOM_FOR_LONG;
+    return spell_function(linkage_name, source_name, flags_of(style), room, USUAL_NAME_ROOM);
+}
+
+/* Spells the name outside the lock, so that threads demangle side by side. */
+static struct label add_long(struct name_table *table, enum name_style style,
+                             const char *linkage_name, const char *source_name, size_t length)
+{
     for (;;) {
         size_t room = length + 1;
         AUTO_FREE char *large = malloc(room);
         if (!large)
             return (struct label){0};
-        length = spell_function(linkage_name, source_name, flags, large, room);
+        length = spell_function(linkage_name, source_name, flags_of(style), large, room);
         if (length < room)
             return remember(table, linkage_name, source_name, large, length);
     }
@@ -149,25 +155,42 @@ static bool is_shown_as_it_is(const char *linkage_name, enum name_style style)
     return linkage_name && style != STYLE_SHORT && linkage_name[0] != '_' && linkage_name[0] != '.';
 }
 
-struct label name_table_get(struct name_table *table, enum name_style style,
-                            const char *linkage_name, const char *source_name)
+/* No text if it is new. */
+static ALWAYS_INLINE struct label recall(struct name_table *table, const char *linkage_name,
+                                         const char *source_name)
 {
     struct name_shard *shard = shard_of(table, key_of(linkage_name, source_name));
     struct name_slots *slots = atomic_load_explicit(&shard->slots, memory_order_acquire);
     const char *found = NULL;
     const struct name_slot *slot = slots ? probe(slots, linkage_name, source_name, &found) : NULL;
-    if (found)
-        return (struct label){found, slot->plain_length};
-    return is_shown_as_it_is(linkage_name, style) ? label_of(linkage_name)
-                                                  : add(table, style, linkage_name, source_name);
+    return (struct label){found, found ? slot->plain_length : 0};
 }
 
-void name_table_prefetch(struct name_table *table, const char *name)
+struct label name_table_get(struct name_table *table, enum name_style style,
+                            const char *linkage_name, const char *source_name)
 {
-    struct name_shard *shard = shard_of(table, (uintptr_t)name);
-    struct name_slots *slots = atomic_load_explicit(&shard->slots, memory_order_acquire);
-    if (slots)
-        __builtin_prefetch(&slots->slots[first_slot_of((uintptr_t)name) & (slots->capacity - 1)]);
+    struct label known = recall(table, linkage_name, source_name);
+    if (known.text)
+        return known;
+    if (is_shown_as_it_is(linkage_name, style))
+        return label_of(linkage_name);
+    char room[USUAL_NAME_ROOM];
+    size_t length = spell_if_usual(style, linkage_name, source_name, room);
+    return length < sizeof room ? remember(table, linkage_name, source_name, room, length)
+                                : add_long(table, style, linkage_name, source_name, length);
+}
+
+struct label name_table_spell(struct name_table *table, enum name_style style,
+                              const char *linkage_name, const char *source_name,
+                              char room[USUAL_NAME_ROOM])
+{
+    if (is_shown_as_it_is(linkage_name, style))
+        return label_of(linkage_name);
+    size_t length = spell_if_usual(style, linkage_name, source_name, room);
+    if (length < USUAL_NAME_ROOM)
+        return (struct label){room, plain_length(room, length)};
+    struct label known = recall(table, linkage_name, source_name);
+    return known.text ? known : add_long(table, style, linkage_name, source_name, length);
 }
 
 void name_table_free(struct name_table *table)

@@ -50,8 +50,16 @@ struct name_table {
 struct label name_table_get(struct name_table *table, enum name_style style,
                             const char *linkage_name, const char *source_name);
 
-/* For the linkage name, or else the source name, that will be asked for soon. */
-void name_table_prefetch(struct name_table *table, const char *name);
+enum {
+    USUAL_NAME_ROOM = 4096
+};
+
+/* The same for a caller that keeps names itself. One of a usual length is only spelled in `room`.
+ */
+struct label name_table_spell(struct name_table *table, enum name_style style,
+                              const char *linkage_name, const char *source_name,
+                              char room[USUAL_NAME_ROOM]);
+
 void name_table_free(struct name_table *table);
 
 #endif

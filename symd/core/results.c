@@ -38,9 +38,15 @@ void worker_memory_free(struct worker_memory *memory)
 {
     arena_free(&memory->arena);
     chain_free(&memory->chain);
-    if (memory->chains)
-        vector_free(&memory->chains->links);
-    free(memory->chains);
+    struct group_memory *group = memory->group;
+    if (!group)
+        return;
+    vector_free(&group->chains.links);
+    vector_free(&group->routines);
+    vector_free(&group->new_links);
+    vector_free(&group->new_routines);
+    text_free(&group->drafts);
+    free(group);
 }
 
 void symd_results_free(struct symd_results *results)

@@ -5,6 +5,7 @@
 #include "symd/base/arena.h"
 #include "symd/base/parallel.h"
 #include "symd/base/sort.h"
+#include "symd/base/text.h"
 #include "symd/index/chains.h"
 
 struct stored_result {
@@ -18,12 +19,31 @@ static inline struct stored_result result_without_frames(uint64_t address, enum 
     return (struct stored_result){.result = {.address = address, .reason = reason}};
 }
 
+/* For answering a group of addresses from an index. A zeroed one is empty. */
+struct group_memory {
+    struct index_chains chains;
+    VECTOR(const struct shown_routine *) routines; /* of each link */
+    VECTOR(struct new_link {
+        size_t link;
+        size_t routine; /* among the new ones */
+    })
+    new_links;
+    VECTOR(struct new_routine {
+        uint32_t number;
+        bool has_own_name;
+        struct raw_frame raw;
+        size_t draft; /* its offset in `drafts` */
+    })
+    new_routines;
+    struct text drafts;
+};
+
 /* What one thread writes to, on cache lines of its own. */
 struct worker_memory {
     char padding[128];
     struct arena arena; /* for frames and aliases */
     struct chain chain;
-    struct index_chains *chains; /* from the first use on */
+    struct group_memory *group; /* from the first use on */
 };
 
 void worker_memory_free(struct worker_memory *memory);

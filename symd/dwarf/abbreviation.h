@@ -130,7 +130,7 @@ static ALWAYS_INLINE void read_simple_steps(struct entry *entry, struct bytes ro
 {
     const uint8_t *at = room.data;
     for (const struct step *end = step + count; step < end; step++) {
-        struct cursor word = cursor_over(at += step->skip, sizeof(uint64_t));
+        struct cursor word = cursor_over(at + step->skip, sizeof(uint64_t));
         struct value *value = &entry->values[step->field];
         value->number = cursor_any_uint(&word, step->form.encoding) | step->implied;
         value->kind = step->form.kind;

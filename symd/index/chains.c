@@ -2,54 +2,61 @@
 
 #include "symd/index/records.h"
 
-/* How many of the sorted keys are at most `key`. It has no branch on them. */
-static uint32_t keys_up_to(struct bytes keys, uint8_t key)
-{
-    if (keys.size == 0)
-        return 0;
-    size_t first = 0;
-    for (size_t count = keys.size; count > 1; count -= count / 2)
-        first += keys.data[first + count / 2] <= key ? count / 2 : 0;
-    return (uint32_t)first + (keys.data[first] <= key);
-}
-
 /* An address among the rows that start in its block. */
 struct place {
     uint64_t block;
     uint8_t key;
     uint32_t first_row; /* this and the keys are found in a second step */
-    struct bytes keys;
+    uint32_t key_count;
+    const uint8_t *keys;
 };
 
-static ALWAYS_INLINE struct place place_of(const struct index *index, const struct region *region,
-                                           uint64_t address)
+/* How many of the block's rows start no later. It has no branch on their keys. */
+static ALWAYS_INLINE uint32_t rows_passed(const struct place *place)
+{
+    if (place->key_count == 0)
+        return 0;
+    uint32_t first = 0;
+    for (uint32_t count = place->key_count; count > 1; count -= count / 2)
+        first += place->keys[first + count / 2] <= place->key ? count / 2 : 0;
+    return first + (place->keys[first] <= place->key);
+}
+
+static ALWAYS_INLINE void find_block(const struct index *index, const struct region *region,
+                                     uint64_t address, struct place *place)
 {
     uint64_t offset = address - region->start;
     uint32_t first_block = index->first_blocks.items[region - index->layout.regions.items];
-    return (struct place){first_block + (offset >> INDEX_BLOCK_BITS), .key = (uint8_t)offset};
+    place->block = first_block + (offset >> INDEX_BLOCK_BITS);
+    place->key = (uint8_t)offset;
 }
 
 static ALWAYS_INLINE void find_keys(struct index *index, struct place *place)
 {
-    uint32_t end;
-    if (FETCH(index, TABLE_DIRECTORY, place->block, &place->first_row) &&
+    uint32_t first, end;
+    struct bytes keys = {0};
+    if (FETCH(index, TABLE_DIRECTORY, place->block, &first) &&
         FETCH(index, TABLE_DIRECTORY, place->block + 1, &end))
-        place->keys = index_span_at(index, TABLE_KEYS, place->first_row, end - place->first_row);
+        keys = index_span_at(index, TABLE_KEYS, first, end - first);
+    place->first_row = first;
+    place->keys = keys.data;
+    place->key_count = (uint32_t)keys.size;
 }
 
 /* The last row of the block that starts no later; else the last row before the block. */
-static uint32_t row_at(struct place place)
+static ALWAYS_INLINE uint32_t row_at(const struct place *place)
 {
-    return place.first_row + keys_up_to(place.keys, place.key) - 1;
+    return place->first_row + rows_passed(place) - 1;
 }
 
 void index_lower_end(struct index *index, const struct region *region, uint64_t address,
                      uint64_t *end)
 {
-    struct place place = place_of(index, region, address);
+    struct place place;
+    find_block(index, region, address, &place);
     find_keys(index, &place);
-    uint32_t passed = keys_up_to(place.keys, place.key);
-    uint64_t next_key = passed < place.keys.size ? place.keys.data[passed] : 1 << INDEX_BLOCK_BITS;
+    uint32_t passed = rows_passed(&place);
+    uint64_t next_key = passed < place.key_count ? place.keys[passed] : 1 << INDEX_BLOCK_BITS;
     /* Keys out of order must not keep a caller from moving on. */
     next_key = max_u64(next_key, place.key + UINT64_C(1));
     *end = min_u64(*end, add_saturating(address, next_key - place.key));
@@ -87,7 +94,7 @@ static ALWAYS_INLINE void copy_position(struct index_position *to,
     to->discriminator = from->discriminator;
 }
 
-/* The addresses whose chains go on. Each is at a row, and later at a scope. */
+/* The addresses that have chains. Each is at a row, and later at its innermost scope. */
 struct climbers {
     struct climber {
         uint32_t number;
@@ -103,21 +110,23 @@ static void find_rows(struct index *index, const uint64_t *addresses, size_t cou
 {
     struct place places[CHAINS_AT_ONCE];
     size_t found = 0;
+    const struct region *region = NULL;
     for (uint32_t i = 0; i < count; i++) {
-        const struct region *region = layout_region_at(&index->layout, addresses[i]);
+        if (!region || addresses[i] - region->start >= region->end - region->start)
+            region = layout_region_at(&index->layout, addresses[i]);
         chains->items[i] = (struct index_chain){.is_in_code = region && region->is_code};
-        if (!chains->items[i].is_in_code)
+        if (!region || !region->is_code)
             continue;
-        places[found] = place_of(index, region, addresses[i]);
+        find_block(index, region, addresses[i], &places[found]);
         prefetch_at(index->tables[TABLE_DIRECTORY].data, places[found].block * sizeof(uint32_t));
         climbers->items[found++].chain = i;
     }
     for (size_t i = 0; i < found; i++) {
         find_keys(index, &places[i]);
-        prefetch_span(places[i].keys.data, places[i].keys.size);
+        prefetch_span(places[i].keys, places[i].key_count);
     }
     for (size_t i = 0; i < found; i++) {
-        climbers->items[i].number = row_at(places[i]);
+        climbers->items[i].number = row_at(&places[i]);
         PACKED_PREFETCH(index, TABLE_ROWS, climbers->items[i].number, struct index_row);
     }
     climbers->count = found;
@@ -134,6 +143,8 @@ static ALWAYS_INLINE void locate_all(struct index *index, enum index_table table
             return;
         }
         prefetch_span(place->bits, sizeof(uint64_t));
+        if (table == TABLE_SCOPES) /* its callers come just before it */
+            prefetch_at(place->bits, -(size_t)64);
     }
 }
 
@@ -154,28 +165,30 @@ static void read_rows(struct index *index, struct index_chains *chains, struct c
     climbers->count = (size_t)(kept - climbers->items);
 }
 
-/* Each adds a link, for which there is room. No branch depends on whether its chain ends. */
-static void climb(struct index *index, struct index_chains *chains, struct climbers *climbers,
-                  uint32_t depth)
+/* Adds the links of one chain, whose first scope is at `place`. False if out of memory. */
+static ALWAYS_INLINE bool climb(struct index *index, struct index_chains *chains,
+                                const struct climber *climber, struct packed_place place)
 {
-    locate_all(index, TABLE_SCOPES, PACKED_FIELD_COUNT(struct index_scope), climbers);
-    struct index_link *link = chains->links.items + chains->links.count;
-    struct climber *kept = climbers->items;
-    for (size_t i = 0, count = climbers->count; i < count; i++) {
-        const struct climber *climber = &climbers->items[i];
+    size_t first = chains->links.count;
+    struct index_position position = climber->position;
+    for (uint32_t number = climber->number;;) {
         struct index_scope scope;
-        PACKED_UNPACK(climbers->places[i], &scope);
-        if (!has_frame(index, climber->number, &scope))
-            continue;
-        *link++ = (struct index_link){scope.routine, climber->position, climber->chain, depth};
-        chains->items[climber->chain].frame_count = depth + 1;
-        kept->chain = climber->chain;
-        kept->number = climber->number - scope.caller_distance;
-        copy_position(&kept->position, &scope.call);
-        kept += scope.caller_distance != 0;
+        PACKED_UNPACK(place, &scope);
+        if (!has_frame(index, number, &scope))
+            break;
+        if (!vector_reserve(&chains->links, 1))
+            return false;
+        struct index_link *link = &chains->links.items[chains->links.count++];
+        link->routine = scope.routine;
+        copy_position(&link->position, &position);
+        copy_position(&position, &scope.call);
+        number -= scope.caller_distance;
+        if (!scope.caller_distance ||
+            !packed_locate(index, TABLE_SCOPES, number, PACKED_FIELD_COUNT(scope), &place))
+            break;
     }
-    chains->links.count = (size_t)(link - chains->links.items);
-    climbers->count = (size_t)(kept - climbers->items);
+    chains->items[climber->chain].frame_count = (uint32_t)(chains->links.count - first);
+    return true;
 }
 
 bool index_find_chains(struct index *index, const uint64_t *addresses, size_t count,
@@ -184,12 +197,11 @@ bool index_find_chains(struct index *index, const uint64_t *addresses, size_t co
     struct climbers climbers;
     find_rows(index, addresses, count, chains, &climbers);
     read_rows(index, chains, &climbers);
+    locate_all(index, TABLE_SCOPES, PACKED_FIELD_COUNT(struct index_scope), &climbers);
     chains->links.count = 0;
-    for (uint32_t depth = 0; climbers.count; depth++) {
-        if (!vector_reserve(&chains->links, climbers.count))
+    for (size_t i = 0; i < climbers.count; i++)
+        if (!climb(index, chains, &climbers.items[i], climbers.places[i]))
             return false;
-        climb(index, chains, &climbers, depth);
-    }
     return true;
 }
 
@@ -211,10 +223,11 @@ bool index_find(struct index *index, struct index_memo *memo, const struct regio
                 uint64_t address, struct chain *chain)
 {
     chain->frames.count = 0;
-    struct place place = place_of(index, region, address);
+    struct place place;
+    find_block(index, region, address, &place);
     find_keys(index, &place);
     struct index_row row;
-    if (!PACKED_FETCH(index, TABLE_ROWS, row_at(place), &row))
+    if (!PACKED_FETCH(index, TABLE_ROWS, row_at(&place), &row))
         return true;
     chain->reason = (enum symd_reason)row.reason;
     struct index_position position = row.position;

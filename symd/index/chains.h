@@ -1,6 +1,7 @@
 /*
  * The chains at addresses in code. Each step towards a chain waits for memory, so many addresses
- * take it together: first to their rows, then to their innermost scopes, then to the callers.
+ * take it together: first to their rows, and then to their innermost scopes, near which lie the
+ * rest.
  */
 #ifndef SYMD_INDEX_CHAINS_H
 #define SYMD_INDEX_CHAINS_H
@@ -20,12 +21,10 @@ struct index_chains {
         uint32_t frame_count;
     } items[CHAINS_AT_ONCE];
 
-    /* The frames of all, by depth. */
+    /* The frames of one chain after another, each from its innermost. */
     VECTOR(struct index_link {
         uint32_t routine; /* below index_routine_count() */
         struct index_position position;
-        uint32_t chain;
-        uint32_t depth;
     })
     links;
 };
