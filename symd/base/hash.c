@@ -3,7 +3,8 @@
 #include "symd/base/memory.h"
 
 enum {
-    FIRST_CAPACITY = 256
+    FIRST_CAPACITY = 256,
+    SMALL_CAPACITY = 8 << 10, /* up to here, growing by more wastes little */
 };
 
 static ALWAYS_INLINE uint64_t word_at(const uint8_t *at)
@@ -43,7 +44,12 @@ static bool is_crowded(size_t count, size_t capacity)
     return count * 2 >= capacity;
 }
 
-static struct id_slot *id_map_probe(const struct id_map *map, uint64_t key)
+static size_t next_capacity(size_t capacity)
+{
+    return max_u64(capacity * (capacity <= SMALL_CAPACITY ? 4 : 2), FIRST_CAPACITY);
+}
+
+static ALWAYS_INLINE struct id_slot *id_map_probe(const struct id_map *map, uint64_t key)
 {
     size_t at = hash_u64(key) & (map->capacity - 1);
     while (map->slots[at].key && map->slots[at].key != key)
@@ -53,14 +59,17 @@ static struct id_slot *id_map_probe(const struct id_map *map, uint64_t key)
 
 static bool id_map_grow(struct id_map *map)
 {
-    struct id_map grown = {.capacity = max_u64(map->capacity * 2, FIRST_CAPACITY),
-                           .count = map->count};
+    struct id_map grown = {.capacity = next_capacity(map->capacity), .count = map->count};
     grown.slots = allocate_slots(grown.capacity, sizeof *grown.slots);
     if (!grown.slots)
         return false;
-    for (size_t i = 0; i < map->capacity; i++)
-        if (map->slots[i].key)
-            *id_map_probe(&grown, map->slots[i].key) = map->slots[i];
+    /* Which slots are in use cannot be predicted, so they are first gathered without a branch. */
+    for (size_t i = 0, used = 0; i < map->capacity; i++) {
+        map->slots[used] = map->slots[i];
+        used += map->slots[i].key != 0;
+    }
+    for (size_t i = 0; i < map->count; i++)
+        *id_map_probe(&grown, map->slots[i].key) = map->slots[i];
     free(map->slots);
     *map = grown;
     return true;
@@ -92,13 +101,15 @@ void id_map_free(struct id_map *map)
 
 static bool interner_grow(struct interner *interner)
 {
-    size_t capacity = max_u64(interner->capacity * 2, FIRST_CAPACITY);
+    size_t capacity = next_capacity(interner->capacity);
     struct intern_slot *slots = allocate_slots(capacity, sizeof *slots);
     if (!slots)
         return false;
-    for (size_t i = 0; i < interner->capacity; i++) {
-        if (!interner->slots[i].end)
-            continue;
+    for (size_t i = 0, used = 0; i < interner->capacity; i++) { /* as in id_map_grow() */
+        interner->slots[used] = interner->slots[i];
+        used += interner->slots[i].end != 0;
+    }
+    for (size_t i = 0; i < interner->count; i++) {
         size_t at = interner->slots[i].hash & (capacity - 1);
         while (slots[at].end)
             at = (at + 1) & (capacity - 1);
@@ -144,36 +155,9 @@ static ALWAYS_INLINE struct intern_slot *interner_probe(const struct interner *i
     }
 }
 
-void interner_prefetch_bytes(const struct interner *interner, size_t size, uint32_t hash)
-{
-    const size_t cache_line = 64;
-    size_t mask = interner->capacity - 1;
-    for (size_t at = hash & mask; interner->count && interner->slots[at].end;
-         at = (at + 1) & mask) {
-        struct intern_slot slot = interner->slots[at];
-        if (slot.hash != hash || slot.end < size)
-            continue;
-        for (size_t offset = slot.end - size; offset < slot.end; offset += cache_line)
-            __builtin_prefetch(interner->bytes.items + offset);
-        __builtin_prefetch(interner->bytes.items + slot.end);
-        return;
-    }
-}
-
-uint32_t interner_find(const struct interner *interner, const void *data, size_t size,
-                       uint32_t hash)
-{
-    uint32_t end = interner->count ? interner_probe(interner, data, size, hash)->end : 0;
-    return end ? end - (uint32_t)size : NO_ID;
-}
-
 uint32_t intern(struct interner *interner, const void *data, size_t size)
 {
-    return intern_hashed(interner, data, size, interner_hash(data, size));
-}
-
-uint32_t intern_hashed(struct interner *interner, const void *data, size_t size, uint32_t hash)
-{
+    uint32_t hash = interner_hash(data, size);
     if (is_crowded(interner->count, interner->capacity) && !interner_grow(interner))
         return NO_ID;
     struct intern_slot *slot = interner_probe(interner, data, size, hash);

@@ -64,20 +64,8 @@ struct interner {
  */
 uint32_t intern(struct interner *interner, const void *data, size_t size);
 
-/* The same in two steps, and a form of the second that gives NO_ID rather than add anything. */
+/* The hash that it uses, which is quicker than hash_bytes() on long keys. It is never stored. */
 uint32_t interner_hash(const void *data, size_t size);
-uint32_t intern_hashed(struct interner *interner, const void *data, size_t size, uint32_t hash);
-uint32_t interner_find(const struct interner *interner, const void *data, size_t size,
-                       uint32_t hash);
-
-/* Two hints, in this order, that spare the second step its waits for memory if they come early. */
-static ALWAYS_INLINE void interner_prefetch_slot(const struct interner *interner, uint32_t hash)
-{
-    if (interner->capacity)
-        __builtin_prefetch(&interner->slots[hash & (interner->capacity - 1)]);
-}
-
-void interner_prefetch_bytes(const struct interner *interner, size_t size, uint32_t hash);
 
 /* Empties it, but keeps its memory. */
 void interner_clear(struct interner *interner);

@@ -80,4 +80,13 @@ struct record {
     uint64_t position; /* of the body in its file; 0 if it was compressed, or came by a pipe */
 };
 
+/* Splits off the next record, without a position. One that is not all there is an overrun. */
+static ALWAYS_INLINE struct record record_take(struct cursor *records)
+{
+    struct record record = {.type = cursor_u32(records)};
+    record.misc = cursor_u16(records);
+    record.body = cursor_split(records, (size_t)cursor_u16(records) - RECORD_HEADER_SIZE);
+    return record;
+}
+
 #endif

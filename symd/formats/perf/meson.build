@@ -5,11 +5,13 @@ perf = declare_dependency(
   link_with: static_library(
     'symd-perf',
     'abridger.c',
+    'chunks.c',
     'event.c',
     'generated.c',
     'header.c',
     'mappings.c',
     'order.c',
+    'patterns.c',
     'reader.c',
     'registers.c',
     'repeats.c',

@@ -5,7 +5,9 @@
 enum {
     /* Waking another thread costs as much as consuming a few hundred records. */
     WORTH_A_THREAD = 192 << 10,
-    IS_STAND_IN = 1, /* added to its offset */
+    WORTH_A_BATCH = 48 << 10, /* with less, most records would be copied back once */
+    /* Once rounds are marked they bound the queue, and its capacity is only a last resort. */
+    CAPACITY_WITH_ROUNDS = 1 << 30,
 };
 
 /* What precedes a record's body in the queue. */
@@ -23,21 +25,13 @@ static size_t room_for(size_t body_size)
     return sizeof(struct held_record) + round_up(body_size, _Alignof(struct held_record));
 }
 
-static const void *held_at(const struct record_batch *batch, const struct keyed *entry)
-{
-    return batch->held.data + (entry->value & ~(uint64_t)IS_STAND_IN);
-}
-
-static bool sort_batch(struct record_batch *batch)
-{
-    return batch->is_sorted = batch->is_sorted || keyed_sort(&batch->entries);
-}
-
 static void consume_released(void *context)
 {
     const size_t ahead = 16;
     struct record_queue *queue = context;
-    queue->has_failed_to_sort |= !sort_batch(&queue->released);
+    if (queue->sift)
+        queue->sift(queue->context, &queue->released, queue->first_record_time);
+    queue->has_failed_to_sort |= !keyed_sort(&queue->released.entries);
     /* Copies, since the queue's own lines of cache are busy on the other processor. */
     const struct record_batch batch = queue->released;
     record_consumer *consume = queue->consume;
@@ -46,12 +40,12 @@ static void consume_released(void *context)
     for (size_t i = 0; i < batch.entries.count; i++) {
         const struct keyed *entry = &batch.entries.items[i];
         if (i + ahead < batch.entries.count)
-            prefetch_span(held_at(&batch, entry + ahead), sizeof(struct held_record) + 1);
+            prefetch_span(record_batch_at(&batch, entry + ahead), sizeof(struct held_record) + 1);
         if (entry->value & IS_STAND_IN) {
-            consume_stand_in(context, held_at(&batch, entry), entry->key);
+            consume_stand_in(context, record_batch_at(&batch, entry), entry->key);
             continue;
         }
-        const struct held_record *held = held_at(&batch, entry);
+        const struct held_record *held = record_batch_at(&batch, entry);
         struct bytes body = {(const uint8_t *)(held + 1), held->size};
         struct record record = {held->type, held->misc, held->cut_dump_size,
                                 cursor_at(body, 0, held->big_endian), held->position};
@@ -68,20 +62,20 @@ static void wait_for_consumer(struct record_queue *queue)
 /* The entries become a batch, from which all that are later than `until` are copied back. */
 static void release(struct record_queue *queue, uint64_t until)
 {
-    if (assistant_is_busy(&queue->assistant)) /* so its next task is lighter */
-        sort_batch(&queue->waiting);
     wait_for_consumer(queue);
     struct record_batch batch = queue->waiting, *rest = &queue->waiting;
     *rest = queue->released;
     rest->entries.count = rest->held.length = 0;
-    rest->is_sorted = false;
+    uint64_t first_record_time = UINT64_MAX;
     size_t count = 0;
     vector_each(entry, &batch.entries) {
         if (entry->key <= until) {
             batch.entries.items[count++] = *entry;
+            if (!(entry->value & IS_STAND_IN))
+                first_record_time = min_u64(first_record_time, entry->key);
             continue;
         }
-        const struct held_record *held = held_at(&batch, entry);
+        const struct held_record *held = record_batch_at(&batch, entry);
         uint64_t kind = entry->value & IS_STAND_IN;
         queue->failed |= !vector_push(&rest->entries, {entry->key, rest->held.length + kind});
         text_append(&rest->held, held, kind ? STAND_IN_SIZE : room_for(held->size));
@@ -89,6 +83,7 @@ static void release(struct record_queue *queue, uint64_t until)
     queue->failed |= rest->held.failed;
     batch.entries.count = count;
     queue->released = batch;
+    queue->first_record_time = first_record_time;
     if (queue->may_use_thread && batch.held.length >= WORTH_A_THREAD)
         assistant_give(&queue->assistant, consume_released, queue);
     else
@@ -105,7 +100,7 @@ static void release_due(struct record_queue *queue)
 static void release_older_half(struct record_queue *queue)
 {
     keyed_list *entries = &queue->waiting.entries;
-    queue->failed |= !sort_batch(&queue->waiting);
+    queue->failed |= !keyed_sort(entries);
     if (queue->failed)
         return;
     queue->forced_until = entries->items[(entries->count - 1) / 2].key;
@@ -154,9 +149,10 @@ void *record_queue_add_stand_in(struct record_queue *queue, uint64_t time)
 
 void record_queue_end_round(struct record_queue *queue)
 {
+    queue->capacity = CAPACITY_WITH_ROUNDS;
     queue->due_until = queue->newest_of_last_round;
     queue->newest_of_last_round = queue->newest;
-    if (!queue->may_use_thread || queue->waiting.held.length >= 2 * (size_t)WORTH_A_THREAD)
+    if (queue->waiting.held.length >= (queue->may_use_thread ? 2 * WORTH_A_THREAD : WORTH_A_BATCH))
         release_due(queue);
 }
 

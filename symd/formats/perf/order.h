@@ -27,20 +27,37 @@ typedef void stand_in_consumer(void *context, const void *stand_in, uint64_t tim
 struct record_batch {
     keyed_list entries; /* times, and offsets in `held` */
     struct text held;
-    bool is_sorted;
 };
 
-/* Set the first five members, and zero the rest. It must stay where it is. */
+enum {
+    IS_STAND_IN = 1 /* added to its offset */
+};
+
+static ALWAYS_INLINE const void *record_batch_at(const struct record_batch *batch,
+                                                 const struct keyed *entry)
+{
+    return batch->held.data + (entry->value & ~(uint64_t)IS_STAND_IN);
+}
+
+/*
+ * Gets a batch before it is sorted. Its entries before `first_record_time` are all stand-ins; it
+ * may deal with any of those for which the order does not matter, and take them out.
+ */
+typedef void batch_sifter(void *context, struct record_batch *batch, uint64_t first_record_time);
+
+/* Set the first six members, and zero the rest. It must stay where it is. */
 struct record_queue {
     record_consumer *consume;
     void *context;
-    size_t capacity; /* in bytes */
+    size_t capacity; /* in bytes, until a round ends */
     bool may_use_thread;
     stand_in_consumer *consume_stand_in;
+    batch_sifter *sift; /* may be NULL */
 
     struct record_batch waiting;
     struct record_batch released;
-    bool has_failed_to_sort; /* that, for want of memory */
+    uint64_t first_record_time; /* in that */
+    bool has_failed_to_sort;    /* it, for want of memory */
     struct assistant assistant;
     uint64_t newest;
     uint64_t newest_of_last_round;

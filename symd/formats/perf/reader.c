@@ -1,5 +1,6 @@
 #include "symd/formats/perf/reader.h"
 
+#include "symd/formats/perf/chunks.h"
 #include "symd/formats/perf/repeats.h"
 #include "symd/formats/perf/stream.h"
 #include "symd/formats/perf/waits.h"
@@ -9,10 +10,10 @@
 #include <stdatomic.h>
 
 enum {
-    /* Once rounds are marked they bound the queue, and its capacity is only a last resort. */
     QUEUE_WITHOUT_ROUNDS = 32 << 20,
-    QUEUE_WITH_ROUNDS = 1 << 30,
     STEPS_PER_PROGRESS = 1 << 10,
+    SHORTEST_STRETCH = 1 << 20, /* that is worth reading on several threads */
+    LONGEST_STRETCH = 64 << 20, /* between two reports of progress */
     CACHE_LINE = 64,
 };
 
@@ -33,6 +34,7 @@ struct reader {
     _Alignas(CACHE_LINE) struct record_queue queue;
     VECTOR(struct lane) lanes;
     struct abridger abridger;
+    uint64_t next_stretch; /* where one may be tried again */
     uint64_t records_of_no_type;
     atomic_bool is_stopped;
 
@@ -121,6 +123,14 @@ static void consume_repeat(void *context, const void *repeat, uint64_t time)
         repeats_add(&reader->repeats, repeat, time);
 }
 
+static void sift(void *context, struct record_batch *batch, uint64_t first_record_time)
+{
+    struct reader *reader = context;
+    size_t count = batch->entries.count;
+    repeats_sift(&reader->repeats, batch, min_u64(first_record_time, reader->generated.due));
+    reader->sample_records += count - batch->entries.count;
+}
+
 static bool open_lanes(struct reader *reader, struct symd_error *error)
 {
     const struct input_files *files = reader->files;
@@ -173,9 +183,22 @@ static void take_record_of_perf(struct reader *reader, const struct record *reco
         repeats_end_era(&reader->repeats);
         header_read_record(&reader->header, record);
     } else if (reader->lanes.count == 1) {
-        reader->queue.capacity = QUEUE_WITH_ROUNDS;
         record_queue_end_round(&reader->queue);
     }
+}
+
+/* After a plain sample in a plain file, many more are likely to follow. */
+static void read_stretch(struct reader *reader, struct record_stream *stream)
+{
+    uint64_t start = record_stream_offset(stream);
+    uint64_t end = min_u64(min_u64(stream->limit, reader->files->size), start + LONGEST_STRETCH);
+    if (reader->load->threads < 2 || reader->lanes.count > 1 || stream->member ||
+        stream->decompressor || start < reader->next_stretch || end < start + SHORTEST_STRETCH)
+        return;
+    record_stream_seek(stream, add_chunks(&reader->abridger, stream->descriptor, start, end,
+                                          reader->load->threads));
+    reader->next_stretch = start + SHORTEST_STRETCH;
+    show_progress(reader);
 }
 
 static void read_records(struct reader *reader)
@@ -189,7 +212,10 @@ static void read_records(struct reader *reader)
         if (!record_stream_next(&lane->stream, &record)) {
             lane->is_done = true;
         } else if (record.type < RECORD_FIRST_OF_PERF) {
+            bool is_plain = abridger_has_use_for(&reader->abridger, &record);
             lane->time = abridger_add(&reader->abridger, &lane->stream, &record) ?: lane->time;
+            if (is_plain)
+                read_stretch(reader, &lane->stream);
         } else {
             take_record_of_perf(reader, &record);
         }
@@ -322,17 +348,17 @@ static bool read_recording(struct load *load, const struct input_files *files,
                     .dumps = {.recording = (uint32_t)profile->recordings.count - 1}},
         .repeats = {.sampler = &reader.sampler},
         .waits = {.sampler = &reader.sampler},
-        .queue = {consume, &reader, QUEUE_WITHOUT_ROUNDS, load->threads > 1,
-                  .consume_stand_in = consume_repeat},
+        .queue = {consume, &reader, QUEUE_WITHOUT_ROUNDS, load->threads > 1, consume_repeat,
+                  .sift = sift},
     };
     if (!open_lanes(&reader, error))
         return false;
     if (!files->member && reader.lanes.count == 1)
         dumps_leave_in_file(&reader.sampler.dumps, files->descriptors.items[0], files->size);
     /* A wait is counted from the whole record of a sample, some time later. */
-    reader.abridger =
-        (struct abridger){&reader.queue, &reader.header, files->size, !load->waits,
-                          .may_leave_dumps = !load->waits && reader.sampler.dumps.has_file};
+    reader.abridger = (struct abridger){&reader.queue, &reader.header, !load->waits,
+                                        !load->waits && reader.sampler.dumps.has_file,
+                                        .patterns.input_size = files->size};
     read_records(&reader);
     if (!check_outcome(&reader, error))
         return false;

@@ -2,6 +2,10 @@
 
 #include "symd/base/prefetch.h"
 
+enum {
+    SIFTED_AT_ONCE = 128
+};
+
 /* False while the process has two spaces, since a sample may then end the older. */
 static bool find_conditions(const struct mappings *mappings, int32_t pid, int32_t tid,
                             struct conditions *conditions)
@@ -62,14 +66,14 @@ static void count_repeat(struct repeats *repeats, const struct timed_repeat *tim
 
 static void count_all(struct repeats *repeats)
 {
-    const size_t cache_line = 64, lines_of_pattern = 4;
+    const size_t lines_of_pattern = 4;
     const struct profile *profile = repeats->sampler->load->profile;
     vector_each(timed, repeats) {
         uint32_t sample = repeats->outcomes.items[timed->repeat.number].sample;
         if (sample != NO_ID)
             __builtin_prefetch(&profile->samples.items[sample], true);
-        for (size_t line = 0; sample == NO_ID && line < lines_of_pattern; line++)
-            prefetch_at(timed->repeat.pattern, sizeof(uint64_t) - line * cache_line);
+        else
+            prefetch_lines(timed->repeat.pattern, lines_of_pattern);
     }
     vector_each(timed, repeats)
         if (!profile->failed)
@@ -89,6 +93,60 @@ void repeats_add(struct repeats *repeats, const struct repeat *repeat, uint64_t 
     repeats->items[repeats->count++] = (struct timed_repeat){*repeat, time};
     if (repeats->count == COUNT_OF(repeats->items))
         count_all(repeats);
+}
+
+/* NO_ID unless it is known to hold in this era. There is at least one outcome. */
+static ALWAYS_INLINE uint32_t sample_of_pattern(const struct repeats *repeats, uint32_t number)
+{
+    bool is_met = number < repeats->outcomes.count;
+    const struct outcome *outcome = &repeats->outcomes.items[is_met ? number : 0];
+    return outcome->sample | -(uint32_t)(!is_met | (outcome->era != repeats->era));
+}
+
+/* Moves those that are left to `kept`, and gives their end. No branch depends on which they are. */
+static struct keyed *sift_group(struct repeats *repeats, const struct record_batch *batch,
+                                uint64_t until, const struct keyed *entries, size_t count,
+                                struct keyed *kept)
+{
+    struct sampler *sampler = repeats->sampler;
+    struct profile *profile = sampler->load->profile;
+    struct moment known[SIFTED_AT_ONCE], *next = known;
+    for (const struct keyed *entry = entries; entry < entries + count; entry++) {
+        uint32_t sample = NO_ID;
+        if (entry->key < until) {
+            const struct repeat *repeat = record_batch_at(batch, entry);
+            next->time = entry->key;
+            next->period = repeat->period;
+            next->sample = sample = sample_of_pattern(repeats, repeat->number);
+            __builtin_prefetch(&profile->samples.items[sample == NO_ID ? 0 : sample].count, true);
+        }
+        *kept = *entry;
+        kept += sample == NO_ID;
+        next += sample != NO_ID;
+    }
+    struct time_span span = {0};
+    for (const struct moment *moment = known; moment < next; moment++) {
+        time_span_extend(&span, moment->time);
+        profile_repeat_sample(profile, moment->sample, moment->time, moment->period, -1);
+    }
+    time_span_join(&sampler->seen, span);
+    time_span_join(&sampler->kept, span);
+    return kept;
+}
+
+void repeats_sift(struct repeats *repeats, struct record_batch *batch, uint64_t until)
+{
+    const struct load *load = repeats->sampler->load;
+    count_all(repeats);
+    if (load->profile->timeline || load->filter->from.is_set || load->filter->until.is_set ||
+        load->profile->failed || !load->profile->samples.count || !repeats->outcomes.count)
+        return;
+    keyed_list *entries = &batch->entries;
+    struct keyed *kept = entries->items;
+    for (size_t i = 0; i < entries->count; i += SIFTED_AT_ONCE)
+        kept = sift_group(repeats, batch, until, entries->items + i,
+                          min_u64(entries->count - i, SIFTED_AT_ONCE), kept);
+    entries->count = (size_t)(kept - entries->items);
 }
 
 void repeats_end_era(struct repeats *repeats)

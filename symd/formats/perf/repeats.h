@@ -31,6 +31,12 @@ struct repeats {
 
 void repeats_add(struct repeats *repeats, const struct repeat *repeat, uint64_t time);
 
+/*
+ * Counts those of a batch that come before a time and whose outcome is known, and takes them out.
+ * It leaves all if the time of each matters.
+ */
+void repeats_sift(struct repeats *repeats, struct record_batch *batch, uint64_t until);
+
 /* Counts all that were added. Call it before anything else touches the sampler or its tasks. */
 void repeats_end_era(struct repeats *repeats);
 void repeats_free(struct repeats *repeats);

@@ -29,6 +29,14 @@ static inline void time_span_extend(struct time_span *span, uint64_t time)
     span->last = max_u64(span->last, time);
 }
 
+static inline void time_span_join(struct time_span *span, struct time_span other)
+{
+    if (other.first) {
+        time_span_extend(span, other.first);
+        time_span_extend(span, other.last);
+    }
+}
+
 /* Set the first two members, and the recording of `dumps`; zero the rest. */
 struct sampler {
     struct load *load;

@@ -179,6 +179,25 @@ bool record_stream_next(struct record_stream *stream, struct record *record)
     return true;
 }
 
+struct bytes record_stream_take_samples(struct record_stream *stream, const struct record *latest,
+                                        size_t most)
+{
+    struct window *window = stream->latest;
+    struct cursor rest =
+        cursor_at((struct bytes){window->data, window->end}, window->start, stream->big_endian);
+    const uint8_t *start = latest->body.at - RECORD_HEADER_SIZE, *end = latest->body.end;
+    while (most-- && record_take(&rest).type == PERF_RECORD_SAMPLE && !rest.overrun)
+        end = rest.at;
+    window->start = (size_t)(end - window->data);
+    return (struct bytes){start, (size_t)(end - start)};
+}
+
+void record_stream_seek(struct record_stream *stream, uint64_t offset)
+{
+    stream->outer.start = stream->outer.end = 0;
+    stream->position = offset;
+}
+
 void record_stream_free(struct record_stream *stream)
 {
     free(stream->outer.data);

@@ -51,25 +51,12 @@ struct record_stream {
  */
 bool record_stream_next(struct record_stream *stream, struct record *record);
 
-/* After a sample: the next record, if it is one too and is at hand. It has no `position`. */
-static ALWAYS_INLINE bool record_stream_peek_sample(const struct record_stream *stream,
-                                                    struct record *record)
-{
-    const struct window *window = stream->latest;
-    struct cursor rest =
-        cursor_at((struct bytes){window->data, window->end}, window->start, stream->big_endian);
-    record->type = cursor_u32(&rest);
-    record->misc = cursor_u16(&rest);
-    record->body = cursor_split(&rest, (size_t)cursor_u16(&rest) - RECORD_HEADER_SIZE);
-    return !rest.overrun && record->type == PERF_RECORD_SAMPLE;
-}
+/* The latest record, which is a sample, with up to `most` more that are at hand: as in the file. */
+struct bytes record_stream_take_samples(struct record_stream *stream, const struct record *latest,
+                                        size_t most);
 
-/* Moves on past that record. Earlier ones stay valid. */
-static ALWAYS_INLINE void record_stream_pass(struct record_stream *stream,
-                                             const struct record *record)
-{
-    stream->latest->start = (size_t)(record->body.end - stream->latest->data);
-}
+/* In a file that is not compressed: goes on from another record's start. */
+void record_stream_seek(struct record_stream *stream, uint64_t offset);
 
 /* The offset in the file up to which records have been consumed. */
 static inline uint64_t record_stream_offset(const struct record_stream *stream)
