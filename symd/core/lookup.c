@@ -93,6 +93,24 @@ static bool is_answered(const struct batch *batch, size_t input, size_t next)
            address < order->items[next].key;
 }
 
+/* Another processor may have made them. A taker reads the names of inner frames, which are new. */
+static void take_results(struct batch *batch, size_t end)
+{
+    const size_t ahead = 4;
+    const struct stored_result *stored = batch->results->results.items;
+    for (size_t i = batch->taken; i < end; i++) {
+        if (i + 2 * ahead < end) {
+            prefetch_lines(stored[i + 2 * ahead].frames, 4);
+            for (size_t depth = 0; depth < stored[i + ahead].result.frame_count; depth++) {
+                prefetch_lines(stored[i + ahead].frames[depth].function, 2);
+                prefetch_lines(stored[i + ahead].frames[depth].linkage_name, 2);
+            }
+        }
+        batch->take(batch->context, i, &stored[i].result);
+    }
+    batch->taken = end;
+}
+
 /* Up to the first input that a later piece answers. What came from a damaged index is not taken. */
 static void take_piece(void *context, size_t piece, unsigned slot)
 {
@@ -102,9 +120,10 @@ static void take_piece(void *context, size_t piece, unsigned slot)
     if (next >= batch->count || atomic_load(&batch->out_of_memory) ||
         answerer_went_bad(&batch->question.answerer))
         return;
-    for (; batch->taken < batch->count && is_answered(batch, batch->taken, next); batch->taken++)
-        batch->take(batch->context, batch->taken,
-                    &batch->results->results.items[batch->taken].result);
+    size_t end = batch->taken;
+    while (end < batch->count && is_answered(batch, end, next))
+        end++;
+    take_results(batch, end);
 }
 
 static void run_pieces(struct batch *batch, size_t count, parallel_task *answer, unsigned threads)
@@ -167,8 +186,8 @@ bool lookup_and_take(struct symd_module *module, const uint64_t *addresses, size
     if (!module_tell_trouble(module, answerer, error))
         return false;
     results->results.count = count;
-    for (size_t i = batch.taken; take && i < count; i++)
-        take(context, i, &results->results.items[i].result);
+    if (take)
+        take_results(&batch, count);
     return true;
 }
 

@@ -6,6 +6,7 @@
 #include "symd/resolve/named_programs.h"
 #include "symd/resolve/naming.h"
 #include "symd/resolve/opening.h"
+#include "symd/resolve/sorted_lines.h"
 
 #include <stdio.h>
 
@@ -75,6 +76,24 @@ static void name_from_named_vmlinux(struct naming *naming, struct named_input *i
     name_from_file(naming, file, (struct placement){.bias = start});
 }
 
+/* Makes a list of just the lines that the addresses need. They come in order, or nearly. */
+static void name_from_sorted_lines(struct naming *naming, struct bytes lines, uint64_t bias)
+{
+    AUTO_SYMBOL_LIST struct symbol_list excerpt = {0};
+    uint64_t start = 0, end = 0;
+    vector_each(id, &naming->unnamed) {
+        uint64_t address = offset_to_name(naming, *id) + bias;
+        if (address >= start && address < end)
+            continue;
+        struct bytes found = sorted_lines_at(lines, start = address, &end);
+        text_append(&excerpt.text, found.data, found.size);
+    }
+    if (excerpt.text.failed || !symbol_list_parse_kallsyms(&excerpt))
+        naming->resolver->profile->failed = true;
+    else
+        name_from_list(naming, &excerpt, bias, "");
+}
+
 static void name_kernel(struct kallsyms *kallsyms, struct naming *naming)
 {
     struct image *image = naming->image;
@@ -89,8 +108,11 @@ static void name_kernel(struct kallsyms *kallsyms, struct naming *naming)
     if (!naming->unnamed.count)
         return;
     enum cause cause = kallsyms_load(kallsyms, naming->resolver, recording);
-    if (!cause)
-        name_from_list(naming, &kallsyms->list, image->identity.base + kallsyms->slide, "");
+    uint64_t bias = image->identity.base + kallsyms->slide;
+    if (!cause && kallsyms->list.sorted_size)
+        name_from_sorted_lines(naming, symbol_list_sorted_lines(&kallsyms->list), bias);
+    else if (!cause)
+        name_from_list(naming, &kallsyms->list, bias, "");
     else if (naming->unnamed.count == wanted)
         image->cause = cause;
 }

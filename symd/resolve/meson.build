@@ -29,6 +29,7 @@ resolve = declare_dependency(
     'read_ahead.c',
     'repair.c',
     'resolver.c',
+    'sorted_lines.c',
     'space.c',
     'symbol_list.c',
     'tables.c',

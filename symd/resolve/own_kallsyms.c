@@ -2,6 +2,7 @@
 
 #include "cache/workspace.h"
 #include "symd/base/file.h"
+#include "symd/resolve/sorted_lines.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -28,14 +29,19 @@ char *own_kallsyms_path(const struct store *store)
     return strdup(copy && access(copy, R_OK) == 0 ? copy : OWN_KALLSYMS);
 }
 
-/* Modules come last, and each of their lines has a tab. Addresses are for this user alone. */
-static bool write_draft(const char *draft, const struct text *text)
+/* Modules come last, and each of their lines has a tab. */
+static size_t size_of_own_part(const struct text *text)
 {
     const char *tab = memchr(text->data, '\t', text->length);
     const char *last = memrchr(text->data, '\n', tab ? (size_t)(tab - text->data) : text->length);
+    return last ? (size_t)(last + 1 - text->data) : 0;
+}
+
+/* Addresses are for this user alone. */
+static bool write_draft(const char *draft, struct bytes lines)
+{
     AUTO_CLOSE int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    return last && descriptor >= 0 &&
-           file_write_all(descriptor, text->data, (size_t)(last + 1 - text->data));
+    return descriptor >= 0 && file_write_all(descriptor, lines.data, lines.size);
 }
 
 /* It need not be durable, since a crash means another boot. */
@@ -49,6 +55,17 @@ static void replace_copy(const struct store *store, const char *draft, const cha
     rename(draft, copy);
 }
 
+static void keep_copy(const struct store *store, const char *copy, struct bytes lines)
+{
+    bool are_hidden = !sorted_lines_at(lines, UINT64_MAX, &(uint64_t){0}).size;
+    CLEANUP(workspace_close) struct workspace workspace = {0};
+    if (are_hidden || access(copy, R_OK) == 0 || !workspace_open(&workspace, store, NULL))
+        return;
+    AUTO_FREE char *draft = workspace_new_path(&workspace);
+    if (draft && write_draft(draft, lines))
+        replace_copy(store, draft, copy);
+}
+
 bool kallsyms_read(struct symbol_list *list, const char *path, const struct store *store,
                    struct symd_error *error)
 {
@@ -57,14 +74,10 @@ bool kallsyms_read(struct symbol_list *list, const char *path, const struct stor
     if ((is_own && !symbol_text_reserve(&list->text, room_for_own, path, error)) ||
         !symbol_text_load(&list->text, path, error))
         return false;
-    CLEANUP(workspace_close) struct workspace workspace = {0};
-    AUTO_FREE char *copy = is_own ? path_of_copy(store) : NULL;
-    bool wants_copy = copy && access(copy, R_OK) != 0 && workspace_open(&workspace, store, NULL);
-    AUTO_FREE char *draft = wants_copy ? workspace_new_path(&workspace) : NULL;
-    bool has_draft = draft && write_draft(draft, &list->text); /* parsing changes the text */
-    if (!symbol_list_parse_kallsyms(list))
-        return fail_memory(error);
-    if (has_draft && list->symbols.count) /* there are none if addresses are hidden */
-        replace_copy(store, draft, copy);
-    return true;
+    AUTO_FREE char *copy = path_of_copy(store);
+    if (is_own || (copy && strcmp(path, copy) == 0))
+        list->sorted_size = size_of_own_part(&list->text);
+    if (is_own && copy)
+        keep_copy(store, copy, symbol_list_sorted_lines(list));
+    return symbol_list_parse_kallsyms(list) || fail_memory(error);
 }

@@ -13,7 +13,10 @@
 /* The copy for this boot, which lacks modules, or else OWN_KALLSYMS. The caller frees it. */
 char *own_kallsyms_path(const struct store *store);
 
-/* Reads and parses any list. If that is OWN_KALLSYMS, it also tries to keep the copy. */
+/*
+ * Reads and parses any list, but for the part of this one that is known to be sorted. If it is
+ * OWN_KALLSYMS, it also tries to keep the copy.
+ */
 bool kallsyms_read(struct symbol_list *list, const char *path, const struct store *store,
                    struct symd_error *error);
 

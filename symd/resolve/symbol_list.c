@@ -2,6 +2,7 @@
 
 #include "symd/base/file.h"
 #include "symd/base/scan.h"
+#include "symd/resolve/sorted_lines.h"
 
 enum {
     LONGEST_TEXT = 1 << 30,
@@ -42,13 +43,13 @@ bool symbol_text_load(struct text *text, const char *path, struct symd_error *er
     return false;
 }
 
-/* The lines of a text, however it was saved. */
-static struct cursor lines_of(struct text *text)
+/* The lines that are to be parsed, however they were saved. */
+static struct cursor lines_of(struct symbol_list *list)
 {
-    char *end = text->data + text->length;
-    for (char *at = text->data; at < end && (at = memchr(at, '\r', (size_t)(end - at)));)
+    struct bytes text = {(uint8_t *)list->text.data, list->text.length};
+    struct cursor lines = cursor_at(text, list->sorted_size, false);
+    for (uint8_t *at = (uint8_t *)lines.at; (at = memchr(at, '\r', (size_t)(lines.end - at)));)
         *at = '\n';
-    struct cursor lines = cursor_at((struct bytes){(uint8_t *)text->data, text->length}, 0, false);
     scan_literal(&lines, "\xef\xbb\xbf");
     return lines;
 }
@@ -155,9 +156,9 @@ static void sort_symbols(struct symbol_list *list)
 bool symbol_list_parse_kallsyms(struct symbol_list *list)
 {
     const size_t short_line = 32;
-    if (!vector_reserve(&list->symbols, list->text.length / short_line))
+    if (!vector_reserve(&list->symbols, (list->text.length - list->sorted_size) / short_line))
         return false;
-    for (struct cursor lines = lines_of(&list->text); cursor_left(&lines);) {
+    for (struct cursor lines = lines_of(list); cursor_left(&lines);) {
         if (!vector_reserve(&list->symbols, 1))
             return false;
         struct listed_symbol *symbol = list->symbols.items + list->symbols.count;
@@ -188,7 +189,7 @@ static const struct listed_symbol *sizeless_symbol_at(const struct symbol_list *
 bool symbol_list_parse_perf_map(struct symbol_list *list)
 {
     AUTO_VECTOR interval_list intervals = {0};
-    for (struct cursor lines = lines_of(&list->text); cursor_left(&lines);) {
+    for (struct cursor lines = lines_of(list); cursor_left(&lines);) {
         struct cursor line = scan_line(&lines);
         uint64_t start, size;
         if (!read_hex(&line, &start) || !read_hex(&line, &size) || !size || start == UINT64_MAX ||
@@ -217,7 +218,7 @@ uint64_t symbol_list_find(const struct symbol_list *list, const char *name)
     vector_each(symbol, &list->symbols)
         if (!*symbol->module && strcmp(symbol->name, name) == 0)
             return symbol->address;
-    return 0;
+    return sorted_lines_find(symbol_list_sorted_lines(list), name);
 }
 
 void symbol_list_free(struct symbol_list *list)

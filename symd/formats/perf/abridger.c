@@ -7,6 +7,7 @@
 enum {
     /* Finding a pattern mostly waits for memory, which many samples can do at once. */
     GROUP_SIZE = 32,
+    LONGEST_RUN_IN_STREAM = 128, /* samples; the files of a folder take turns by so many */
     WORD = sizeof(uint64_t),
 };
 
@@ -206,7 +207,7 @@ uint64_t abridger_add(struct abridger *abridger, struct record_stream *stream,
     if (!abridger_has_use_for(abridger, record))
         return add_whole(abridger, record);
     struct record_run *run = &abridger->run;
-    run->records = record_stream_take_samples(stream, record, 4 * GROUP_SIZE);
+    run->records = record_stream_take_samples(stream, record, LONGEST_RUN_IN_STREAM);
     run->position = record->position ? record->position - RECORD_HEADER_SIZE : 0;
     abridger->queue->failed |= !abridger_survey(abridger, run);
     return abridger->queue->failed ? 0 : abridger_pass_on(abridger, run);

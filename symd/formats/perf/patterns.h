@@ -33,7 +33,8 @@ struct patterns {
 
     _Atomic(struct pattern_slots *) slots; /* NULL until there is a store */
     uint8_t *store;
-    _Alignas(64) size_t used; /* keeps the adder off the searchers' cache line */
+    char padding[64]; /* keeps the adder off the searchers' cache line */
+    size_t used;
     size_t capacity;
     uint32_t count;
 };
