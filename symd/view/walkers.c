@@ -110,7 +110,6 @@ static bool move_on(struct walkers *walkers, size_t place, uint32_t direction)
     for (struct trail *trail = trails, *end = trails + walker->trail_count; trail < end; trail++) {
         trail->key = trail->locations_left-- ? locations[trail->next] + 1 : KEY_END;
         trail->next += direction;
-        prefetch_at(locations, (size_t)(trail->next + 3 * direction) * sizeof *locations);
         differences |= trail->key ^ trails->key;
     }
     size_t first_new = walkers->count;

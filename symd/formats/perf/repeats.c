@@ -64,6 +64,16 @@ static void count_repeat(struct repeats *repeats, const struct timed_repeat *tim
                           timed->repeat.cpu);
 }
 
+static void expect_pattern(const struct sampler *sampler, const struct pattern *pattern)
+{
+    const struct header *header = sampler->mappings->header;
+    struct cursor body =
+        cursor_at((struct bytes){pattern->body, pattern->size}, 0, header->big_endian);
+    if (header->events.events.items[pattern->event].sample_type & PERF_SAMPLE_IDENTIFIER)
+        cursor_skip(&body, sizeof(uint64_t));
+    sampler_expect(sampler, pattern->misc & PERF_RECORD_MISC_CPUMODE_MASK, cursor_u64(&body));
+}
+
 static void count_all(struct repeats *repeats)
 {
     const size_t lines_of_pattern = 4;
@@ -75,6 +85,9 @@ static void count_all(struct repeats *repeats)
         else
             prefetch_lines(timed->repeat.pattern, lines_of_pattern);
     }
+    vector_each(timed, repeats)
+        if (repeats->outcomes.items[timed->repeat.number].sample == NO_ID)
+            expect_pattern(repeats->sampler, timed->repeat.pattern);
     vector_each(timed, repeats)
         if (!profile->failed)
             count_repeat(repeats, timed);
@@ -111,6 +124,11 @@ static struct keyed *sift_group(struct repeats *repeats, const struct record_bat
     struct sampler *sampler = repeats->sampler;
     struct profile *profile = sampler->load->profile;
     struct moment known[SIFTED_AT_ONCE], *next = known;
+    for (const struct keyed *entry = entries; entry < entries + count; entry++) {
+        const struct repeat *repeat = record_batch_at(batch, entry);
+        prefetch_at(repeats->outcomes.items,
+                    entry->key < until ? repeat->number * sizeof(struct outcome) : 0);
+    }
     for (const struct keyed *entry = entries; entry < entries + count; entry++) {
         uint32_t sample = NO_ID;
         if (entry->key < until) {

@@ -110,8 +110,19 @@ static uint32_t locate_interrupted(struct sampler *sampler, const struct process
 {
     /* Until execve() returns, the saved registers are still those of the old program. */
     bool is_old = unlikely(process->before_exec) && !space_find(process->space, address);
-    return mappings_locate(sampler->mappings, is_old ? process->before_exec : process->space, mode,
-                           address, false);
+    uint32_t location = mappings_locate(
+        sampler->mappings, is_old ? process->before_exec : process->space, mode, address, false);
+    sampler->last_leaves[mode == PERF_RECORD_MISC_KERNEL] = (struct last_leaf){location, address};
+    return location;
+}
+
+/* It is most likely in the image of the last one. */
+void sampler_expect(const struct sampler *sampler, unsigned mode, uint64_t address)
+{
+    struct last_leaf last = sampler->last_leaves[mode == PERF_RECORD_MISC_KERNEL];
+    const struct profile_location *near = &profile_of(sampler)->locations.items[last.location];
+    const struct image *image = image_of_module(sampler->load->images, near->module);
+    id_map_prefetch(&image->locations[LOCATION_SAMPLED], near->offset + address - last.address + 1);
 }
 
 /* The others are return addresses. Takes them up to the next marker, for which there is room. */

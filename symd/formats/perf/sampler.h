@@ -54,9 +54,17 @@ struct sampler {
     struct time_span kept; /* by the filter */
     uint64_t unreadable_count;
     uint64_t implausible_count;
+    /* Of the last sample in a program, and of the last in the kernel. */
+    struct last_leaf {
+        uint32_t location;
+        uint64_t address;
+    } last_leaves[2];
     bool has_dumps; /* so all its samples wait in `dumps`, and stay in order */
     struct dumps dumps;
 };
+
+/* A hint that a sample at this address will soon be counted. */
+void sampler_expect(const struct sampler *sampler, unsigned mode, uint64_t address);
 
 void sampler_add_sample(struct sampler *sampler, const struct record *record);
 
