@@ -132,7 +132,7 @@ static bool add_scopes(struct chain *chain, const struct dwarf_answer *answer)
 {
     static const struct position nowhere = {.file = NO_ID};
     const struct unit_code *code = answer->code;
-    const struct position *position = answer->row ? &answer->row->position : &nowhere;
+    const struct position *position = answer->position ?: &nowhere;
     for (const struct scope *scope = answer->scope;; scope = &code->scopes.items[scope->caller]) {
         const struct function *function = &code->functions.items[scope->function];
         if (!vector_reserve(&chain->frames, 1))
@@ -174,9 +174,9 @@ static bool add_symbol(struct decoder *decoder, uint64_t address, const struct d
     bool has_symbol = symbol_view_find(&view, address, &group, end);
     /* A function's last row runs on over the padding after it. */
     bool has_line =
-        answer->code && answer->row &&
-        (has_symbol || !symbol_view_find(&view, answer->row->address + decoder->displacement,
-                                         &group, &(uint64_t){0}));
+        answer->code && answer->position &&
+        (has_symbol || !symbol_view_find(&view, answer->row_address + decoder->displacement, &group,
+                                         &(uint64_t){0}));
     enum symd_reason miss =
         decoder->inputs.symbols ? SYMD_REASON_NO_FUNCTION : SYMD_REASON_STRIPPED;
     if (!has_line && !chain->reason)
@@ -185,7 +185,7 @@ static bool add_symbol(struct decoder *decoder, uint64_t address, const struct d
         return true;
     struct raw_frame frame = {0};
     if (has_line)
-        put_position(&frame, answer->code, &answer->row->position);
+        put_position(&frame, answer->code, answer->position);
     else
         frame.file = group.symbol.file;
     frame.linkage_name = has_symbol ? group.symbol.name : NULL;

@@ -106,9 +106,9 @@ static struct spot *list_spots(struct batch *batch, const struct task *task, siz
     for (uint32_t id = task->last_run; id != NO_ID; id = batch->runs.items[id].previous) {
         const struct run *run = &batch->runs.items[id];
         for (size_t i = run->count; i--;)
-            if (first == end || first->row.address != run->addresses[i].key)
+            if (first == end || first->address != run->addresses[i].key)
                 *--first = (struct spot){
-                    .row.address = run->addresses[i].key, .scope = NO_ID, .function = NO_ID};
+                    .address = run->addresses[i].key, .scope = NO_ID, .function = NO_ID};
     }
     *count = (size_t)(end - first);
     return first;

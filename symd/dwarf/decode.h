@@ -19,7 +19,7 @@ static inline const struct spot *unit_code_spot_at(const struct unit_code *sketc
 {
     size_t passed = count_up_to(sketch->spots, sketch->spot_count, sizeof *sketch->spots, address);
     const struct spot *spot = passed ? &sketch->spots[passed - 1] : NULL;
-    return spot && spot->row.address == address && spot->scope != NO_ID ? spot : NULL;
+    return spot && spot->address == address && spot->scope != NO_ID ? spot : NULL;
 }
 
 /* For a whole unit. Each gives NULL if there is none, and lowers `*end` to where that answer stops

@@ -208,8 +208,12 @@ bool reader_sketch(struct dwarf_reader *reader, struct lazy_unit *lazy, struct s
 
 static struct dwarf_answer answer_of_spot(const struct unit_code *code, const struct spot *spot)
 {
-    return (struct dwarf_answer){code, &code->scopes.items[spot->scope],
-                                 spot->row_count ? &spot->row : NULL, spot->row.address + 1, spot};
+    return (struct dwarf_answer){code,
+                                 spot->scope == NO_SCOPE ? NULL : &code->scopes.items[spot->scope],
+                                 spot->row_distance == NO_ID ? NULL : &spot->position,
+                                 spot->address - spot->row_distance,
+                                 spot->address + 1,
+                                 spot};
 }
 
 /* Whether the claimant describes the address. A damaged one is remembered, in case none does. */
@@ -222,8 +226,11 @@ static bool ask(struct dwarf_reader *reader, struct tier *tier, uint32_t claiman
     const struct unit_code *code = reader_sketch_of(lazy);
     const struct spot *spot = code ? unit_code_spot_at(code, address) : NULL;
     if (spot) {
-        *answer = answer_of_spot(code, spot);
-        return true;
+        bool is_described = spot->scope != NO_SCOPE || spot->row_distance != NO_ID;
+        if (is_described)
+            *answer = answer_of_spot(code, spot);
+        answer->end = address + 1;
+        return is_described;
     }
     code = reader_decode(reader, lazy);
     if (code->problem) {
@@ -231,10 +238,14 @@ static bool ask(struct dwarf_reader *reader, struct tier *tier, uint32_t claiman
         return false;
     }
     answer->scope = unit_code_scope_at(code, address, &answer->end);
-    answer->row = unit_code_row_at(code, address, &answer->end);
-    if (answer->scope || answer->row)
+    const struct line_row *row = unit_code_row_at(code, address, &answer->end);
+    if (row) {
+        answer->position = &row->position;
+        answer->row_address = row->address;
+    }
+    if (answer->scope || row)
         answer->code = code;
-    return answer->scope || answer->row;
+    return answer->scope || row;
 }
 
 struct dwarf_answer dwarf_reader_find(struct dwarf_reader *reader, uint64_t address)
@@ -260,8 +271,8 @@ void dwarf_reader_find_next(struct dwarf_reader *reader, uint64_t address,
 {
     const struct unit_code *code = answer->code;
     const struct spot *next = answer->spot ? answer->spot + 1 : NULL;
-    bool is_next = next && next < code->spots + code->spot_count && next->row.address == address &&
-                   next->scope != NO_ID;
+    bool is_next = next && next < code->spots + code->spot_count && next->address == address &&
+                   next->scope < NO_SCOPE;
     *answer = is_next ? answer_of_spot(code, next) : dwarf_reader_find(reader, address);
 }
 

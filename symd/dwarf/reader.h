@@ -13,7 +13,8 @@ struct dwarf_reader;
 struct dwarf_answer {
     const struct unit_code *code; /* NULL if no unit has anything here; it may have a `problem` */
     const struct scope *scope;    /* the innermost; either of these two may be NULL */
-    const struct line_row *row;
+    const struct position *position; /* of the row */
+    uint64_t row_address;
     uint64_t end;            /* the same answer holds for every address up to here */
     const struct spot *spot; /* if it came from a sketch */
 };

@@ -15,7 +15,7 @@ struct follower {
 static void watch(struct follower *follower)
 {
     follower->watched = follower->is_live && follower->next < follower->end
-                            ? follower->next->row.address + 1
+                            ? follower->next->address + 1
                             : UINT64_MAX;
 }
 
@@ -34,14 +34,14 @@ static void begin_sequence(struct follower *follower, uint64_t address)
 static void pass_spots(struct follower *follower, uint64_t address)
 {
     const struct machine *row = &follower->last;
-    for (; follower->next < follower->end && follower->next->row.address < address;
-         follower->next++) {
+    for (; follower->next < follower->end && follower->next->address < address; follower->next++) {
         struct spot *spot = follower->next;
-        spot->row.position = (struct position){decoding_use_file(follower->decoding, row->file),
-                                               row->line, row->column, row->discriminator};
+        spot->position = (struct position){decoding_use_file(follower->decoding, row->file),
+                                           row->line, row->column, row->discriminator};
         /* Of several sequences, the right one depends on the functions around them. */
-        if (spot->row_count++)
+        if (spot->row_distance != NO_ID || spot->address - row->address >= NO_ID)
             decoding_check(follower->decoding, unfit_for_sketch);
+        spot->row_distance = (uint32_t)(spot->address - row->address);
     }
 }
 
@@ -87,7 +87,7 @@ void sketch_lines(struct decoding *decoding)
     struct unit_code *code = decoding->code;
     struct follower follower = {.decoding = decoding, .end = code->spots + code->spot_count};
     for (size_t i = 0; i < code->spot_count; i++)
-        code->spots[i].row_count = 0;
+        code->spots[i].row_distance = NO_ID;
     run_line_program(decoding, (struct line_listener){follow_row, ignore_jump, end_sequence},
                      &follower);
     decoding_check(decoding, follower.is_in_sequence ? damaged_line_program : NULL);

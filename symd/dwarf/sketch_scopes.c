@@ -2,6 +2,7 @@
  * The scopes of a few addresses. Only the functions that hold one have their calls looked at, and
  * only the calls that hold one have their names read. This picks what scopes.c would.
  */
+#include "symd/base/sort.h"
 #include "symd/dwarf/decoding.h"
 #include "symd/dwarf/ranges.h"
 #include "symd/dwarf/walk.h"
@@ -28,6 +29,7 @@ struct sketcher {
     interval_list ranges;
     VECTOR(struct draft) drafts;
     VECTOR(uint32_t) unmade;
+    keyed_list gaps; /* the addresses and numbers of the spots that no function was found for */
 };
 
 static bool read_ranges(struct sketcher *sketcher, const struct entry *entry)
@@ -55,7 +57,7 @@ static ALWAYS_INLINE bool may_visit(struct sketcher *sketcher)
 static uint32_t add_draft(struct sketcher *sketcher, const struct entry *entry, uint32_t caller,
                           uint32_t function)
 {
-    bool had_room = sketcher->drafts.count < NO_ID &&
+    bool had_room = sketcher->drafts.count < NO_SCOPE &&
                     vector_push(&sketcher->drafts, {entry->offset, caller, function, NO_ID});
     return decoding_check_memory(sketcher->decoding, had_room)
                ? (uint32_t)sketcher->drafts.count - 1
@@ -77,8 +79,7 @@ static uint32_t visit_function(struct sketcher *sketcher, const struct entry *en
         decoding_check(sketcher->decoding, unfit_for_sketch);
     vector_each(range, &sketcher->ranges) {
         for (size_t i = spot_from(sketcher, 0, sketcher->count, range->start);
-             i < sketcher->count && sketcher->spots[i].row.address < range->end &&
-             may_visit(sketcher);
+             i < sketcher->count && sketcher->spots[i].address < range->end && may_visit(sketcher);
              i++) {
             if (sketcher->spots[i].scope != NO_ID)
                 continue;
@@ -101,8 +102,7 @@ static uint32_t visit_inlined_call(struct sketcher *sketcher, const struct entry
     uint32_t function = sketcher->drafts.items[caller].function;
     vector_each(range, &sketcher->ranges)
         for (size_t i = spot_from(sketcher, sketcher->first, sketcher->end, range->start);
-             i < sketcher->end && sketcher->spots[i].row.address < range->end &&
-             may_visit(sketcher);
+             i < sketcher->end && sketcher->spots[i].address < range->end && may_visit(sketcher);
              i++)
             if (sketcher->spots[i].function == function)
                 sketcher->spots[i].scope = id;
@@ -131,6 +131,42 @@ static uint32_t scope_of_draft(struct sketcher *sketcher, uint32_t id)
     return drafts[id].scope;
 }
 
+/* Gives up on each address of the entry's that was taken to be in no function. */
+static void claim_gaps(struct sketcher *sketcher, const struct entry *entry)
+{
+    if (!read_ranges(sketcher, entry))
+        return;
+    vector_each(range, &sketcher->ranges)
+        for (size_t i = count_up_to(sketcher->gaps.items, sketcher->gaps.count,
+                                    sizeof(struct keyed), range->end - 1);
+             i-- && sketcher->gaps.items[i].key >= range->start && may_visit(sketcher);)
+            sketcher->spots[sketcher->gaps.items[i].value].scope = NO_ID;
+}
+
+/*
+ * Thunks and assembly are in no function. To be sure of that takes a look at every function and
+ * call, but no name.
+ */
+static void confirm_gaps(struct sketcher *sketcher)
+{
+    struct decoding *decoding = sketcher->decoding;
+    for (size_t i = 0; i < sketcher->count; i++)
+        if (sketcher->spots[i].scope == NO_ID &&
+            decoding_check_memory(decoding,
+                                  vector_push(&sketcher->gaps, {sketcher->spots[i].address, i})))
+            sketcher->spots[i].scope = NO_SCOPE;
+    if (!sketcher->gaps.count)
+        return;
+    CLEANUP(walk_free) struct walk walk;
+    walk_start(&walk, decoding->own.unit, decoding->own.abbreviations, WALK_FOR_CODE);
+    struct entry entry;
+    while (!decoding->problem && walk_next(&walk, &entry, &(uint32_t){0})) {
+        claim_gaps(sketcher, &entry);
+        walk_enter(&walk, 0);
+    }
+    decoding_check(decoding, walk.problem);
+}
+
 void sketch_scopes(struct decoding *decoding)
 {
     struct sketcher sketcher = {.decoding = decoding,
@@ -149,6 +185,8 @@ void sketch_scopes(struct decoding *decoding)
     for (size_t i = 0; i < sketcher.count && !decoding->problem; i++)
         if (sketcher.spots[i].scope < sketcher.drafts.count)
             sketcher.spots[i].scope = scope_of_draft(&sketcher, sketcher.spots[i].scope);
+    confirm_gaps(&sketcher);
+    vector_free(&sketcher.gaps);
     vector_free(&sketcher.ranges);
     vector_free(&sketcher.drafts);
     vector_free(&sketcher.unmade);

@@ -52,13 +52,16 @@ struct sequence {
     uint32_t row_count;
 };
 
-/* The answer for one address, which is that of its row. */
+#define NO_SCOPE (NO_ID - 1)
+
+/* The answer for one address. */
 struct spot {
-    struct line_row row;
-    uint32_t scope; /* NO_ID if it takes the whole unit to tell */
+    uint64_t address;
+    struct position position; /* of its row */
+    uint32_t scope; /* NO_SCOPE in no function; NO_ID if it takes the whole unit to tell */
     union {
-        uint32_t function; /* while the scopes are sought */
-        uint32_t row_count;
+        uint32_t function;     /* while the scopes are sought */
+        uint32_t row_distance; /* back to its row's address; NO_ID if it has no row */
     };
 };
 

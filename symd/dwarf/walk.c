@@ -185,7 +185,9 @@ enum role walk_next(struct walk *walk, struct entry *entry, uint32_t *scope)
             walk->problem = "an entry has an unknown abbreviation";
         } else if (is_sought(walk, abbreviation->role, current != NO_ID)) {
             entry->offset = offset;
-            entry_read(entry, &cursor, walk->table, abbreviation, walk->aim == WALK_FOR_FEW ? &abbreviation->extent : &abbreviation->whole, unit->format);
+            entry_read(entry, &cursor, walk->table, abbreviation,
+                       walk->aim == WALK_FOR_ALL ? &abbreviation->whole : &abbreviation->extent,
+                       unit->format);
             walk->cursor = cursor;
             walk->depth = depth + abbreviation->has_children;
             walk->last = abbreviation;

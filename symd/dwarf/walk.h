@@ -10,10 +10,8 @@
 
 enum walk_aim {
     WALK_FOR_ALL,
-    /*
-     * Reads only extents, passes variables, and jumps over whatever seldom holds a function. So it
-     * may miss one.
-     */
+    WALK_FOR_CODE, /* reads only extents, and passes variables */
+    /* The same, but it jumps over whatever seldom holds a function. So it may miss one. */
     WALK_FOR_FEW,
 };
 
