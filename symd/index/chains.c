@@ -103,6 +103,7 @@ struct climbers {
     } items[CHAINS_AT_ONCE];
     size_t count;
     struct packed_place places[CHAINS_AT_ONCE];
+    struct even_layout scopes; /* if they are even */
 };
 
 static void find_rows(struct index *index, const uint64_t *addresses, size_t count,
@@ -143,9 +144,18 @@ static ALWAYS_INLINE void locate_all(struct index *index, enum index_table table
             return;
         }
         prefetch_span(place->bits, sizeof(uint64_t));
-        if (table == TABLE_SCOPES) /* its callers come just before it */
-            prefetch_at(place->bits, -(size_t)64);
     }
+}
+
+static ALWAYS_INLINE void prefetch_scope(const struct index *index, const struct even_layout *even,
+                                         uint32_t number)
+{
+    if (even)
+        for (size_t line = 0; line < 3; line++) /* its callers come before it */
+            prefetch_at(index->tables[TABLE_SCOPES].data,
+                        even->start + number * even->record_size - 64 * line);
+    else
+        PACKED_PREFETCH(index, TABLE_SCOPES, number, struct index_scope);
 }
 
 static void read_rows(struct index *index, struct index_chains *chains, struct climbers *climbers)
@@ -155,7 +165,7 @@ static void read_rows(struct index *index, struct index_chains *chains, struct c
     for (size_t i = 0, count = climbers->count; i < count; i++) {
         struct index_row row;
         PACKED_UNPACK(climbers->places[i], &row);
-        PACKED_PREFETCH(index, TABLE_SCOPES, row.scope, struct index_scope);
+        prefetch_scope(index, index->has_even_scopes ? &climbers->scopes : NULL, row.scope);
         kept->chain = climbers->items[i].chain;
         kept->number = row.scope;
         copy_position(&kept->position, &row.position);
@@ -165,44 +175,57 @@ static void read_rows(struct index *index, struct index_chains *chains, struct c
     climbers->count = (size_t)(kept - climbers->items);
 }
 
-/* Adds the links of one chain, whose first scope is at `place`. False if out of memory. */
+/* Adds the links of one chain. False if out of memory. */
 static ALWAYS_INLINE bool climb(struct index *index, struct index_chains *chains,
-                                const struct climber *climber, struct packed_place place)
+                                const struct climber *climber, const struct even_layout *even)
 {
-    size_t first = chains->links.count;
     struct index_position position = climber->position;
-    for (uint32_t number = climber->number;;) {
-        struct index_scope scope;
-        PACKED_UNPACK(place, &scope);
-        if (!has_frame(index, number, &scope))
+    size_t first = chains->links.count, count = first;
+    struct index_scope scope;
+    for (uint32_t number = climber->number;; number -= scope.caller_distance) {
+        if (!(even
+                  ? even_fetch(index, TABLE_SCOPES, even, number, &scope, PACKED_FIELD_COUNT(scope))
+                  : PACKED_FETCH(index, TABLE_SCOPES, number, &scope)) ||
+            !has_frame(index, number, &scope))
             break;
         if (!vector_reserve(&chains->links, 1))
             return false;
-        struct index_link *link = &chains->links.items[chains->links.count++];
+        struct index_link *link = &chains->links.items[count];
+        chains->links.count = ++count;
         link->routine = scope.routine;
         copy_position(&link->position, &position);
         copy_position(&position, &scope.call);
-        number -= scope.caller_distance;
-        if (!scope.caller_distance ||
-            !packed_locate(index, TABLE_SCOPES, number, PACKED_FIELD_COUNT(scope), &place))
+        if (!scope.caller_distance)
             break;
     }
-    chains->items[climber->chain].frame_count = (uint32_t)(chains->links.count - first);
+    chains->items[climber->chain].frame_count = (uint32_t)(count - first);
+    return true;
+}
+
+static ALWAYS_INLINE bool climb_all(struct index *index, struct index_chains *chains,
+                                    const struct climbers *climbers, const struct even_layout *even)
+{
+    for (size_t i = 0; i < climbers->count; i++)
+        if (!climb(index, chains, &climbers->items[i], even))
+            return false;
     return true;
 }
 
 bool index_find_chains(struct index *index, const uint64_t *addresses, size_t count,
                        struct index_chains *chains)
 {
+    const size_t field_count = PACKED_FIELD_COUNT(struct index_scope);
     struct climbers climbers;
-    find_rows(index, addresses, count, chains, &climbers);
-    read_rows(index, chains, &climbers);
-    locate_all(index, TABLE_SCOPES, PACKED_FIELD_COUNT(struct index_scope), &climbers);
     chains->links.count = 0;
-    for (size_t i = 0; i < climbers.count; i++)
-        if (!climb(index, chains, &climbers.items[i], climbers.places[i]))
-            return false;
-    return true;
+    find_rows(index, addresses, count, chains, &climbers);
+    if (index->has_even_scopes &&
+        !even_layout_read(index, TABLE_SCOPES, field_count, &climbers.scopes))
+        return true;
+    read_rows(index, chains, &climbers);
+    if (index->has_even_scopes)
+        return climb_all(index, chains, &climbers, &climbers.scopes);
+    locate_all(index, TABLE_SCOPES, field_count, &climbers); /* only to ask for their memory */
+    return climb_all(index, chains, &climbers, NULL);
 }
 
 static bool unpack_scope(struct index *index, uint32_t number, struct unpacked_scope *unpacked)

@@ -153,6 +153,7 @@ static void flattener_free(struct flattener *flattener)
 
 bool index_flatten(struct index_tables *tables, struct decoder *decoder)
 {
+    tables->scopes.is_even = true; /* a lookup reads several, one after the other */
     CLEANUP(flattener_free) struct flattener flattener = {.tables = tables, .decoder = decoder};
     vector_each(region, &decoder->layout.regions)
         flatten_region(&flattener, region);

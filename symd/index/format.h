@@ -45,6 +45,10 @@ enum index_table {
  *     per group:  uint32_t offset of its bits in the table; per field: uint32_t base, uint8_t width
  *     per group:  its records, field after field, up to a whole byte
  *     8 zeros, so that any field can be read with one 64-bit load
+ *
+ * In an even table all groups have the same bases and widths, which add up to at most 8 whole
+ * bytes. It is larger, and reads like any other; but a record can be found without its group's
+ * header.
  */
 enum {
     PACKED_GROUP_SIZE = 64,
@@ -59,6 +63,7 @@ enum {
 enum index_trait {
     TRAIT_MODE_BIT = 1 << 8,     /* see struct layout */
     TRAIT_SCOPED_NAMES = 1 << 9, /* see SCOPE_MARK */
+    TRAIT_EVEN_SCOPES = 1 << 10,
 };
 
 struct index_header {

@@ -13,6 +13,7 @@ struct index {
     struct bytes tables[TABLE_COUNT];
     uint32_t record_counts[TABLE_COUNT]; /* of the packed ones */
     unsigned holdings;
+    bool has_even_scopes;
     bool is_dated; /* it is sound, but a new one would say more */
     uint64_t symbol_table_size;
     struct layout layout;

@@ -10,20 +10,25 @@ struct packer {
     VECTOR(uint8_t) bits;
     uint32_t count;
     unsigned field_count;
-    bool failed; /* out of memory, or of 32-bit numbers; it stays set */
-    uint32_t waiting[PACKED_GROUP_SIZE][PACKED_MOST_FIELDS];
+    bool is_even; /* set it before the first record, as a wish; it stays if the records allow */
+    bool failed;  /* out of memory, or of 32-bit numbers; it stays set */
+    VECTOR(uint32_t) waiting; /* the fields of a group's records; of all, if it is to be even */
 };
 
-/* Packs the first `count` waiting records as a group. */
-void packer_flush(struct packer *packer, unsigned count);
+/* Packs the waiting records. */
+void packer_flush(struct packer *packer);
 
 /* All of a table's records are of one struct, which has only 32-bit fields. */
 static ALWAYS_INLINE void packer_add(struct packer *packer, const void *record, size_t size)
 {
     packer->field_count = (unsigned)(size / sizeof(uint32_t));
-    memcpy(packer->waiting[packer->count++ % PACKED_GROUP_SIZE], record, size);
-    if (packer->count % PACKED_GROUP_SIZE == 0)
-        packer_flush(packer, PACKED_GROUP_SIZE);
+    packer->failed |= !vector_reserve(&packer->waiting, packer->field_count);
+    if (packer->failed)
+        return;
+    memcpy(packer->waiting.items + packer->waiting.count, record, size);
+    packer->waiting.count += packer->field_count;
+    if (++packer->count % PACKED_GROUP_SIZE == 0 && !packer->is_even)
+        packer_flush(packer);
 }
 
 /* Call it once, after the last record. False if anything failed. */

@@ -53,6 +53,7 @@ static bool read_header(struct index *index, const char *path, const struct buil
     index->symbol_table_size = header.symbol_table_size;
     index->layout.address_size = (uint8_t)header.traits;
     index->layout.has_mode_bit = header.traits & TRAIT_MODE_BIT;
+    index->has_even_scopes = header.traits & TRAIT_EVEN_SCOPES;
     index->is_dated = !(header.traits & TRAIT_SCOPED_NAMES);
     if (!is_index || header.file_size != index->image.size || !index->page_count ||
         !index_check_span(index, (struct bytes){index->image.data, sizeof header}) ||

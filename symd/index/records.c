@@ -39,6 +39,24 @@ bool index_check_span(struct index *index, struct bytes span)
     return true;
 }
 
+bool even_layout_read(struct index *index, enum index_table table, size_t field_count,
+                      struct even_layout *layout)
+{
+    struct cursor header =
+        cursor_at(index_span_at(index, table, 0, PACKED_GROUP_HEADER_SIZE(field_count)), 0, false);
+    layout->start = cursor_u32(&header);
+    unsigned shift = 0;
+    for (size_t i = 0; i < field_count; i++) {
+        uint32_t base = cursor_u32(&header);
+        unsigned width = cursor_u8(&header);
+        uint32_t mask = width < 32 ? (UINT32_C(1) << width) - 1 : UINT32_MAX;
+        layout->fields[i] = (struct even_field){base, mask, shift % 64};
+        shift += width;
+    }
+    layout->record_size = shift / 8;
+    return (!header.overrun && shift <= 64 && shift % 8 == 0) || index_mark_damaged(index);
+}
+
 static void check_task(void *context, size_t task, unsigned worker)
 {
     (void)worker;

@@ -138,6 +138,41 @@ static ALWAYS_INLINE void packed_prefetch(const struct index *index, enum index_
 #define PACKED_PREFETCH(index, table, number, type) \
     packed_prefetch(index, table, number, PACKED_FIELD_COUNT(type))
 
+/* Where any record of an even table lies, and each field within it. */
+struct even_layout {
+    uint64_t start;
+    uint64_t record_size;
+    struct even_field {
+        uint32_t base;
+        uint32_t mask;
+        uint8_t shift;
+    } fields[PACKED_MOST_FIELDS];
+};
+
+/* From the first group's header. False on damage. */
+bool even_layout_read(struct index *index, enum index_table table, size_t field_count,
+                      struct even_layout *layout);
+
+/* False on damage. */
+static ALWAYS_INLINE bool even_fetch(struct index *index, enum index_table table,
+                                     const struct even_layout *layout, uint32_t number,
+                                     void *record, size_t field_count)
+{
+    struct bytes span =
+        index_span_at(index, table, layout->start + number * layout->record_size, sizeof(uint64_t));
+    if (unlikely(!span.size || number >= index->record_counts[table]))
+        return index_mark_damaged(index);
+    struct cursor bits = cursor_over(span.data, sizeof(uint64_t));
+    uint64_t word = cursor_u64(&bits);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < field_count; i++) {
+        const struct even_field *field = &layout->fields[i];
+        uint32_t value = field->base + ((uint32_t)(word >> field->shift) & field->mask);
+        memcpy((uint32_t *)record + i, &value, sizeof value);
+    }
+    return true;
+}
+
 static ALWAYS_INLINE const char *index_string_at(struct index *index, uint32_t offset)
 {
     if (offset == NO_ID)

@@ -84,7 +84,8 @@ bool index_write(struct decoder *decoder, const struct build_id *id, const char 
         .holdings = decoder_inputs_holdings(&decoder->inputs),
         .symbol_table_size = elf_symbol_table_size(decoder->inputs.symbols),
         .traits = decoder->layout.address_size | TRAIT_SCOPED_NAMES |
-                  (decoder->layout.has_mode_bit ? TRAIT_MODE_BIT : 0U),
+                  (decoder->layout.has_mode_bit ? TRAIT_MODE_BIT : 0U) |
+                  (tables.scopes.is_even ? TRAIT_EVEN_SCOPES : 0U),
         .build_id = *id,
     };
     memcpy(header.magic, INDEX_MAGIC, sizeof header.magic);
