@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 enum {
-    CHUNK_SIZE = 192 << 10,   /* it stays in a processor's own cache */
+    CHUNK_SIZE = 320 << 10,   /* it stays in a processor's own cache */
     USUAL_OVERHANG = 4 << 10, /* of its last record */
     LONGEST_RECORD = UINT16_MAX,
     MOST_THREADS = 4, /* more would only wait for the queue */

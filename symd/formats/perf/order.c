@@ -5,7 +5,7 @@
 enum {
     /* Waking another thread costs as much as consuming a few hundred records. */
     WORTH_A_THREAD = 192 << 10,
-    WORTH_A_BATCH = 48 << 10, /* with less, most records would be copied back once */
+    WORTH_A_BATCH = 96 << 10, /* with less, most records would be copied back once */
     /* Once rounds are marked they bound the queue, and its capacity is only a last resort. */
     CAPACITY_WITH_ROUNDS = 1 << 30,
 };
