@@ -91,6 +91,14 @@ bool file_write_all(int descriptor, const void *data, size_t size)
     return true;
 }
 
+bool file_write_output(int descriptor, const void *data, size_t size)
+{
+    const int usual_pipe = 64 << 10, wide_pipe = 256 << 10; /* more would gain little */
+    if (size > (size_t)usual_pipe && fcntl(descriptor, F_GETPIPE_SZ) == usual_pipe)
+        fcntl(descriptor, F_SETPIPE_SZ, wide_pipe);
+    return file_write_all(descriptor, data, size);
+}
+
 bool file_write_sparsely(int descriptor, const void *data, size_t size)
 {
     const uint8_t *bytes = data;

@@ -116,7 +116,7 @@ int console_next_option(const char *command, int argc, char **argv, const char *
 
 static void write_or_exit(const char *data, size_t length)
 {
-    if (file_write_all(STDOUT_FILENO, data, length))
+    if (file_write_output(STDOUT_FILENO, data, length))
         return;
     /* A reader that has seen enough, as head has, deserves no complaint. */
     if (errno != EPIPE)
