@@ -169,7 +169,7 @@ bool answer_address(const struct question *question, struct answer_memo *memo, u
 {
     if (!find_chain(&question->answerer, memo, address, &memory->chain))
         return false;
-    *stored = result_without_frames(address, memory->chain.reason);
+    start_result(stored, address, memory->chain.reason);
     if (memory->chain.frames.count == 0)
         return true;
     return add_frames(question, memo, memory, stored) && complete_answer(question, memory, stored);

@@ -177,8 +177,9 @@ static bool answer_addresses(const struct question *question, const uint64_t *ad
     bool has_strays = false;
     for (size_t i = 0; i < count; i++) {
         const struct index_chain *chain = &chains->items[i];
-        stored[i] = (struct stored_result){
-            {addresses[i], chain->reason, .frame_count = chain->frame_count}, .frames = room};
+        start_result(&stored[i], addresses[i], chain->reason);
+        stored[i].result.frame_count = chain->frame_count;
+        stored[i].frames = room;
         room += chain->frame_count;
         if (chain->frame_count)
             room[-1].inlined = false;
@@ -200,6 +201,6 @@ bool answer_from_index(const struct question *question, const uint64_t *inputs, 
         return false;
     for (size_t i = 0; i < count; i++)
         if (reasons[i])
-            stored[i] = result_without_frames(addresses[i], reasons[i]);
+            start_result(&stored[i], addresses[i], reasons[i]);
     return true;
 }

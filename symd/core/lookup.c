@@ -38,7 +38,7 @@ static bool put_in_order(struct batch *batch)
         uint64_t address;
         enum symd_reason reason = address_of_input(&batch->question, batch->inputs[i], &address);
         if (reason)
-            results->results.items[i] = result_without_frames(address, reason);
+            start_result(&results->results.items[i], address, reason);
         else
             results->order.items[results->order.count++] = (struct keyed){address, i};
     }
@@ -63,7 +63,6 @@ static void answer_sorted(void *context, size_t piece, unsigned worker)
     struct symd_results *results = batch->results;
     size_t end = min_u64((piece + 1) * batch->piece_size, results->order.count);
     struct answer_memo memo = {0};
-    struct stored_result answer;
     for (size_t first = piece * batch->piece_size, i = first; i < end; i++) {
         const struct keyed *entry = &results->order.items[i];
         if (i + LOOK_AHEAD < end) {
@@ -71,13 +70,14 @@ static void answer_sorted(void *context, size_t piece, unsigned worker)
             __builtin_prefetch(ahead, true);
             __builtin_prefetch(&ahead->aliases, true);
         }
-        bool is_repeat = i > first && entry[-1].key == entry->key;
-        if (!is_repeat && !answer_address(&batch->question, &memo, entry->key,
-                                          &results->memories[worker], &answer)) {
+        struct stored_result *stored = &results->results.items[entry->value];
+        if (i > first && entry[-1].key == entry->key) {
+            *stored = results->results.items[entry[-1].value];
+        } else if (!answer_address(&batch->question, &memo, entry->key, &results->memories[worker],
+                                   stored)) {
             atomic_store(&batch->out_of_memory, true);
             return;
         }
-        results->results.items[entry->value] = answer;
     }
 }
 

@@ -1,6 +1,7 @@
 #include "symd/core/names.h"
 
 #include "symd/base/hash.h"
+#include "symd/base/prefetch.h"
 #include "symd/core/spelling.h"
 
 #include <symd/demangle.h>
@@ -169,6 +170,7 @@ static ALWAYS_INLINE struct label recall(struct name_table *table, const char *l
 struct label name_table_get(struct name_table *table, enum name_style style,
                             const char *linkage_name, const char *source_name)
 {
+    prefetch_lines(linkage_name, 2); /* in case it is new */
     struct label known = recall(table, linkage_name, source_name);
     if (known.text)
         return known;

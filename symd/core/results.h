@@ -14,9 +14,13 @@ struct stored_result {
     const char **aliases;
 };
 
-static inline struct stored_result result_without_frames(uint64_t address, enum symd_reason reason)
+/* Without frames. In place, as the compiler would build it on the stack, and wait to copy it. */
+static ALWAYS_INLINE void start_result(struct stored_result *stored, uint64_t address,
+                                       enum symd_reason reason)
 {
-    return (struct stored_result){.result = {.address = address, .reason = reason}};
+    memset(stored, 0, sizeof *stored);
+    stored->result.address = address;
+    stored->result.reason = reason;
 }
 
 /* For answering a group of addresses from an index. A zeroed one is empty. */

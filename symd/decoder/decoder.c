@@ -1,5 +1,6 @@
 #include "symd/decoder/decoder.h"
 
+#include "symd/base/prefetch.h"
 #include "symd/elf/plt.h"
 
 /* Among this many addresses, some will have no name in DWARF. */
@@ -133,6 +134,10 @@ static bool add_scopes(struct chain *chain, const struct dwarf_answer *answer)
     static const struct position nowhere = {.file = NO_ID};
     const struct unit_code *code = answer->code;
     const struct position *position = answer->position ?: &nowhere;
+    /* In a sketch, those of the next addresses follow. */
+    prefetch_at(answer->scope, 2 * 64);
+    prefetch_at(answer->scope, 3 * 64);
+    prefetch_at(&code->functions.items[answer->scope->function], 2 * 64);
     for (const struct scope *scope = answer->scope;; scope = &code->scopes.items[scope->caller]) {
         const struct function *function = &code->functions.items[scope->function];
         if (!vector_reserve(&chain->frames, 1))

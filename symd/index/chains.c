@@ -144,6 +144,8 @@ static ALWAYS_INLINE void locate_all(struct index *index, enum index_table table
             return;
         }
         prefetch_span(place->bits, sizeof(uint64_t));
+        if (table == TABLE_SCOPES) /* its callers come before it */
+            prefetch_at(place->bits, -(size_t)64);
     }
 }
 
