@@ -91,12 +91,11 @@ bool file_write_all(int descriptor, const void *data, size_t size)
     return true;
 }
 
-bool file_write_output(int descriptor, const void *data, size_t size)
+void file_widen_pipe(int descriptor)
 {
-    const int usual_pipe = 64 << 10, wide_pipe = 256 << 10; /* more would gain little */
-    if (size > (size_t)usual_pipe && fcntl(descriptor, F_GETPIPE_SZ) == usual_pipe)
-        fcntl(descriptor, F_SETPIPE_SZ, wide_pipe);
-    return file_write_all(descriptor, data, size);
+    const int wide = 256 << 10; /* more would gain little */
+    if (fcntl(descriptor, F_GETPIPE_SZ) == USUAL_PIPE_SIZE)
+        fcntl(descriptor, F_SETPIPE_SZ, wide);
 }
 
 bool file_write_sparsely(int descriptor, const void *data, size_t size)

@@ -21,11 +21,15 @@ void file_unmap(struct bytes *mapping);
 /* Writes everything, waiting if the descriptor is non-blocking. Sets errno on failure. */
 bool file_write_all(int descriptor, const void *data, size_t size);
 
-/* The same, but a large write first widens a pipe, so that its ends take turns less often. */
-bool file_write_output(int descriptor, const void *data, size_t size);
-
 /* The same for a regular file, but a block of zeros is passed over. End with ftruncate(). */
 bool file_write_sparsely(int descriptor, const void *data, size_t size);
+
+enum {
+    USUAL_PIPE_SIZE = 64 << 10
+};
+
+/* Before writing more than that at once, so that a pipe's two ends take turns less often. */
+void file_widen_pipe(int descriptor);
 
 /* Whether a read would return at once, with data or at the end of input. */
 bool file_is_ready(int descriptor);

@@ -135,9 +135,8 @@ static bool add_scopes(struct chain *chain, const struct dwarf_answer *answer)
     const struct unit_code *code = answer->code;
     const struct position *position = answer->position ?: &nowhere;
     /* In a sketch, those of the next addresses follow. */
-    prefetch_at(answer->scope, 2 * 64);
-    prefetch_at(answer->scope, 3 * 64);
-    prefetch_at(&code->functions.items[answer->scope->function], 2 * 64);
+    prefetch_lines(answer->scope, 4);
+    prefetch_lines(&code->functions.items[answer->scope->function], 3);
     for (const struct scope *scope = answer->scope;; scope = &code->scopes.items[scope->caller]) {
         const struct function *function = &code->functions.items[scope->function];
         if (!vector_reserve(&chain->frames, 1))

@@ -116,7 +116,10 @@ int console_next_option(const char *command, int argc, char **argv, const char *
 
 static void write_or_exit(const char *data, size_t length)
 {
-    if (file_write_output(STDOUT_FILENO, data, length))
+    static atomic_bool has_written_much;
+    if (length > USUAL_PIPE_SIZE && !atomic_exchange(&has_written_much, true))
+        file_widen_pipe(STDOUT_FILENO);
+    if (file_write_all(STDOUT_FILENO, data, length))
         return;
     /* A reader that has seen enough, as head has, deserves no complaint. */
     if (errno != EPIPE)

@@ -142,16 +142,19 @@ char *line_reader_next(struct line_reader *reader)
     return starts_with(line, "\xef\xbb\xbf") ? line + 3 : line;
 }
 
-bool line_reader_next_address(struct line_reader *reader, uint64_t *address)
+size_t line_reader_take_addresses(struct line_reader *reader, uint64_t *addresses, size_t most)
 {
     struct bytes all = {(const uint8_t *)reader->decoded.data, reader->decoded.length};
-    struct cursor rest = cursor_at(all, reader->consumed, false);
-    if (!scan_char(&rest, '0') || !scan_char(&rest, 'x') || !scan_hex_quickly(&rest, '\n', address))
-        return false;
+    struct cursor rest = cursor_at(all, reader->consumed, false), line = rest;
+    size_t count = 0;
+    for (; count < most && scan_literal(&line, "0x") &&
+           scan_hex_quickly(&line, '\n', &addresses[count]);
+         count++)
+        rest = line;
     reader->consumed = all.size - cursor_left(&rest);
-    reader->after_carriage_return = false;
-    reader->line_number++;
-    return true;
+    reader->after_carriage_return &= count == 0;
+    reader->line_number += count;
+    return count;
 }
 
 void line_reader_free(struct line_reader *reader)

@@ -95,7 +95,8 @@ static enum address_kind read_line(struct addr2line *command, char *line, const 
     return kind;
 }
 
-static void add_address(struct addr2line *command, enum address_kind kind, uint64_t shown)
+static ALWAYS_INLINE void add_address(struct addr2line *command, enum address_kind kind,
+                                      uint64_t shown)
 {
     if (command->style.address_digits == 8)
         shown = (uint32_t)shown;
@@ -119,9 +120,15 @@ static void add_line(struct addr2line *command, char *line, const char *unit, si
 
 static void add_lines(struct addr2line *command, struct line_reader *reader)
 {
+    const size_t short_line = 8;
+    size_t expected = reader->decoded.length / short_line;
+    if (!vector_reserve(&command->shown, expected) || !vector_reserve(&command->asked, expected))
+        console_out_of_memory();
     for (;;) {
-        for (uint64_t address; line_reader_next_address(reader, &address);)
-            add_address(command, ADDRESS_NUMBER, address);
+        uint64_t plain[256];
+        for (size_t count; (count = line_reader_take_addresses(reader, plain, COUNT_OF(plain)));)
+            for (size_t i = 0; i < count; i++)
+                add_address(command, ADDRESS_NUMBER, plain[i]);
         char *line = line_reader_next(reader);
         if (!line)
             return;
