@@ -39,6 +39,8 @@ static bool recall_routines(const struct question *question, struct group_memory
     const struct shown_routine **found = group->routines.items;
     shown_routine_place *known = question->routines;
     struct new_link *next = group->new_links.items;
+    for (size_t i = 0; known && i < count; i++)
+        __builtin_prefetch(&known[links[i].routine]);
     for (size_t i = 0; i < count; i++) {
         found[i] =
             known ? atomic_load_explicit(&known[links[i].routine], memory_order_acquire) : NULL;
@@ -131,7 +133,7 @@ static bool add_new_routines(const struct question *question, struct group_memor
 /* One for each link, all as if inlined. */
 static void put_frames(const struct group_memory *group, struct symd_frame *frames)
 {
-    const size_t ahead = 16;
+    const size_t ahead = 32;
     const struct index_link *links = group->chains.links.items;
     const struct shown_routine *const *routines = group->routines.items;
     for (size_t i = 0, count = group->chains.links.count; i < count; i++) {

@@ -153,9 +153,7 @@ static ALWAYS_INLINE void prefetch_scope(const struct index *index, const struct
                                          uint32_t number)
 {
     if (even)
-        for (size_t line = 0; line < 3; line++) /* its callers come before it */
-            prefetch_at(index->tables[TABLE_SCOPES].data,
-                        even->start + number * even->record_size - 64 * line);
+        prefetch_at(index->tables[TABLE_SCOPES].data, even->start + number * even->record_size);
     else
         PACKED_PREFETCH(index, TABLE_SCOPES, number, struct index_scope);
 }
@@ -175,6 +173,27 @@ static void read_rows(struct index *index, struct index_chains *chains, struct c
         kept += row.scope != NO_ID;
     }
     climbers->count = (size_t)(kept - climbers->items);
+}
+
+/* Goes up all chains together, only so that their scopes will be at hand. */
+static void scout_callers(struct index *index, const struct climbers *climbers)
+{
+    const size_t few = 8; /* would gain little from waiting together */
+    const struct even_layout even = climbers->scopes;
+    uint32_t numbers[CHAINS_AT_ONCE];
+    for (size_t i = 0; i < climbers->count; i++)
+        numbers[i] = climbers->items[i].number;
+    for (size_t count = climbers->count, kept; count > few; count = kept) {
+        kept = 0;
+        for (size_t i = 0; i < count; i++) {
+            struct index_scope scope;
+            uint32_t number = numbers[i];
+            if (!even_fetch(index, TABLE_SCOPES, &even, number, &scope, PACKED_FIELD_COUNT(scope)))
+                return;
+            prefetch_scope(index, &even, numbers[kept] = number - scope.caller_distance);
+            kept += scope.caller_distance != 0;
+        }
+    }
 }
 
 /* Adds the links of one chain. False if out of memory. */
@@ -224,8 +243,10 @@ bool index_find_chains(struct index *index, const uint64_t *addresses, size_t co
         !even_layout_read(index, TABLE_SCOPES, field_count, &climbers.scopes))
         return true;
     read_rows(index, chains, &climbers);
-    if (index->has_even_scopes)
+    if (index->has_even_scopes) {
+        scout_callers(index, &climbers);
         return climb_all(index, chains, &climbers, &climbers.scopes);
+    }
     locate_all(index, TABLE_SCOPES, field_count, &climbers); /* only to ask for their memory */
     return climb_all(index, chains, &climbers, NULL);
 }

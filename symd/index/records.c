@@ -3,6 +3,8 @@
 #include "symd/base/crc32c.h"
 #include "symd/base/parallel.h"
 
+#include <sys/mman.h>
+
 enum {
     PAGES_PER_TASK = 256,
     /* This many touch so many pages that testing all, and then none again, is quicker. */
@@ -75,6 +77,8 @@ static void check_task(void *context, size_t task, unsigned worker)
 bool index_check_pages(struct index *index, unsigned threads)
 {
     if (needs_checks(index) && !index_is_damaged(index)) {
+        if (!index->borrows_image) /* for what has yet to come from the disk */
+            madvise((void *)index->image.data, index->image.size, MADV_HUGEPAGE);
         parallel_for(threads, divide_up(index->page_count, PAGES_PER_TASK), check_task, index);
         atomic_store(&index->all_pages_are_sound, !index_is_damaged(index));
     }
