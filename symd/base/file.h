@@ -28,7 +28,7 @@ enum {
     USUAL_PIPE_SIZE = 64 << 10
 };
 
-/* Before writing more than that at once, so that a pipe's two ends take turns less often. */
+/* For output that is longer than that, so that a pipe's two ends take turns less often. */
 void file_widen_pipe(int descriptor);
 
 /* Whether a read would return at once, with data or at the end of input. */

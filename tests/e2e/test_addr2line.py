@@ -1,4 +1,5 @@
 """symd addr2line against GNU's, and in the dialogues of its clients."""
+import fcntl
 import re
 import select
 
@@ -129,6 +130,15 @@ def test_clients_get_each_answer_before_they_ask_again(symd, program, flags, sen
             assert exchange(child, f"{probe}\n{sentinel}\n", ending) == expected
         child.stdin.close()
         assert child.wait() == 0
+
+
+def test_much_output_widens_its_pipe(symd, program):
+    asked = [hex(corpus.symbols(program)["probe"][0])]
+    for count, least in (1, 0), (1000, 256 << 10):
+        with symd.start("addr2line", "-afi", "-e", program, *asked * count) as process:
+            usual = fcntl.fcntl(process.stdin, fcntl.F_GETPIPE_SZ)
+            assert process.stdout.read().count(b"innermost") == count
+            assert fcntl.fcntl(process.stdout, fcntl.F_GETPIPE_SZ) == max(usual, least)
 
 
 def test_the_comma_is_unknown_even_where_zero_is_code(symd):

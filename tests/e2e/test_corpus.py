@@ -67,7 +67,7 @@ def test_the_index_and_the_thread_count_change_nothing(symd, variant):
     assert "using this index" in indexed.stderr
     assert indexed.stdout == expected
 
-    # An address outside DWARF's functions has its unit decoded whole. Without any, it is sketched.
+    # A unit is walked a second time if it has an address outside its functions. These have none.
     answers = [result for result in parse_results(expected)
                if result["frames"] and result["frames"][-1]["declaration_line"]]
     for some in answers, answers[::29]:

@@ -56,6 +56,19 @@ def test_one_open_index_keeps_its_styles_of_names_apart(symd):
     assert [a == b for a, b in zip(indexed.splitlines(), decoded.splitlines())] == [True] * 6
 
 
+def test_a_batch_has_whole_names_of_any_length_and_alphabet(symd, tmp_path):
+    """Their lengths lie around those at which a name is kept in another way."""
+    names = [f"{letter}{'x' * length}" for letter in "fé"
+             for length in (0, *range(370, 385), *range(4085, 4100))]
+    source, program = tmp_path / "names.cc", tmp_path / "names"
+    source.write_text("".join(f"void {name}() {{}}\n" for name in names) + "int main() {}\n")
+    run("g++", "-g", source, "-o", program)
+    symbols = corpus.symbols(program)
+    starts = [symbols[f"_Z{len(name.encode())}{name}v"][0] for name in names]
+    results = both_ways(symd, program, stdin=corpus.as_lines(starts * 5))
+    assert list(map(functions, results)) == [[f"{name}()"] for name in names] * 5
+
+
 def test_the_index_alone_answers(symd):
     program = corpus.build("rust-legacy")
     expected = lookup(symd, program, "probe", "pipeline::checksum+0x20")

@@ -1,4 +1,5 @@
 """Samples that repeat an earlier one are counted without a look at their chains, yet rightly."""
+import json
 import random
 from collections import Counter
 
@@ -9,6 +10,7 @@ from support.perf_data import Recording, parse_folded
 from support.recording import parse_script
 
 START, SIZE, IN_BPF = 0x400000, 0x1000, 0xffffffffc0000000
+FIRST_TIME = Recording().now + 1000
 EVERY_FIELD = data.USUAL | data.IDENTIFIER | data.ADDR | data.STREAM_ID | data.CPU
 CHAINS = [(0x10,), (0x10, 0x20), (0x30, 0x20), (0x10, 0x20, 0x40)]
 
@@ -16,9 +18,9 @@ CHAINS = [(0x10,), (0x10, 0x20), (0x30, 0x20), (0x10, 0x20, 0x40)]
 class Machine:
     """Writes a recording, and works out by itself what each sample should be called."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, order="<"):
         self.random = random.Random(seed)
-        self.recording = Recording()
+        self.recording = Recording(order=order)
         self.names, self.files, self.samples = {}, {}, []
         for pid in 1, 2, 3:
             self.execute(pid)
@@ -60,13 +62,14 @@ class Machine:
             self.recording.sample(*addresses, pid=pid, period=period)
         self.samples.append((self.recording.now, ";".join(stack), period))
 
-    def run(self, rounds):
+    def run(self, rounds, share_of_changes=0.02):
         changes = [self.rename, self.remap, self.execute, self.fork, self.load_kernel_code]
         records = self.recording.records
         for _ in range(rounds):
             first = len(records)
             for _ in range(500):
-                act = self.random.choice(changes) if self.random.random() < 0.02 else self.sample
+                is_change = self.random.random() < share_of_changes
+                act = self.random.choice(changes) if is_change else self.sample
                 act(self.random.randint(1, 3))
             records[first:] = self.random.sample(records[first:], len(records) - first)
             self.recording.end_round()
@@ -91,6 +94,46 @@ def test_repeats_follow_every_change_of_names_and_mappings(symd, seed):
     for threads in 1, 2:
         assert weights(symd, machine.recording, f"--threads={threads}") == whole
     assert weights(symd, machine.recording, f"--time={start / 1e9:.9f},{end / 1e9:.9f}") == middle
+
+
+def long_recording(order):
+    """About 5 MB, with few changes, so that most repeats are counted before they are sorted."""
+    machine = Machine(1, order)
+    for number in range(12):
+        machine.run(8, share_of_changes=0.0005)
+        for _ in range(2):  # records that reach far past the end of a chunk
+            machine.recording.note(60, bytes(60000))
+        if number == 1:
+            machine.recording.raw(82)  # a record of perf's own, which no chunk may hold
+    return machine
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_a_file_that_is_read_in_chunks_loses_no_sample(symd, tmp_path, order):
+    machine, expected = long_recording(order), Counter()
+    for _, stack, period in machine.samples:
+        expected[stack] += period
+    path = machine.recording.save(tmp_path / "perf.data")
+    for threads in 1, 2, 6:
+        result = symd.run("perf", "-f", "folded", "--weight=period", f"--threads={threads}", path)
+        assert parse_folded(result.stdout) == expected
+    one, two = (symd.run("perf", "-f", "json", f"--threads={threads}", path).stdout
+                for threads in (1, 2))
+    assert one == two
+    assert json.loads(two)["duration_ns"] == machine.samples[-1][0] - FIRST_TIME
+
+
+@pytest.mark.parametrize("flaw, complaint", [("cut", "is truncated"), ("wiped", "damaged near")])
+def test_a_flaw_within_a_chunk_is_told_as_by_one_thread(symd, tmp_path, flaw, complaint):
+    recording = long_recording("<").recording
+    if flaw == "wiped":
+        recording.records[40000] = bytes(len(recording.records[40000]))
+    path = tmp_path / "perf.data"
+    path.write_bytes(recording.as_file()[:4_000_003 if flaw == "cut" else None])
+    one, two = (symd.run("perf", "-f", "folded", f"--threads={threads}", path, status=None)
+                for threads in (1, 2))
+    assert complaint in one.stderr
+    assert (one.returncode, one.stdout, one.stderr) == (two.returncode, two.stdout, two.stderr)
 
 
 @pytest.mark.parametrize("order", "<>")

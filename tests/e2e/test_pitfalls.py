@@ -22,6 +22,21 @@ def test_discarded_code_does_not_shadow_real_code(symd, linker):
         assert first <= lines(result)[0] <= last
 
 
+def test_a_thunk_has_its_line_and_a_local_method_its_function(symd):
+    """A first walk over their unit finds a function for neither."""
+    program = corpus.build("thunks")
+    symbols = corpus.symbols(program)
+    [thunk] = lookup(symd, program, "--no-index", "_ZThn8_NK4Both6secondEv")
+    assert functions(thunk) == ["non-virtual thunk to Both::second() const"]
+    assert lines(thunk) == [corpus.mark("pitfalls/thunks.cc", "thunk")]
+    start, size = symbols["_ZZ4mainEN5Local6tripleEi"]
+    results = both_ways(symd, program, symbols["_ZThn8_NK4Both6secondEv"][0],
+                        *range(start, start + size))
+    assert results[0]["frames"] == thunk["frames"]
+    assert all(result["frames"][0]["declaration_line"] for result in results[1:])
+    assert [corpus.mark("pitfalls/thunks.cc", "local")] in map(lines, results)
+
+
 @pytest.mark.parametrize("variant", ["overlap", "units-without-ranges"])
 def test_overlapping_units_each_answer_for_their_own_code(symd, variant):
     results = both_ways(symd, corpus.build(variant), "one", "one+1", "two", "two+1", "three+2")

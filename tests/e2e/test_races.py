@@ -51,7 +51,7 @@ def test_decoding_and_indexing(watched, plain, tmp_path):
 
 
 def test_reading_a_recording(watched, plain, tmp_path):
-    """Its rounds are large enough to go to the second thread, while others open its program."""
+    """It is large enough to be read in chunks, and other threads open its program."""
     program = corpus.build("callers")
     offset, address, size = code_segment_of(program)
     recording, build_id = Recording(), corpus.build_id(program)
@@ -66,7 +66,9 @@ def test_reading_a_recording(watched, plain, tmp_path):
             recording.sample(jitted[n % 2])
         recording.end_round()
     words = "perf", "-f", "folded", recording.save(tmp_path / "perf.data"), perf_map
-    assert watched(*words, "--threads=2") == plain.run(*words, "--threads=1").stdout
+    expected = plain.run(*words, "--threads=1").stdout
+    for threads in 2, 4:  # with more than two, the queue has a thread of its own
+        assert watched(*words, f"--threads={threads}") == expected
 
 
 def test_reading_stack_dumps_again(watched, tmp_path):

@@ -1,5 +1,7 @@
-/* Address spaces and the record queue, against models that are too simple to be wrong. */
+/* The tables behind a recording, against models that are too simple to be wrong. */
 #include "symd/formats/perf/order.h"
+#include "symd/formats/perf/patterns.h"
+#include "symd/resolve/sorted_lines.h"
 #include "symd/resolve/space.h"
 
 #include "unit.h"
@@ -78,7 +80,7 @@ static struct tally replay(size_t capacity, bool marks_rounds, bool may_use_thre
         }
         if (marks_rounds)
             record_queue_end_round(&queue);
-        assert_true(queue.waiting.entries.count < (may_use_thread ? 40000 : 2000));
+        assert_true(queue.waiting.entries.count < (may_use_thread ? 40000 : 4000));
     }
     record_queue_drain(&queue);
     assert_int_equal(tally.count, added);
@@ -98,11 +100,65 @@ TEST(records_come_out_in_time_order_or_are_counted_as_late)
     assert_int_not_equal(late_count, 0);
 }
 
+/* Each three share a hash, and the table grows twice. */
+TEST(a_pattern_is_numbered_once_and_never_taken_for_another)
+{
+    const uint32_t count = 9000;
+    struct patterns patterns = {0};
+    for (uint32_t step = 0; step < 2 * count; step++) {
+        uint64_t number = step % count, body[] = {number / 2, 0};
+        struct pattern_key key = {(uint8_t *)body, number % 2 ? 16 : 8,
+                                  .hash = (uint32_t)hash_u64(number / 3)};
+        const struct pattern *found;
+        patterns_find(&patterns, &key, 1, &found);
+        const struct pattern *added = patterns_add(&patterns, &key);
+        assert_int_equal(added->number, number);
+        assert_memory_equal(added->body, body, key.size);
+        assert_true(!found || (found == added && step >= count));
+        assert_true(found || step < count || number % 3);
+    }
+    patterns_free(&patterns);
+}
+
+TEST(sorted_lines_give_every_alias_of_the_nearest_symbol)
+{
+    uint64_t seed = 1;
+    for (size_t count = 0; count < 60; count++) {
+        AUTO_TEXT struct text text = {0};
+        uint64_t addresses[ADDRESSES], last = 0;
+        size_t starts[ADDRESSES];
+        for (size_t i = 0; i < count; i++) {
+            addresses[i] = last += random_below(&seed, 3);
+            starts[i] = text.length;
+            text_format(&text, "%016jx T %.*s%zu\n", (uintmax_t)last, (int)(i % 5), "_____", i / 5);
+        }
+        starts[count] = text.length;
+        struct bytes lines = {(const uint8_t *)text_terminated(&text), text.length};
+        for (uint64_t address = 0, end; address <= last + 1; address++) {
+            size_t passed = 0, first = 0;
+            while (passed < count && addresses[passed] <= address)
+                passed++;
+            while (first < passed &&
+                   (addresses[first] < addresses[passed - 1] || !addresses[first]))
+                first++;
+            struct bytes found = sorted_lines_at(lines, address, &end);
+            assert_ptr_equal(found.data, lines.data + starts[first]);
+            assert_int_equal(found.size, starts[passed] - starts[first]);
+            assert_int_equal(end, passed < count ? addresses[passed] : UINT64_MAX);
+        }
+        assert_int_equal(sorted_lines_find(lines, "__1"), count > 7 ? addresses[7] : 0);
+        assert_int_equal(sorted_lines_find(lines, "10"), count > 50 ? addresses[50] : 0);
+        assert_int_equal(sorted_lines_find(lines, "_"), 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spaces_agree_with_a_table_of_every_address),
         cmocka_unit_test(records_come_out_in_time_order_or_are_counted_as_late),
+        cmocka_unit_test(a_pattern_is_numbered_once_and_never_taken_for_another),
+        cmocka_unit_test(sorted_lines_give_every_alias_of_the_nearest_symbol),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -116,8 +116,9 @@ int console_next_option(const char *command, int argc, char **argv, const char *
 
 static void write_or_exit(const char *data, size_t length)
 {
-    static atomic_bool has_written_much;
-    if (length > USUAL_PIPE_SIZE && !atomic_exchange(&has_written_much, true))
+    static _Atomic uint64_t total;
+    uint64_t before = atomic_fetch_add(&total, length);
+    if (before <= USUAL_PIPE_SIZE && before + length > USUAL_PIPE_SIZE)
         file_widen_pipe(STDOUT_FILENO);
     if (file_write_all(STDOUT_FILENO, data, length))
         return;

@@ -6,8 +6,8 @@
 enum {
     LARGEST_STORE = 32 << 20,
     STORE_PER_INPUT_BYTE = 8, /* it may be compressed */
-    FIRST_CAPACITY = 1 << 10,
-    GROWTH = 8,
+    FIRST_CAPACITY = 4 << 10,
+    GROWTH = 4,
 };
 
 struct pattern_slots {
