@@ -31,5 +31,9 @@ int main(int argc, char **)
             return 3 * number; // mark: local
         }
     };
-    return Local::triple(argc);
+    // Only a class that has a sibling after it can be jumped over.
+    struct Later {
+        int value;
+    } later = {argc};
+    return Local::triple(later.value);
 }

@@ -97,7 +97,7 @@ def test_repeats_follow_every_change_of_names_and_mappings(symd, seed):
 
 
 def long_recording(order):
-    """About 5 MB, with few changes, so that most repeats are counted before they are sorted."""
+    """About 6 MB, with few changes, so that most repeats are counted before they are sorted."""
     machine = Machine(1, order)
     for number in range(12):
         machine.run(8, share_of_changes=0.0005)
@@ -105,6 +105,7 @@ def long_recording(order):
             machine.recording.note(60, bytes(60000))
         if number == 1:
             machine.recording.raw(82)  # a record of perf's own, which no chunk may hold
+    machine.run(30, share_of_changes=0)
     return machine
 
 
