@@ -95,8 +95,7 @@ static bool draft_routine(const struct question *question, struct text *drafts,
     return true;
 }
 
-/* Gives where the drafts now lie, or NULL. Two threads may keep the same routine; either will do.
- */
+/* Gives where they now lie, or NULL. If two threads keep the same routine, either will do. */
 static char *keep_drafts(const struct question *question, const struct group_memory *group)
 {
     char *kept = pool_allocate(&question->module->shown_routines, group->drafts.length);

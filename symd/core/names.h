@@ -54,8 +54,7 @@ enum {
     USUAL_NAME_ROOM = 4096
 };
 
-/* The same for a caller that keeps names itself. One of a usual length is only spelled in `room`.
- */
+/* The same for a caller that keeps names itself. One that fits is only spelled in `room`. */
 struct label name_table_spell(struct name_table *table, enum name_style style,
                               const char *linkage_name, const char *source_name,
                               char room[USUAL_NAME_ROOM]);

@@ -44,8 +44,7 @@ static inline bool line_reader_has_input(const struct line_reader *reader)
  * it. */
 char *line_reader_next(struct line_reader *reader);
 
-/* A quick try before that: takes up to `most` lines that are just "0x" and a number, as most are.
- */
+/* A quick try before that: takes lines that are just "0x" and a number, as most are. */
 size_t line_reader_take_addresses(struct line_reader *reader, uint64_t *addresses, size_t most);
 
 void line_reader_free(struct line_reader *reader);

@@ -39,8 +39,7 @@ struct patterns {
     uint32_t count;
 };
 
-/* For many keys, which wait for memory together. NULL for each that is new, and rarely for another.
- */
+/* For many keys, which wait for memory together. NULL for a new one, and rarely for another. */
 void patterns_find(const struct patterns *patterns, const struct pattern_key *keys, size_t count,
                    const struct pattern **found);
 
