@@ -192,7 +192,9 @@ static void read_stretch(struct reader *reader, struct record_stream *stream)
 {
     uint64_t start = record_stream_offset(stream);
     uint64_t end = min_u64(min_u64(stream->limit, reader->files->size), start + LONGEST_STRETCH);
-    if (reader->load->threads < 2 || reader->lanes.count > 1 || stream->member ||
+    /* For a timeline, the queue's consumer needs a processor to itself. */
+    unsigned fewest_threads = reader->load->profile->timeline ? 3 : 2;
+    if (reader->load->threads < fewest_threads || reader->lanes.count > 1 || stream->member ||
         stream->decompressor || start < reader->next_stretch || end < start + SHORTEST_STRETCH)
         return;
     record_stream_seek(stream, add_chunks(&reader->abridger, stream->descriptor, start, end,
