@@ -75,7 +75,8 @@ static ALWAYS_INLINE struct cursor cursor_at(struct bytes bytes, uint64_t offset
     return cursor;
 }
 
-/* A little-endian one over bytes that are known to be there. With a constant size, tests drop out. */
+/* A little-endian one over bytes that are known to be there. With a constant size, tests drop out.
+ */
 static ALWAYS_INLINE struct cursor cursor_over(const uint8_t *data, size_t size)
 {
     return (struct cursor){.at = data, .end = data + size};

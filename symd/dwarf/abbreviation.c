@@ -185,9 +185,8 @@ static ALWAYS_INLINE enum role choose_role(const struct declaration *declaration
 }
 
 /* There is room for a step for each attribute. Which of them need one cannot be predicted. */
-static ALWAYS_INLINE struct recipe add_recipe(struct abbreviation_table *table,
-                                              const struct declaration *declaration,
-                                              uint32_t wanted)
+static ALWAYS_INLINE struct recipe
+add_recipe(struct abbreviation_table *table, const struct declaration *declaration, uint32_t wanted)
 {
     struct step *first = table->steps.items + table->steps.count, *next = first;
     unsigned skip = 0;
