@@ -21,10 +21,13 @@ static uint32_t add_with_sample(struct profile *profile, struct interner *record
 {
     size_t known = records->count;
     uint32_t offset = intern(records, words, size);
-    for (size_t i = 0; records->count > known && i < sizeof *words; i++)
-        profile->failed |= !vector_push(&records->bytes, UINT8_MAX);
-    profile->failed |= offset == NO_ID;
-    return profile->failed ? 0 : offset / (uint32_t)sizeof *words;
+    profile->failed |= offset == NO_ID || !vector_reserve(&records->bytes, sizeof *words);
+    if (profile->failed)
+        return 0;
+    /* Whether it was new cannot be predicted. */
+    memset(records->bytes.items + records->bytes.count, UINT8_MAX, sizeof *words);
+    records->bytes.count += (records->count - known) * sizeof *words;
+    return offset / (uint32_t)sizeof *words;
 }
 
 static uint32_t *word_at(struct interner *records, size_t position)
@@ -159,7 +162,7 @@ static uint32_t find_sample(struct profile *profile, const struct pending_sample
     return *id;
 }
 
-static ALWAYS_INLINE void count(struct profile *profile, uint64_t place, struct moment moment)
+static ALWAYS_INLINE void add_moment(struct profile *profile, uint64_t place, struct moment moment)
 {
     struct profile_sample *sample = &profile->samples.items[moment.sample];
     struct profile_event *totals = &profile->events.items[sample->event];
@@ -177,14 +180,14 @@ uint32_t profile_finish_sample(struct profile *profile, struct pending_sample pe
 {
     pending.moment.sample = profile->failed ? 0 : find_sample(profile, &pending);
     if (!profile->failed)
-        count(profile, pending.place, pending.moment);
+        add_moment(profile, pending.place, pending.moment);
     return pending.moment.sample;
 }
 
-void profile_repeat_sample(struct profile *profile, uint32_t sample, uint64_t time, uint64_t period,
-                           int32_t cpu)
+void profile_repeat_samples(struct profile *profile, const struct moment *moments, size_t count)
 {
-    count(profile, next_place(profile), (struct moment){time, period, sample, cpu});
+    for (const struct moment *moment = moments; moment < moments + count; moment++)
+        add_moment(profile, next_place(profile), *moment);
 }
 
 void profile_add_sum(struct profile *profile, struct profile_sample sum)

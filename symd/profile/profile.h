@@ -205,9 +205,8 @@ struct pending_sample profile_begin_sample(struct profile *profile, uint32_t eve
                                            uint32_t stack, struct moment moment);
 uint32_t profile_finish_sample(struct profile *profile, struct pending_sample pending);
 
-/* One more occurrence of a sample that the profile has, in one step. */
-void profile_repeat_sample(struct profile *profile, uint32_t sample, uint64_t time, uint64_t period,
-                           int32_t cpu);
+/* More occurrences of samples that the profile has, in one step. */
+void profile_repeat_samples(struct profile *profile, const struct moment *moments, size_t count);
 
 /* Adds to a sample of a summed event, as one moment. A count of 0 is taken as 1. */
 void profile_add_sum(struct profile *profile, struct profile_sample sum);

@@ -106,14 +106,15 @@ TEST(a_pattern_is_numbered_once_and_never_taken_for_another)
     const uint32_t count = 9000;
     struct patterns patterns = {0};
     for (uint32_t step = 0; step < 2 * count; step++) {
-        uint64_t number = step % count, body[] = {number / 2, 0};
-        struct pattern_key key = {(uint8_t *)body, number % 2 ? 16 : 8,
-                                  .hash = (uint32_t)hash_u64(number / 3)};
+        uint64_t number = step % count, body[] = {number / 4, number % 4 == 1};
+        struct pattern_key key = {{.tid = number % 4 == 0, .chain_size = number % 2 ? 16 : 8},
+                                  (uint8_t *)body,
+                                  (uint32_t)hash_u64(number / 3)};
         const struct pattern *found;
         patterns_find(&patterns, &key, 1, &found);
         const struct pattern *added = patterns_add(&patterns, &key);
         assert_int_equal(added->number, number);
-        assert_memory_equal(added->body, body, key.size);
+        assert_memory_equal(added->chain, body, key.head.chain_size);
         assert_true(!found || (found == added && step >= count));
         assert_true(found || step < count || number % 3);
     }

@@ -8,15 +8,6 @@ enum {
     /* Finding a pattern mostly waits for memory, which many samples can do at once. */
     GROUP_SIZE = 32,
     LONGEST_RUN_IN_STREAM = 128, /* samples; the files of a folder take turns by so many */
-    WORD = sizeof(uint64_t),
-};
-
-_Static_assert(sizeof(struct repeat) <= STAND_IN_SIZE, "the queue has room for it");
-
-/* What was taken out of a sample to make it a key. */
-struct blanks {
-    const struct plain_layout *layout;
-    uint64_t words[MOST_MOMENT_WORDS];
 };
 
 /* NO_ID unless the record is a sample of a plain event. */
@@ -25,7 +16,8 @@ static ALWAYS_INLINE uint32_t plain_event_of(const struct event_table *events,
 {
     if (record->type != PERF_RECORD_SAMPLE)
         return NO_ID;
-    uint32_t id = events->events.count == 1 ? 0 : record_event(events, record);
+    /* A copy, so that the record itself can stay in registers. */
+    uint32_t id = events->events.count == 1 ? 0 : record_event(events, (struct record[]){*record});
     return id != NO_ID && event_is_plain(&events->events.items[id]) ? id : NO_ID;
 }
 
@@ -36,104 +28,74 @@ bool abridger_has_use_for(const struct abridger *abridger, const struct record *
            plain_event_of(events, record) != NO_ID;
 }
 
-/* All of a key but its hash. False unless the record is a plain sample with a time. */
-static ALWAYS_INLINE bool make_key(const struct event_table *events, const struct record *record,
-                                   struct pattern_key *key, struct blanks *blanks,
-                                   struct moment *moment)
-{
-    key->event = plain_event_of(events, record);
-    if (key->event == NO_ID)
-        return false;
-    const struct event *event = &events->events.items[key->event];
-    key->size = plain_sample_read(event, record->body, moment);
-    if (!key->size || !time_is_known(moment->time))
-        return false;
-    uint8_t *body = key->body = (uint8_t *)record->body.at;
-    key->misc = record->misc;
-    const struct plain_layout layout = *(blanks->layout = &event->plain);
-    /* What else sets patterns apart takes the place of the time. */
-    uint64_t filling = (uint64_t)key->event << 16 | record->misc;
-    for (size_t i = 0; i < layout.moment_word_count; i++, filling = 0) {
-        memcpy(&blanks->words[i], body + layout.moment_words[i], WORD);
-        memcpy(body + layout.moment_words[i], &filling, WORD);
-    }
-    return true;
-}
-
-static void restore_sample(const struct pattern_key *key, const struct blanks *blanks)
-{
-    for (size_t i = 0; i < blanks->layout->moment_word_count; i++)
-        memcpy(key->body + blanks->layout->moment_words[i], &blanks->words[i], WORD);
-}
-
 /* Samples that are about to be searched for. */
 struct group {
     struct pattern_key keys[GROUP_SIZE];
-    struct blanks blanks[GROUP_SIZE];
-    size_t sightings[GROUP_SIZE];
+    struct repeat *repeats[GROUP_SIZE];
     size_t count;
 };
 
-static void search_for_group(const struct abridger *abridger, struct record_run *run,
-                             struct group *group)
+/* Takes some records. There is room for their repeats. */
+static ALWAYS_INLINE void gather(struct group *group, const struct event_table *events,
+                                 struct record_run *run, struct cursor *rest)
+{
+    struct repeat *repeat = run->repeats.items + run->repeats.count;
+    size_t count = 0;
+    for (const struct repeat *end = repeat + GROUP_SIZE; repeat < end && cursor_left(rest);
+         repeat++) {
+        repeat->pattern = NULL;
+        repeat->number = (uint32_t)(rest->at - run->records.data);
+        struct record record = record_take(rest);
+        struct pattern_key *key = &group->keys[count];
+        uint32_t event = key->head.event = plain_event_of(events, &record);
+        if (event == NO_ID ||
+            !plain_sample_read(&events->events.items[event], &record, key, repeat) ||
+            !time_is_known(repeat->time))
+            continue;
+        key->hash = pattern_hash(key);
+        group->repeats[count++] = repeat;
+    }
+    run->repeats.count = (size_t)(repeat - run->repeats.items);
+    group->count = count;
+}
+
+static ALWAYS_INLINE void give_pattern(struct repeat *repeat, const struct pattern *pattern)
+{
+    repeat->pattern = pattern;
+    repeat->number = pattern->number;
+}
+
+/* There is room for all as novelties. */
+static void search_for_group(const struct patterns *patterns, struct record_run *run,
+                             const struct group *group)
 {
     const struct pattern *found[GROUP_SIZE];
-    patterns_find(&abridger->patterns, group->keys, group->count, found);
+    patterns_find(patterns, group->keys, group->count, found);
     for (size_t i = 0; i < group->count; i++) {
-        struct sighting *sighting = &run->sightings.items[group->sightings[i]];
-        const struct pattern_key *key = &group->keys[i];
-        sighting->repeat.pattern = found[i];
-        if (found[i]) {
-            sighting->repeat.number = found[i]->number;
-            continue;
-        }
-        restore_sample(key, &group->blanks[i]);
-        sighting->other.offset = (uint32_t)(key->body - run->records.data) - RECORD_HEADER_SIZE;
-        sighting->other.hash = key->hash;
+        if (found[i])
+            give_pattern(group->repeats[i], found[i]);
+        else
+            run->novelties.items[run->novelties.count++] =
+                (struct novelty){group->keys[i], (size_t)(group->repeats[i] - run->repeats.items)};
     }
-    group->count = 0;
 }
 
 bool abridger_survey(const struct abridger *abridger, struct record_run *run)
 {
-    const struct event_table events = abridger->header->events;
-    struct group group;
-    group.count = run->sightings.count = 0;
+    run->repeats.count = run->novelties.count = 0;
     struct cursor rest = cursor_at(run->records, 0, abridger->header->big_endian);
     while (cursor_left(&rest)) {
-        uint32_t offset = (uint32_t)(rest.at - run->records.data);
-        struct record record = record_take(&rest);
-        if (!vector_reserve(&run->sightings, 1))
+        if (!vector_reserve(&run->repeats, GROUP_SIZE) ||
+            !vector_reserve(&run->novelties, GROUP_SIZE))
             return false;
-        struct sighting *sighting = &run->sightings.items[run->sightings.count++];
-        struct pattern_key *key = &group.keys[group.count];
-        struct moment moment;
-        if (unlikely(!make_key(&events, &record, key, &group.blanks[group.count], &moment))) {
-            *sighting = (struct sighting){.other.offset = offset};
-            continue;
-        }
-        sighting->time = moment.time;
-        sighting->repeat.period = moment.period;
-        sighting->repeat.cpu = moment.cpu;
-        key->hash = interner_hash(key->body, key->size);
-        patterns_prefetch(&abridger->patterns, key->hash);
-        group.sightings[group.count++] = run->sightings.count - 1;
-        if (group.count == GROUP_SIZE)
-            search_for_group(abridger, run, &group);
+        struct group group;
+        gather(&group, &abridger->header->events, run, &rest);
+        search_for_group(&abridger->patterns, run, &group);
     }
-    search_for_group(abridger, run, &group);
     return true;
 }
 
-static ALWAYS_INLINE void add_repeat(struct abridger *abridger, uint64_t time,
-                                     const struct repeat *repeat)
-{
-    struct repeat *room = record_queue_add_stand_in(abridger->queue, time);
-    if (room)
-        *room = *repeat;
-}
-
-static uint64_t add_whole(struct abridger *abridger, struct record *record)
+uint64_t abridger_add_whole(struct abridger *abridger, struct record *record)
 {
     const struct event_table *events = &abridger->header->events;
     uint64_t time = record_time(events, record);
@@ -149,63 +111,54 @@ static uint64_t add_whole(struct abridger *abridger, struct record *record)
 }
 
 /* Once there is no room for more patterns, new samples go on as they are. */
-static void add_new_sample(struct abridger *abridger, struct record *record, uint32_t hash)
+static void add_new_patterns(struct patterns *patterns, struct record_run *run)
 {
-    struct pattern_key key = {.hash = hash};
-    struct blanks blanks;
-    struct moment moment;
-    if (!make_key(&abridger->header->events, record, &key, &blanks, &moment))
-        return;
-    const struct pattern *pattern = patterns_add(&abridger->patterns, &key);
-    if (pattern) {
-        add_repeat(abridger, moment.time,
-                   &(struct repeat){pattern, moment.period, pattern->number, moment.cpu});
-        return;
+    const ptrdiff_t ahead = 6;
+    vector_each(novelty, &run->novelties) {
+        if (vector_last(&run->novelties) - novelty >= ahead) {
+            prefetch_lines(novelty[ahead].key.chain, 3);
+            patterns_prefetch(patterns, novelty[ahead].key.hash);
+        }
+        const struct pattern *pattern = patterns_add(patterns, &novelty->key);
+        if (pattern)
+            give_pattern(&run->repeats.items[novelty->place], pattern);
     }
-    restore_sample(&key, &blanks);
-    record->body.end = key.body + key.size;
-    record_queue_add(abridger->queue, record, moment.time);
 }
 
-static uint64_t add_other(struct abridger *abridger, const struct record_run *run,
-                          const struct sighting *sighting)
+/* Gives its time, or 0. */
+static uint64_t add_record_at(struct abridger *abridger, const struct record_run *run,
+                              uint32_t offset)
 {
-    struct cursor start =
-        cursor_at(run->records, sighting->other.offset, abridger->header->big_endian);
+    struct cursor start = cursor_at(run->records, offset, abridger->header->big_endian);
     struct record record = record_take(&start);
-    if (run->position)
-        record.position = run->position + sighting->other.offset + RECORD_HEADER_SIZE;
-    if (record.type == RECORD_END_OF_ROUND)
-        record_queue_end_round(abridger->queue);
-    else if (sighting->time)
-        add_new_sample(abridger, &record, sighting->other.hash);
-    else
-        return add_whole(abridger, &record);
-    return sighting->time;
+    record.position = run->position ? run->position + offset + RECORD_HEADER_SIZE : 0;
+    if (record.type != RECORD_END_OF_ROUND)
+        return abridger_add_whole(abridger, &record);
+    record_queue_end_round(abridger->queue);
+    return 0;
 }
 
 uint64_t abridger_pass_on(struct abridger *abridger, struct record_run *run)
 {
-    const ptrdiff_t ahead = 16;
+    add_new_patterns(&abridger->patterns, run);
+    const struct repeat *repeats = run->repeats.items;
     uint64_t time = 0;
-    vector_each(sighting, &run->sightings) {
-        if (vector_last(&run->sightings) - sighting >= ahead && !sighting[ahead].repeat.pattern) {
-            prefetch_lines(run->records.data + sighting[ahead].other.offset, 4);
-            patterns_prefetch(&abridger->patterns, sighting[ahead].other.hash);
+    for (size_t first = 0, end = 0; end < run->repeats.count; first = ++end) {
+        while (end < run->repeats.count && repeats[end].pattern)
+            end++;
+        if (end > first) {
+            record_queue_add_repeats(abridger->queue, repeats + first, end - first);
+            time = repeats[end - 1].time;
         }
-        if (sighting->repeat.pattern)
-            add_repeat(abridger, time = sighting->time, &sighting->repeat);
-        else
-            time = add_other(abridger, run, sighting) ?: time;
+        if (end < run->repeats.count)
+            time = add_record_at(abridger, run, repeats[end].number) ?: time;
     }
     return time;
 }
 
-uint64_t abridger_add(struct abridger *abridger, struct record_stream *stream,
-                      struct record *record)
+uint64_t abridger_add_samples(struct abridger *abridger, struct record_stream *stream,
+                              const struct record *record)
 {
-    if (!abridger_has_use_for(abridger, record))
-        return add_whole(abridger, record);
     struct record_run *run = &abridger->run;
     run->records = record_stream_take_samples(stream, record, LONGEST_RUN_IN_STREAM);
     run->position = record->position ? record->position - RECORD_HEADER_SIZE : 0;
@@ -213,21 +166,14 @@ uint64_t abridger_add(struct abridger *abridger, struct record_stream *stream,
     return abridger->queue->failed ? 0 : abridger_pass_on(abridger, run);
 }
 
+void record_run_free(struct record_run *run)
+{
+    vector_free(&run->repeats);
+    vector_free(&run->novelties);
+}
+
 void abridger_free(struct abridger *abridger)
 {
     patterns_free(&abridger->patterns);
-    vector_free(&abridger->run.sightings);
-}
-
-void sample_of_repeat(const struct header *header, const struct repeat *repeat, uint64_t time,
-                      struct sample *sample)
-{
-    const struct pattern *pattern = repeat->pattern;
-    struct bytes body = {pattern->body, pattern->size};
-    struct record record = {PERF_RECORD_SAMPLE, (uint16_t)pattern->misc,
-                            .body = cursor_at(body, 0, header->big_endian)};
-    sample_parse_as(&header->events, pattern->event, &record, sample);
-    sample->time = time;
-    sample->period = repeat->period;
-    sample->cpu = repeat->cpu;
+    record_run_free(&abridger->run);
 }

@@ -123,7 +123,7 @@ uint64_t add_chunks(struct abridger *abridger, int descriptor, uint64_t start, u
     abridger->queue->may_use_thread = could_use_thread;
     for (size_t i = 0; i < COUNT_OF(stretch.chunks); i++) {
         free(stretch.chunks[i].data);
-        vector_free(&stretch.chunks[i].run.sightings);
+        record_run_free(&stretch.chunks[i].run);
     }
     return stretch.next_record;
 }

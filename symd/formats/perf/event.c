@@ -49,21 +49,15 @@ static bool has_other_stacks(const struct event *event)
     return records_calls(event) || event_dumps_stack(event);
 }
 
-static struct plain_layout plain_layout_of(const struct event *event)
+static bool has_plain_fields(const struct event *event)
 {
-    uint64_t type = event->sample_type;
-    struct plain_layout layout = {0};
-    if (!(type & PERF_SAMPLE_TIME) || (type & PERF_SAMPLE_READ) || has_other_stacks(event))
-        return layout;
-    size_t time = size_of_fields(type, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID);
-    size_t gap = size_of_fields(type, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID);
-    size_t last = time + gap + size_of_fields(type, PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD);
-    for (size_t offset = time; offset <= last; offset += sizeof(uint64_t))
-        layout.moment_words[layout.moment_word_count++] = (uint8_t)offset;
-    if (type & PERF_SAMPLE_IDENTIFIER) /* each processor has its own */
-        layout.moment_words[layout.moment_word_count++] = 0;
-    layout.gap_after_time = (uint8_t)gap;
-    return layout;
+    const uint64_t needed = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+    return (event->sample_type & (needed | PERF_SAMPLE_READ)) == needed && !has_other_stacks(event);
+}
+
+static size_t gap_after_time(uint64_t type)
+{
+    return size_of_fields(type, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID);
 }
 
 void event_table_add(struct event_table *table, struct cursor attribute, struct cursor ids)
@@ -96,7 +90,8 @@ void event_table_add(struct event_table *table, struct cursor attribute, struct 
     cursor_skip(&attribute, sizeof(uint32_t));
     event.is_monotonic = cursor_u32(&attribute) == CLOCK_MONOTONIC &&
                          has_flag(flags, FLAG_USE_CLOCK_ID, attribute.big_endian);
-    event.plain = plain_layout_of(&event);
+    event.has_plain_fields = has_plain_fields(&event);
+    event.gap_after_time = (uint8_t)gap_after_time(event.sample_type);
 
     table->failed |= !vector_push(&table->events, event);
     while (!table->failed && cursor_left(&ids) >= sizeof(uint64_t))
@@ -194,8 +189,7 @@ static ALWAYS_INLINE void read_context(struct cursor *body, uint64_t type, struc
         sample->tid = (int32_t)cursor_u32(body);
     }
     sample->time = read_if(body, type, PERF_SAMPLE_TIME);
-    cursor_skip(body,
-                size_of_fields(type, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID));
+    cursor_skip(body, gap_after_time(type));
     if (type & PERF_SAMPLE_CPU) {
         sample->cpu = (int32_t)cursor_u32(body);
         cursor_skip(body, sizeof(uint32_t));
@@ -264,9 +258,10 @@ static ALWAYS_INLINE bool read_off_cpu(struct cursor *body, struct sample *sampl
     return !raw.overrun && !body->overrun;
 }
 
-bool sample_parse_as(const struct event_table *table, uint32_t index, const struct record *record,
-                     struct sample *sample)
+bool sample_parse(const struct event_table *table, const struct record *record,
+                  struct sample *sample)
 {
+    uint32_t index = record_event(table, record);
     *sample = (struct sample){.event = index, .is_exact = record->misc & PERF_RECORD_MISC_EXACT_IP};
     if (index == NO_ID)
         return false;
@@ -292,12 +287,6 @@ bool sample_parse_as(const struct event_table *table, uint32_t index, const stru
         sample->stack_position =
             record->position + (uint64_t)(sample->stack.data - record->body.at);
     return !body.overrun;
-}
-
-bool sample_parse(const struct event_table *table, const struct record *record,
-                  struct sample *sample)
-{
-    return sample_parse_as(table, record_event(table, record), record, sample);
 }
 
 bool sample_is_plausible(const struct event_table *table, const struct sample *sample,

@@ -7,16 +7,7 @@
 #include "symd/formats/perf/format.h"
 
 enum {
-    MOST_EVENTS = 1 << 14,
-    MOST_MOMENT_WORDS = 7,
-};
-
-/* Where the fields of an event's samples lie; all 0 if they are not plain. See plain_sample.h. */
-struct plain_layout {
-    /* The offsets of those that differ between samples with one stack, starting with the time. */
-    uint8_t moment_words[MOST_MOMENT_WORDS];
-    uint8_t moment_word_count;
-    uint8_t gap_after_time; /* up to the processor or the period */
+    MOST_EVENTS = 1 << 14
 };
 
 struct event {
@@ -33,10 +24,11 @@ struct event {
     bool is_precise; /* the processor gives the address, which the chain may have moved on from */
     bool reports_switches;  /* of its threads, in records of their own */
     bool reports_build_ids; /* in the records of mappings */
-    bool is_monotonic; /* its times are those of CLOCK_MONOTONIC, and not of perf's own clock */
-    bool has_trailers; /* records other than samples end with a time and ids */
-    struct plain_layout plain;
-    char *name; /* NULL until the recording gives one */
+    bool is_monotonic;     /* its times are those of CLOCK_MONOTONIC, and not of perf's own clock */
+    bool has_trailers;     /* records other than samples end with a time and ids */
+    bool has_plain_fields; /* see plain_sample.h */
+    uint8_t gap_after_time; /* in a sample, up to the processor or the period */
+    char *name;             /* NULL until the recording gives one */
 };
 
 /* A zeroed table is empty. It owns the names. */
@@ -132,10 +124,6 @@ struct sample {
 /* False if the record is too short, or belongs to no event. */
 bool sample_parse(const struct event_table *table, const struct record *record,
                   struct sample *sample);
-
-/* The same for a sample whose event is known. */
-bool sample_parse_as(const struct event_table *table, uint32_t index, const struct record *record,
-                     struct sample *sample);
 
 /* Recordings have no checksums, but a sample that no kernel would write gives damage away. */
 bool sample_is_plausible(const struct event_table *table, const struct sample *sample,

@@ -35,14 +35,14 @@ static void consume_released(void *context)
     /* Copies, since the queue's own lines of cache are busy on the other processor. */
     const struct record_batch batch = queue->released;
     record_consumer *consume = queue->consume;
-    stand_in_consumer *consume_stand_in = queue->consume_stand_in;
+    repeat_consumer *consume_repeat = queue->consume_repeat;
     context = queue->context;
     for (size_t i = 0; i < batch.entries.count; i++) {
         const struct keyed *entry = &batch.entries.items[i];
         if (i + ahead < batch.entries.count)
             prefetch_span(record_batch_at(&batch, entry + ahead), sizeof(struct held_record) + 1);
-        if (entry->value & IS_STAND_IN) {
-            consume_stand_in(context, record_batch_at(&batch, entry), entry->key);
+        if (entry->value & IS_REPEAT) {
+            consume_repeat(context, record_batch_at(&batch, entry));
             continue;
         }
         const struct held_record *held = record_batch_at(&batch, entry);
@@ -59,31 +59,48 @@ static void wait_for_consumer(struct record_queue *queue)
     queue->failed |= queue->has_failed_to_sort;
 }
 
-/* The entries become a batch, from which all that are later than `until` are copied back. */
+/* Copies those that are later than `until` to an empty batch with room for all. */
+static uint64_t hold_back(struct record_batch *batch, uint64_t until, struct record_batch *rest)
+{
+    uint64_t first_record_time = UINT64_MAX;
+    struct keyed *due = batch->entries.items, *later = rest->entries.items;
+    const struct record_batch from = *batch;
+    char *const copies = rest->held.data;
+    size_t length = 0;
+    for (size_t i = 0; i < from.entries.count; i++) {
+        struct keyed entry = from.entries.items[i];
+        bool is_repeat = entry.value & IS_REPEAT;
+        if (entry.key <= until) {
+            *due++ = entry;
+            if (!is_repeat)
+                first_record_time = min_u64(first_record_time, entry.key);
+            continue;
+        }
+        const struct held_record *held = record_batch_at(&from, &entry);
+        size_t size = is_repeat ? sizeof(struct repeat) : room_for(held->size);
+        *later++ = (struct keyed){entry.key, length + is_repeat};
+        memcpy(copies + length, held, size);
+        length += size;
+    }
+    batch->entries.count = (size_t)(due - batch->entries.items);
+    rest->entries.count = (size_t)(later - rest->entries.items);
+    rest->held.length = length;
+    return first_record_time;
+}
+
 static void release(struct record_queue *queue, uint64_t until)
 {
     wait_for_consumer(queue);
     struct record_batch batch = queue->waiting, *rest = &queue->waiting;
     *rest = queue->released;
-    rest->entries.count = rest->held.length = 0;
-    uint64_t first_record_time = UINT64_MAX;
-    size_t count = 0;
-    vector_each(entry, &batch.entries) {
-        if (entry->key <= until) {
-            batch.entries.items[count++] = *entry;
-            if (!(entry->value & IS_STAND_IN))
-                first_record_time = min_u64(first_record_time, entry->key);
-            continue;
-        }
-        const struct held_record *held = record_batch_at(&batch, entry);
-        uint64_t kind = entry->value & IS_STAND_IN;
-        queue->failed |= !vector_push(&rest->entries, {entry->key, rest->held.length + kind});
-        text_append(&rest->held, held, kind ? STAND_IN_SIZE : room_for(held->size));
-    }
-    queue->failed |= rest->held.failed;
-    batch.entries.count = count;
     queue->released = batch;
-    queue->first_record_time = first_record_time;
+    rest->entries.count = rest->held.length = 0;
+    if (!vector_reserve(&rest->entries, batch.entries.count) ||
+        !text_reserve(&rest->held, batch.held.length)) {
+        queue->failed = true;
+        return;
+    }
+    queue->first_record_time = hold_back(&queue->released, until, rest);
     if (queue->may_use_thread && batch.held.length >= WORTH_A_THREAD)
         assistant_give(&queue->assistant, consume_released, queue);
     else
@@ -107,21 +124,15 @@ static void release_older_half(struct record_queue *queue)
     release(queue, queue->forced_until);
 }
 
-/* The caller fills it in. NULL if out of memory. */
-static ALWAYS_INLINE void *hold(struct record_queue *queue, size_t size, uint64_t kind,
-                                uint64_t time)
+/* Room for so many bytes of so many entries, which the caller lists. NULL if out of memory. */
+static char *make_room(struct record_queue *queue, size_t size, size_t count)
 {
     struct record_batch *waiting = &queue->waiting;
-    if (unlikely(waiting->held.length + waiting->entries.count * sizeof(struct keyed) >
-                 queue->capacity))
+    if (waiting->held.length + waiting->entries.count * sizeof(struct keyed) > queue->capacity)
         release_older_half(queue);
-    char *room = text_reserve(&waiting->held, size);
-    if (!room || !vector_push(&waiting->entries, {time, waiting->held.length + kind})) {
-        queue->failed = true;
-        return NULL;
-    }
-    waiting->held.length += size;
-    queue->newest = max_u64(queue->newest, time);
+    char *room =
+        vector_reserve(&waiting->entries, count) ? text_reserve(&waiting->held, size) : NULL;
+    queue->failed |= !room;
     return room;
 }
 
@@ -133,18 +144,36 @@ void record_queue_add(struct record_queue *queue, const struct record *record, u
         return;
     }
     uint32_t size = (uint32_t)cursor_left(&record->body);
-    struct held_record *held = hold(queue, room_for(size), 0, time);
+    struct held_record *held = (struct held_record *)make_room(queue, room_for(size), 1);
     if (!held)
         return;
     *held = (struct held_record){record->position, record->type,          size,
                                  record->misc,     record->cut_dump_size, record->body.big_endian};
     memcpy(held + 1, record->body.at, size);
+    struct record_batch *waiting = &queue->waiting;
+    waiting->entries.items[waiting->entries.count++] = (struct keyed){time, waiting->held.length};
+    waiting->held.length += room_for(size);
+    queue->newest = max_u64(queue->newest, time);
     queue->late_count += time < queue->forced_until && record->type != PERF_RECORD_SAMPLE;
 }
 
-void *record_queue_add_stand_in(struct record_queue *queue, uint64_t time)
+void record_queue_add_repeats(struct record_queue *queue, const struct repeat *repeats,
+                              size_t count)
 {
-    return hold(queue, STAND_IN_SIZE, IS_STAND_IN, time);
+    char *room = make_room(queue, count * sizeof *repeats, count);
+    if (!room)
+        return;
+    memcpy(room, repeats, count * sizeof *repeats);
+    struct record_batch *waiting = &queue->waiting;
+    struct keyed *entries = waiting->entries.items + waiting->entries.count;
+    uint64_t newest = queue->newest, first = waiting->held.length + IS_REPEAT;
+    for (size_t i = 0; i < count; i++) {
+        entries[i] = (struct keyed){repeats[i].time, first + i * sizeof *repeats};
+        newest = max_u64(newest, repeats[i].time);
+    }
+    waiting->entries.count += count;
+    waiting->held.length += count * sizeof *repeats;
+    queue->newest = newest;
 }
 
 void record_queue_end_round(struct record_queue *queue)

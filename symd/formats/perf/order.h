@@ -14,15 +14,10 @@
 #include "symd/base/sort.h"
 #include "symd/base/text.h"
 #include "symd/formats/perf/format.h"
+#include "symd/formats/perf/patterns.h"
 
 typedef void record_consumer(void *context, const struct record *record, uint64_t time);
-
-/* In place of a record, the caller may add so many bytes of its own. */
-enum {
-    STAND_IN_SIZE = 24
-};
-
-typedef void stand_in_consumer(void *context, const void *stand_in, uint64_t time);
+typedef void repeat_consumer(void *context, const struct repeat *repeat);
 
 struct record_batch {
     keyed_list entries; /* times, and offsets in `held` */
@@ -30,17 +25,17 @@ struct record_batch {
 };
 
 enum {
-    IS_STAND_IN = 1 /* added to its offset */
+    IS_REPEAT = 1 /* added to its offset */
 };
 
 static ALWAYS_INLINE const void *record_batch_at(const struct record_batch *batch,
                                                  const struct keyed *entry)
 {
-    return batch->held.data + (entry->value & ~(uint64_t)IS_STAND_IN);
+    return batch->held.data + (entry->value & ~(uint64_t)IS_REPEAT);
 }
 
 /*
- * Gets a batch before it is sorted. Its entries before `first_record_time` are all stand-ins; it
+ * Gets a batch before it is sorted. Its entries before `first_record_time` are all repeats; it
  * may deal with any of those for which the order does not matter, and take them out.
  */
 typedef void batch_sifter(void *context, struct record_batch *batch, uint64_t first_record_time);
@@ -51,7 +46,7 @@ struct record_queue {
     void *context;
     size_t capacity; /* in bytes, until a round ends */
     bool may_use_thread;
-    stand_in_consumer *consume_stand_in;
+    repeat_consumer *consume_repeat;
     batch_sifter *sift; /* may be NULL */
 
     struct record_batch waiting;
@@ -70,8 +65,9 @@ struct record_queue {
 /* Copies the record. One without a time is consumed at once. */
 void record_queue_add(struct record_queue *queue, const struct record *record, uint64_t time);
 
-/* Room for a stand-in with a known time. NULL if out of memory. */
-void *record_queue_add_stand_in(struct record_queue *queue, uint64_t time);
+/* Their times are known. */
+void record_queue_add_repeats(struct record_queue *queue, const struct repeat *repeats,
+                              size_t count);
 void record_queue_end_round(struct record_queue *queue);
 
 /* Consumes what is due, or all. After either, the caller may touch what the consumer does. */

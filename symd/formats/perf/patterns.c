@@ -34,17 +34,21 @@ static ALWAYS_INLINE uint64_t seek_hash(const struct pattern_slots *slots, uint3
     }
 }
 
+static ALWAYS_INLINE bool matches(const struct pattern *pattern, const struct pattern_key *key)
+{
+    return memcmp(&pattern->head, &key->head, sizeof key->head) == 0 &&
+           memcmp(pattern->chain, key->chain, key->head.chain_size) == 0;
+}
+
 /* If it gives NULL, `*at` is where the key belongs. */
 static ALWAYS_INLINE const struct pattern *probe(const struct patterns *patterns,
                                                  const struct pattern_slots *slots,
                                                  const struct pattern_key *key, size_t *at)
 {
     *at = key->hash;
-    for (uint64_t slot; (slot = seek_hash(slots, key->hash, at)); ++*at) {
-        const struct pattern *pattern = pattern_in(patterns, slot);
-        if (pattern->size == key->size && memcmp(pattern->body, key->body, key->size) == 0)
-            return pattern;
-    }
+    for (uint64_t slot; (slot = seek_hash(slots, key->hash, at)); ++*at)
+        if (matches(pattern_in(patterns, slot), key))
+            return pattern_in(patterns, slot);
     return NULL;
 }
 
@@ -62,6 +66,8 @@ void patterns_find(const struct patterns *patterns, const struct pattern_key *ke
     const size_t usual_lines = 4;
     const struct pattern_slots *slots =
         atomic_load_explicit(&patterns->slots, memory_order_acquire);
+    for (size_t i = 0; slots && i < count; i++)
+        __builtin_prefetch(&slots->items[keys[i].hash & (slots->capacity - 1)]);
     for (size_t i = 0; i < count; i++) {
         uint64_t slot = slots ? seek_hash(slots, keys[i].hash, &(size_t){keys[i].hash}) : 0;
         found[i] = slot ? pattern_in(patterns, slot) : NULL;
@@ -69,8 +75,7 @@ void patterns_find(const struct patterns *patterns, const struct pattern_key *ke
     }
     /* Of two with one hash, the second is left for patterns_add() to find. */
     for (size_t i = 0; i < count; i++)
-        if (found[i] && (found[i]->size != keys[i].size ||
-                         memcmp(found[i]->body, keys[i].body, keys[i].size) != 0))
+        if (found[i] && !matches(found[i], &keys[i]))
             found[i] = NULL;
 }
 
@@ -110,13 +115,13 @@ const struct pattern *patterns_add(struct patterns *patterns, const struct patte
     if (unlikely(!slots || patterns->count >= slots->capacity / 2) &&
         !((patterns->store || make_store(patterns)) && (slots = grow(patterns, slots))))
         return NULL;
-    size_t at, size = sizeof(struct pattern) + key->size;
+    size_t at, size = sizeof(struct pattern) + key->head.chain_size;
     const struct pattern *known = probe(patterns, slots, key, &at);
     if (known || patterns->capacity - patterns->used < size)
         return known;
     struct pattern *added = (struct pattern *)(patterns->store + patterns->used);
-    *added = (struct pattern){patterns->count++, key->size, key->event, key->misc};
-    memcpy(added->body, key->body, key->size);
+    *added = (struct pattern){patterns->count++, key->head};
+    memcpy(added->chain, key->chain, key->head.chain_size);
     atomic_store_explicit(&slots->items[at], (uint64_t)key->hash << 32 | (patterns->used + 1),
                           memory_order_release);
     patterns->used += size;

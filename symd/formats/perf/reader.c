@@ -109,18 +109,18 @@ static void consume(void *context, const struct record *record, uint64_t time)
         apply(reader, record, time);
 }
 
-static void consume_repeat(void *context, const void *repeat, uint64_t time)
+static void consume_repeat(void *context, const struct repeat *repeat)
 {
     struct reader *reader = context;
-    if (unlikely(time >= reader->generated.due)) {
+    if (unlikely(repeat->time >= reader->generated.due)) {
         repeats_end_era(&reader->repeats);
-        generated_code_load(&reader->generated, time);
+        generated_code_load(&reader->generated, repeat->time);
     }
     reader->sample_records++;
     if (reader->load->profile->failed)
         reader->is_stopped = true;
     else
-        repeats_add(&reader->repeats, repeat, time);
+        repeats_add(&reader->repeats, repeat);
 }
 
 static void sift(void *context, struct record_batch *batch, uint64_t first_record_time)
@@ -213,11 +213,12 @@ static void read_records(struct reader *reader)
             break;
         if (!record_stream_next(&lane->stream, &record)) {
             lane->is_done = true;
+        } else if (abridger_has_use_for(&reader->abridger, &record)) {
+            lane->time =
+                abridger_add_samples(&reader->abridger, &lane->stream, &record) ?: lane->time;
+            read_stretch(reader, &lane->stream);
         } else if (record.type < RECORD_FIRST_OF_PERF) {
-            bool is_plain = abridger_has_use_for(&reader->abridger, &record);
-            lane->time = abridger_add(&reader->abridger, &lane->stream, &record) ?: lane->time;
-            if (is_plain)
-                read_stretch(reader, &lane->stream);
+            lane->time = abridger_add_whole(&reader->abridger, &record) ?: lane->time;
         } else {
             take_record_of_perf(reader, &record);
         }

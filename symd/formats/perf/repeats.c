@@ -1,6 +1,7 @@
 #include "symd/formats/perf/repeats.h"
 
 #include "symd/base/prefetch.h"
+#include "symd/formats/perf/plain_sample.h"
 
 enum {
     SIFTED_AT_ONCE = 128
@@ -30,15 +31,19 @@ static bool still_holds(struct repeats *repeats, struct outcome *outcome)
            memcmp(&now, &outcome->conditions, sizeof now) == 0;
 }
 
+static unsigned mode_of(const struct repeat *repeat)
+{
+    return repeat->pattern->head.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}
+
 /* Implausible samples are all shown to the sampler, which counts them. */
-static void find_outcome(struct repeats *repeats, const struct timed_repeat *timed,
+static void find_outcome(struct repeats *repeats, const struct repeat *repeat,
                          struct outcome *outcome)
 {
     struct sampler *sampler = repeats->sampler;
-    unsigned mode = timed->repeat.pattern->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    unsigned mode = mode_of(repeat);
     uint64_t implausible_count = sampler->implausible_count;
-    struct sample sample;
-    sample_of_repeat(sampler->mappings->header, &timed->repeat, timed->time, &sample);
+    struct sample sample = sample_of_repeat(repeat, sampler->mappings->header->big_endian);
     bool may_hold =
         find_conditions(sampler->mappings, sample.pid, sample.tid, &outcome->conditions);
     uint32_t id =
@@ -47,54 +52,44 @@ static void find_outcome(struct repeats *repeats, const struct timed_repeat *tim
     outcome->era = repeats->era;
 }
 
-static void count_repeat(struct repeats *repeats, const struct timed_repeat *timed)
+static void count_repeat(struct repeats *repeats, const struct repeat *repeat)
 {
     struct sampler *sampler = repeats->sampler;
     struct profile *profile = sampler->load->profile;
-    struct outcome *outcome = &repeats->outcomes.items[timed->repeat.number];
+    struct outcome *outcome = &repeats->outcomes.items[repeat->number];
     if (outcome->sample == NO_ID ||
         (outcome->era != repeats->era && !still_holds(repeats, outcome)) ||
-        !filter_allows_time(sampler->load->filter, profile, timed->time)) {
-        find_outcome(repeats, timed, outcome);
+        !filter_allows_time(sampler->load->filter, profile, repeat->time)) {
+        find_outcome(repeats, repeat, outcome);
         return;
     }
-    time_span_extend(&sampler->seen, timed->time);
-    time_span_extend(&sampler->kept, timed->time);
-    profile_repeat_sample(profile, outcome->sample, timed->time, timed->repeat.period,
-                          timed->repeat.cpu);
-}
-
-static void expect_pattern(const struct sampler *sampler, const struct pattern *pattern)
-{
-    const struct header *header = sampler->mappings->header;
-    struct cursor body =
-        cursor_at((struct bytes){pattern->body, pattern->size}, 0, header->big_endian);
-    if (header->events.events.items[pattern->event].sample_type & PERF_SAMPLE_IDENTIFIER)
-        cursor_skip(&body, sizeof(uint64_t));
-    sampler_expect(sampler, pattern->misc & PERF_RECORD_MISC_CPUMODE_MASK, cursor_u64(&body));
+    time_span_extend(&sampler->seen, repeat->time);
+    time_span_extend(&sampler->kept, repeat->time);
+    profile_repeat_samples(
+        profile, &(struct moment){repeat->time, repeat->period, outcome->sample, repeat->cpu}, 1);
 }
 
 static void count_all(struct repeats *repeats)
 {
     const size_t lines_of_pattern = 4;
     const struct profile *profile = repeats->sampler->load->profile;
-    vector_each(timed, repeats) {
-        uint32_t sample = repeats->outcomes.items[timed->repeat.number].sample;
+    vector_each(repeat, repeats) {
+        uint32_t sample = repeats->outcomes.items[repeat->number].sample;
         if (sample != NO_ID)
             __builtin_prefetch(&profile->samples.items[sample], true);
         else
-            prefetch_lines(timed->repeat.pattern, lines_of_pattern);
+            prefetch_lines(repeat->pattern, lines_of_pattern);
     }
-    vector_each(timed, repeats)
-        if (repeats->outcomes.items[timed->repeat.number].sample == NO_ID)
-            expect_pattern(repeats->sampler, timed->repeat.pattern);
-    vector_each(timed, repeats)
+    vector_each(repeat, repeats)
+        if (repeats->outcomes.items[repeat->number].sample == NO_ID)
+            sampler_expect(repeats->sampler, mode_of(repeat), repeat->pattern->head.address);
+    vector_each(repeat, repeats)
         if (!profile->failed)
-            count_repeat(repeats, timed);
+            count_repeat(repeats, repeat);
     repeats->count = 0;
 }
 
-void repeats_add(struct repeats *repeats, const struct repeat *repeat, uint64_t time)
+void repeats_add(struct repeats *repeats, const struct repeat *repeat)
 {
     while (repeats->outcomes.count <= repeat->number) {
         if (!vector_push(&repeats->outcomes, {.sample = NO_ID})) {
@@ -103,7 +98,7 @@ void repeats_add(struct repeats *repeats, const struct repeat *repeat, uint64_t 
         }
     }
     __builtin_prefetch(&repeats->outcomes.items[repeat->number]);
-    repeats->items[repeats->count++] = (struct timed_repeat){*repeat, time};
+    repeats->items[repeats->count++] = *repeat;
     if (repeats->count == COUNT_OF(repeats->items))
         count_all(repeats);
 }
@@ -142,11 +137,12 @@ static struct keyed *sift_group(struct repeats *repeats, const struct record_bat
         kept += sample == NO_ID;
         next += sample != NO_ID;
     }
+    if (next == known)
+        return kept;
+    profile_repeat_samples(profile, known, (size_t)(next - known));
     struct time_span span = {0};
-    for (const struct moment *moment = known; moment < next; moment++) {
+    for (const struct moment *moment = known; moment < next; moment++)
         time_span_extend(&span, moment->time);
-        profile_repeat_sample(profile, moment->sample, moment->time, moment->period, -1);
-    }
     time_span_join(&sampler->seen, span);
     time_span_join(&sampler->kept, span);
     return kept;

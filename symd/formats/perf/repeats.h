@@ -1,8 +1,8 @@
-/* Counts the repeats of patterns (see abridger.h). The sampler sees only the first of each. */
+/* Counts the repeats of patterns (see patterns.h). The sampler sees only the first of each. */
 #ifndef SYMD_FORMATS_PERF_REPEATS_H
 #define SYMD_FORMATS_PERF_REPEATS_H
 
-#include "symd/formats/perf/abridger.h"
+#include "symd/formats/perf/order.h"
 #include "symd/formats/perf/sampler.h"
 
 /* What the sampler made of a pattern. It holds until the thread or a mapping changes. */
@@ -22,14 +22,11 @@ struct repeats {
 
     VECTOR(struct outcome) outcomes; /* by pattern */
     uint32_t era;
-    struct timed_repeat {
-        struct repeat repeat;
-        uint64_t time;
-    } items[32]; /* they wait for memory together */
+    struct repeat items[32]; /* they wait for memory together */
     size_t count;
 };
 
-void repeats_add(struct repeats *repeats, const struct repeat *repeat, uint64_t time);
+void repeats_add(struct repeats *repeats, const struct repeat *repeat);
 
 /*
  * Counts those of a batch that come before a time and whose outcome is known, and takes them out.
