@@ -19,8 +19,8 @@ static void list_slots(struct got *got, const struct elf_file *file, const GElf_
 
 uint64_t got_target(struct got *got, const struct elf_file *file, uint64_t slot)
 {
-    const struct elf_section *section = elf_file_section_header(file, ".got");
-    const GElf_Shdr *header = section ? &section->header : NULL;
+    got->section = got->section ?: elf_file_section_header(file, ".got");
+    const GElf_Shdr *header = got->section ? &got->section->header : NULL;
     if (!header || slot - header->sh_addr >= header->sh_size)
         return 0;
     if (!got->is_listed)

@@ -9,6 +9,7 @@
 #include "symd/elf/file.h"
 
 struct got {
+    const struct elf_section *section;
     keyed_list slots; /* those that are relocated, each with its target in this file or 0 */
     bool is_listed;
     bool failed; /* out of memory; no target is known then */

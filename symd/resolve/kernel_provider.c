@@ -109,8 +109,8 @@ static void name_kernel(struct kallsyms *kallsyms, struct naming *naming)
         return;
     enum cause cause = kallsyms_load(kallsyms, naming->resolver, recording);
     uint64_t bias = image->identity.base + kallsyms->slide;
-    if (!cause && kallsyms->list.sorted_size)
-        name_from_sorted_lines(naming, symbol_list_sorted_lines(&kallsyms->list), bias);
+    if (!cause && kallsyms->list.sorted.size)
+        name_from_sorted_lines(naming, kallsyms->list.sorted, bias);
     else if (!cause)
         name_from_list(naming, &kallsyms->list, bias, "");
     else if (naming->unnamed.count == wanted)

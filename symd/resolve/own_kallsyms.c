@@ -29,12 +29,10 @@ char *own_kallsyms_path(const struct store *store)
     return strdup(copy && access(copy, R_OK) == 0 ? copy : OWN_KALLSYMS);
 }
 
-/* Modules come last, and each of their lines has a tab. */
-static size_t size_of_own_part(const struct text *text)
+static struct bytes whole_lines_before(const uint8_t *start, const uint8_t *end)
 {
-    const char *tab = memchr(text->data, '\t', text->length);
-    const char *last = memrchr(text->data, '\n', tab ? (size_t)(tab - text->data) : text->length);
-    return last ? (size_t)(last + 1 - text->data) : 0;
+    const uint8_t *last = end > start ? memrchr(start, '\n', (size_t)(end - start)) : NULL;
+    return (struct bytes){start, last ? (size_t)(last + 1 - start) : 0};
 }
 
 /* Addresses are for this user alone. */
@@ -66,18 +64,45 @@ static void keep_copy(const struct store *store, const char *copy, struct bytes 
         replace_copy(store, draft, copy);
 }
 
+static bool load_original(struct symbol_list *list, const struct store *store,
+                          struct symd_error *error)
+{
+    const size_t room = 16 << 20; /* it has no size, and growing touches twice the memory */
+    if (!symbol_text_reserve(&list->text, room, OWN_KALLSYMS, error) ||
+        !symbol_text_load(&list->text, OWN_KALLSYMS, error))
+        return false;
+    /* Modules come last, and each of their lines has a tab. */
+    const uint8_t *start = (const uint8_t *)list->text.data;
+    const uint8_t *tab = memchr(start, '\t', list->text.length);
+    list->sorted = whole_lines_before(start, tab ?: start + list->text.length);
+    AUTO_FREE char *copy = path_of_copy(store);
+    if (copy)
+        keep_copy(store, copy, list->sorted);
+    return true;
+}
+
+/* Few of its pages will be read. */
+static bool map_copy(struct symbol_list *list, const char *path, struct symd_error *error)
+{
+    if (!file_map(path, &list->mapping, error))
+        return false;
+    if (list->mapping.size)
+        list->sorted =
+            whole_lines_before(list->mapping.data, list->mapping.data + list->mapping.size);
+    return true;
+}
+
+static bool is_copy(const char *path, const struct store *store)
+{
+    AUTO_FREE char *copy = strstr(path, "/" FOLDER "/") ? path_of_copy(store) : NULL;
+    return copy && strcmp(path, copy) == 0;
+}
+
 bool kallsyms_read(struct symbol_list *list, const char *path, const struct store *store,
                    struct symd_error *error)
 {
-    const size_t room_for_own = 16 << 20; /* it has no size, and growing touches twice the memory */
-    bool is_own = strcmp(path, OWN_KALLSYMS) == 0;
-    if ((is_own && !symbol_text_reserve(&list->text, room_for_own, path, error)) ||
-        !symbol_text_load(&list->text, path, error))
-        return false;
-    AUTO_FREE char *copy = path_of_copy(store);
-    if (is_own || (copy && strcmp(path, copy) == 0))
-        list->sorted_size = size_of_own_part(&list->text);
-    if (is_own && copy)
-        keep_copy(store, copy, symbol_list_sorted_lines(list));
-    return symbol_list_parse_kallsyms(list) || fail_memory(error);
+    bool is_loaded = strcmp(path, OWN_KALLSYMS) == 0 ? load_original(list, store, error)
+                     : is_copy(path, store)          ? map_copy(list, path, error)
+                                                     : symbol_text_load(&list->text, path, error);
+    return is_loaded && (symbol_list_parse_kallsyms(list) || fail_memory(error));
 }

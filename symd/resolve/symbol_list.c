@@ -47,7 +47,7 @@ bool symbol_text_load(struct text *text, const char *path, struct symd_error *er
 static struct cursor lines_of(struct symbol_list *list)
 {
     struct bytes text = {(uint8_t *)list->text.data, list->text.length};
-    struct cursor lines = cursor_at(text, list->sorted_size, false);
+    struct cursor lines = cursor_at(text, list->mapping.size ? 0 : list->sorted.size, false);
     for (uint8_t *at = (uint8_t *)lines.at; (at = memchr(at, '\r', (size_t)(lines.end - at)));)
         *at = '\n';
     scan_literal(&lines, "\xef\xbb\xbf");
@@ -156,9 +156,10 @@ static void sort_symbols(struct symbol_list *list)
 bool symbol_list_parse_kallsyms(struct symbol_list *list)
 {
     const size_t short_line = 32;
-    if (!vector_reserve(&list->symbols, (list->text.length - list->sorted_size) / short_line))
+    struct cursor lines = lines_of(list);
+    if (!vector_reserve(&list->symbols, cursor_left(&lines) / short_line))
         return false;
-    for (struct cursor lines = lines_of(list); cursor_left(&lines);) {
+    while (cursor_left(&lines)) {
         if (!vector_reserve(&list->symbols, 1))
             return false;
         struct listed_symbol *symbol = list->symbols.items + list->symbols.count;
@@ -218,12 +219,13 @@ uint64_t symbol_list_find(const struct symbol_list *list, const char *name)
     vector_each(symbol, &list->symbols)
         if (!*symbol->module && strcmp(symbol->name, name) == 0)
             return symbol->address;
-    return sorted_lines_find(symbol_list_sorted_lines(list), name);
+    return sorted_lines_find(list->sorted, name);
 }
 
 void symbol_list_free(struct symbol_list *list)
 {
     text_free(&list->text);
+    file_unmap(&list->mapping);
     vector_free(&list->symbols);
     span_map_free(&list->spans);
 }

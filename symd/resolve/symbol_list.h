@@ -17,8 +17,10 @@ struct listed_symbol {
 /* A zeroed list is empty. Names point into its text. */
 struct symbol_list {
     struct text text;
-    size_t
-        sorted_size; /* so much of a kernel's text is left out of `symbols`; see sorted_lines.h */
+    /* A kernel's own lines, which are left out of `symbols`; see sorted_lines.h. They are the start
+     * of `text`, or else of `mapping`. */
+    struct bytes sorted;
+    struct bytes mapping;
     VECTOR(struct listed_symbol) symbols;
     struct span_map spans;
     bool lacks_sizes; /* so it has no spans, and its symbols are sorted instead */
@@ -39,11 +41,6 @@ bool symbol_text_load(struct text *text, const char *path, struct symd_error *er
 /* Each parses `text`, and skips lines that it does not understand. False if out of memory. */
 bool symbol_list_parse_kallsyms(struct symbol_list *list);
 bool symbol_list_parse_perf_map(struct symbol_list *list);
-
-static inline struct bytes symbol_list_sorted_lines(const struct symbol_list *list)
-{
-    return (struct bytes){(const uint8_t *)list->text.data, list->sorted_size};
-}
 
 bool listed_symbol_is_code(const struct listed_symbol *symbol);
 

@@ -1,5 +1,6 @@
 #include "symd/unwind/functions.h"
 
+#include "symd/base/sort.h"
 #include "symd/elf/segments.h"
 
 #include <dwarf.h>
@@ -84,10 +85,21 @@ static uint8_t address_encoding(const Dwarf_CIE *common)
     return DW_EH_PE_absptr;
 }
 
-static int compare_starts(const void *a, const void *b)
+/* Entries in a row mostly share a common one. */
+struct common_entry {
+    Dwarf_Off offset;
+    bool is_sound;
+    uint8_t encoding;
+};
+
+static struct common_entry read_common_entry(const uint8_t *identity, Elf_Data *data,
+                                             bool is_eh_frame, Dwarf_Off offset)
 {
-    return compare_u64(((const struct address_range *)a)->start,
-                       ((const struct address_range *)b)->start);
+    Dwarf_CFI_Entry entry;
+    bool is_sound = offset < data->d_size &&
+                    !dwarf_next_cfi(identity, data, is_eh_frame, offset, &(Dwarf_Off){0}, &entry) &&
+                    dwarf_cfi_cie_p(&entry);
+    return (struct common_entry){offset, is_sound, is_sound ? address_encoding(&entry.cie) : 0};
 }
 
 bool list_functions(range_list *functions, const struct elf_file *file,
@@ -96,15 +108,18 @@ bool list_functions(range_list *functions, const struct elf_file *file,
     struct bytes bytes = elf_file_stored_bytes(file, section);
     Elf_Data data = {.d_buf = (void *)bytes.data, .d_size = bytes.size};
     const uint8_t *identity = file->image.data;
-    Dwarf_CFI_Entry entry, common;
-    Dwarf_Off next, unused;
-    for (Dwarf_Off at = 0; dwarf_next_cfi(identity, &data, is_eh_frame, at, &next, &entry) == 0;
-         at = next) {
-        if (dwarf_cfi_cie_p(&entry) || entry.fde.CIE_pointer >= bytes.size ||
-            dwarf_next_cfi(identity, &data, is_eh_frame, entry.fde.CIE_pointer, &unused, &common) ||
-            !dwarf_cfi_cie_p(&common))
+    AUTO_VECTOR keyed_list ranges = {0};
+    struct common_entry common = {.offset = UINT64_MAX};
+    Dwarf_CFI_Entry entry;
+    for (Dwarf_Off at = 0, next;
+         dwarf_next_cfi(identity, &data, is_eh_frame, at, &next, &entry) == 0; at = next) {
+        if (dwarf_cfi_cie_p(&entry))
             continue;
-        uint8_t encoding = address_encoding(&common.cie);
+        if (entry.fde.CIE_pointer != common.offset)
+            common = read_common_entry(identity, &data, is_eh_frame, entry.fde.CIE_pointer);
+        if (!common.is_sound)
+            continue;
+        uint8_t encoding = common.encoding;
         uint64_t offset = (uint64_t)(entry.fde.start - bytes.data);
         struct cursor fields = cursor_at(bytes, offset, file->big_endian);
         uint64_t start = read_encoded(&fields, encoding);
@@ -113,9 +128,12 @@ bool list_functions(range_list *functions, const struct elf_file *file,
             continue;
         if ((encoding & ENCODING_BASE) == DW_EH_PE_pcrel)
             start += section->header.sh_addr + offset;
-        if (!vector_push(functions, {start, add_saturating(start, size)}))
+        if (!vector_push(&ranges, {start, add_saturating(start, size)}))
             return false;
     }
-    vector_sort(functions, compare_starts);
+    if (!keyed_sort(&ranges) || !vector_reserve(functions, ranges.count))
+        return false;
+    vector_each(range, &ranges)
+        functions->items[functions->count++] = (struct address_range){range->key, range->value};
     return true;
 }

@@ -184,7 +184,7 @@ struct places {
         uint64_t address; /* or the value itself */
         bool is_value;
         enum step outcome;
-    } saved[MOST_REGISTERS]; /* unset for a simple rule */
+    } saved[MOST_REGISTERS]; /* unset for those that have a depth */
 };
 
 static enum step find_places(const struct unwind_table *table, const struct rule *rule,
@@ -202,9 +202,11 @@ static enum step find_places(const struct unwind_table *table, const struct rule
     if (evaluation.outcome != STEP_TAKEN)
         return evaluation.outcome;
     for (uint32_t i = 0; i < rule->saved_count; i++) {
+        const struct saved_register *saved = &table->saved.items[rule->first_saved + i];
         struct place *place = &places->saved[i];
-        place->address = evaluate(
-            &evaluation, table, table->saved.items[rule->first_saved + i].place, &place->is_value);
+        if (saved->depth)
+            continue;
+        place->address = evaluate(&evaluation, table, saved->place, &place->is_value);
         place->outcome = evaluation.outcome;
     }
     return STEP_TAKEN;
@@ -223,7 +225,7 @@ enum step step_by_rule(const struct unwind_table *table, const struct rule *rule
     uint64_t top = registers->values[architecture->stack_pointer];
     for (uint32_t i = 0; i < rule->saved_count; i++) {
         const struct saved_register *saved = &table->saved.items[rule->first_saved + i];
-        if (!saved->place.count)
+        if (!saved->depth && !saved->place.count)
             return STEP_OUTERMOST;
         struct place place = saved->depth
                                  ? (struct place){places.frame - saved->depth, false, STEP_TAKEN}

@@ -136,19 +136,27 @@ bool unwind_table_offset(const struct unwind_table *table, uint64_t address, uin
     return false;
 }
 
-struct cursor unwind_table_consult(struct unwind_table *table, uint64_t address, uint64_t size)
+/* Nearly every question is about the section of the last one. */
+static struct cursor loaded_bytes_at(struct unwind_table *table, uint64_t address)
 {
     const struct elf_file *file = table->file;
-    struct bytes loaded = file->sections.count ? (struct bytes){0} : elf_bytes_at(file, address);
-    struct cursor rest = cursor_at(loaded, 0, false);
+    if (!file->sections.count)
+        return cursor_at(elf_bytes_at(file, address), 0, false);
+    struct loaded_section *last = &table->last_section;
     vector_each(section, &file->sections) {
-        uint64_t offset = address - section->header.sh_addr;
-        if (offset >= section->header.sh_size || !(section->header.sh_flags & SHF_ALLOC))
-            continue;
-        struct bytes bytes = elf_file_stored_bytes(file, section);
-        if (offset < bytes.size)
-            rest = cursor_at(bytes, offset, false);
+        if (address - last->address < last->bytes.size)
+            break;
+        if (address - section->header.sh_addr < section->header.sh_size &&
+            (section->header.sh_flags & SHF_ALLOC))
+            *last = (struct loaded_section){section->header.sh_addr,
+                                            elf_file_stored_bytes(file, section)};
     }
+    return cursor_at(last->bytes, address - last->address, false);
+}
+
+struct cursor unwind_table_consult(struct unwind_table *table, uint64_t address, uint64_t size)
+{
+    struct cursor rest = loaded_bytes_at(table, address);
     struct cursor wanted = cursor_split(&rest, size);
     if (!wanted.overrun)
         table->failed |= !vector_push(&table->consulted, {address, address + size});
@@ -200,11 +208,12 @@ static bool keep_registers(struct unwind_table *table, Dwarf_Frame *frame, struc
             return false;
         /* libdw also calls a register lost if the tables do not mention it, even rbx. */
         bool is_outermost = !count && operations && number == architecture->return_address;
-        rule->is_simple &= !count || depth_of(operations, count);
+        uint32_t depth = depth_of(operations, count);
+        rule->is_simple &= !count || depth;
         if (count || is_outermost)
-            table->failed |=
-                !vector_push(&table->saved, {number, keep_expression(table, operations, count),
-                                             depth_of(operations, count)});
+            table->failed |= !vector_push(
+                &table->saved,
+                {number, depth, keep_expression(table, operations, depth ? 0 : count)});
     }
     rule->saved_count = (uint32_t)table->saved.count - rule->first_saved;
     return true;

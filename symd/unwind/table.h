@@ -46,12 +46,11 @@ struct expression {
     uint32_t count;
 };
 
-/* Where the caller's value of a register is. An empty expression says that it is lost. */
+/* Where the caller's value of a register is. With neither a depth nor a place, it is lost. */
 struct saved_register {
     uint32_t number;
+    uint32_t depth; /* if not 0: it is simply so far below the frame's address, as most are */
     struct expression place;
-    uint32_t
-        depth; /* if not 0: the place is simply so far below the frame's address, as most are */
 };
 
 struct rule {
@@ -86,6 +85,10 @@ struct unwind_table {
     struct elf_section eh_frame;
     struct elf_section eh_frame_index;
 
+    struct loaded_section {
+        uint64_t address;
+        struct bytes bytes;
+    } last_section; /* that was consulted */
     struct id_map rules_by_address;
     VECTOR(struct rule) rules;
     VECTOR(struct saved_register) saved;
