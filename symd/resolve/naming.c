@@ -28,74 +28,72 @@ void forget_named(struct naming *naming)
         naming->image->cause = CAUSE_NONE;
 }
 
-/* The library repeats a string by repeating its address, which is quicker to hash. */
-static uint32_t add_string(struct profile *profile, struct id_map *known, const char *string)
-{
-    uint32_t *id = string ? id_map_slot(known, (uintptr_t)string) : NULL;
-    if (!id)
-        return profile_add_string(profile, string);
-    if (*id == NO_ID)
-        *id = profile_add_string(profile, string);
-    return *id;
-}
-
 enum {
-    RECENT_FRAME_BITS = 8
+    RECENT_ROUTINE_BITS = 11
 };
 
 /* What a file's answers have become in the profile. A zeroed one is empty. */
 struct translations {
-    struct id_map strings;
     struct id_map groups; /* of functions with identical code, by their address */
-    /* Addresses come in order, and neighbours share all but their innermost frames. */
-    struct recent_frame {
-        struct symd_frame found;
-        uint32_t id;
-    } recent[1 << RECENT_FRAME_BITS];
+    /*
+     * Addresses come in order, and neighbours share all but their innermost frames. The library
+     * repeats a string by repeating its address, so those need not be read.
+     */
+    struct recent_routine {
+        const char *function;
+        const char *linkage_name;
+        const char *file;
+        uint32_t frame; /* the last of it */
+    } recent[1 << RECENT_ROUTINE_BITS];
 };
 
-static void translations_free(struct translations *known)
+static bool is_same_routine(const struct recent_routine *recent, const struct symd_frame *found)
 {
-    id_map_free(&known->strings);
-    id_map_free(&known->groups);
+    return recent->function == found->function && recent->linkage_name == found->linkage_name &&
+           recent->file == found->file;
 }
 
-static bool is_same_frame(const struct symd_frame *a, const struct symd_frame *b)
+static void put_place(struct profile_frame *frame, const struct naming *naming,
+                      const struct symd_frame *found)
 {
-    return a->function == b->function && a->line == b->line && a->linkage_name == b->linkage_name &&
-           a->file == b->file && a->declaration_line == b->declaration_line &&
-           a->inlined == b->inlined;
+    frame->line = found->line;
+    frame->column = naming->resolver->options.wants_columns ? found->column : 0;
+    frame->declaration_line = found->declaration_line;
+    frame->flags = (frame->flags & ~(uint32_t)FRAME_INLINED) | (found->inlined ? FRAME_INLINED : 0);
 }
 
 static void add_frame(struct naming *naming, uint32_t id, const struct symd_frame *found,
                       struct translations *known)
 {
     struct profile *profile = naming->resolver->profile;
-    uint32_t column = naming->resolver->options.wants_columns ? found->column : 0;
     bool is_named = found->function && *found->function;
     bool is_alike_anywhere = is_named && !location_of(naming, id)->is_inferred;
-    struct recent_frame *recent =
-        &known->recent[hash_to_bits((uintptr_t)found->function + found->line, RECENT_FRAME_BITS)];
-    if (is_alike_anywhere && is_same_frame(&recent->found, found) &&
-        profile_frame(profile, recent->id)->column == column) {
-        profile_extend_chain(profile, id, recent->id);
+    struct recent_routine *recent = &known->recent[hash_to_bits(
+        (uintptr_t)found->function + (uintptr_t)found->file, RECENT_ROUTINE_BITS)];
+    if (is_alike_anywhere && is_same_routine(recent, found)) {
+        struct profile_frame frame = *profile_frame(profile, recent->frame);
+        put_place(&frame, naming, found);
+        if (memcmp(&frame, profile_frame(profile, recent->frame), sizeof frame) != 0)
+            recent->frame = profile_store_frame(profile, frame);
+        profile_extend_chain(profile, id, recent->frame);
         return;
     }
-    struct profile_frame frame = {
-        .line = found->line,
-        .column = column,
-        .declaration_line = found->declaration_line,
-        .flags = (found->inlined ? FRAME_INLINED : 0) | (is_named ? 0 : FRAME_UNRESOLVED),
-    };
-    frame.name = is_named ? add_string(profile, &known->strings, found->function)
+    struct profile_frame frame = {.flags = is_named ? 0 : FRAME_UNRESOLVED};
+    frame.name = is_named ? profile_add_string(profile, found->function)
                           : profile_add_offset_name(profile, id);
-    frame.linkage_name = add_string(profile, &known->strings, found->linkage_name);
-    frame.file = add_string(profile, &known->strings, found->file);
+    frame.linkage_name = profile_add_string(profile, found->linkage_name);
+    frame.file = profile_add_string(profile, found->file);
+    put_place(&frame, naming, found);
     profile_add_frame(profile, id, frame);
-    if (is_alike_anywhere && !profile->failed) {
-        recent->found = *found;
-        recent->id = *vector_last(&profile->chains);
-    }
+    if (is_alike_anywhere && !profile->failed)
+        *recent = (struct recent_routine){found->function, found->linkage_name, found->file,
+                                          *vector_last(&profile->chains)};
+}
+
+static void note_symbol(struct profile_location *location, uint64_t offset)
+{
+    location->has_symbol = true;
+    location->symbol_offset = (uint32_t)offset;
 }
 
 static void add_frames(struct naming *naming, uint32_t id, const struct symd_result *result,
@@ -105,10 +103,8 @@ static void add_frames(struct naming *naming, uint32_t id, const struct symd_res
     location->address_in_file =
         result->frame_count ? result->address + location->is_return_address : 0;
     if (result->symbol) {
-        location->has_symbol = true;
+        note_symbol(location, result->address - result->symbol_address + location->is_return_address);
         location->symbol_size = (uint32_t)result->symbol_size;
-        location->symbol_offset =
-            (uint32_t)(result->address - result->symbol_address) + location->is_return_address;
     }
     for (uint32_t depth = 0; depth < result->frame_count; depth++)
         add_frame(naming, id, symd_result_frame(result, depth), known);
@@ -248,7 +244,7 @@ void name_from_file(struct naming *naming, struct symd_module *file, struct plac
     bool is_read =
         results && addresses &&
         lookup_and_take(file, addresses, count, &options, results, take_result, &taker, &error);
-    translations_free(&taker.known);
+    id_map_free(&taker.known.groups);
     forget_named(naming);
     if (!is_read) {
         profile->failed |= error.status == SYMD_ERROR_MEMORY;
@@ -276,8 +272,7 @@ void name_location(struct naming *naming, uint32_t id, const char *symbol, uint6
                                   .line = line};
     frame.file = profile_add_string(profile, line ? file : NULL);
     frame.name = is_raw ? frame.linkage_name : profile_add_string(profile, name);
-    location_of(naming, id)->has_symbol = true;
-    location_of(naming, id)->symbol_offset = (uint32_t)offset;
+    note_symbol(location_of(naming, id), offset);
     profile_add_frame(profile, id, frame);
 }
 
@@ -287,13 +282,22 @@ void name_from_list(struct naming *naming, const struct symbol_list *list, uint6
     const struct observer *observer = &naming->resolver->options.observer;
     if (observer->list)
         observer->list(observer->context, naming, list, bias, kernel_module);
+    struct profile *profile = naming->resolver->profile;
+    const struct listed_symbol *last = NULL; /* whose frame ends the profile's chains */
     vector_each(id, &naming->unnamed) {
-        const struct profile_location *location = location_of(naming, *id);
+        struct profile_location *location = location_of(naming, *id);
         const struct listed_symbol *symbol =
             symbol_list_at(list, offset_to_name(naming, *id) + bias);
-        if (symbol && strcmp(symbol->module, kernel_module) == 0)
-            name_location(naming, *id, symbol->name, location->offset + bias - symbol->address,
-                          NULL, 0);
+        if (!symbol || strcmp(symbol->module, kernel_module) != 0)
+            continue;
+        uint64_t offset = location->offset + bias - symbol->address;
+        if (symbol == last && !location->is_inferred) {
+            note_symbol(location, offset);
+            profile_extend_chain(profile, *id, *vector_last(&profile->chains));
+        } else {
+            name_location(naming, *id, symbol->name, offset, NULL, 0);
+            last = location->is_inferred || profile->failed ? NULL : symbol;
+        }
     }
     naming->image->cause = CAUSE_NO_SYMBOL;
     forget_named(naming);
