@@ -20,8 +20,7 @@ struct batch {
     struct symd_results *results;
     const uint64_t *inputs;
     size_t count;
-    result_taker *take; /* may be NULL */
-    void *context;
+    struct result_taker taker; /* all zeros for none */
     size_t taken;
     size_t piece_size;
     atomic_bool out_of_memory;
@@ -106,7 +105,7 @@ static void take_results(struct batch *batch, size_t end)
                 prefetch_lines(stored[i + ahead].frames[depth].linkage_name, 2);
             }
         }
-        batch->take(batch->context, i, &stored[i].result);
+        batch->taker.take(batch->taker.context, i, &stored[i].result);
     }
     batch->taken = end;
 }
@@ -128,14 +127,14 @@ static void take_piece(void *context, size_t piece, unsigned slot)
 
 static void run_pieces(struct batch *batch, size_t count, parallel_task *answer, unsigned threads)
 {
-    if (batch->take)
+    if (batch->taker.take)
         threads = (unsigned)min_u64(threads, MOST_THREADS_FOR_A_TAKER);
-    for (unsigned i = 0; i < (batch->take ? 2 * threads : threads); i++)
+    for (unsigned i = 0; i < (batch->taker.take ? 2 * threads : threads); i++)
         arena_reset(&batch->results->memories[i].arena);
     size_t piece_count = max_u64(threads, 1) * PIECES_PER_THREAD;
     batch->piece_size = max_u64(SMALLEST_PIECE, count / piece_count + 1);
     piece_count = divide_up(count, batch->piece_size);
-    if (batch->take)
+    if (batch->taker.take)
         parallel_in_order(threads, piece_count, answer, take_piece, batch);
     else
         parallel_for(threads, piece_count, answer, batch);
@@ -145,6 +144,7 @@ static bool answer_all(struct batch *batch)
 {
     const struct answerer *answerer = &batch->question.answerer;
     unsigned threads = batch->question.module->symbolizer->options.threads;
+    threads -= (unsigned)min_u64(batch->taker.busy_threads, threads - 1);
     if (!vector_reserve(&batch->results->results, batch->count))
         return false;
     if (answerer->decoder) {
@@ -169,12 +169,11 @@ bool lookup_expect(struct symd_module *module, size_t count)
 
 bool lookup_and_take(struct symd_module *module, const uint64_t *addresses, size_t count,
                      const struct symd_lookup_options *options, struct symd_results *results,
-                     result_taker *take, void *context, struct symd_error *error)
+                     struct result_taker taker, struct symd_error *error)
 {
     struct symd_lookup_options chosen;
     copy_options(&chosen, sizeof chosen, options);
-    struct batch batch = {
-        question_new(module, chosen), results, addresses, count, take, .context = context};
+    struct batch batch = {question_new(module, chosen), results, addresses, count, .taker = taker};
     struct answerer *answerer = &batch.question.answerer;
     results->results.count = 0;
     do {
@@ -186,7 +185,7 @@ bool lookup_and_take(struct symd_module *module, const uint64_t *addresses, size
     if (!module_tell_trouble(module, answerer, error))
         return false;
     results->results.count = count;
-    if (take)
+    if (taker.take)
         take_results(&batch, count);
     return true;
 }
@@ -195,5 +194,6 @@ bool symd_lookup(struct symd_module *module, const uint64_t *addresses, size_t c
                  const struct symd_lookup_options *options, struct symd_results *results,
                  struct symd_error *error)
 {
-    return lookup_and_take(module, addresses, count, options, results, NULL, NULL, error);
+    return lookup_and_take(module, addresses, count, options, results, (struct result_taker){0},
+                           error);
 }

@@ -4,16 +4,20 @@
 
 #include <symd/symd.h>
 
-/* It may run on any thread. The result lasts for the call; its strings, as long as the module. */
-typedef void result_taker(void *context, size_t index, const struct symd_result *result);
+struct result_taker {
+    /* It may run on any thread. The result lasts for the call; its strings, as the module does. */
+    void (*take)(void *context, size_t index, const struct symd_result *result);
+    void *context;
+    unsigned busy_threads; /* that the caller has at other work, so the lookup uses fewer */
+};
 
 /*
- * Gives the results to `take` in the order of the input. If the addresses ascend, it starts on the
- * first while other threads work out the rest; so some may have been taken before a failure.
+ * Gives the results to the taker in the order of the input. If the addresses ascend, it starts on
+ * the first while other threads work out the rest; so some may have been taken before a failure.
  */
 bool lookup_and_take(struct symd_module *module, const uint64_t *addresses, size_t count,
                      const struct symd_lookup_options *options, struct symd_results *results,
-                     result_taker *take, void *context, struct symd_error *error);
+                     struct result_taker taker, struct symd_error *error);
 
 /*
  * Announces many lookups. True if an index will answer them: small batches are then as quick as one

@@ -62,6 +62,7 @@ struct image {
     struct id_map locations[LOCATION_KINDS]; /* by offset */
     enum cause cause;
     bool is_named_by_file;
+    bool was_named_early;
     unsigned holdings; /* enum elf_holding, of that file and its debug files */
 
     /* The providers open these on demand, and the resolver closes them. */

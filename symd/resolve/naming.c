@@ -103,7 +103,8 @@ static void add_frames(struct naming *naming, uint32_t id, const struct symd_res
     location->address_in_file =
         result->frame_count ? result->address + location->is_return_address : 0;
     if (result->symbol) {
-        note_symbol(location, result->address - result->symbol_address + location->is_return_address);
+        note_symbol(location,
+                    result->address - result->symbol_address + location->is_return_address);
         location->symbol_size = (uint32_t)result->symbol_size;
     }
     for (uint32_t depth = 0; depth < result->frame_count; depth++)
@@ -243,7 +244,8 @@ void name_from_file(struct naming *naming, struct symd_module *file, struct plac
     struct file_naming taker = {naming, placement.limit, .cause = CAUSE_NO_SYMBOL};
     bool is_read =
         results && addresses &&
-        lookup_and_take(file, addresses, count, &options, results, take_result, &taker, &error);
+        lookup_and_take(file, addresses, count, &options, results,
+                        (struct result_taker){take_result, &taker, naming->is_early}, &error);
     id_map_free(&taker.known.groups);
     forget_named(naming);
     if (!is_read) {

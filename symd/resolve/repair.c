@@ -1,9 +1,15 @@
 #include "symd/resolve/repair.h"
 
+#include "symd/base/assistant.h"
 #include "symd/base/prefetch.h"
+#include "symd/core/symbolizer.h"
 #include "symd/resolve/tables.h"
 #include "symd/unwind/call.h"
 #include "symd/unwind/frame_pointer.h"
+
+enum {
+    WORTH_A_THREAD = 1024 /* suspects */
+};
 
 /* The call before a return address. */
 struct call {
@@ -12,11 +18,21 @@ struct call {
     uint64_t return_address;
 };
 
+/* A sample whose innermost function in a program is not the one that the next address called. */
+struct suspect {
+    uint32_t sample;
+    uint32_t leaf; /* its place in the stack */
+    struct unwind_table *table;
+    uint64_t address; /* of the leaf, in that table */
+    struct call call;
+    bool is_proven;
+};
+
 struct repairer {
     struct resolver *resolver;
     uint32_t *call_numbers; /* by location: one more than its place in `calls`, or 0 */
     VECTOR(struct call) calls;
-    struct id_map proofs; /* by the address of a table's function: whether it is proven */
+    VECTOR(struct suspect) suspects;
     id_vector stack;
 };
 
@@ -37,58 +53,71 @@ static struct call call_before(struct repairer *repairer, uint32_t location)
     return call;
 }
 
-/* The proof reads all of the callee's code, and many leaves share one callee. */
-static bool is_proven(struct repairer *repairer, struct call call)
-{
-    uint32_t *verdict = id_map_slot(&repairer->proofs, (uintptr_t)call.callee);
-    repairer->resolver->profile->failed |= !verdict;
-    if (verdict && *verdict == NO_ID)
-        *verdict = proven_callee(call.table, call.return_address) != NULL;
-    return verdict && *verdict;
-}
-
-/* The cheapest tests come first, and settle most: the call is to the leaf, or through a pointer. */
-static uint32_t hidden_between(struct repairer *repairer, uint32_t leaf_id, uint32_t next_id)
+/* The cheap tests, which settle most: the call is to the leaf, or through a pointer. */
+static void examine(struct repairer *repairer, uint32_t sample)
 {
     struct resolver *resolver = repairer->resolver;
-    struct profile_location leaf = resolver->profile->locations.items[leaf_id];
-    struct profile_location next = resolver->profile->locations.items[next_id];
-    if (leaf_id == PROFILE_UNKNOWN || leaf.is_return_address || !next.is_return_address ||
+    struct profile *profile = resolver->profile;
+    struct id_list stack = profile_stack(profile, profile->samples.items[sample].stack);
+    uint32_t depth = 0;
+    while (depth < stack.count && profile_is_in_kernel(profile, stack.ids[depth]))
+        depth++;
+    if (depth + 1 >= stack.count || stack.ids[depth] == PROFILE_UNKNOWN)
+        return;
+    struct profile_location leaf = profile->locations.items[stack.ids[depth]];
+    struct profile_location next = profile->locations.items[stack.ids[depth + 1]];
+    if (leaf.is_return_address || !next.is_return_address ||
         !table_of_image(resolver, image_of_module(&resolver->images, leaf.module)))
-        return PROFILE_UNKNOWN;
-    struct call call = call_before(repairer, next_id);
-    uint64_t in_leaf, offset;
+        return;
+    struct call call = call_before(repairer, stack.ids[depth + 1]);
+    uint64_t address;
     /* If it is the leaf itself, either it recurses or its tables lag behind its prologue. */
     if (!call.callee ||
-        (leaf.module == next.module && unwind_table_address(call.table, leaf.offset, &in_leaf) &&
-         in_leaf >= call.callee->start && in_leaf < call.callee->end))
-        return PROFILE_UNKNOWN;
-    struct unwind_table *leafs = table_at(resolver, leaf, &in_leaf);
-    if (!leafs || !frame_pointer_is_callers(leafs, in_leaf) || !is_proven(repairer, call) ||
-        !unwind_table_offset(call.table, call.callee->start, &offset))
-        return PROFILE_UNKNOWN;
-    return images_locate_offset(&resolver->images,
-                                resolver->profile->modules.items[next.module].image, offset,
-                                LOCATION_INFERRED);
+        (leaf.module == next.module && unwind_table_address(call.table, leaf.offset, &address) &&
+         address >= call.callee->start && address < call.callee->end))
+        return;
+    struct unwind_table *table = table_at(resolver, leaf, &address);
+    if (table)
+        profile->failed |=
+            !vector_push(&repairer->suspects, {sample, depth, table, address, call, false});
 }
 
-static uint32_t repaired(struct repairer *repairer, uint32_t id)
+/* It touches only the tables. A proof reads all of the callee's code, and many share one callee. */
+static void judge_suspects(void *context)
 {
-    struct profile *profile = repairer->resolver->profile;
-    struct id_list stack = profile_stack(profile, id);
-    uint32_t leaf = 0;
-    while (leaf < stack.count && profile_is_in_kernel(profile, stack.ids[leaf]))
-        leaf++;
-    uint32_t hidden = leaf + 1 < stack.count
-                          ? hidden_between(repairer, stack.ids[leaf], stack.ids[leaf + 1])
-                          : PROFILE_UNKNOWN;
-    if (hidden == PROFILE_UNKNOWN)
-        return id;
+    struct repairer *repairer = context;
+    struct id_map proofs = {0};
+    vector_each(suspect, &repairer->suspects) {
+        struct call call = suspect->call;
+        if (!frame_pointer_is_callers(suspect->table, suspect->address))
+            continue;
+        uint32_t *verdict = id_map_slot(&proofs, (uintptr_t)call.callee);
+        call.table->failed |= !verdict;
+        if (verdict && *verdict == NO_ID)
+            *verdict = proven_callee(call.table, call.return_address) != NULL;
+        suspect->is_proven = verdict && *verdict;
+    }
+    id_map_free(&proofs);
+}
+
+static void put_caller_back(struct repairer *repairer, const struct suspect *suspect)
+{
+    struct resolver *resolver = repairer->resolver;
+    struct profile *profile = resolver->profile;
+    struct profile_sample *sample = &profile->samples.items[suspect->sample];
+    struct id_list stack = profile_stack(profile, sample->stack);
+    uint32_t module = profile->locations.items[stack.ids[suspect->leaf + 1]].module;
+    uint64_t offset;
+    if (!unwind_table_offset(suspect->call.table, suspect->call.callee->start, &offset))
+        return;
+    uint32_t hidden = images_locate_offset(&resolver->images, profile->modules.items[module].image,
+                                           offset, LOCATION_INFERRED);
     repairer->stack.count = 0;
     for (uint32_t i = 0; i < stack.count; i++)
         profile->failed |= !vector_push(&repairer->stack, stack.ids[i]) ||
-                           (i == leaf && !vector_push(&repairer->stack, hidden));
-    return profile->failed ? id : profile_add_stack(profile, id_list_of(&repairer->stack));
+                           (i == suspect->leaf && !vector_push(&repairer->stack, hidden));
+    if (hidden != PROFILE_UNKNOWN && !profile->failed)
+        sample->stack = profile_add_stack(profile, id_list_of(&repairer->stack));
 }
 
 /* Another processor may have made the stacks and locations. */
@@ -104,24 +133,44 @@ static ALWAYS_INLINE void prefetch_later_leaves(const struct profile *profile,
     __builtin_prefetch(&profile->locations.items[stack.ids[stack.count > 1]]);
 }
 
+/* The order of naming is the same on one thread, as some formats list frames in it. */
+static void judge_while_naming(struct repairer *repairer)
+{
+    struct resolver *resolver = repairer->resolver;
+    CLEANUP(assistant_dismiss) struct assistant assistant = {0};
+    bool names_early =
+        repairer->suspects.count >= WORTH_A_THREAD && resolver_has_early_work(resolver);
+    if (names_early && resolver->options.symbolizer->options.threads > 1)
+        assistant_give(&assistant, judge_suspects, repairer);
+    else
+        judge_suspects(repairer);
+    if (names_early)
+        resolver_name_early(resolver);
+}
+
 void repair_stacks(struct resolver *resolver)
 {
+    struct profile *profile = resolver->profile;
     struct repairer repairer = {.resolver = resolver};
-    repairer.call_numbers = calloc(resolver->profile->locations.count, sizeof(uint32_t));
+    repairer.call_numbers = calloc(profile->locations.count, sizeof(uint32_t));
     if (!repairer.call_numbers) {
-        resolver->profile->failed = true;
+        profile->failed = true;
         return;
     }
     /* Other profilers than perf unwind by tables, and skip no caller. */
-    vector_each(sample, &resolver->profile->samples) {
-        prefetch_later_leaves(resolver->profile, sample);
-        if (!resolver->profile->events.items[sample->event].is_summed)
-            sample->stack = repaired(&repairer, sample->stack);
+    vector_each(sample, &profile->samples) {
+        prefetch_later_leaves(profile, sample);
+        if (!profile->events.items[sample->event].is_summed)
+            examine(&repairer, (uint32_t)(sample - profile->samples.items));
     }
+    judge_while_naming(&repairer);
+    vector_each(suspect, &repairer.suspects)
+        if (suspect->is_proven)
+            put_caller_back(&repairer, suspect);
     vector_each(image, &resolver->images.all)
-        resolver->profile->failed |= image->table && image->table->failed;
+        profile->failed |= image->table && image->table->failed;
     free(repairer.call_numbers);
     vector_free(&repairer.calls);
-    id_map_free(&repairer.proofs);
+    vector_free(&repairer.suspects);
     vector_free(&repairer.stack);
 }

@@ -7,7 +7,7 @@
 
 #include "symd/resolve/resolver.h"
 
-/* Call it after the last sample, and before naming. */
+/* Call it after the last sample, and before naming, some of which it may do. */
 void repair_stacks(struct resolver *resolver);
 
 #endif

@@ -32,6 +32,7 @@ struct naming {
     struct resolver *resolver;
     struct image *image;
     id_vector unnamed; /* its locations that have no frames yet */
+    bool is_early;     /* see resolver_name_early() */
 };
 
 /* A source of names. Each call gets the provider's own state, and may be NULL. */
@@ -103,6 +104,14 @@ void resolver_free(struct resolver *resolver);
 
 /* Call it once all inputs are read, before anything is unwound or named. */
 void resolver_prepare(struct resolver *resolver);
+
+/*
+ * Names the locations so far in those open files that an index answers for, since asking them again
+ * costs little. Another thread may meanwhile use the unwind tables, but nothing else. The first
+ * call says whether there are enough to be worth that.
+ */
+bool resolver_has_early_work(const struct resolver *resolver);
+void resolver_name_early(struct resolver *resolver);
 
 /* Gives the locations that are new their frames, and their images a cause. Settle those first. */
 bool resolver_name_new(struct resolver *resolver, struct symd_error *error);
