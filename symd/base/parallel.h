@@ -25,6 +25,12 @@ bool parallel_start_thread(pthread_t *thread, void *(*run)(void *), void *argume
  */
 void parallel_for(unsigned threads, size_t count, parallel_task *task, void *context);
 
+/* Work that one thread is to do while the others are at a job of theirs. */
+struct side_job {
+    void (*run)(void *context); /* NULL for none */
+    void *context;
+};
+
 enum {
     PARALLEL_MAX_SLOTS = 2 * PARALLEL_MAX_THREADS
 };

@@ -29,7 +29,8 @@ static void note_missing_file(struct dwarf_reader *reader, const struct unit *sk
 static void open_catalog(struct dwarf_reader *reader, struct catalog *catalog, struct elf_file *elf,
                          bool is_sparing)
 {
-    catalog_init(catalog, elf, false, (struct section_wishes){reader->host.threads, is_sparing});
+    catalog_init(catalog, elf, false,
+                 (struct section_wishes){reader->host.threads, .is_sparing = is_sparing});
     if (!catalog->sections.problem)
         return;
     HOLD_LOCK(&reader->lock);

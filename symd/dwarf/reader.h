@@ -5,6 +5,7 @@
 #ifndef DWARF_READER_H
 #define DWARF_READER_H
 
+#include "symd/base/parallel.h"
 #include "symd/base/sort.h"
 #include "symd/dwarf/decode.h"
 
@@ -50,13 +51,8 @@ struct dwarf_answer dwarf_reader_find(struct dwarf_reader *reader, uint64_t addr
 void dwarf_reader_find_next(struct dwarf_reader *reader, uint64_t address,
                             struct dwarf_answer *answer);
 
-/* Work that one thread is to do while the others decode. It may be run twice, or not at all. */
-struct side_job {
-    void (*run)(void *context); /* NULL for none */
-    void *context;
-};
-
-/* Decode in parallel what these sorted addresses will need, or all units. */
+/* Decode in parallel what these sorted addresses will need, or all units. The side job may be
+ * run twice, or not at all. */
 void dwarf_reader_prepare(struct dwarf_reader *reader, const keyed_list *addresses,
                           struct side_job side_job);
 void dwarf_reader_prepare_all(struct dwarf_reader *reader, struct side_job side_job);

@@ -34,20 +34,59 @@ struct loading {
     struct section_wishes wishes;
     struct elf_section *found[SECTION_COUNT];
     const char *problems[SECTION_COUNT];
+    size_t first_left;
 };
 
-static void load_one(void *context, size_t id, unsigned worker)
+static size_t compressed_size(const struct elf_section *section)
 {
-    (void)worker;
-    struct loading *loading = context;
+    return section && elf_section_is_compressed(section)
+               ? min_u64(section->header.sh_size, UINT32_MAX)
+               : 0;
+}
+
+static void load_as(struct loading *loading, size_t id, struct section_wishes wishes)
+{
     struct sections *sections = loading->sections;
     struct elf_section *section = loading->found[id];
-    /* With more threads the others would gain little; the strings' copies never die out. */
-    struct section_wishes wishes = {id == SECTION_INFO ? loading->wishes.threads : 1,
-                                    id <= SECTION_LINE && loading->wishes.is_sparing};
+    wishes.is_sparing = id <= SECTION_LINE && loading->wishes.is_sparing;
     loading->problems[id] =
         elf_section_load_as(sections->elf, section, wishes, &sections->bytes[id]);
     sections->on_demand[id] = section && wishes.is_sparing ? section->inflation : NULL;
+}
+
+/* Only the units gain from more threads; the strings' copies never die out. */
+static void load_one(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    struct loading *loading = context;
+    load_as(loading, loading->first_left + index, (struct section_wishes){.threads = 1});
+}
+
+static void load_rest(struct loading *loading, unsigned threads)
+{
+    unsigned large = 0;
+    for (size_t id = loading->first_left; id < SECTION_COUNT; id++)
+        large += compressed_size(loading->found[id]) > WORTH_A_THREAD;
+    parallel_for((unsigned)min_u64(threads, large), SECTION_COUNT - loading->first_left, load_one,
+                 loading);
+    loading->first_left = SECTION_COUNT;
+}
+
+/* They are about a quarter of the work. */
+static void load_beside_units(void *context)
+{
+    struct loading *loading = context;
+    load_rest(loading, (unsigned)divide_up(loading->wishes.threads, 4));
+}
+
+static void load_units_in_pieces(struct loading *loading)
+{
+    struct section_wishes wishes = {loading->wishes.threads,
+                                    .side_job = {load_beside_units, loading}};
+    loading->first_left = SECTION_INFO + 1;
+    for (size_t id = loading->first_left; id < SECTION_COUNT; id++)
+        wishes.side_job_size += compressed_size(loading->found[id]);
+    load_as(loading, SECTION_INFO, wishes);
 }
 
 bool sections_are_slow_to_load(const struct elf_file *elf)
@@ -69,14 +108,13 @@ void sections_load(struct sections *sections, struct elf_file *elf, bool is_spli
 {
     *sections = (struct sections){.elf = elf, .is_split = is_split};
     struct loading loading = {sections, .wishes = wishes};
-    unsigned large = 0;
     for (size_t id = 0; id < SECTION_COUNT; id++) {
         const char *name = is_split ? names[id].split : names[id].plain;
-        struct elf_section *section = loading.found[id] = name ? elf_file_section(elf, name) : NULL;
-        large += section && elf_section_is_compressed(section) &&
-                 section->header.sh_size > WORTH_A_THREAD;
+        loading.found[id] = name ? elf_file_section(elf, name) : NULL;
     }
-    parallel_for((unsigned)min_u64(wishes.threads, large), SECTION_COUNT, load_one, &loading);
+    if (elf_section_is_shared_out(elf, loading.found[SECTION_INFO], wishes.threads))
+        load_units_in_pieces(&loading);
+    load_rest(&loading, wishes.threads);
 
     for (size_t id = SECTION_COUNT; id--;) {
         if (loading.problems[id]) {

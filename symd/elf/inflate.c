@@ -2,7 +2,6 @@
 
 #include "symd/base/intervals.h"
 #include "symd/base/memory.h"
-#include "symd/base/parallel.h"
 #include "symd/elf/deflate_piece.h"
 
 #include <zlib.h>
@@ -35,16 +34,25 @@ struct inflation {
 struct inflation_plan inflation_plan_for(struct bytes stream, size_t size, unsigned threads)
 {
     size_t piece_count = min_u64(min_u64(threads, MOST_PIECES), stream.size / SMALLEST_PIECE);
-    return (struct inflation_plan){stream, size, piece_count ?: 1, HUGE_PAGE_SIZE, threads};
+    return (struct inflation_plan){stream, size, piece_count ?: 1, HUGE_PAGE_SIZE,
+                                   .threads = threads};
+}
+
+/* Unless a thread is to spare, the one that does the side job has a shorter piece: the last. */
+static size_t usual_share(const struct inflation *inflation)
+{
+    size_t size = inflation->blocks.size, count = inflation->piece_count;
+    size_t side = count < inflation->plan.threads ? 0 : inflation->plan.side_job_size;
+    return (size + min_u64(side, size / count)) / count;
 }
 
 static void find_start(void *context, size_t index, unsigned worker)
 {
     (void)worker;
     struct inflation *inflation = context;
-    size_t share = inflation->blocks.size / inflation->piece_count;
+    size_t share = usual_share(inflation);
     struct cursor cursor = cursor_at(inflation->blocks, index * share, false);
-    struct bytes part = cursor_bytes(&cursor, share);
+    struct bytes part = cursor_bytes(&cursor, min_u64(share, cursor_left(&cursor)));
     size_t offset = index ? deflate_find_block(part) : 0;
     inflation->pieces[index].blocks.data = offset < part.size ? part.data + offset : NULL;
 }
@@ -67,17 +75,27 @@ static void cut(struct inflation *inflation)
 }
 
 /* Only the first piece knows its place. Room that a draft does not reach costs nothing. */
-static void make_draft(void *context, size_t index, unsigned worker)
+static void make_draft(struct inflation *inflation, size_t index)
 {
-    (void)worker;
     static const uint8_t zeros[DEFLATE_WINDOW_SIZE];
-    struct inflation *inflation = context;
     struct piece *piece = &inflation->pieces[index];
     if (inflation->keeps_drafts)
         piece->out = index ? allocate_large(inflation->plan.size + 1) : inflation->out;
     if ((inflation->keeps_drafts && !piece->out) ||
         !piece_inflate(&inflation->inflater, piece, zeros))
         inflation->failed = true;
+}
+
+/* The side job is started just before the last piece. */
+static void draft_or_do_side_job(void *context, size_t task, unsigned worker)
+{
+    (void)worker;
+    struct inflation *inflation = context;
+    size_t last = inflation->piece_count - 1;
+    if (task != last)
+        make_draft(inflation, min_u64(task, last));
+    else if (inflation->plan.side_job.run)
+        inflation->plan.side_job.run(inflation->plan.side_job.context);
 }
 
 static bool mend_and_list(struct inflation *inflation, uint32_t expected_checksum)
@@ -120,7 +138,7 @@ static bool read_stream(struct inflation *inflation)
         return false;
     inflation->piece_count = plan->piece_count;
     cut(inflation);
-    parallel_for(plan->threads, inflation->piece_count, make_draft, inflation);
+    parallel_for(plan->threads, inflation->piece_count + 1, draft_or_do_side_job, inflation);
     return !inflation->failed && mend_and_list(inflation, cursor_u32(&cursor));
 }
 

@@ -15,6 +15,7 @@
 #define ELF_INFLATE_H
 
 #include "symd/base/cursor.h"
+#include "symd/base/parallel.h"
 
 struct inflation_plan {
     struct bytes stream;
@@ -22,6 +23,8 @@ struct inflation_plan {
     size_t piece_count;
     size_t chunk_size; /* the least that is mended, or inflated on demand */
     unsigned threads;
+    struct side_job side_job; /* it is not run if the stream is refused at once */
+    size_t side_job_size;     /* it takes as long as so many bytes of the stream */
 };
 
 /* With 1 piece for a small stream, or for one thread. */

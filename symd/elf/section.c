@@ -58,6 +58,13 @@ bool elf_section_is_large_stream(const struct elf_file *file, const struct elf_s
            size >= LARGE_STREAM;
 }
 
+bool elf_section_is_shared_out(const struct elf_file *file, const struct elf_section *section,
+                               unsigned threads)
+{
+    return elf_section_is_large_stream(file, section) &&
+           inflation_plan_for(elf_file_stored_bytes(file, section), 0, threads).piece_count > 1;
+}
+
 static const char *inflate_zlib(struct bytes stream, void *out, size_t size)
 {
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
@@ -84,6 +91,8 @@ static const char *inflate_section(const struct elf_file *file, struct elf_secti
         return "inflates to more than the limit of 16 GiB";
     bool is_large_stream = elf_section_is_large_stream(file, section);
     struct inflation_plan plan = inflation_plan_for(stream, (size_t)size, wishes.threads);
+    plan.side_job = wishes.side_job;
+    plan.side_job_size = wishes.side_job_size;
     if (is_large_stream && wishes.is_sparing && (section->inflation = inflation_open(plan))) {
         section->contents = inflation_bytes(section->inflation);
         return NULL;

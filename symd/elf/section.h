@@ -2,6 +2,7 @@
 #ifndef ELF_SECTION_H
 #define ELF_SECTION_H
 
+#include "symd/base/parallel.h"
 #include "symd/elf/file.h"
 
 /* A size that a few damaged bytes can claim must not be taken on trust. */
@@ -20,9 +21,15 @@ const char *elf_section_load(struct elf_file *file, struct elf_section *section,
 /* Whether it is a zlib stream that inflates to so much that the next call is worth making. */
 bool elf_section_is_large_stream(const struct elf_file *file, const struct elf_section *section);
 
+/* Whether so many threads would share the work on it. */
+bool elf_section_is_shared_out(const struct elf_file *file, const struct elf_section *section,
+                               unsigned threads);
+
 struct section_wishes {
-    unsigned threads; /* that may share the work */
-    bool is_sparing;  /* test all of it, but keep only what its `inflation` is asked for */
+    unsigned threads;         /* that may share the work */
+    bool is_sparing;          /* test all of it, but keep only what its `inflation` is asked for */
+    struct side_job side_job; /* as in inflate.h; it need not be run */
+    size_t side_job_size;
 };
 
 /* Like elf_section_load(). Only a large stream heeds the wishes, and it need not. */

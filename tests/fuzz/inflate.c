@@ -34,7 +34,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     AUTO_FREE uint8_t *out = malloc(whole_size + 1);
     struct inflation_plan plan = {
-        {stream, stream_size}, whole_size, data[0] % 8 ?: 1, CHUNK_SIZE, 1};
+        {stream, stream_size},       whole_size, data[0] % 8 ?: 1, CHUNK_SIZE, 1,
+        .side_job_size = data[0] / 8};
     if (!inflate_in_pieces(plan, out))
         return 0;
     REQUIRE(is_sound && memcmp(out, whole, whole_size) == 0);

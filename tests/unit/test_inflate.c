@@ -66,7 +66,7 @@ static struct sample make_sample(enum texture texture, uint64_t seed)
 static struct inflation_plan plan_for(const struct sample *sample, size_t pieces, unsigned threads)
 {
     return (struct inflation_plan){
-        {sample->packed, sample->packed_size}, SIZE, pieces, CHUNK_SIZE, threads};
+        {sample->packed, sample->packed_size}, SIZE, pieces, CHUNK_SIZE, .threads = threads};
 }
 
 /*
@@ -101,6 +101,27 @@ TEST(any_cut_on_any_threads_gives_the_bytes_that_were_packed)
         for (size_t i = 0; i < COUNT_OF(piece_counts); i++)
             assert_true(
                 inflates(&sample, SIZE, piece_counts[i], 1 + (unsigned)random_below(&seed, 12)));
+    }
+}
+
+static void count_run(void *runs)
+{
+    ++*(unsigned *)runs;
+}
+
+TEST(a_side_job_of_any_size_is_run_once_and_costs_no_byte)
+{
+    CLEANUP(sample_free) struct sample sample = make_sample(FADING, 3);
+    AUTO_FREE uint8_t *out = malloc(SIZE + 1);
+    const size_t sizes[] = {0, sample.packed_size / 5, SIZE_MAX};
+    for (unsigned step = 0; step < 9; step++) {
+        unsigned runs = 0;
+        struct inflation_plan plan = plan_for(&sample, 1 + step / 3, 2);
+        plan.side_job = (struct side_job){count_run, &runs};
+        plan.side_job_size = sizes[step % 3];
+        assert_true(inflate_in_pieces(plan, memset(out, 0, SIZE)));
+        assert_true(memcmp(out, sample.plain, SIZE) == 0);
+        assert_int_equal(runs, 1);
     }
 }
 
@@ -208,6 +229,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_cut_on_any_threads_gives_the_bytes_that_were_packed),
+        cmocka_unit_test(a_side_job_of_any_size_is_run_once_and_costs_no_byte),
         cmocka_unit_test(parts_come_on_demand_to_any_thread),
         cmocka_unit_test(a_stream_that_changes_later_gives_zeros_and_never_other_bytes),
         cmocka_unit_test(damage_anywhere_is_refused),
