@@ -83,7 +83,7 @@ struct pipeline {
     size_t started;
     size_t consumed;
     uint8_t ready[PARALLEL_MAX_SLOTS];      /* by index, as a ring: a slot, or NO_SLOT */
-    uint8_t free_slots[PARALLEL_MAX_SLOTS]; /* a stack, as the latest is still in the cache */
+    uint8_t free_slots[PARALLEL_MAX_SLOTS]; /* the latest last */
     unsigned free_count;
 };
 
@@ -108,9 +108,21 @@ static void consume_what_is_ready(struct pipeline *pipeline)
     }
 }
 
+/* Two slots are each thread's own, and in its cache. If neither is free, it takes the stalest. */
+static uint8_t take_slot(struct pipeline *pipeline, size_t thread)
+{
+    uint8_t *slots = pipeline->free_slots;
+    unsigned last = --pipeline->free_count, place = last;
+    while (place && slots[place] / 2 != thread)
+        place--;
+    uint8_t slot = slots[place];
+    memmove(slots + place, slots + place + 1, last - place);
+    return slot;
+}
+
 static void work_in_order(void *context, size_t thread, unsigned worker)
 {
-    (void)thread, (void)worker;
+    (void)worker;
     struct pipeline *pipeline = context;
     HOLD_LOCK(&pipeline->lock);
     while (pipeline->started < pipeline->count) {
@@ -119,7 +131,7 @@ static void work_in_order(void *context, size_t thread, unsigned worker)
             continue;
         }
         size_t index = pipeline->started++;
-        uint8_t slot = pipeline->free_slots[--pipeline->free_count];
+        uint8_t slot = take_slot(pipeline, thread);
         run_unlocked(pipeline, pipeline->produce, index, slot);
         pipeline->ready[index % PARALLEL_MAX_SLOTS] = slot;
         consume_what_is_ready(pipeline);
