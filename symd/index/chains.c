@@ -103,7 +103,6 @@ struct climbers {
     } items[CHAINS_AT_ONCE];
     size_t count;
     struct packed_place places[CHAINS_AT_ONCE];
-    struct even_layout scopes; /* if they are even */
 };
 
 static void find_rows(struct index *index, const uint64_t *addresses, size_t count,
@@ -153,19 +152,20 @@ static ALWAYS_INLINE void prefetch_scope(const struct index *index, const struct
                                          uint32_t number)
 {
     if (even)
-        prefetch_at(index->tables[TABLE_SCOPES].data, even->start + number * even->record_size);
+        prefetch_at(even->records, (size_t)number * even->record_size);
     else
         PACKED_PREFETCH(index, TABLE_SCOPES, number, struct index_scope);
 }
 
-static void read_rows(struct index *index, struct index_chains *chains, struct climbers *climbers)
+static ALWAYS_INLINE void read_rows(struct index *index, struct index_chains *chains,
+                                    struct climbers *climbers, const struct even_layout *even)
 {
     locate_all(index, TABLE_ROWS, PACKED_FIELD_COUNT(struct index_row), climbers);
     struct climber *kept = climbers->items;
     for (size_t i = 0, count = climbers->count; i < count; i++) {
         struct index_row row;
         PACKED_UNPACK(climbers->places[i], &row);
-        prefetch_scope(index, index->has_even_scopes ? &climbers->scopes : NULL, row.scope);
+        prefetch_scope(index, even, row.scope);
         kept->chain = climbers->items[i].chain;
         kept->number = row.scope;
         copy_position(&kept->position, &row.position);
@@ -176,10 +176,10 @@ static void read_rows(struct index *index, struct index_chains *chains, struct c
 }
 
 /* Goes up all chains together, only so that their scopes will be at hand. */
-static void scout_callers(struct index *index, const struct climbers *climbers)
+static ALWAYS_INLINE void scout_callers(struct index *index, const struct climbers *climbers,
+                                        const struct even_layout *even)
 {
     const size_t few = 8; /* would gain little from waiting together */
-    const struct even_layout even = climbers->scopes;
     uint32_t numbers[CHAINS_AT_ONCE];
     for (size_t i = 0; i < climbers->count; i++)
         numbers[i] = climbers->items[i].number;
@@ -188,9 +188,9 @@ static void scout_callers(struct index *index, const struct climbers *climbers)
         for (size_t i = 0; i < count; i++) {
             struct index_scope scope;
             uint32_t number = numbers[i];
-            if (!even_fetch(index, TABLE_SCOPES, &even, number, &scope, PACKED_FIELD_COUNT(scope)))
+            if (!even_fetch(index, even, number, &scope, PACKED_FIELD_COUNT(scope)))
                 return;
-            prefetch_scope(index, &even, numbers[kept] = number - scope.caller_distance);
+            prefetch_scope(index, even, numbers[kept] = number - scope.caller_distance);
             kept += scope.caller_distance != 0;
         }
     }
@@ -204,9 +204,8 @@ static ALWAYS_INLINE bool climb(struct index *index, struct index_chains *chains
     size_t first = chains->links.count, count = first;
     struct index_scope scope;
     for (uint32_t number = climber->number;; number -= scope.caller_distance) {
-        if (!(even
-                  ? even_fetch(index, TABLE_SCOPES, even, number, &scope, PACKED_FIELD_COUNT(scope))
-                  : PACKED_FETCH(index, TABLE_SCOPES, number, &scope)) ||
+        if (!(even ? even_fetch(index, even, number, &scope, PACKED_FIELD_COUNT(scope))
+                   : PACKED_FETCH(index, TABLE_SCOPES, number, &scope)) ||
             !has_frame(index, number, &scope))
             break;
         if (!vector_reserve(&chains->links, 1))
@@ -239,14 +238,17 @@ bool index_find_chains(struct index *index, const uint64_t *addresses, size_t co
     struct climbers climbers;
     chains->links.count = 0;
     find_rows(index, addresses, count, chains, &climbers);
-    if (index->has_even_scopes &&
-        !even_layout_read(index, TABLE_SCOPES, field_count, &climbers.scopes))
-        return true;
-    read_rows(index, chains, &climbers);
-    if (index->has_even_scopes) {
-        scout_callers(index, &climbers);
-        return climb_all(index, chains, &climbers, &climbers.scopes);
+    /* While pages are still tested one by one, the other way touches fewer. */
+    if (index->has_even_scopes && !needs_checks(index) && index->record_counts[TABLE_SCOPES]) {
+        struct even_layout read;
+        if (!even_layout_read(index, TABLE_SCOPES, field_count, &read))
+            return true;
+        const struct even_layout even = read; /* which no store can then be taken to change */
+        read_rows(index, chains, &climbers, &even);
+        scout_callers(index, &climbers, &even);
+        return climb_all(index, chains, &climbers, &even);
     }
+    read_rows(index, chains, &climbers, NULL);
     locate_all(index, TABLE_SCOPES, field_count, &climbers); /* only to ask for their memory */
     return climb_all(index, chains, &climbers, NULL);
 }

@@ -46,7 +46,7 @@ bool even_layout_read(struct index *index, enum index_table table, size_t field_
 {
     struct cursor header =
         cursor_at(index_span_at(index, table, 0, PACKED_GROUP_HEADER_SIZE(field_count)), 0, false);
-    layout->start = cursor_u32(&header);
+    uint64_t start = cursor_u32(&header);
     unsigned shift = 0;
     for (size_t i = 0; i < field_count; i++) {
         uint32_t base = cursor_u32(&header);
@@ -56,7 +56,13 @@ bool even_layout_read(struct index *index, enum index_table table, size_t field_
         shift += width;
     }
     layout->record_size = shift / 8;
-    return (!header.overrun && shift <= 64 && shift % 8 == 0) || index_mark_damaged(index);
+    layout->count = index->record_counts[table];
+    if (header.overrun || shift > 64 || shift % 8 || !layout->count)
+        return index_mark_damaged(index);
+    uint64_t size = (layout->count - UINT64_C(1)) * layout->record_size + sizeof(uint64_t);
+    struct bytes records = index_span_at(index, table, start, size);
+    layout->records = records.data;
+    return records.size;
 }
 
 static void check_task(void *context, size_t task, unsigned worker)

@@ -140,8 +140,9 @@ static ALWAYS_INLINE void packed_prefetch(const struct index *index, enum index_
 
 /* Where any record of an even table lies, and each field within it. */
 struct even_layout {
-    uint64_t start;
-    uint64_t record_size;
+    const uint8_t *records; /* a word may be read at each */
+    uint32_t record_size;
+    uint32_t count;
     struct even_field {
         uint32_t base;
         uint32_t mask;
@@ -149,20 +150,18 @@ struct even_layout {
     } fields[PACKED_MOST_FIELDS];
 };
 
-/* From the first group's header. False on damage. */
+/* From the first group's header. It tests the whole table, and is false on damage. */
 bool even_layout_read(struct index *index, enum index_table table, size_t field_count,
                       struct even_layout *layout);
 
 /* False on damage. */
-static ALWAYS_INLINE bool even_fetch(struct index *index, enum index_table table,
-                                     const struct even_layout *layout, uint32_t number,
-                                     void *record, size_t field_count)
+static ALWAYS_INLINE bool even_fetch(struct index *index, const struct even_layout *layout,
+                                     uint32_t number, void *record, size_t field_count)
 {
-    struct bytes span =
-        index_span_at(index, table, layout->start + number * layout->record_size, sizeof(uint64_t));
-    if (unlikely(!span.size || number >= index->record_counts[table]))
+    if (unlikely(number >= layout->count))
         return index_mark_damaged(index);
-    struct cursor bits = cursor_over(span.data, sizeof(uint64_t));
+    struct cursor bits =
+        cursor_over(layout->records + (size_t)number * layout->record_size, sizeof(uint64_t));
     uint64_t word = cursor_u64(&bits);
 #pragma GCC unroll 8
     for (size_t i = 0; i < field_count; i++) {

@@ -28,10 +28,10 @@ static void check_even(struct index *index, const struct index_symbol *records, 
     struct index_symbol found;
     assert_true(even_layout_read(index, TABLE_SYMBOLS, field_count, &layout));
     for (uint32_t i = 0; i < count; i++) {
-        assert_true(even_fetch(index, TABLE_SYMBOLS, &layout, i, &found, field_count));
+        assert_true(even_fetch(index, &layout, i, &found, field_count));
         assert_memory_equal(&found, &records[i], sizeof found);
     }
-    assert_false(even_fetch(index, TABLE_SYMBOLS, &layout, count, &found, field_count));
+    assert_false(even_fetch(index, &layout, count, &found, field_count));
     assert_true(atomic_exchange(&index->is_damaged, false));
 }
 
