@@ -53,11 +53,11 @@ static ALWAYS_INLINE void run_extended(struct decoding *decoding, struct machine
     decoding_check(decoding, operands.overrun ? damaged_line_program : NULL);
 }
 
-static ALWAYS_INLINE void run_line_program(struct decoding *decoding, struct line_listener listener,
-                                           void *context)
+/* The cursor is at the start of a sequence. */
+static ALWAYS_INLINE void run_line_program(struct decoding *decoding, struct cursor cursor,
+                                           struct line_listener listener, void *context)
 {
     const struct line_header header = decoding->line_header;
-    struct cursor cursor = header.program;
     if (!cursor_left(&cursor))
         return;
     struct machine machine = MACHINE_AT_START;

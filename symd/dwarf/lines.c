@@ -114,8 +114,8 @@ static void break_sequence(void *context, uint64_t address)
 void decode_lines(struct decoding *decoding)
 {
     struct table_builder builder = {.decoding = decoding};
-    run_line_program(decoding, (struct line_listener){add_row, break_sequence, end_sequence},
-                     &builder);
+    run_line_program(decoding, decoding->line_header.program,
+                     (struct line_listener){add_row, break_sequence, end_sequence}, &builder);
     decoding_check(decoding, builder.state == BETWEEN_SEQUENCES ? NULL : damaged_line_program);
     if (!decoding->problem)
         decoding_check_memory(

@@ -13,6 +13,7 @@ dwarf = declare_dependency(
     'decode.c',
     'form.c',
     'line_header.c',
+    'line_parts.c',
     'lines.c',
     'origin.c',
     'outline.c',

@@ -1,5 +1,12 @@
 /* The rows of a few addresses. It leaves anything unusual to lines.c. */
 #include "symd/dwarf/line_machine.h"
+#include "symd/dwarf/line_parts.h"
+
+/* Leaving out parts pays only in a long program with few addresses. Both are in its bytes. */
+enum {
+    LONG_PROGRAM = 4 << 10,
+    LEAST_PER_SPOT = 64,
+};
 
 struct follower {
     struct decoding *decoding;
@@ -19,15 +26,18 @@ static void watch(struct follower *follower)
                             : UINT64_MAX;
 }
 
+static size_t spots_before(const struct unit_code *code, uint64_t address)
+{
+    return address ? count_up_to(code->spots, code->spot_count, sizeof *code->spots, address - 1)
+                   : 0;
+}
+
 static void begin_sequence(struct follower *follower, uint64_t address)
 {
     struct unit_code *code = follower->decoding->code;
     follower->is_in_sequence = true;
     follower->is_live = layout_is_code(follower->decoding->host->layout, address);
-    follower->next = code->spots;
-    if (address)
-        follower->next +=
-            count_up_to(code->spots, code->spot_count, sizeof *code->spots, address - 1);
+    follower->next = code->spots + spots_before(code, address);
 }
 
 /* Gives the last row to the spots before an address. */
@@ -82,13 +92,61 @@ static void end_sequence(void *context, uint64_t address)
     follower->watched = follower->highest_file = 0;
 }
 
-void sketch_lines(struct decoding *decoding)
+static void follow(struct decoding *decoding, struct cursor program)
 {
     struct unit_code *code = decoding->code;
     struct follower follower = {.decoding = decoding, .end = code->spots + code->spot_count};
+    run_line_program(decoding, program,
+                     (struct line_listener){follow_row, ignore_jump, end_sequence}, &follower);
+    decoding_check(decoding, follower.is_in_sequence ? damaged_line_program : NULL);
+}
+
+/*
+ * Follows the parts that may hold a spot, and empties them. Sequences overlap only where functions
+ * were folded, and those start alike; so of the plain ones, only the nearest before a spot can.
+ */
+static void follow_nearest(struct decoding *decoding, line_parts *parts)
+{
+    const struct unit_code *code = decoding->code;
+    AUTO_FREE uint64_t *nearest = allocate_zeroed(code->spot_count + 1, sizeof *nearest);
+    if (!decoding_check_memory(decoding, nearest != NULL))
+        return;
+    vector_each(part, parts) {
+        uint64_t *start = &nearest[spots_before(code, part->address)];
+        *start = max_u64(*start, part->address);
+    }
+    vector_each(part, parts) {
+        size_t spot = spots_before(code, part->address);
+        bool is_nearest = spot < code->spot_count && part->address == nearest[spot];
+        if (!part->is_plain || (is_nearest && part->address))
+            follow(decoding, cursor_split(&part->program, cursor_left(&part->program)));
+    }
+}
+
+static bool has_all_rows(const struct unit_code *code)
+{
+    for (size_t i = 0; i < code->spot_count; i++)
+        if (code->spots[i].row_distance == NO_ID)
+            return false;
+    return true;
+}
+
+void sketch_lines(struct decoding *decoding)
+{
+    struct unit_code *code = decoding->code;
+    const struct line_header *header = &decoding->line_header;
     for (size_t i = 0; i < code->spot_count; i++)
         code->spots[i].row_distance = NO_ID;
-    run_line_program(decoding, (struct line_listener){follow_row, ignore_jump, end_sequence},
-                     &follower);
-    decoding_check(decoding, follower.is_in_sequence ? damaged_line_program : NULL);
+    AUTO_VECTOR line_parts parts = {0};
+    size_t size = cursor_left(&header->program);
+    if (size < LONG_PROGRAM || size / LEAST_PER_SPOT < code->spot_count ||
+        !line_parts_find(&parts, header)) {
+        follow(decoding, header->program);
+        return;
+    }
+    follow_nearest(decoding, &parts);
+    /* That an address has no row takes the whole program to tell. */
+    if (!has_all_rows(code))
+        vector_each(part, &parts)
+            follow(decoding, part->program);
 }
