@@ -76,3 +76,26 @@ def test_a_twin_whose_sequence_starts_oddly_is_not_overlooked(symd, tmp_path, od
                                     "-Wl,-Bsymbolic")
     result, = lookup(symd, library, corpus.symbols(library)["f109"][0] + 1)
     assert (result["frames"][0]["function"], lines(result)) == ("f104", [105])
+
+
+def with_sequence_moved(folder, moved, behind, joint, *flags):
+    held = []
+
+    def move(number, text):
+        if number == moved:
+            held.append(text)
+            return ""
+        return text + joint + held[0] if number == behind else text
+    return with_sequences_edited(folder, move, *flags)
+
+
+def test_twins_whose_sequences_are_in_another_order(symd, tmp_path):
+    library = with_sequence_moved(tmp_path, 104, 109, END, "-Wl,--icf=all", "-Wl,-Bsymbolic")
+    result, = lookup(symd, library, corpus.symbols(library)["f109"][0] + 1)
+    assert (result["frames"][0]["function"], lines(result)) == ("f104", [105])
+
+
+def test_an_address_in_a_sequence_that_starts_after_it(symd, tmp_path):
+    """As BOLT wrote them. Back at line 1, that of f201 goes on with f200."""
+    library = with_sequence_moved(tmp_path, 200, 201, ".byte 3\n.sleb128 -201\n")
+    assert lines(*lookup(symd, library, "f200")) == [201]
