@@ -115,12 +115,8 @@ uint64_t add_chunks(struct abridger *abridger, int descriptor, uint64_t start, u
                               .lock = PTHREAD_MUTEX_INITIALIZER,
                               .turn_passed = PTHREAD_COND_INITIALIZER,
                               .next_record = start};
-    /* The queue's own thread is worth a processor only if two are left for the chunks. */
-    bool could_use_thread = abridger->queue->may_use_thread;
-    abridger->queue->may_use_thread = threads > 2;
-    parallel_in_order((unsigned)min_u64(threads - (threads > 2), MOST_THREADS),
-                      divide_up(end - start, CHUNK_SIZE), survey_chunk, pass_chunk_on, &stretch);
-    abridger->queue->may_use_thread = could_use_thread;
+    parallel_in_order((unsigned)min_u64(threads, MOST_THREADS), divide_up(end - start, CHUNK_SIZE),
+                      survey_chunk, pass_chunk_on, &stretch);
     for (size_t i = 0; i < COUNT_OF(stretch.chunks); i++) {
         free(stretch.chunks[i].data);
         record_run_free(&stretch.chunks[i].run);

@@ -192,13 +192,16 @@ static void read_stretch(struct reader *reader, struct record_stream *stream)
 {
     uint64_t start = record_stream_offset(stream);
     uint64_t end = min_u64(min_u64(stream->limit, reader->files->size), start + LONGEST_STRETCH);
-    /* For a timeline, the queue's consumer needs a processor to itself. */
-    unsigned fewest_threads = reader->load->profile->timeline ? 3 : 2;
-    if (reader->load->threads < fewest_threads || reader->lanes.count > 1 || stream->member ||
+    /* The queue keeps its thread if two are left for the chunks. For a timeline it must. */
+    unsigned threads = reader->load->threads;
+    bool queue_has_thread = threads > 2 || reader->load->profile->timeline;
+    if (threads - queue_has_thread < 2 || reader->lanes.count > 1 || stream->member ||
         stream->decompressor || start < reader->next_stretch || end < start + SHORTEST_STRETCH)
         return;
+    reader->queue.may_use_thread = queue_has_thread;
     record_stream_seek(stream, add_chunks(&reader->abridger, stream->descriptor, start, end,
-                                          reader->load->threads));
+                                          threads - queue_has_thread));
+    reader->queue.may_use_thread = true;
     reader->next_stretch = start + SHORTEST_STRETCH;
     show_progress(reader);
 }
