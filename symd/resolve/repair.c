@@ -33,7 +33,7 @@ struct repairer {
     uint32_t *call_numbers; /* by location: one more than its place in `calls`, or 0 */
     VECTOR(struct call) calls;
     VECTOR(struct suspect) suspects;
-    id_vector stack;
+    id_vector stack; /* only as room */
 };
 
 static struct call call_before(struct repairer *repairer, uint32_t location)
@@ -112,12 +112,14 @@ static void put_caller_back(struct repairer *repairer, const struct suspect *sus
         return;
     uint32_t hidden = images_locate_offset(&resolver->images, profile->modules.items[module].image,
                                            offset, LOCATION_INFERRED);
-    repairer->stack.count = 0;
-    for (uint32_t i = 0; i < stack.count; i++)
-        profile->failed |= !vector_push(&repairer->stack, stack.ids[i]) ||
-                           (i == suspect->leaf && !vector_push(&repairer->stack, hidden));
-    if (hidden != PROFILE_UNKNOWN && !profile->failed)
-        sample->stack = profile_add_stack(profile, id_list_of(&repairer->stack));
+    profile->failed |= !vector_reserve(&repairer->stack, stack.count + 1ULL);
+    if (hidden == PROFILE_UNKNOWN || profile->failed)
+        return;
+    uint32_t *ids = repairer->stack.items, depth = suspect->leaf + 1;
+    memcpy(ids, stack.ids, depth * sizeof *ids);
+    ids[depth] = hidden;
+    memcpy(ids + depth + 1, stack.ids + depth, (stack.count - depth) * sizeof *ids);
+    sample->stack = profile_add_stack(profile, (struct id_list){ids, stack.count + 1});
 }
 
 /* Another processor may have made the stacks and locations. */

@@ -202,6 +202,7 @@ void record_stream_free(struct record_stream *stream)
 {
     free(stream->outer.data);
     free(stream->inner.data);
-    ZSTD_freeDStream(stream->decompressor);
+    if (stream->decompressor) /* or a command would load the library just for this */
+        ZSTD_freeDStream(stream->decompressor);
     *stream = (struct record_stream){0};
 }
