@@ -78,6 +78,15 @@ def test_damage_after_all_that_is_needed_is_noticed(symd, large, addresses, tmp_
     assert ".debug_info has damaged compressed data" in refusal
 
 
+def test_damage_in_a_section_that_is_inflated_beside_the_units(symd, large, addresses, tmp_path):
+    _, start, size = corpus.section(large, ".debug_line")
+    image = bytearray(large.read_bytes())
+    image[start + size - 1] ^= 1
+    (tmp_path / "damaged").write_bytes(image)
+    refusal = symd.run("lookup", "--threads=2", tmp_path / "damaged", hex(addresses[0]), status=1)
+    assert ".debug_line has damaged compressed data" in refusal.stderr
+
+
 def test_without_isal_they_are_inflated_whole(symd, large, addresses, tmp_path):
     (tmp_path / "libisal.so.2").touch()
     for asked in addresses[:1], addresses[:100]:

@@ -4,12 +4,12 @@ import subprocess
 
 import pytest
 
-from support import corpus
+from support import chain, corpus
 from support import perf_data as data
 from support.arm import BASE, STACK, Arm
+from support.hidden import LEAF_SIZE, Hidden, many_suspects
 from support.perf_data import Recording, named_code, parse_folded
-from support.process import TIMEOUT, run
-from support.recording import code_segment_of
+from support.process import TIMEOUT
 
 CALL_STACK, HARDWARE_INDEX, COUNTERS = 1 << 11, 1 << 17, 1 << 19
 DUMPS = data.USUAL | data.REGS_USER | data.STACK_USER
@@ -170,38 +170,28 @@ def test_lbr_call_stacks(symd, tmp_path, extra, order):
                                "app;in_kernel": 1, "app;main": 1}
 
 
-def long_function(name, padding, jump):
-    """It gives up its frame, and runs on for so many bytes before the jump, and after it."""
-    return f"""
-    {name}: .cfi_startproc
-        push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16
-        mov %rsp, %rbp; .cfi_def_cfa_register %rbp
-        call leaf
-        pop %rbp; .cfi_def_cfa %rsp, 8
-        .fill {padding}, 1, 0x90; {jump}; .fill {padding}, 1, 0x90
-        ret; .cfi_endproc; .size {name}, . - {name}
-    next_to_{name}: .cfi_startproc
-        call {name}
-        ret; .cfi_endproc; .size next_to_{name}, . - next_to_{name}"""
-
-
 def test_a_tail_call_is_seen_anywhere_in_a_long_function(symd, tmp_path):
     """Its frame may then be another's, so it is not put back."""
     jumps = ["", "{{disp32}} jmp leaf", "{{disp32}} jne leaf", "jmp *%rax", "jmp next_to_{name}"]
     cases = {f"f{padding}_{kind}": (padding, jump) for kind, jump in enumerate(jumps)
              for padding in (*range(110, 180), 1000)}
-    source = "leaf: .cfi_startproc; ret; .cfi_endproc; .size leaf, 1" + "".join(
-        long_function(name, padding, jump.format(name=name))
-        for name, (padding, jump) in cases.items())
-    library = tmp_path / "long.so"
-    run("clang", "--target=x86_64-linux-gnu", "-shared", "-nostdlib", "-fuse-ld=lld",
-        "-Wl,--build-id", "-xassembler", "-", "-o", library, stdin=source)
-    symbols, recording = corpus.symbols(library), Recording(machine="x86_64")
-    offset, address, size = code_segment_of(library)
-    recording.comm("app")
-    recording.mmap(library, BASE + address, size, offset, build_id=corpus.build_id(library))
+    hidden = Hidden(tmp_path, cases)
     for name in cases:
-        recording.sample(BASE + symbols["leaf"][0], BASE + symbols[f"next_to_{name}"][0] + 5)
-    assert read(symd, recording)[0] == {
+        hidden.sample(name)
+    assert read(symd, hidden.recording)[0] == {
         f"app;next_to_{name};{'' if jump else name + ';'}leaf": 1
         for name, (_, jump) in cases.items()}
+
+
+def test_callers_are_put_back_alike_while_an_index_names_the_rest(symd, tmp_path):
+    """The nameless frame is met in the first round of naming, and its cause outlasts the second."""
+    hidden = many_suspects(tmp_path)
+    hidden.sample("plain", LEAF_SIZE + 1)
+    readings = [chain.read(symd, hidden.recording)]
+    symd("cache", "add", hidden.library)
+    readings += [chain.read(symd, hidden.recording, f"--threads={count}") for count in (1, 2)]
+    assert readings[0] == readings[1] == readings[2]
+    stacks, causes, _ = readings[0]
+    assert stacks["app;next_to_plain;plain;leaf"] == LEAF_SIZE
+    assert stacks["app;next_to_jumping;leaf"] == LEAF_SIZE
+    assert (len(stacks), causes) == (3, ["no_symbol"])

@@ -4,6 +4,7 @@ import pytest
 from support import BUILD, corpus
 from support import perf_data as data
 from support.arm import Arm
+from support.hidden import LEAF_SIZE, many_suspects
 from support.perf_data import Recording, named_code
 from support.process import Symd, run, steady_layout
 from support.recording import code_segment_of, recording_all_over
@@ -77,6 +78,14 @@ def test_reading_stack_dumps_again(watched, tmp_path):
         arm.dump_in_leaf(500)
     folded = watched("perf", "-f", "folded", "--threads=2", arm.recording.save(tmp_path / "data"))
     assert folded == "app;start;main;signed;leaf 1000\n"
+
+
+def test_proving_hidden_callers(watched, tmp_path):
+    hidden = many_suspects(tmp_path)
+    watched("cache", "add", hidden.library)
+    path = hidden.recording.save(tmp_path / "perf.data")
+    folded = watched("perf", "-f", "folded", "--threads=3", path)
+    assert f"app;next_to_plain;plain;leaf {LEAF_SIZE}\n" in folded
 
 
 def test_naming_and_reporting(watched, plain, tmp_path):
