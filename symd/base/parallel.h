@@ -16,6 +16,12 @@ typedef void parallel_task(void *context, size_t index, unsigned worker);
 /* `requested`, within the maximum; for 0, the number of processors that this process may use. */
 unsigned parallel_thread_count(unsigned requested);
 
+/* At least the caller's own. */
+static inline unsigned parallel_threads_left(unsigned threads, unsigned busy)
+{
+    return threads > busy ? threads - busy : 1;
+}
+
 /* A thread to be joined, which gets going at once if another processor is free. */
 bool parallel_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 

@@ -143,8 +143,8 @@ static void run_pieces(struct batch *batch, size_t count, parallel_task *answer,
 static bool answer_all(struct batch *batch)
 {
     const struct answerer *answerer = &batch->question.answerer;
-    unsigned threads = batch->question.module->symbolizer->options.threads;
-    threads -= (unsigned)min_u64(batch->taker.busy_threads, threads - 1);
+    unsigned threads = parallel_threads_left(batch->question.module->symbolizer->options.threads,
+                                             batch->taker.busy_threads);
     if (!vector_reserve(&batch->results->results, batch->count))
         return false;
     if (answerer->decoder) {

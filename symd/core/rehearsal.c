@@ -14,8 +14,6 @@ static struct dwarf_reader *dwarf_of(const struct symd_module *module)
 
 bool is_worth_rehearsing(const struct symd_module *module, size_t count)
 {
-    if (module->symbolizer->options.threads < 2)
-        return false;
     return module->index ? count >= WORTH_A_THREAD
                          : dwarf_of(module) && dwarf_reader_may_load_ahead(dwarf_of(module));
 }

@@ -176,7 +176,7 @@ static void take_entries(void *context, struct cursor entries)
         portion.end = entries.at;
         profile->failed |= !vector_push(&replay->portions, portion);
     }
-    unsigned threads = replay->resolver->options.symbolizer->options.threads;
+    unsigned threads = resolver_threads_at_hand(replay->resolver);
     parallel_in_order((unsigned)min_u64(threads, READING_THREADS), replay->portions.count,
                       read_portion, unwind_portion, replay);
     char stage[64];

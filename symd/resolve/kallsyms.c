@@ -92,13 +92,13 @@ static char *find_stored(const struct kallsyms *kallsyms, const struct resolver 
                            SYMD_FILE_KALLSYMS, &error);
 }
 
-void kallsyms_expect(struct kallsyms *kallsyms, const struct resolver *resolver,
+void kallsyms_expect(struct kallsyms *kallsyms, struct resolver *resolver,
                      const struct build_id *id)
 {
     AUTO_FREE char *stored = id->size ? find_stored(kallsyms, resolver, id) : NULL;
     bool may_be_own = !stored && (!id->size || is_running_build(id));
     AUTO_FREE char *own = may_be_own ? own_kallsyms_path(store_of(resolver)) : NULL;
-    read_ahead_plan(&kallsyms->ahead, stored ?: own, store_of(resolver));
+    read_ahead_plan(&kallsyms->ahead, stored ?: own, store_of(resolver), &resolver->busy_threads);
 }
 
 /* A stored copy comes first, since the kernel takes a tenth of a second to print its own. */

@@ -21,7 +21,7 @@ struct kallsyms {
 };
 
 /* Plans to read ahead the list that a kernel with this build-id, or none, is likely to need. */
-void kallsyms_expect(struct kallsyms *kallsyms, const struct resolver *resolver,
+void kallsyms_expect(struct kallsyms *kallsyms, struct resolver *resolver,
                      const struct build_id *id);
 
 /* Makes `list` and `slide` those of the recording's kernel, or says why it cannot. */

@@ -5,16 +5,22 @@ static void read_list(void *context)
     struct read_ahead *ahead = context;
     struct symd_error error;
     ahead->is_whole = kallsyms_read(&ahead->list, ahead->path, ahead->store, &error);
+    if (ahead->busy_threads)
+        --*ahead->busy_threads;
 }
 
-void read_ahead_plan(struct read_ahead *ahead, const char *path, const struct store *store)
+void read_ahead_plan(struct read_ahead *ahead, const char *path, const struct store *store,
+                     atomic_uint *busy_threads)
 {
     if (ahead->path || !path || !(ahead->path = strdup(path)))
         return;
     ahead->store = store;
     ahead->is_started = ahead->is_whole = false;
-    if (strcmp(path, OWN_KALLSYMS) == 0)
+    ahead->busy_threads = strcmp(path, OWN_KALLSYMS) == 0 ? busy_threads : NULL;
+    if (ahead->busy_threads) {
+        ++*busy_threads;
         read_ahead_start(ahead);
+    }
 }
 
 void read_ahead_start(struct read_ahead *ahead)

@@ -5,10 +5,13 @@
 #include "symd/base/assistant.h"
 #include "symd/resolve/own_kallsyms.h"
 
+#include <stdatomic.h>
+
 /* A zeroed one is idle. It must not move once it is started. */
 struct read_ahead {
     char *path; /* NULL when idle */
     const struct store *store;
+    atomic_uint *busy_threads; /* NULL unless it is counted there */
     struct assistant assistant;
     struct symbol_list list;
     bool is_started;
@@ -17,10 +20,12 @@ struct read_ahead {
 
 /*
  * Only a guess at what will be needed, so it does nothing if it is busy. `path` may be NULL. The
- * kernel is slow to write its own list, so that is begun at once. Any other waits until the
- * recordings are read, which keeps two threads busy.
+ * kernel is slow to write its own list, so that is begun at once, and counts among the busy
+ * threads until it is done. Any other waits until the recordings are read, which keeps two threads
+ * busy.
  */
-void read_ahead_plan(struct read_ahead *ahead, const char *path, const struct store *store);
+void read_ahead_plan(struct read_ahead *ahead, const char *path, const struct store *store,
+                     atomic_uint *busy_threads);
 void read_ahead_start(struct read_ahead *ahead);
 
 /* Waits for the list at `path`, and hands it over. False if another, or none, was read. */

@@ -2,7 +2,6 @@
 
 #include "symd/base/assistant.h"
 #include "symd/base/prefetch.h"
-#include "symd/core/symbolizer.h"
 #include "symd/resolve/tables.h"
 #include "symd/unwind/call.h"
 #include "symd/unwind/frame_pointer.h"
@@ -142,7 +141,7 @@ static void judge_while_naming(struct repairer *repairer)
     CLEANUP(assistant_dismiss) struct assistant assistant = {0};
     bool names_early =
         repairer->suspects.count >= WORTH_A_THREAD && resolver_has_early_work(resolver);
-    if (names_early && resolver->options.symbolizer->options.threads > 1)
+    if (names_early && resolver_threads_at_hand(resolver) > 1)
         assistant_give(&assistant, judge_suspects, repairer);
     else
         judge_suspects(repairer);

@@ -48,6 +48,12 @@ void resolver_free(struct resolver *resolver)
     images_free(&resolver->images);
 }
 
+unsigned resolver_threads_at_hand(const struct resolver *resolver)
+{
+    return parallel_threads_left(resolver->options.symbolizer->options.threads,
+                                 resolver->busy_threads);
+}
+
 void resolver_prepare(struct resolver *resolver)
 {
     images_settle(&resolver->images);

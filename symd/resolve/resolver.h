@@ -93,7 +93,8 @@ struct resolver {
     VECTOR(struct provider) providers;
     named_inputs named;
     struct rehearsal rehearsal;
-    uint32_t named_count; /* of locations */
+    uint32_t named_count;     /* of locations */
+    atomic_uint busy_threads; /* with long work that a provider has started early */
 };
 
 /* It must stay where it is. False if out of memory; free it in either case. */
@@ -101,6 +102,12 @@ bool resolver_init(struct resolver *resolver, struct profile *profile,
                    const struct resolver_options *options, const struct provider *providers,
                    size_t count);
 void resolver_free(struct resolver *resolver);
+
+/*
+ * For work whose threads wait for each other. One that had to share its processor would hold up the
+ * rest, so those that are busy are left out.
+ */
+unsigned resolver_threads_at_hand(const struct resolver *resolver);
 
 /* Call it once all inputs are read, before anything is unwound or named. */
 void resolver_prepare(struct resolver *resolver);

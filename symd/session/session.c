@@ -35,6 +35,7 @@ bool session_init(struct session *session, const struct session_options *options
         .notifier = options->resolver.notifier,
         .progress = session->resolver.options.progress,
         .threads = session->symbolizer->options.threads,
+        .busy_threads = &session->resolver.busy_threads,
         .waits = options->waits,
     };
     return true;

@@ -20,6 +20,7 @@ struct load {
     struct notifier notifier;
     progress_report *progress;
     unsigned threads;
+    const atomic_uint *busy_threads; /* of those, with other work */
     enum wait_mode waits;
     bool trusts_paths;
 

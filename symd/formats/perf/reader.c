@@ -1,5 +1,6 @@
 #include "symd/formats/perf/reader.h"
 
+#include "symd/base/parallel.h"
 #include "symd/formats/perf/chunks.h"
 #include "symd/formats/perf/repeats.h"
 #include "symd/formats/perf/stream.h"
@@ -187,6 +188,11 @@ static void take_record_of_perf(struct reader *reader, const struct record *reco
     }
 }
 
+static unsigned threads_at_hand(const struct reader *reader)
+{
+    return parallel_threads_left(reader->load->threads, *reader->load->busy_threads);
+}
+
 /* After a plain sample in a plain file, many more are likely to follow. */
 static void read_stretch(struct reader *reader, struct record_stream *stream)
 {
@@ -201,7 +207,6 @@ static void read_stretch(struct reader *reader, struct record_stream *stream)
     reader->queue.may_use_thread = queue_has_thread;
     record_stream_seek(stream, add_chunks(&reader->abridger, stream->descriptor, start, end,
                                           threads - queue_has_thread));
-    reader->queue.may_use_thread = true;
     reader->next_stretch = start + SHORTEST_STRETCH;
     show_progress(reader);
 }
@@ -212,6 +217,7 @@ static void read_records(struct reader *reader)
          count++) {
         struct lane *lane = slowest_lane(reader);
         struct record record;
+        reader->queue.may_use_thread = threads_at_hand(reader) > 1;
         if (!lane)
             break;
         if (!record_stream_next(&lane->stream, &record)) {
@@ -354,7 +360,7 @@ static bool read_recording(struct load *load, const struct input_files *files,
                     .dumps = {.recording = (uint32_t)profile->recordings.count - 1}},
         .repeats = {.sampler = &reader.sampler},
         .waits = {.sampler = &reader.sampler},
-        .queue = {consume, &reader, QUEUE_WITHOUT_ROUNDS, load->threads > 1, consume_repeat,
+        .queue = {consume, &reader, QUEUE_WITHOUT_ROUNDS, .consume_repeat = consume_repeat,
                   .sift = sift},
     };
     if (!open_lanes(&reader, error))
