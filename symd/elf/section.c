@@ -93,6 +93,8 @@ static const char *inflate_section(const struct elf_file *file, struct elf_secti
     struct inflation_plan plan = inflation_plan_for(stream, (size_t)size, wishes.threads);
     plan.side_job = wishes.side_job;
     plan.side_job_size = wishes.side_job_size;
+    if (wishes.is_sparing) /* the reader waits for each chunk that it needs */
+        plan.chunk_size /= 2;
     if (is_large_stream && wishes.is_sparing && (section->inflation = inflation_open(plan))) {
         section->contents = inflation_bytes(section->inflation);
         return NULL;
