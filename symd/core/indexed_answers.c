@@ -18,7 +18,9 @@ void expect_indexed_answers(struct question *question, size_t count)
     bool is_classic = question->options.flags & SYMD_LOOKUP_CLASSIC;
     __auto_type kept =
         &question->module->routines[is_raw ? STYLE_COUNT : question->style][is_classic];
-    if (!atomic_load(kept) && count >= WORTH_AN_ARRAY) {
+    /* For one large batch, or for many small ones. */
+    bool is_worth_it = count >= WORTH_AN_ARRAY || !index_needs_checks(question->answerer.index);
+    if (!atomic_load(kept) && is_worth_it) {
         shown_routine_place *none = NULL;
         shown_routine_place *made =
             calloc(index_routine_count(question->answerer.index) + 1, sizeof *made);

@@ -239,7 +239,8 @@ bool index_find_chains(struct index *index, const uint64_t *addresses, size_t co
     chains->links.count = 0;
     find_rows(index, addresses, count, chains, &climbers);
     /* While pages are still tested one by one, the other way touches fewer. */
-    if (index->has_even_scopes && !needs_checks(index) && index->record_counts[TABLE_SCOPES]) {
+    if (index->has_even_scopes && !index_needs_checks(index) &&
+        index->record_counts[TABLE_SCOPES]) {
         struct even_layout read;
         if (!even_layout_read(index, TABLE_SCOPES, field_count, &read))
             return true;

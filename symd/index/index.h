@@ -31,6 +31,12 @@ static inline bool index_is_damaged(const struct index *index)
     return atomic_load_explicit(&index->is_damaged, memory_order_relaxed);
 }
 
+/* Until all pages have been tested, as they are after many lookups. */
+static ALWAYS_INLINE bool index_needs_checks(const struct index *index)
+{
+    return !atomic_load_explicit(&index->all_pages_are_sound, memory_order_relaxed);
+}
+
 /* Tests every page now. */
 bool index_check_pages(struct index *index, unsigned threads);
 

@@ -82,7 +82,7 @@ static void check_task(void *context, size_t task, unsigned worker)
 
 bool index_check_pages(struct index *index, unsigned threads)
 {
-    if (needs_checks(index) && !index_is_damaged(index)) {
+    if (index_needs_checks(index) && !index_is_damaged(index)) {
         if (!index->borrows_image) /* for what has yet to come from the disk */
             madvise((void *)index->image.data, index->image.size, MADV_HUGEPAGE);
         parallel_for(threads, divide_up(index->page_count, PAGES_PER_TASK), check_task, index);
@@ -93,7 +93,7 @@ bool index_check_pages(struct index *index, unsigned threads)
 
 bool index_expect(struct index *index, size_t count, unsigned threads)
 {
-    return !needs_checks(index) ||
+    return !index_needs_checks(index) ||
            atomic_fetch_add(&index->lookup_count, count) + count < MANY_LOOKUPS ||
            index_check_pages(index, threads);
 }

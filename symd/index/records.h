@@ -14,11 +14,6 @@ static inline bool index_mark_damaged(struct index *index)
     return false;
 }
 
-static ALWAYS_INLINE bool needs_checks(const struct index *index)
-{
-    return !atomic_load_explicit(&index->all_pages_are_sound, memory_order_relaxed);
-}
-
 /* Part of a table, in bounds and with sound pages; or nothing. */
 static ALWAYS_INLINE struct bytes index_span_at(struct index *index, enum index_table table,
                                                 uint64_t offset, uint64_t size)
@@ -26,7 +21,7 @@ static ALWAYS_INLINE struct bytes index_span_at(struct index *index, enum index_
     struct cursor cursor = cursor_at(index->tables[table], offset, HOST_IS_BIG_ENDIAN);
     struct bytes span = cursor_bytes(&cursor, size);
     if (unlikely(cursor.overrun ? !index_mark_damaged(index)
-                                : needs_checks(index) && !index_check_span(index, span)))
+                                : index_needs_checks(index) && !index_check_span(index, span)))
         span.size = 0;
     return span;
 }
@@ -179,7 +174,7 @@ static ALWAYS_INLINE const char *index_string_at(struct index *index, uint32_t o
     const char *string = string_at(index->tables[TABLE_STRINGS], offset);
     if (unlikely(!string))
         index_mark_damaged(index);
-    else if (needs_checks(index) &&
+    else if (index_needs_checks(index) &&
              !index_span_at(index, TABLE_STRINGS, offset, strlen(string) + 1).size)
         return NULL;
     return string;
