@@ -7,7 +7,7 @@
 
 #include "symd/core/answer.h"
 
-/* Makes that array for the question, if it is asked about enough addresses to repay it. */
+/* Makes that array for the question, once the index is asked enough to repay it. */
 void expect_indexed_answers(struct question *question, size_t count);
 
 /* For up to CHAINS_AT_ONCE inputs. False if out of memory. */

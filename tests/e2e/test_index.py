@@ -56,6 +56,17 @@ def test_one_open_index_keeps_its_styles_of_names_apart(symd):
     assert [a == b for a, b in zip(indexed.splitlines(), decoded.splitlines())] == [True] * 6
 
 
+def test_many_small_batches_get_the_decoders_answers(symd):
+    """After 2,048 lookups an index is read in another way, and keeps what it has spelled."""
+    program = BUILD / "release/symd/cli/symd"
+    addresses = shuffled_with_strays(program)
+    requests = "".join(json.dumps(symbolize(program, addresses[at:at + 5])) + "\n"
+                       for at in range(0, len(addresses), 5))
+    decoded = symd("serve", "--stdio", "--no-index", stdin=requests).splitlines()
+    symd("cache", "add", program)
+    assert symd("serve", "--stdio", stdin=requests).splitlines() == decoded
+
+
 def test_a_batch_has_whole_names_of_any_length_and_alphabet(symd, tmp_path):
     """Their lengths lie around those at which a name is kept in another way."""
     names = [f"{letter}{'x' * length}" for letter in "fé"
