@@ -32,7 +32,7 @@ enum {
     RECENT_ROUTINE_BITS = 11
 };
 
-/* What a file's answers have become in the profile. A zeroed one is empty. */
+/* What a file's answers have become in the profile. */
 struct translations {
     struct id_map groups; /* of functions with identical code, by their address */
     /*
@@ -44,7 +44,7 @@ struct translations {
         const char *linkage_name;
         const char *file;
         uint32_t frame; /* the last of it */
-    } recent[1 << RECENT_ROUTINE_BITS];
+    } * recent;         /* too large for the stack of a caller's thread */
 };
 
 static bool is_same_routine(const struct recent_routine *recent, const struct symd_frame *found)
@@ -241,9 +241,11 @@ void name_from_file(struct naming *naming, struct symd_module *file, struct plac
     for (size_t i = 0; addresses && i < count; i++)
         addresses[i] = offset_to_name(naming, naming->unnamed.items[i]) + placement.bias;
     struct symd_error error = {.status = SYMD_ERROR_MEMORY};
-    struct file_naming taker = {naming, placement.limit, .cause = CAUSE_NO_SYMBOL};
+    AUTO_FREE struct recent_routine *recent =
+        allocate_zeroed(1 << RECENT_ROUTINE_BITS, sizeof *recent);
+    struct file_naming taker = {naming, placement.limit, CAUSE_NO_SYMBOL, .known.recent = recent};
     bool is_read =
-        results && addresses &&
+        results && addresses && recent &&
         lookup_and_take(file, addresses, count, &options, results,
                         (struct result_taker){take_result, &taker, naming->is_early}, &error);
     id_map_free(&taker.known.groups);
