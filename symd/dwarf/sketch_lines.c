@@ -26,18 +26,12 @@ static void watch(struct follower *follower)
                             : UINT64_MAX;
 }
 
-static size_t spots_before(const struct unit_code *code, uint64_t address)
-{
-    return address ? count_up_to(code->spots, code->spot_count, sizeof *code->spots, address - 1)
-                   : 0;
-}
-
 static void begin_sequence(struct follower *follower, uint64_t address)
 {
     struct unit_code *code = follower->decoding->code;
     follower->is_in_sequence = true;
     follower->is_live = layout_is_code(follower->decoding->host->layout, address);
-    follower->next = code->spots + spots_before(code, address);
+    follower->next = code->spots + spots_before(code->spots, code->spot_count, address);
 }
 
 /* Gives the last row to the spots before an address. */
@@ -112,11 +106,11 @@ static void follow_nearest(struct decoding *decoding, line_parts *parts)
     if (!decoding_check_memory(decoding, nearest != NULL))
         return;
     vector_each(part, parts) {
-        uint64_t *start = &nearest[spots_before(code, part->address)];
+        uint64_t *start = &nearest[spots_before(code->spots, code->spot_count, part->address)];
         *start = max_u64(*start, part->address);
     }
     vector_each(part, parts) {
-        size_t spot = spots_before(code, part->address);
+        size_t spot = spots_before(code->spots, code->spot_count, part->address);
         bool is_nearest = spot < code->spot_count && part->address == nearest[spot];
         if (!part->is_plain || (is_nearest && part->address))
             follow(decoding, cursor_split(&part->program, cursor_left(&part->program)));

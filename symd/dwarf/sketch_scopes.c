@@ -45,8 +45,7 @@ static bool read_ranges(struct sketcher *sketcher, const struct entry *entry)
 static ALWAYS_INLINE size_t spot_from(const struct sketcher *sketcher, size_t first, size_t end,
                                       uint64_t address)
 {
-    const struct spot *spots = sketcher->spots + first;
-    return first + (address ? count_up_to(spots, end - first, sizeof *spots, address - 1) : 0);
+    return first + spots_before(sketcher->spots + first, end - first, address);
 }
 
 static ALWAYS_INLINE bool may_visit(struct sketcher *sketcher)

@@ -65,6 +65,12 @@ struct spot {
     };
 };
 
+/* How many of these sorted spots lie before the address. */
+static ALWAYS_INLINE size_t spots_before(const struct spot *spots, size_t count, uint64_t address)
+{
+    return address ? count_up_to(spots, count, sizeof *spots, address - 1) : 0;
+}
+
 struct variable {
     uint64_t address;
     const char *file;

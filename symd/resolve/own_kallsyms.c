@@ -29,10 +29,10 @@ char *own_kallsyms_path(const struct store *store)
     return strdup(copy && access(copy, R_OK) == 0 ? copy : OWN_KALLSYMS);
 }
 
-static struct bytes whole_lines_before(const uint8_t *start, const uint8_t *end)
+static struct bytes whole_lines(struct bytes text)
 {
-    const uint8_t *last = end > start ? memrchr(start, '\n', (size_t)(end - start)) : NULL;
-    return (struct bytes){start, last ? (size_t)(last + 1 - start) : 0};
+    const uint8_t *last = text.size ? memrchr(text.data, '\n', text.size) : NULL;
+    return (struct bytes){text.data, last ? (size_t)(last + 1 - text.data) : 0};
 }
 
 /* Addresses are for this user alone. */
@@ -74,7 +74,8 @@ static bool load_original(struct symbol_list *list, const struct store *store,
     /* Modules come last, and each of their lines has a tab. */
     const uint8_t *start = (const uint8_t *)list->text.data;
     const uint8_t *tab = memchr(start, '\t', list->text.length);
-    list->sorted = whole_lines_before(start, tab ?: start + list->text.length);
+    list->sorted =
+        whole_lines((struct bytes){start, tab ? (size_t)(tab - start) : list->text.length});
     AUTO_FREE char *copy = path_of_copy(store);
     if (copy)
         keep_copy(store, copy, list->sorted);
@@ -86,9 +87,7 @@ static bool map_copy(struct symbol_list *list, const char *path, struct symd_err
 {
     if (!file_map(path, &list->mapping, error))
         return false;
-    if (list->mapping.size)
-        list->sorted =
-            whole_lines_before(list->mapping.data, list->mapping.data + list->mapping.size);
+    list->sorted = whole_lines(list->mapping);
     return true;
 }
 

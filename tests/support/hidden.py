@@ -1,10 +1,10 @@
 """Functions in x86 assembly that a leaf without a frame hides, and samples in that leaf."""
 from support import corpus
+from support.chain import BASE
 from support.perf_data import Recording
 from support.process import run
 from support.recording import code_segment_of
 
-BASE = 0x555500000000
 LEAF_SIZE = 1500
 
 

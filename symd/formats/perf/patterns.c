@@ -66,8 +66,8 @@ void patterns_find(const struct patterns *patterns, const struct pattern_key *ke
     const size_t usual_lines = 4;
     const struct pattern_slots *slots =
         atomic_load_explicit(&patterns->slots, memory_order_acquire);
-    for (size_t i = 0; slots && i < count; i++)
-        __builtin_prefetch(&slots->items[keys[i].hash & (slots->capacity - 1)]);
+    for (size_t i = 0; i < count; i++)
+        patterns_prefetch(patterns, keys[i].hash);
     for (size_t i = 0; i < count; i++) {
         uint64_t slot = slots ? seek_hash(slots, keys[i].hash, &(size_t){keys[i].hash}) : 0;
         found[i] = slot ? pattern_in(patterns, slot) : NULL;

@@ -124,39 +124,24 @@ void sampler_expect(const struct sampler *sampler, unsigned mode, uint64_t addre
     id_map_prefetch(&image->locations[LOCATION_SAMPLED], near->offset + address - last.address + 1);
 }
 
-/* Takes the addresses that were met a moment ago and lie in some code. Gives the new end. */
-static ALWAYS_INLINE uint32_t *push_recent(const struct recent_address *table, uint32_t context,
-                                           struct cursor *chain, uint32_t *end)
-{
-    for (struct cursor rest = *chain; cursor_left(&rest) >= sizeof(uint64_t); *chain = rest) {
-        uint64_t address = cursor_u64(&rest);
-        const struct recent_address *recent = &table[hash_to_bits(address, RECENT_ADDRESS_BITS)];
-        if (recent->address != address || recent->context != context ||
-            recent->location == PROFILE_UNKNOWN)
-            break;
-        *end++ = recent->location;
-    }
-    return end;
-}
-
 /* The others are return addresses. Takes them up to the next marker, for which there is room. */
 static void push_callers(struct sampler *sampler, const struct process *process,
                          struct cursor *chain, unsigned mode)
 {
     uint32_t context = context_of(sampler, process, mode) | CONTEXT_RETURN_ADDRESS;
-    uint32_t *end = sampler->stack.items + sampler->stack.count;
+    uint32_t *end = sampler->stack.items + sampler->stack.count, last = end[-1];
     struct cursor rest = *chain;
-    while (end = push_recent(sampler->recent, context, &rest, end), cursor_left(&rest)) {
+    while (cursor_left(&rest) >= sizeof(uint64_t)) {
         struct cursor next = rest;
         uint64_t entry = cursor_u64(&next);
         /* A user stack can hold junk that looks like a marker, but no context follows it. */
         bool is_address = entry < PERF_CONTEXT_MAX;
-        if (!is_address && mode != PERF_RECORD_MISC_USER &&
+        if (unlikely(!is_address) && mode != PERF_RECORD_MISC_USER &&
             (entry == CONTEXT_USER_DEFERRED || mode_of_marker(entry)))
             break;
         uint32_t location = is_address ? locate(sampler, process, context, entry) : PROFILE_UNKNOWN;
-        if (location != PROFILE_UNKNOWN || end[-1] != PROFILE_UNKNOWN)
-            *end++ = location;
+        if (location != PROFILE_UNKNOWN || last != PROFILE_UNKNOWN)
+            *end++ = last = location;
         rest = next;
     }
     sampler->stack.count = (size_t)(end - sampler->stack.items);
