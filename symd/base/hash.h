@@ -6,6 +6,8 @@
 
 #define NO_ID UINT32_MAX
 
+typedef VECTOR(uint32_t) id_vector;
+
 /* Every bit of the result depends on every bit of `value`. */
 static inline uint64_t hash_u64(uint64_t value)
 {

@@ -15,7 +15,6 @@ enum {
 }; /* missing from dwarf.h */
 
 #define BIT(field) (1U << (field))
-#define EXTENT_FIELDS (BIT(FIELD_LOW_PC) | BIT(FIELD_HIGH_PC) | BIT(FIELD_RANGES))
 
 static const char damaged[] = "its abbreviations are damaged";
 
@@ -169,6 +168,10 @@ static ALWAYS_INLINE enum role choose_role(const struct declaration *declaration
     case DW_TAG_member: /* how DWARF 4 declares a static member */
         *wanted = declaration->is_declaration ? placing : 0;
         return ROLE_NONE;
+    case DW_TAG_call_site:
+    case DW_TAG_GNU_call_site:
+        *wanted = 0;
+        return ROLE_CALL_SITE;
     case DW_TAG_namespace:
         *wanted = BIT(FIELD_NAME);
         return ROLE_NAMESPACE;

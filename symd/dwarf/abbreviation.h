@@ -39,9 +39,12 @@ enum field {
     FIELD_COUNT,
 };
 
+#define EXTENT_FIELDS (1U << FIELD_LOW_PC | 1U << FIELD_HIGH_PC | 1U << FIELD_RANGES)
+
 /* What an entry is to the walk over a unit, which reads only those from ROLE_FUNCTION on. */
 enum role {
     ROLE_NONE,
+    ROLE_CALL_SITE,   /* it holds only arguments */
     ROLE_SHARED_UNIT, /* a partial or type unit, which borrows another's line program */
     ROLE_UNIT,
     ROLE_NAMESPACE,
@@ -111,9 +114,14 @@ struct entry {
     struct value values[FIELD_COUNT];
 };
 
-static inline struct value entry_value(const struct entry *entry, enum field field)
+/* Member by member, as it was written a moment ago: one wide load would wait for those stores. */
+static ALWAYS_INLINE struct value entry_value(const struct entry *entry, enum field field)
 {
-    return entry->fields >> field & 1 ? entry->values[field] : (struct value){.kind = VALUE_ABSENT};
+    const struct value *value = &entry->values[field];
+    if (!(entry->fields >> field & 1))
+        return (struct value){.kind = VALUE_ABSENT};
+    return (struct value){
+        .number = value->number, .block_size = value->block_size, .kind = value->kind};
 }
 
 /* `otherwise` if the field is absent or not a constant. */

@@ -12,11 +12,9 @@ struct collector {
     bool out_of_memory;
 };
 
-static void collect(struct collector *collector, uint64_t start, uint64_t end)
+static ALWAYS_INLINE void collect(struct collector *collector, uint64_t start, uint64_t end)
 {
-    struct interval interval = {start, end, collector->tag.rank, collector->tag.value};
-    if (start < end && layout_is_code(collector->layout, start) &&
-        !vector_push(collector->out, interval))
+    if (!ranges_add(collector->out, collector->layout, start, end, collector->tag))
         collector->out_of_memory = true;
 }
 

@@ -24,10 +24,9 @@ static bool read_scope_ranges(struct gatherer *gatherer, const struct entry *ent
                               uint32_t function)
 {
     struct decoding *decoding = gatherer->decoding;
-    struct extent extent = entry_extent(entry);
     struct interval tag = {.rank = function,
                            .value = NO_ID - 1 - (uint32_t)decoding->code->scopes.count};
-    return decoding_check(decoding, ranges_read(decoding->own.unit, &extent, decoding->host->layout,
+    return decoding_check(decoding, ranges_of_entry(decoding->own.unit, entry, decoding->host->layout,
                                                 tag, &gatherer->ranges));
 }
 
@@ -118,20 +117,36 @@ static void visit_variable(struct decoding *decoding, const struct entry *entry)
         decode_variable(decoding, entry, address);
 }
 
+/* Each member is marked with its scope. */
+static void visit_members(struct gatherer *gatherer, struct walk *walk, uint32_t function)
+{
+    walk_list_members(walk);
+    struct member *members = walk->members.items;
+    for (size_t i = 1; i < walk->members.count && !gatherer->decoding->problem; i++) {
+        uint32_t caller = members[i].parent ? members[members[i].parent].mark : function;
+        struct entry entry;
+        const struct abbreviation *kind = walk_read(walk, members[i].offset, &entry);
+        members[i].mark = caller;
+        if (kind && kind->role == ROLE_VARIABLE)
+            visit_variable(gatherer->decoding, &entry);
+        else if (kind && kind->role == ROLE_FUNCTION)
+            members[i].mark = visit_function(gatherer, &entry);
+        else
+            members[i].mark = visit_inlined_call(gatherer, &entry, caller);
+    }
+}
+
 void decode_scopes(struct decoding *decoding)
 {
     struct gatherer gatherer = {.decoding = decoding};
     CLEANUP(walk_free) struct walk walk;
     walk_start(&walk, decoding->own.unit, decoding->own.abbreviations, WALK_FOR_ALL);
     struct entry entry;
-    uint32_t caller;
-    for (enum role role; !decoding->problem && (role = walk_next(&walk, &entry, &caller));) {
+    for (enum role role; !decoding->problem && (role = walk_next(&walk, &entry));) {
         if (role == ROLE_VARIABLE)
             visit_variable(decoding, &entry);
         else
-            walk_enter(&walk, role == ROLE_FUNCTION
-                                  ? visit_function(&gatherer, &entry)
-                                  : visit_inlined_call(&gatherer, &entry, caller));
+            visit_members(&gatherer, &walk, visit_function(&gatherer, &entry));
     }
     struct span_map *map = &decoding->code->innermost_scopes;
     if (decoding_check(decoding, walk.problem))

@@ -91,18 +91,26 @@ static inline const uint8_t *unit_start(const struct unit *unit)
     return unit->sections->bytes[SECTION_INFO].data + unit->offset;
 }
 
-/* Gives the entry's abbreviation; NULL if no entry can be read there. */
+/* Reads all of its fields, or else only its extent. NULL if no entry can be read there. */
 static ALWAYS_INLINE const struct abbreviation *
-entry_read_at(struct entry *entry, const struct unit *unit, const struct abbreviation_table *table,
-              uint64_t offset)
+entry_read_part_at(struct entry *entry, const struct unit *unit,
+                   const struct abbreviation_table *table, uint64_t offset, bool is_whole)
 {
     struct cursor cursor = unit_cursor(unit, offset);
     const struct abbreviation *abbreviation = abbreviations_find(table, cursor_uleb(&cursor));
     entry->offset = offset;
     entry->fields = 0;
     if (abbreviation)
-        entry_read(entry, &cursor, table, abbreviation, &abbreviation->whole, unit->format);
+        entry_read(entry, &cursor, table, abbreviation,
+                   is_whole ? &abbreviation->whole : &abbreviation->extent, unit->format);
     return cursor.overrun ? NULL : abbreviation;
+}
+
+static ALWAYS_INLINE const struct abbreviation *
+entry_read_at(struct entry *entry, const struct unit *unit, const struct abbreviation_table *table,
+              uint64_t offset)
+{
+    return entry_read_part_at(entry, unit, table, offset, true);
 }
 
 static inline struct extent entry_extent(const struct entry *entry)

@@ -14,9 +14,11 @@ enum {
     LONGEST_ALIGNMENT = 16
 };
 
-static ALWAYS_INLINE bool is_sought(const struct walk *walk, enum role role, bool is_in_scope)
+static const char unknown_abbreviation[] = "an entry has an unknown abbreviation";
+
+static ALWAYS_INLINE bool is_sought(const struct walk *walk, enum role role, bool is_inside)
 {
-    return role == ROLE_FUNCTION || (role == ROLE_INLINED_CALL && is_in_scope) ||
+    return role == ROLE_FUNCTION || (role == ROLE_INLINED_CALL && is_inside) ||
            (role == ROLE_VARIABLE && walk->aim == WALK_FOR_ALL);
 }
 
@@ -25,18 +27,21 @@ static ALWAYS_INLINE bool is_sought(const struct walk *walk, enum role role, boo
  * types that have methods defined inside them are mostly lambdas, which have no name.
  */
 static ALWAYS_INLINE bool may_jump(const struct walk *walk, const struct abbreviation *abbreviation,
-                                   bool is_in_scope)
+                                   bool is_inside)
 {
     bool may_miss = walk->aim == WALK_FOR_FEW;
+    if (abbreviation->role == ROLE_CALL_SITE)
+        return may_miss;
     if (abbreviation->role == ROLE_RECORD)
         return walk->is_c || (may_miss && abbreviation->whole.fields >> FIELD_NAME & 1);
-    return walk->is_c && may_miss && !is_in_scope && abbreviation->role != ROLE_UNIT;
+    return walk->is_c && may_miss && !is_inside && abbreviation->role != ROLE_UNIT &&
+           abbreviation->role != ROLE_FUNCTION;
 }
 
 static struct shortcut shortcut_past(const struct abbreviation_table *table,
                                      const struct abbreviation *abbreviation)
 {
-    struct shortcut shortcut = {.depth_change = (int8_t)abbreviation->has_children};
+    struct shortcut shortcut = {0};
     size_t size = 1U + (abbreviation->skip_step_count ? 0 : abbreviation->fixed_size);
     for (size_t i = 0; i < abbreviation->skip_step_count; i++) {
         const struct step *step = &table->steps.items[abbreviation->whole.first_step + i];
@@ -66,11 +71,12 @@ static void list_shortcuts(struct walk *walk)
         if (abbreviation->code > INT8_MAX)
             break;
         struct shortcut shortcut = shortcut_past(walk->table, abbreviation);
-        for (int is_in_scope = false; is_in_scope <= true; is_in_scope++) {
-            shortcut.sibling_size =
-                may_jump(walk, abbreviation, is_in_scope) ? abbreviation->sibling_size : 0;
-            if (!is_sought(walk, abbreviation->role, is_in_scope))
-                walk->shortcuts[is_in_scope][abbreviation->code] = shortcut;
+        shortcut.depth_change = (int8_t)abbreviation->has_children;
+        for (int is_inside = false; is_inside <= true; is_inside++) {
+            shortcut.is_sought = is_sought(walk, abbreviation->role, is_inside);
+            shortcut.jumps = abbreviation->sibling_size == sizeof(uint32_t) &&
+                             may_jump(walk, abbreviation, is_inside);
+            walk->shortcuts[is_inside][abbreviation->code] = shortcut;
         }
     }
 }
@@ -85,7 +91,8 @@ void walk_start(struct walk *walk, const struct unit *unit, const struct abbrevi
                  unit->language == DW_LANG_C99 || unit->language == DW_LANG_C11 ||
                  unit->language == LANGUAGE_C_17;
     list_shortcuts(walk);
-    memset(&walk->open, 0, sizeof walk->open);
+    memset(&walk->members, 0, sizeof walk->members);
+    walk->parents = (id_vector){0};
     walk->problem = NULL;
 
     walk->cursor = unit_cursor(unit, unit->root_offset);
@@ -94,42 +101,60 @@ void walk_start(struct walk *walk, const struct unit *unit, const struct abbrevi
     if (walk->last)
         entry_skip(&walk->cursor, table, walk->last, unit->format);
     else if (code)
-        walk->problem = "an entry has an unknown abbreviation";
+        walk->problem = unknown_abbreviation;
     walk->depth = walk->last && walk->last->has_children;
 }
 
-/*
- * The hottest loop of decoding. Whether an entry opens or closes a level cannot be predicted, so
- * this only counts, and gives the least depth that it came to. Keeping away from the unit's end
- * lets the compiler drop most tests of the bounds.
- */
-static ALWAYS_INLINE int64_t take_shortcuts(struct cursor *cursor, int64_t *depth,
-                                            const struct shortcut *shortcuts, const uint8_t *unit)
+/* With the walk's own cursor and depth. Gives whether the entry is sought. */
+__attribute__((noinline)) static bool pass_slowly(struct walk *walk, bool is_inside)
 {
-    int64_t least = *depth;
-    while (*depth > 0 && cursor_left(cursor) > UINT8_MAX) {
-        struct shortcut shortcut = shortcuts[cursor_peek(cursor, 0)];
-        prefetch_at(cursor->at, READ_AHEAD);
-        uint8_t varying = cursor_peek(cursor, shortcut.varying_offset);
-        if (!shortcut.size || varying > INT8_MAX)
-            break;
-        cursor_skip(cursor, shortcut.size);
-        if (unlikely(shortcut.has_block))
-            cursor_skip(cursor, varying);
-        if (entry_skip_children(cursor, unit, shortcut.sibling_size))
-            continue;
-        *depth += shortcut.depth_change;
-        least = *depth < least ? *depth : least;
+    struct cursor *cursor = &walk->cursor;
+    uint64_t code = cursor_uleb(cursor);
+    const struct abbreviation *abbreviation = abbreviations_find(walk->table, code);
+    if (code == 0) {
+        walk->depth--;
+        return false;
     }
-    return least;
+    if (!abbreviation) {
+        walk->problem = unknown_abbreviation;
+        cursor_fail(cursor);
+        return false;
+    }
+    entry_skip(cursor, walk->table, abbreviation, walk->unit->format);
+    if (!may_jump(walk, abbreviation, is_inside) ||
+        !entry_skip_children(cursor, unit_start(walk->unit), abbreviation->sibling_size))
+        walk->depth += abbreviation->has_children;
+    return is_sought(walk, abbreviation->role, is_inside);
 }
 
-/* Closes the scopes that lie deeper, and gives the innermost of the rest. */
-static ALWAYS_INLINE uint32_t scope_at(struct walk *walk, int64_t depth)
+/*
+ * The hottest code of decoding. Whether an entry opens or closes a level cannot be predicted, so
+ * this only counts. Keeping away from the unit's end lets the compiler drop most tests of the
+ * bounds. Gives whether the entry is sought.
+ */
+static ALWAYS_INLINE bool pass_entry(struct walk *walk, struct cursor *cursor, int64_t *depth,
+                                     const uint8_t *unit, bool is_inside)
 {
-    while (walk->open.count && vector_last(&walk->open)->depth > depth)
-        walk->open.count--;
-    return walk->open.count ? vector_last(&walk->open)->id : NO_ID;
+    if (!unlikely(cursor_left(cursor) <= UINT8_MAX)) {
+        const struct shortcut *shortcut = &walk->shortcuts[is_inside][cursor_peek(cursor, 0)];
+        uint8_t varying = cursor_peek(cursor, shortcut->varying_offset);
+        prefetch_at(cursor->at, READ_AHEAD);
+        if (!unlikely(!shortcut->size || varying > INT8_MAX)) {
+            cursor_skip(cursor, shortcut->size);
+            if (unlikely(shortcut->has_block))
+                cursor_skip(cursor, varying);
+            if (!shortcut->jumps || !entry_skip_children(cursor, unit, sizeof(uint32_t)))
+                *depth += shortcut->depth_change;
+            return shortcut->is_sought;
+        }
+    }
+    walk->cursor.at = cursor->at;
+    walk->depth = *depth;
+    bool is_sought = pass_slowly(walk, is_inside);
+    cursor->at = walk->cursor.at;
+    cursor->overrun = walk->cursor.overrun;
+    *depth = walk->depth;
+    return is_sought;
 }
 
 /* A block that was wiped does not stop where a unit does. */
@@ -162,59 +187,75 @@ static const char *check_end(const struct unit *unit, struct cursor cursor, int6
     return is_padding(unit, cursor) ? NULL : "its entries stop before its end";
 }
 
-enum role walk_next(struct walk *walk, struct entry *entry, uint32_t *scope)
+enum role walk_next(struct walk *walk, struct entry *entry)
 {
-    const struct unit *unit = walk->unit;
-    const uint8_t *start = unit_start(unit);
+    const uint8_t *start = unit_start(walk->unit), *sought = NULL;
     struct cursor cursor = walk->cursor;
-    int64_t depth = walk->depth;
-    uint32_t current = scope_at(walk, depth);
-    while (!walk->problem) {
-        int64_t least = take_shortcuts(&cursor, &depth, walk->shortcuts[current != NO_ID], start);
-        current = scope_at(walk, least);
-        if (depth == 0 || !cursor_left(&cursor)) {
-            walk->problem = check_end(unit, cursor, depth);
-            break;
-        }
-        uint64_t offset = unit->end - cursor_left(&cursor);
-        uint64_t code = cursor_uleb(&cursor);
-        const struct abbreviation *abbreviation = abbreviations_find(walk->table, code);
-        if (code == 0) {
-            current = scope_at(walk, --depth);
-        } else if (unlikely(!abbreviation)) {
-            walk->problem = "an entry has an unknown abbreviation";
-        } else if (is_sought(walk, abbreviation->role, current != NO_ID)) {
-            entry->offset = offset;
-            entry_read(entry, &cursor, walk->table, abbreviation,
-                       walk->aim == WALK_FOR_ALL ? &abbreviation->whole : &abbreviation->extent,
-                       unit->format);
-            walk->cursor = cursor;
-            walk->depth = depth + abbreviation->has_children;
-            walk->last = abbreviation;
-            *scope = current;
-            return abbreviation->role;
-        } else {
-            entry_skip(&cursor, walk->table, abbreviation, unit->format);
-            if (!abbreviation->sibling_size || !may_jump(walk, abbreviation, current != NO_ID) ||
-                !entry_skip_children(&cursor, start, abbreviation->sibling_size))
-                depth += abbreviation->has_children;
-        }
+    int64_t depth = walk->problem ? 0 : walk->depth;
+    while (!sought && depth > 0 && cursor_left(&cursor)) {
+        const uint8_t *here = cursor.at;
+        if (pass_entry(walk, &cursor, &depth, start, false))
+            sought = here;
     }
+    walk->cursor = cursor;
+    walk->depth = depth;
+    if (sought && !cursor.overrun) {
+        walk->last_offset = walk->unit->offset + (uint64_t)(sought - start);
+        walk->last = walk_read(walk, walk->last_offset, entry);
+        if (walk->last)
+            return walk->last->role;
+    }
+    walk->problem = walk->problem ?: check_end(walk->unit, cursor, depth);
     return ROLE_NONE;
 }
 
-void walk_enter(struct walk *walk, uint32_t scope)
+/* Every entry is written down, and stays if it is sought: that cannot be predicted either. */
+void walk_list_members(struct walk *walk)
 {
-    if (!walk->last->has_children)
-        return;
-    if (scope == NO_ID && may_jump(walk, walk->last, false) &&
+    const size_t step_count = 256;
+    const uint8_t *start = unit_start(walk->unit);
+    struct cursor cursor = walk->cursor;
+    int64_t depth = walk->last->has_children, outer_depth = walk->depth - depth;
+    uint64_t base = walk->unit->offset;
+    walk->members.count = 0;
+    bool has_room = vector_push(&walk->members, {walk->last_offset, NO_ID, 0});
+    while (depth > 0 && cursor_left(&cursor)) {
+        has_room = has_room && walk->members.count < NO_ID - step_count &&
+                   vector_reserve(&walk->members, step_count) &&
+                   vector_reserve(&walk->parents, (size_t)depth + 1 + step_count);
+        if (!has_room)
+            break;
+        struct member *members = walk->members.items;
+        uint32_t *parents = walk->parents.items, count = (uint32_t)walk->members.count;
+        parents[1] = 0;
+        for (size_t step = 0; step < step_count && depth > 0 && cursor_left(&cursor); step++) {
+            uint32_t *level = &parents[depth], parent = *level;
+            members[count].offset = base + (uint64_t)(cursor.at - start);
+            members[count].parent = parent;
+            bool is_member = pass_entry(walk, &cursor, &depth, start, true);
+            level[1] = parent ^ ((parent ^ count) & -(uint32_t)is_member);
+            count += is_member;
+        }
+        walk->members.count = count;
+    }
+    walk->problem = has_room ? walk->problem : elf_out_of_memory;
+    walk->cursor = cursor;
+    walk->depth = outer_depth + depth;
+    if (cursor.overrun && !walk->problem)
+        walk->problem = check_end(walk->unit, cursor, walk->depth);
+    if (walk->problem)
+        walk->members.count = 0;
+}
+
+void walk_pass_members(struct walk *walk)
+{
+    if (walk->is_c && walk->aim == WALK_FOR_FEW &&
         entry_skip_children(&walk->cursor, unit_start(walk->unit), walk->last->sibling_size))
         walk->depth--;
-    else if (!vector_push(&walk->open, (struct open_scope){walk->depth, scope}))
-        walk->problem = elf_out_of_memory;
 }
 
 void walk_free(struct walk *walk)
 {
-    vector_free(&walk->open);
+    vector_free(&walk->members);
+    vector_free(&walk->parents);
 }

@@ -155,8 +155,6 @@ struct id_list {
     uint32_t count;
 };
 
-typedef VECTOR(uint32_t) id_vector;
-
 static inline struct id_list id_list_of(const id_vector *vector)
 {
     return (struct id_list){vector->items, (uint32_t)vector->count};
