@@ -107,6 +107,16 @@ static ALWAYS_INLINE byte_lanes special_lanes(byte_lanes lanes, bool is_for_json
     return is_for_json ? special | lanes_equal(lanes, '"') | lanes_equal(lanes, '\\') : special;
 }
 
+/* The first 8 bytes of a string, and the last 8. */
+static ALWAYS_INLINE byte_lanes lanes_of_ends(const char *string, size_t length)
+{
+    typedef uint64_t word_lanes __attribute__((vector_size(LANE_COUNT)));
+    uint64_t first, last;
+    memcpy(&first, string, sizeof first);
+    memcpy(&last, string + length - sizeof last, sizeof last);
+    return (byte_lanes)(word_lanes){first, last};
+}
+
 static ALWAYS_INLINE byte_lanes copy_lanes(char *out, const char *in, size_t at, bool is_for_json)
 {
     byte_lanes lanes = lanes_load(in + at);
@@ -132,13 +142,10 @@ static ALWAYS_INLINE bool copy_if_plain(char *out, const char *in, size_t length
         special = copy_lanes(out, in, 0, is_for_json) |
                   copy_lanes(out, in, length - LANE_COUNT, is_for_json);
     } else if (length >= half) {
-        uint64_t first, last;
-        memcpy(&first, in, half);
-        memcpy(&last, in + length - half, half);
-        memcpy(out, &first, half);
-        memcpy(out + length - half, &last, half);
-        typedef uint64_t word_lanes __attribute__((vector_size(LANE_COUNT)));
-        special = special_lanes((byte_lanes)(word_lanes){first, last}, is_for_json);
+        byte_lanes ends = lanes_of_ends(in, length);
+        memcpy(out, &ends, half);
+        memcpy(out + length - half, (const char *)&ends + half, half);
+        special = special_lanes(ends, is_for_json);
     } else {
         return false;
     }
@@ -148,9 +155,11 @@ static ALWAYS_INLINE bool copy_if_plain(char *out, const char *in, size_t length
 size_t plain_length(const char *string, size_t length)
 {
     byte_lanes special = {0};
-    if (length < LANE_COUNT) {
+    if (length < LANE_COUNT / 2) {
         for (size_t i = 0; i < length; i++)
             special |= special_lanes((byte_lanes){0} + (uint8_t)string[i], true);
+    } else if (length < LANE_COUNT) {
+        special = special_lanes(lanes_of_ends(string, length), true);
     } else {
         for (size_t at = 0; at + LANE_COUNT < length; at += LANE_COUNT)
             special |= special_lanes(lanes_load(string + at), true);

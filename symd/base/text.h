@@ -70,6 +70,17 @@ void text_printable(struct text *text, const char *string);
 /* The length of a string that neither a terminal nor JSON needs changed; 0 for any other. */
 size_t plain_length(const char *string, size_t length);
 
+/* A string that was measured once, to be written many times. */
+struct label {
+    const char *text;
+    size_t plain_length;
+};
+
+static inline struct label label_of(const char *text)
+{
+    return (struct label){text, text ? plain_length(text, strlen(text)) : 0};
+}
+
 /* Like text_printable(), for a string whose plain_length() is known. */
 static inline void text_measured(struct text *text, const char *string, size_t plain_length)
 {

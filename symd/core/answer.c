@@ -9,7 +9,14 @@ static enum name_style style_of(const struct symd_lookup_options *options)
 
 struct question question_new(struct symd_module *module, struct symd_lookup_options options)
 {
-    return (struct question){.module = module, .options = options, .style = style_of(&options)};
+    struct question question = {.module = module, .options = options, .style = style_of(&options)};
+    unsigned style = options.names == SYMD_NAMES_RAW ? STYLE_COUNT : question.style;
+    unsigned manner = 1 + 2 * style + !!(options.flags & SYMD_LOOKUP_CLASSIC);
+    unsigned kept = atomic_load(&module->kept_manner);
+    question.keeps_names =
+        (!kept && atomic_compare_exchange_strong(&module->kept_manner, &kept, manner)) ||
+        kept == manner;
+    return question;
 }
 
 /* An address in data gets one frame: its variable, and where that is declared. */
@@ -34,9 +41,11 @@ static bool find_data(const struct answerer *answerer, uint64_t address, struct 
     return vector_push(&chain->frames, frame);
 }
 
-static bool find_chain(const struct answerer *answerer, struct answer_memo *memo, uint64_t address,
-                       struct chain *chain)
+static bool find_chain(const struct answerer *answerer, struct index_memo *memo, uint64_t address,
+                       const struct chain_start *start, struct chain *chain)
 {
+    if (start->scope)
+        return decoder_follow(answerer->decoder, start, address, chain);
     chain->frames.count = 0;
     chain->reason = SYMD_REASON_OUTSIDE;
     const struct region *region = layout_region_at(answerer->layout, address);
@@ -45,8 +54,8 @@ static bool find_chain(const struct answerer *answerer, struct answer_memo *memo
     if (!region->is_code)
         return find_data(answerer, address, chain);
     if (answerer->index)
-        return index_find(answerer->index, &memo->index, region, address, chain);
-    return decoder_find_next(answerer->decoder, &memo->dwarf, address, chain);
+        return index_find(answerer->index, memo, region, address, chain);
+    return decoder_find(answerer->decoder, address, chain, &(uint64_t){0});
 }
 
 bool label_frame(const struct question *question, const struct raw_frame *raw, char *room,
@@ -70,36 +79,53 @@ bool label_frame(const struct question *question, const struct raw_frame *raw, c
     return true;
 }
 
-/* Most were met a moment ago, at a neighbouring address. NULL if out of memory. */
-static ALWAYS_INLINE const struct frame_labels *recall_labels(const struct question *question,
-                                                              struct answer_memo *memo,
-                                                              const struct raw_frame *raw)
+static ALWAYS_INLINE void put_name(struct symd_frame *frame, struct label name)
 {
-    uint64_t key =
-        (uintptr_t)raw->linkage_name + (uintptr_t)raw->source_name + (uintptr_t)raw->file;
-    struct known_routine *known = &memo->routines[hash_to_bits(key, MEMO_ROUTINE_BITS)];
-    bool is_known = (known->labels.linkage_name == raw->linkage_name) &
-                    (known->source_name == raw->source_name) & (known->labels.file == raw->file);
-    if (!is_known && !label_frame(question, raw, NULL, &known->labels))
-        return NULL;
-    known->source_name = raw->source_name;
-    return &known->labels;
+    frame->function = name.text;
+    frame->plain_function_length = name.plain_length <= UINT32_MAX ? (uint32_t)name.plain_length : 0;
+    prefetch_lines(name.text, 3);
 }
 
-static bool add_frames(const struct question *question, struct answer_memo *memo,
-                       struct worker_memory *memory, struct stored_result *stored)
+/* False if the function keeps none yet. */
+static ALWAYS_INLINE bool put_kept_name(struct symd_frame *frame, const struct function *function)
+{
+    const char *text =
+        function ? atomic_load_explicit(&function->shown_name, memory_order_acquire) : NULL;
+    if (text)
+        put_name(frame, (struct label){text, atomic_load_explicit(&function->shown_plain_length,
+                                                                  memory_order_relaxed)});
+    return text != NULL;
+}
+
+/* Frames whose names are yet to be worked out are listed in the memory. */
+static bool draft_answer(const struct question *question, struct index_memo *memo,
+                         uint64_t address, const struct chain_start *start,
+                         struct worker_memory *memory, struct stored_result *stored)
 {
     const struct chain *chain = &memory->chain;
+    if (!find_chain(&question->answerer, memo, address, start, &memory->chain))
+        return false;
+    start_result(stored, address, chain->reason);
+    if (chain->frames.count == 0)
+        return true;
     struct symd_frame *frame = stored->frames =
         arena_allocate(&memory->arena, chain->frames.count * sizeof *stored->frames);
-    if (!frame)
+    if (!frame || !vector_reserve(&memory->nameless, chain->frames.count))
         return false;
     stored->result.frame_count = (uint32_t)chain->frames.count;
     vector_each(raw, &chain->frames) {
-        const struct frame_labels *labels = recall_labels(question, memo, raw);
-        if (!labels)
-            return false;
-        put_labels(frame, labels);
+        struct function *keeper = question->keeps_names ? raw->function : NULL;
+        size_t file_length = raw->plain_file_length ?: label_of(raw->file).plain_length;
+        if (!put_kept_name(frame, keeper)) {
+            memory->nameless.items[memory->nameless.count++] =
+                (struct nameless_frame){frame, raw->source_name, keeper};
+            prefetch_lines(raw->linkage_name, 2);
+            name_table_prefetch(&question->module->names[question->style], raw->linkage_name);
+        }
+        prefetch_lines(raw->file, 2);
+        frame->linkage_name = raw->linkage_name;
+        frame->file = raw->file;
+        frame->plain_file_length = file_length <= UINT16_MAX ? (uint16_t)file_length : 0;
         frame->line = raw->line;
         frame->column = raw->column;
         frame->discriminator = raw->discriminator;
@@ -107,6 +133,27 @@ static bool add_frames(const struct question *question, struct answer_memo *memo
         frame++->inlined = true;
     }
     frame[-1].inlined = false;
+    return true;
+}
+
+static bool name_frames(const struct question *question, const struct worker_memory *memory)
+{
+    vector_each(nameless, &memory->nameless) {
+        struct symd_frame *frame = nameless->frame;
+        struct function *keeper = nameless->keeper;
+        if (put_kept_name(frame, keeper))
+            continue;
+        struct label name = {0};
+        if ((frame->linkage_name || nameless->source_name) &&
+            !(name = readable_name(question, frame->linkage_name, nameless->source_name, NULL)).text)
+            return false;
+        put_name(frame, name);
+        if (keeper) {
+            atomic_store_explicit(&keeper->shown_plain_length, frame->plain_function_length,
+                                  memory_order_relaxed);
+            atomic_store_explicit(&keeper->shown_name, name.text, memory_order_release);
+        }
+    }
     return true;
 }
 
@@ -164,13 +211,33 @@ bool complete_answer(const struct question *question, struct worker_memory *memo
            add_symbol(question, memory, stored);
 }
 
-bool answer_address(const struct question *question, struct answer_memo *memo, uint64_t address,
+bool answer_address(const struct question *question, struct index_memo *memo, uint64_t address,
                     struct worker_memory *memory, struct stored_result *stored)
 {
-    if (!find_chain(&question->answerer, memo, address, &memory->chain))
+    memory->nameless.count = 0;
+    return draft_answer(question, memo, address, &(struct chain_start){0}, memory, stored) &&
+           name_frames(question, memory) && complete_answer(question, memory, stored);
+}
+
+/* Each step asks for the memory that the next will read. */
+bool answer_from_starts(const struct question *question, const uint64_t *inputs,
+                     const struct chain_start *starts, size_t count, struct worker_memory *memory,
+                     struct stored_result *stored)
+{
+    memory->nameless.count = 0;
+    chain_starts_prefetch(starts, count);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t address;
+        enum symd_reason reason = address_of_input(question, inputs[i], &address);
+        if (reason)
+            start_result(&stored[i], address, reason);
+        else if (!draft_answer(question, NULL, address, &starts[i], memory, &stored[i]))
+            return false;
+    }
+    if (!name_frames(question, memory))
         return false;
-    start_result(stored, address, memory->chain.reason);
-    if (memory->chain.frames.count == 0)
-        return true;
-    return add_frames(question, memo, memory, stored) && complete_answer(question, memory, stored);
+    for (size_t i = 0; i < count; i++)
+        if (!complete_answer(question, memory, &stored[i]))
+            return false;
+    return true;
 }

@@ -11,6 +11,7 @@ struct question {
     struct symd_module *module;
     struct symd_lookup_options options;
     enum name_style style; /* unless the options ask for raw names */
+    bool keeps_names;      /* with the decoded functions, which have room for one manner */
     struct answerer answerer;
     shown_routine_place *routines; /* may be NULL; see indexed_answers.h */
 };
@@ -72,25 +73,16 @@ static ALWAYS_INLINE void put_labels(struct symd_frame *frame, const struct fram
     frame->plain_function_length = labels->plain_function_length;
 }
 
-enum {
-    MEMO_ROUTINE_BITS = 9
-};
-
-/* What one thread last worked out for one question. A zeroed memo is empty. */
-struct answer_memo {
-    struct index_memo index;
-    struct dwarf_answer dwarf;
-    struct known_routine {
-        struct frame_labels labels;
-        const char *source_name;
-    } routines[1 << MEMO_ROUTINE_BITS];
-};
-
 /* False if out of memory. */
-bool answer_address(const struct question *question, struct answer_memo *memo, uint64_t address,
+bool answer_address(const struct question *question, struct index_memo *memo, uint64_t address,
                     struct worker_memory *memory, struct stored_result *stored);
 
-/* Its last step, for a result that has its frames. */
+/* The same for up to CHAINS_AT_ONCE inputs in any order, which a decoder has found. */
+bool answer_from_starts(const struct question *question, const uint64_t *inputs,
+                     const struct chain_start *starts, size_t count, struct worker_memory *memory,
+                     struct stored_result *stored);
+
+/* The last step of either, for a result that has its frames. */
 bool complete_answer(const struct question *question, struct worker_memory *memory,
                      struct stored_result *stored);
 

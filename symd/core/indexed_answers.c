@@ -154,7 +154,7 @@ __attribute__((noinline)) static bool answer_strays(const struct question *quest
                                                     struct worker_memory *memory,
                                                     struct stored_result *stored)
 {
-    struct answer_memo memo = {0};
+    struct index_memo memo = {0};
     for (size_t i = 0; i < count; i++)
         if (!memory->group->chains.items[i].is_in_code &&
             !answer_address(question, &memo, addresses[i], memory, &stored[i]))

@@ -37,6 +37,7 @@ struct symd_module {
     /* See indexed_answers.h. By style, or raw; and by whether they are classic. */
     _Atomic(shown_routine_place *) routines[STYLE_COUNT + 1][2];
     struct pool shown_routines;
+    atomic_uint kept_manner; /* of the names that decoded functions keep; 0 before the first */
     struct symbol_names symbol_names[2]; /* from the index, and from the decoder */
     atomic_uint troubles_told;           /* one bit per enum trouble_kind */
 };

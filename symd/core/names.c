@@ -167,10 +167,18 @@ static ALWAYS_INLINE struct label recall(struct name_table *table, const char *l
     return (struct label){found, found ? slot->plain_length : 0};
 }
 
+void name_table_prefetch(struct name_table *table, const char *linkage_name)
+{
+    uintptr_t key = key_of(linkage_name, NULL);
+    struct name_slots *slots =
+        atomic_load_explicit(&shard_of(table, key)->slots, memory_order_acquire);
+    if (slots)
+        prefetch_lines(&slots->slots[first_slot_of(key) & (slots->capacity - 1)], 2);
+}
+
 struct label name_table_get(struct name_table *table, enum name_style style,
                             const char *linkage_name, const char *source_name)
 {
-    prefetch_lines(linkage_name, 2); /* in case it is new */
     struct label known = recall(table, linkage_name, source_name);
     if (known.text)
         return known;

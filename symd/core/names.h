@@ -15,16 +15,6 @@ enum name_style {
     STYLE_COUNT,
 };
 
-struct label {
-    const char *text;
-    size_t plain_length; /* see plain_length() */
-};
-
-static inline struct label label_of(const char *text)
-{
-    return (struct label){text, text ? plain_length(text, strlen(text)) : 0};
-}
-
 /* So that threads which meet new names at once seldom wait for each other. */
 enum {
     NAME_SHARD_COUNT = 16
@@ -49,6 +39,8 @@ struct name_table {
  */
 struct label name_table_get(struct name_table *table, enum name_style style,
                             const char *linkage_name, const char *source_name);
+
+void name_table_prefetch(struct name_table *table, const char *linkage_name);
 
 enum {
     USUAL_NAME_ROOM = 4096

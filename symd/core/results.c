@@ -38,6 +38,7 @@ void worker_memory_free(struct worker_memory *memory)
 {
     arena_free(&memory->arena);
     chain_free(&memory->chain);
+    vector_free(&memory->nameless);
     struct group_memory *group = memory->group;
     if (!group)
         return;
@@ -54,7 +55,7 @@ void symd_results_free(struct symd_results *results)
     if (!results)
         return;
     vector_free(&results->results);
-    vector_free(&results->order);
+    found_batch_free(&results->found);
     for (size_t i = 0; i < COUNT_OF(results->memories); i++)
         worker_memory_free(&results->memories[i]);
     free(results);

@@ -6,6 +6,7 @@
 #include "symd/base/parallel.h"
 #include "symd/base/sort.h"
 #include "symd/base/text.h"
+#include "symd/decoder/decoder.h"
 #include "symd/index/chains.h"
 
 struct stored_result {
@@ -47,14 +48,32 @@ struct worker_memory {
     char padding[128];
     struct arena arena; /* for frames and aliases */
     struct chain chain;
+    VECTOR(struct nameless_frame {
+        struct symd_frame *frame;
+        const char *source_name;
+        struct function *keeper; /* of the name, once it is worked out; or NULL */
+    })
+    nameless;
     struct group_memory *group; /* from the first use on */
 };
 
 void worker_memory_free(struct worker_memory *memory);
 
+/* What a decoder has found for a batch. A zeroed one is empty. */
+struct found_batch {
+    keyed_list order; /* (address, place in the input) */
+    VECTOR(struct chain_start) starts; /* by that place */
+};
+
+static inline void found_batch_free(struct found_batch *found)
+{
+    vector_free(&found->order);
+    vector_free(&found->starts);
+}
+
 struct symd_results {
     VECTOR(struct stored_result) results;
-    keyed_list order; /* (address, place in the input) */
+    struct found_batch found;
     struct worker_memory memories[PARALLEL_MAX_THREADS];
 };
 

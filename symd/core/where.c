@@ -94,7 +94,7 @@ static bool sort_into_copies(struct copies *copies, struct survey *survey)
 
 static bool describe(struct copies *copies, const struct question *question, uint32_t line)
 {
-    struct answer_memo memo = {0};
+    struct index_memo memo = {0};
     vector_each(stored, &copies->list) {
         struct stored_result answer;
         if (!answer_address(question, &memo, stored->ranges.items[0].address, &copies->memory,

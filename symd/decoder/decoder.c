@@ -8,6 +8,10 @@ enum {
     SURE_TO_NEED_SYMBOLS = 1024
 };
 
+enum {
+    STARTS_AT_ONCE = 128
+};
+
 static bool read_symbols(struct decoder *decoder)
 {
     struct symbol_table *table = &decoder->symbols;
@@ -122,7 +126,9 @@ void decoder_free(struct decoder *decoder)
 static ALWAYS_INLINE void put_position(struct raw_frame *frame, const struct unit_code *code,
                                        const struct position *position)
 {
-    frame->file = unit_code_path(code, position->file);
+    struct label path = unit_code_path(code, position->file);
+    frame->file = path.text;
+    frame->plain_file_length = path.plain_length;
     frame->line = position->line;
     frame->column = position->column;
     frame->discriminator = position->discriminator;
@@ -134,15 +140,13 @@ static bool add_scopes(struct chain *chain, const struct dwarf_answer *answer)
     static const struct position nowhere = {.file = NO_ID};
     const struct unit_code *code = answer->code;
     const struct position *position = answer->position ?: &nowhere;
-    /* In a sketch, those of the next addresses follow. */
-    prefetch_lines(answer->scope, 4);
-    prefetch_lines(&code->functions.items[answer->scope->function], 3);
     for (const struct scope *scope = answer->scope;; scope = &code->scopes.items[scope->caller]) {
-        const struct function *function = &code->functions.items[scope->function];
+        struct function *function = &code->functions.items[scope->function];
         if (!vector_reserve(&chain->frames, 1))
             return false;
         struct raw_frame *frame = &chain->frames.items[chain->frames.count++];
         put_position(frame, code, position);
+        frame->function = function;
         frame->linkage_name = function->linkage_name;
         frame->source_name = function->source_name;
         frame->declaration_line = function->declaration_line;
@@ -160,6 +164,7 @@ static void complete_outer_name(struct decoder *decoder, uint64_t address, struc
     struct symbol_group group;
     if (!symbol_view_find(&view, address, &group, end))
         return;
+    outer->function = NULL;
     outer->source_name = bare_name(outer->source_name);
     const char *name =
         view.get(view.source, symbol_view_pick(&view, &group, outer->source_name)).name;
@@ -245,12 +250,61 @@ bool decoder_find(struct decoder *decoder, uint64_t address, struct chain *chain
     return make_chain(decoder, address, &answer, chain, end);
 }
 
-bool decoder_find_next(struct decoder *decoder, struct dwarf_answer *last, uint64_t address,
-                       struct chain *chain)
+void decoder_find_next(struct decoder *decoder, struct dwarf_answer *last, uint64_t address,
+                       struct chain_start *start)
 {
-    if (decoder->dwarf)
+    bool is_asked = decoder->dwarf && layout_is_code(&decoder->layout, address);
+    if (is_asked)
         dwarf_reader_find_next(decoder->dwarf, address - decoder->displacement, last);
-    return make_chain(decoder, address, last, chain, &(uint64_t){0});
+    *start = is_asked && last->code && last->scope
+                   ? (struct chain_start){last->code, last->scope, last->position}
+                   : (struct chain_start){0};
+}
+
+bool decoder_follow(struct decoder *decoder, const struct chain_start *start, uint64_t address,
+                    struct chain *chain)
+{
+    uint64_t end = 0;
+    if (!start->scope)
+        return decoder_find(decoder, address, chain, &end);
+    struct dwarf_answer answer = {start->code, start->scope, .position = start->position};
+    return make_chain(decoder, address, &answer, chain, &end);
+}
+
+/* All chains go up a step at a time, so that they wait for memory together. */
+static void prefetch_some(const struct chain_start *starts, size_t count)
+{
+    struct chain_start open[STARTS_AT_ONCE];
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(starts[i].scope);
+        __builtin_prefetch(starts[i].position);
+        prefetch_at(starts[i].code, offsetof(struct unit_code, scopes));
+        prefetch_at(starts[i].code, offsetof(struct unit_code, paths));
+        open[left] = starts[i];
+        left += starts[i].scope != NULL;
+    }
+    while (left) {
+        size_t kept = 0;
+        for (size_t i = 0; i < left; i++) {
+            const struct unit_code *code = open[i].code;
+            const struct scope *scope = open[i].scope;
+            prefetch_span(&code->functions.items[scope->function], sizeof(struct function));
+            prefetch_at(code->paths.items, scope->call.file * sizeof *code->paths.items);
+            bool has_caller = scope->caller != NO_ID;
+            open[kept].code = code;
+            open[kept].scope = &code->scopes.items[scope->caller & -(uint32_t)has_caller];
+            prefetch_span(open[kept].scope, sizeof *scope);
+            kept += has_caller;
+        }
+        left = kept;
+    }
+}
+
+void chain_starts_prefetch(const struct chain_start *starts, size_t count)
+{
+    for (size_t first = 0; first < count; first += STARTS_AT_ONCE)
+        prefetch_some(starts + first, min_u64(count - first, STARTS_AT_ONCE));
 }
 
 const struct variable *decoder_variable(struct decoder *decoder, const struct symbol *symbol)

@@ -49,9 +49,24 @@ void decoder_free(struct decoder *decoder);
  */
 bool decoder_find(struct decoder *decoder, uint64_t address, struct chain *chain, uint64_t *end);
 
-/* Quicker for the addresses of a prepared batch, in order. `last` starts zeroed. */
-bool decoder_find_next(struct decoder *decoder, struct dwarf_answer *last, uint64_t address,
-                       struct chain *chain);
+/* Where the chain at an address starts, if that is in a function; else zeros. */
+struct chain_start {
+    const struct unit_code *code;
+    const struct scope *scope;
+    const struct position *position;
+};
+
+/*
+ * The first half of decoder_find(), which is quick for the addresses of a prepared batch, in order.
+ * `last` starts zeroed.
+ */
+void decoder_find_next(struct decoder *decoder, struct dwarf_answer *last, uint64_t address,
+                       struct chain_start *start);
+
+/* The second half. In any order it is as quick, after a prefetch of some dozens. */
+bool decoder_follow(struct decoder *decoder, const struct chain_start *start, uint64_t address,
+                    struct chain *chain);
+void chain_starts_prefetch(const struct chain_start *starts, size_t count);
 
 /* Decodes ahead, on all threads, what these sorted addresses will need. */
 void decoder_prepare(struct decoder *decoder, const keyed_list *addresses, bool wants_symbols);

@@ -14,6 +14,8 @@ struct raw_frame {
     uint32_t line;
     uint32_t column;
     uint32_t discriminator;
+    size_t plain_file_length;  /* 0 if it was not measured, too */
+    struct function *function; /* that has just these names; or NULL */
 };
 
 /* Reused from one address to the next, so that it stops allocating. */

@@ -2,14 +2,15 @@
 
 #include "symd/dwarf/decoding.h"
 
-static void list_paths(struct decoding *decoding)
+uint32_t decoding_add_file(struct decoding *decoding, uint64_t file)
 {
     struct unit_code *code = decoding->code;
-    if (!decoding_check_memory(decoding,
-                               vector_reserve(&code->paths, decoding->line_header.files.count)))
-        return;
-    vector_each(file, &decoding->line_header.files)
-        code->paths.items[code->paths.count++] = file->path;
+    const char *path;
+    decoding_check(decoding, line_header_path(&decoding->line_header, file, &code->arena, &path));
+    if (!path || !decoding_check_memory(decoding, vector_push(&code->paths, label_of(path))))
+        return NO_ID;
+    decoding->line_header.files.items[file].use = (uint32_t)code->paths.count;
+    return (uint32_t)code->paths.count - 1;
 }
 
 /* Frees the array, and gives a copy of just its size. The next unit reuses the warm memory. */
@@ -74,7 +75,6 @@ static void decode_parts(struct decoding *decoding, struct split_files *split_fi
     check_names(decoding);
     if (!decoding->problem)
         (is_sketch ? sketch_lines : decode_lines)(decoding);
-    list_paths(decoding);
 }
 
 void unit_decode(struct unit_code *code, const struct dwarf_host *host, struct catalog *catalog,

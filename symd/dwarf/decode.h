@@ -45,9 +45,9 @@ static inline const struct line_row *unit_code_row_at(const struct unit_code *co
     return &rows[passed - 1];
 }
 
-static inline const char *unit_code_path(const struct unit_code *code, uint32_t file)
+static inline struct label unit_code_path(const struct unit_code *code, uint32_t file)
 {
-    return file < code->paths.count ? code->paths.items[file] : NULL;
+    return file < code->paths.count ? code->paths.items[file] : (struct label){0};
 }
 
 #endif

@@ -49,13 +49,14 @@ static inline bool decoding_check_memory(struct decoding *decoding, bool had_roo
     return decoding_check(decoding, had_room ? NULL : elf_out_of_memory);
 }
 
-/* Makes sure that a file has its path joined, and gives its number for a struct position. */
+uint32_t decoding_add_file(struct decoding *decoding, uint64_t file);
+
+/* Makes sure that a file is among the unit's paths, and gives its number there. */
 static inline uint32_t decoding_use_file(struct decoding *decoding, uint64_t file)
 {
-    const char *path;
-    decoding_check(decoding,
-                   line_header_path(&decoding->line_header, file, &decoding->code->arena, &path));
-    return path ? (uint32_t)file : NO_ID;
+    const struct line_header *header = &decoding->line_header;
+    uint32_t use = file < header->files.count ? header->files.items[file].use : 0;
+    return use ? use - 1 : decoding_add_file(decoding, file);
 }
 
 /* origin.c: adds the scope of a function or an inlined call, and gives its number or NO_ID. */

@@ -9,6 +9,7 @@ struct source_file {
     const char *name; /* NULL for file 0 before DWARF 5, which means no file */
     uint64_t directory;
     const char *path; /* joined on first use, since most files only declare types */
+    uint32_t use;     /* one more than its place among the decoded unit's paths, or 0 */
 };
 
 /* A zeroed header has no files and an empty program. */

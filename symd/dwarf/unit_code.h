@@ -8,6 +8,9 @@
 
 #include "symd/base/arena.h"
 #include "symd/base/intervals.h"
+#include "symd/base/text.h"
+
+#include <stdatomic.h>
 
 /*
  * Without a linkage name, a source name comes after those of the namespaces, types and functions
@@ -25,10 +28,14 @@ struct function {
     const char *linkage_name; /* NULL if DWARF leaves it to the symbol table */
     const char *source_name;  /* NULL if it adds nothing to the linkage name */
     uint32_t declaration_line;
+
+    /* Room for the unit's user to keep the name as it is shown. The text is set last. */
+    _Atomic uint32_t shown_plain_length;
+    _Atomic(const char *) shown_name;
 };
 
 struct position {
-    uint32_t file; /* an index into `paths` */
+    uint32_t file; /* an index into `paths`, or NO_ID */
     uint32_t line;
     uint32_t column;
     uint32_t discriminator;
@@ -91,7 +98,7 @@ struct unit_code {
     struct span_map sequences_by_address;
 
     VECTOR(struct variable) variables;
-    VECTOR(const char *) paths; /* by file number; NULL where unused or unknown */
+    VECTOR(struct label) paths; /* of the files that are used */
     struct arena arena;
 
     const char *problem; /* if set, the unit is damaged and all the above is empty */

@@ -1,6 +1,6 @@
 /*
- * Looking up a batch and printing it, in input order. Each thread formats a piece in a buffer that
- * stays in its cache, and writes it in its turn. With an index, it looks the piece up as well.
+ * Looking up a batch and printing it, in input order. Each thread answers a piece, formats it in a
+ * buffer that stays in its cache, and writes it in its turn.
  */
 #ifndef CLI_PRINTER_H
 #define CLI_PRINTER_H
