@@ -13,6 +13,7 @@ unit_tests = {
   'itanium': [base, demangle],
   'import': [importer],
   'inflate': [elf],
+  'line_skipper': [dwarf],
   'packer': [index],
   'perf': [perf],
   'tables': [base],

@@ -82,7 +82,8 @@ bool label_frame(const struct question *question, const struct raw_frame *raw, c
 static ALWAYS_INLINE void put_name(struct symd_frame *frame, struct label name)
 {
     frame->function = name.text;
-    frame->plain_function_length = name.plain_length <= UINT32_MAX ? (uint32_t)name.plain_length : 0;
+    frame->plain_function_length =
+        name.plain_length <= UINT32_MAX ? (uint32_t)name.plain_length : 0;
     prefetch_lines(name.text, 3);
 }
 
@@ -98,9 +99,9 @@ static ALWAYS_INLINE bool put_kept_name(struct symd_frame *frame, const struct f
 }
 
 /* Frames whose names are yet to be worked out are listed in the memory. */
-static bool draft_answer(const struct question *question, struct index_memo *memo,
-                         uint64_t address, const struct chain_start *start,
-                         struct worker_memory *memory, struct stored_result *stored)
+static bool draft_answer(const struct question *question, struct index_memo *memo, uint64_t address,
+                         const struct chain_start *start, struct worker_memory *memory,
+                         struct stored_result *stored)
 {
     const struct chain *chain = &memory->chain;
     if (!find_chain(&question->answerer, memo, address, start, &memory->chain))
@@ -145,7 +146,8 @@ static bool name_frames(const struct question *question, const struct worker_mem
             continue;
         struct label name = {0};
         if ((frame->linkage_name || nameless->source_name) &&
-            !(name = readable_name(question, frame->linkage_name, nameless->source_name, NULL)).text)
+            !(name = readable_name(question, frame->linkage_name, nameless->source_name, NULL))
+                 .text)
             return false;
         put_name(frame, name);
         if (keeper) {
@@ -221,8 +223,8 @@ bool answer_address(const struct question *question, struct index_memo *memo, ui
 
 /* Each step asks for the memory that the next will read. */
 bool answer_from_starts(const struct question *question, const uint64_t *inputs,
-                     const struct chain_start *starts, size_t count, struct worker_memory *memory,
-                     struct stored_result *stored)
+                        const struct chain_start *starts, size_t count,
+                        struct worker_memory *memory, struct stored_result *stored)
 {
     memory->nameless.count = 0;
     chain_starts_prefetch(starts, count);

@@ -79,8 +79,8 @@ bool answer_address(const struct question *question, struct index_memo *memo, ui
 
 /* The same for up to CHAINS_AT_ONCE inputs in any order, which a decoder has found. */
 bool answer_from_starts(const struct question *question, const uint64_t *inputs,
-                     const struct chain_start *starts, size_t count, struct worker_memory *memory,
-                     struct stored_result *stored);
+                        const struct chain_start *starts, size_t count,
+                        struct worker_memory *memory, struct stored_result *stored);
 
 /* The last step of either, for a result that has its frames. */
 bool complete_answer(const struct question *question, struct worker_memory *memory,

@@ -75,7 +75,7 @@ static bool answer_span(const struct lookup_plan *plan, size_t first, size_t end
         if (!(question->answerer.index
                   ? answer_from_index(question, plan->inputs + first, count, memory, stored)
                   : answer_from_starts(question, plan->inputs + first,
-                                    plan->found->starts.items + first, count, memory, stored)))
+                                       plan->found->starts.items + first, count, memory, stored)))
             return false;
     }
     return true;
@@ -163,8 +163,8 @@ static struct lookup_plan plan_for(struct symd_module *module, const uint64_t *a
 }
 
 bool lookup_plan(struct lookup_plan *plan, struct symd_module *module, const uint64_t *addresses,
-                 size_t count, const struct symd_lookup_options *options,
-                 struct symd_results *room, struct symd_error *error)
+                 size_t count, const struct symd_lookup_options *options, struct symd_results *room,
+                 struct symd_error *error)
 {
     *plan = plan_for(module, addresses, options, room);
     if (count > CHAINS_AT_ONCE && module->index && !index_is_damaged(module->index))

@@ -12,7 +12,8 @@ struct result_taker {
 };
 
 /*
- * Gives the results to the taker in the order of the input. It starts on the first while other threads work out the rest; so some may have been taken before a failure.
+ * Gives the results to the taker in the order of the input. It starts on the first while other
+ * threads work out the rest; so some may have been taken before a failure.
  */
 bool lookup_and_take(struct symd_module *module, const uint64_t *addresses, size_t count,
                      const struct symd_lookup_options *options, struct symd_results *results,
@@ -27,8 +28,8 @@ struct lookup_plan {
 
 /* Does what is quicker for the whole batch. The plan borrows the addresses and `room`. */
 bool lookup_plan(struct lookup_plan *plan, struct symd_module *module, const uint64_t *addresses,
-                 size_t count, const struct symd_lookup_options *options,
-                 struct symd_results *room, struct symd_error *error);
+                 size_t count, const struct symd_lookup_options *options, struct symd_results *room,
+                 struct symd_error *error);
 
 /* Threads may answer parts at once, each with its own results. */
 bool lookup_part(const struct lookup_plan *plan, size_t first, size_t count,

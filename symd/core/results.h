@@ -61,7 +61,7 @@ void worker_memory_free(struct worker_memory *memory);
 
 /* What a decoder has found for a batch. A zeroed one is empty. */
 struct found_batch {
-    keyed_list order; /* (address, place in the input) */
+    keyed_list order;                  /* (address, place in the input) */
     VECTOR(struct chain_start) starts; /* by that place */
 };
 

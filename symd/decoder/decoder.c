@@ -257,8 +257,8 @@ void decoder_find_next(struct decoder *decoder, struct dwarf_answer *last, uint6
     if (is_asked)
         dwarf_reader_find_next(decoder->dwarf, address - decoder->displacement, last);
     *start = is_asked && last->code && last->scope
-                   ? (struct chain_start){last->code, last->scope, last->position}
-                   : (struct chain_start){0};
+                 ? (struct chain_start){last->code, last->scope, last->position}
+                 : (struct chain_start){0};
 }
 
 bool decoder_follow(struct decoder *decoder, const struct chain_start *start, uint64_t address,

@@ -1,5 +1,6 @@
 #include "symd/dwarf/abbreviation.h"
 
+#include "symd/base/bytewise.h"
 #include "symd/base/intervals.h"
 #include "symd/elf/section.h"
 
@@ -8,6 +9,10 @@
 /* Real entries have a dozen or so; this bounds the work that one byte of input can cause. */
 enum {
     MOST_ATTRIBUTES = 256
+};
+
+enum {
+    USUAL_COUNT = 256 /* in a table */
 };
 
 enum {
@@ -119,6 +124,18 @@ static ALWAYS_INLINE bool read_declaration(struct declaration *declaration, stru
     return false;
 }
 
+/* Two zeros end them. If a third follows, the first may be a value. False if unsure. */
+static ALWAYS_INLINE bool pass_attributes_quickly(struct cursor *cursor)
+{
+    for (struct cursor rest = *cursor; cursor_left(&rest) > LANE_COUNT + 2;) {
+        size_t first = lanes_first(lanes_equal(lanes_load(rest.at) | lanes_load(rest.at + 1), 0));
+        cursor_skip(&rest, first);
+        if (first < LANE_COUNT)
+            return cursor_peek(&rest, 2) && cursor_skip(cursor, (size_t)(rest.at - cursor->at) + 2);
+    }
+    return false;
+}
+
 /* At the declaration with this code, or at the end of the table. */
 static struct cursor seek_declaration(struct cursor cursor, uint64_t code)
 {
@@ -128,6 +145,8 @@ static struct cursor seek_declaration(struct cursor cursor, uint64_t code)
             break;
         cursor_uleb(&ahead); /* the tag */
         cursor_u8(&ahead);   /* whether it has children */
+        if (pass_attributes_quickly(&ahead))
+            continue;
         for (uint64_t name = 1, form = 0; name || form;) {
             name = cursor_uleb(&ahead);
             form = cursor_uleb(&ahead);
@@ -245,6 +264,9 @@ const char *abbreviations_compile(struct abbreviation_table *table, struct curso
     struct declaration declaration = {.attributes = attributes};
     struct form_table forms = form_table_for(format);
     bool is_sorted = true;
+    if (!only_code && (!vector_reserve(&table->abbreviations, USUAL_COUNT) ||
+                       !vector_reserve(&table->steps, 2 * (size_t)USUAL_COUNT)))
+        return elf_out_of_memory;
     if (only_code)
         cursor = seek_declaration(cursor, only_code);
     while (read_declaration(&declaration, &cursor, &forms)) {

@@ -44,6 +44,9 @@ static const char *read_table(struct line_header *header, struct cursor *cursor,
     uint64_t row_count = cursor_uleb(cursor);
     if (row_count > cursor_left(cursor))
         return damaged;
+    if (of_files ? !vector_reserve(&header->files, row_count)
+                 : !vector_reserve(&header->directories, row_count))
+        return elf_out_of_memory;
     while (row_count--) {
         struct source_file row = {0};
         for (unsigned i = 0; i < column_count; i++) {
@@ -54,9 +57,10 @@ static const char *read_table(struct line_header *header, struct cursor *cursor,
             if (columns[i].content == DW_LNCT_directory_index)
                 row.directory = value.number;
         }
-        if (of_files ? !vector_push(&header->files, row)
-                     : !vector_push(&header->directories, row.name))
-            return elf_out_of_memory;
+        if (of_files)
+            header->files.items[header->files.count++] = row;
+        else
+            header->directories.items[header->directories.count++] = row.name;
     }
     return NULL;
 }

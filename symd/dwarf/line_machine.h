@@ -21,6 +21,8 @@ struct line_listener {
     void (*row)(void *context, const struct machine *machine);
     void (*jump)(void *context, uint64_t address);
     void (*end)(void *context, uint64_t address); /* of a sequence */
+    /* After each row. It may move both on, to the end of a later row. NULL if it never would. */
+    void (*skip)(void *context, struct cursor *program, struct machine *machine);
 };
 
 static const char damaged_line_program[] = "its line program is damaged";
@@ -53,6 +55,15 @@ static ALWAYS_INLINE void run_extended(struct decoding *decoding, struct machine
     decoding_check(decoding, operands.overrun ? damaged_line_program : NULL);
 }
 
+static ALWAYS_INLINE void make_row(struct cursor *program, struct machine *machine,
+                                   struct line_listener listener, void *context)
+{
+    listener.row(context, machine);
+    if (listener.skip)
+        listener.skip(context, program, machine);
+    machine->discriminator = 0;
+}
+
 /* The cursor is at the start of a sequence. */
 static ALWAYS_INLINE void run_line_program(struct decoding *decoding, struct cursor cursor,
                                            struct line_listener listener, void *context)
@@ -70,8 +81,7 @@ static ALWAYS_INLINE void run_line_program(struct decoding *decoding, struct cur
             int advance = special * reciprocal >> 16;
             machine.address += (uint64_t)advance * header.instruction_size;
             machine.line += (uint32_t)(header.line_base + special - advance * header.line_range);
-            listener.row(context, &machine);
-            machine.discriminator = 0;
+            make_row(&cursor, &machine, listener, context);
             continue;
         }
         switch (opcode) {
@@ -80,8 +90,7 @@ static ALWAYS_INLINE void run_line_program(struct decoding *decoding, struct cur
                          context);
             break;
         case DW_LNS_copy:
-            listener.row(context, &machine);
-            machine.discriminator = 0;
+            make_row(&cursor, &machine, listener, context);
             break;
         case DW_LNS_advance_pc:
             machine.address += cursor_uleb(&cursor) * header.instruction_size;

@@ -115,7 +115,7 @@ void decode_lines(struct decoding *decoding)
 {
     struct table_builder builder = {.decoding = decoding};
     run_line_program(decoding, decoding->line_header.program,
-                     (struct line_listener){add_row, break_sequence, end_sequence}, &builder);
+                     (struct line_listener){add_row, break_sequence, end_sequence, NULL}, &builder);
     decoding_check(decoding, builder.state == BETWEEN_SEQUENCES ? NULL : damaged_line_program);
     if (!decoding->problem)
         decoding_check_memory(

@@ -14,6 +14,7 @@ dwarf = declare_dependency(
     'form.c',
     'line_header.c',
     'line_parts.c',
+    'line_skipper.c',
     'lines.c',
     'origin.c',
     'outline.c',

@@ -26,8 +26,9 @@ static bool read_scope_ranges(struct gatherer *gatherer, const struct entry *ent
     struct decoding *decoding = gatherer->decoding;
     struct interval tag = {.rank = function,
                            .value = NO_ID - 1 - (uint32_t)decoding->code->scopes.count};
-    return decoding_check(decoding, ranges_of_entry(decoding->own.unit, entry, decoding->host->layout,
-                                                tag, &gatherer->ranges));
+    return decoding_check(
+        decoding,
+        ranges_of_entry(decoding->own.unit, entry, decoding->host->layout, tag, &gatherer->ranges));
 }
 
 static uint32_t add_scope(struct gatherer *gatherer, const struct entry *entry, uint32_t caller,

@@ -1,16 +1,22 @@
 /* The rows of a few addresses. It leaves anything unusual to lines.c. */
 #include "symd/dwarf/line_machine.h"
 #include "symd/dwarf/line_parts.h"
+#include "symd/dwarf/line_skipper.h"
 
 /* Leaving out parts pays only in a long program with few addresses. Both are in its bytes. */
 enum {
     LONG_PROGRAM = 4 << 10,
-    LEAST_PER_SPOT = 64,
+    LEAST_PER_SPOT = 256,
+};
+
+enum {
+    WORTH_A_SKIPPER = 1 << 10
 };
 
 struct follower {
     struct decoding *decoding;
-    struct spot *next; /* the first that the open sequence has not passed */
+    const struct line_skipper *skipper; /* or NULL */
+    struct spot *next;                  /* the first that the open sequence has not passed */
     struct spot *end;
     uint64_t watched; /* rows before this address change nothing but `last` */
     bool is_in_sequence;
@@ -86,12 +92,26 @@ static void end_sequence(void *context, uint64_t address)
     follower->watched = follower->highest_file = 0;
 }
 
-static void follow(struct decoding *decoding, struct cursor program)
+static ALWAYS_INLINE void skip_to_spot(void *context, struct cursor *program,
+                                       struct machine *machine)
+{
+    struct follower *follower = context;
+    if (!follower->skipper)
+        return;
+    struct bytes rest = {program->at, cursor_left(program)};
+    cursor_skip(program,
+                line_skipper_run(follower->skipper, rest, follower->watched, &follower->last));
+    *machine = follower->last;
+}
+
+static void follow(struct decoding *decoding, const struct line_skipper *skipper,
+                   struct cursor program)
 {
     struct unit_code *code = decoding->code;
-    struct follower follower = {.decoding = decoding, .end = code->spots + code->spot_count};
+    struct follower follower = {decoding, skipper, .end = code->spots + code->spot_count};
     run_line_program(decoding, program,
-                     (struct line_listener){follow_row, ignore_jump, end_sequence}, &follower);
+                     (struct line_listener){follow_row, ignore_jump, end_sequence, skip_to_spot},
+                     &follower);
     decoding_check(decoding, follower.is_in_sequence ? damaged_line_program : NULL);
 }
 
@@ -99,7 +119,8 @@ static void follow(struct decoding *decoding, struct cursor program)
  * Follows the parts that may hold a spot, and empties them. Sequences overlap only where functions
  * were folded, and those start alike; so of the plain ones, only the nearest before a spot can.
  */
-static void follow_nearest(struct decoding *decoding, line_parts *parts)
+static void follow_nearest(struct decoding *decoding, const struct line_skipper *skipper,
+                           line_parts *parts)
 {
     const struct unit_code *code = decoding->code;
     AUTO_FREE uint64_t *nearest = allocate_zeroed(code->spot_count + 1, sizeof *nearest);
@@ -113,7 +134,7 @@ static void follow_nearest(struct decoding *decoding, line_parts *parts)
         size_t spot = spots_before(code->spots, code->spot_count, part->address);
         bool is_nearest = spot < code->spot_count && part->address == nearest[spot];
         if (!part->is_plain || (is_nearest && part->address))
-            follow(decoding, cursor_split(&part->program, cursor_left(&part->program)));
+            follow(decoding, skipper, cursor_split(&part->program, cursor_left(&part->program)));
     }
 }
 
@@ -133,14 +154,17 @@ void sketch_lines(struct decoding *decoding)
         code->spots[i].row_distance = NO_ID;
     AUTO_VECTOR line_parts parts = {0};
     size_t size = cursor_left(&header->program);
+    struct line_skipper room;
+    const struct line_skipper *skipper =
+        size >= WORTH_A_SKIPPER && line_skipper_init(&room, header) ? &room : NULL;
     if (size < LONG_PROGRAM || size / LEAST_PER_SPOT < code->spot_count ||
         !line_parts_find(&parts, header)) {
-        follow(decoding, header->program);
+        follow(decoding, skipper, header->program);
         return;
     }
-    follow_nearest(decoding, &parts);
+    follow_nearest(decoding, skipper, &parts);
     /* That an address has no row takes the whole program to tell. */
     if (!has_all_rows(code))
         vector_each(part, &parts)
-            follow(decoding, part->program);
+            follow(decoding, skipper, part->program);
 }

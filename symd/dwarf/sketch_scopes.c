@@ -49,8 +49,9 @@ static ALWAYS_INLINE bool add_ranges(struct sketcher *sketcher, const struct ent
                                      struct interval tag)
 {
     struct decoding *decoding = sketcher->decoding;
-    return decoding_check(decoding, ranges_of_entry(decoding->own.unit, entry, decoding->host->layout,
-                                                tag, &sketcher->ranges));
+    return decoding_check(
+        decoding,
+        ranges_of_entry(decoding->own.unit, entry, decoding->host->layout, tag, &sketcher->ranges));
 }
 
 static ALWAYS_INLINE size_t spot_from(const struct sketcher *sketcher, struct stretch among,
