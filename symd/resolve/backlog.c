@@ -87,7 +87,8 @@ void backlog_free(struct backlog *backlog)
 {
     text_free(&backlog->block);
     text_free(&backlog->packed);
-    ZSTD_freeCCtx(backlog->compressor);
+    if (backlog->compressor) /* or a command would load the library just for this */
+        ZSTD_freeCCtx(backlog->compressor);
     if (backlog->file)
         fclose(backlog->file);
 }
