@@ -44,7 +44,7 @@ struct task {
 struct batch {
     struct dwarf_reader *reader;
     struct tier *tier;
-    struct side_job side_job;
+    struct side_job side_jobs[2]; /* the caller's, and building the next tier */
     VECTOR(struct task) tasks;
     run_list runs;
     struct id_map tasks_by_offset;
@@ -137,10 +137,10 @@ static void run_side_job_or_task(void *context, size_t index, unsigned worker)
 {
     (void)worker;
     struct batch *batch = context;
-    if (batch->side_job.run && index-- == 0)
-        batch->side_job.run(batch->side_job.context);
-    else
-        run_task(batch, &batch->tasks.items[index]);
+    if (index >= COUNT_OF(batch->side_jobs))
+        run_task(batch, &batch->tasks.items[index - COUNT_OF(batch->side_jobs)]);
+    else if (batch->side_jobs[index].run)
+        batch->side_jobs[index].run(batch->side_jobs[index].context);
 }
 
 static void batch_run(struct batch *batch)
@@ -151,8 +151,11 @@ static void batch_run(struct batch *batch)
     vector_sort(&batch->tasks, compare_tasks);
     unsigned threads =
         (unsigned)min_u64(batch->reader->host.threads, 1 + batch->size / WORTH_A_THREAD);
+    size_t job_count = batch->tasks.count;
+    for (size_t i = 0; i < COUNT_OF(batch->side_jobs); i++)
+        job_count += batch->side_jobs[i].run != NULL;
     if (batch->tasks.count)
-        parallel_for(threads, batch->tasks.count + (batch->side_job.run != NULL),
+        parallel_for((unsigned)min_u64(threads, job_count), batch->tasks.count + COUNT_OF(batch->side_jobs),
                      run_side_job_or_task, batch);
     vector_free(&batch->tasks);
     vector_free(&batch->runs);
@@ -217,6 +220,11 @@ static run_list runs_in_code(const struct layout *layout, const keyed_list *addr
     return runs;
 }
 
+static void claim_by_roots(void *reader)
+{
+    reader_tier(reader, TIER_ROOTS);
+}
+
 void dwarf_reader_prepare(struct dwarf_reader *reader, const keyed_list *addresses,
                           struct side_job side_job)
 {
@@ -225,10 +233,12 @@ void dwarf_reader_prepare(struct dwarf_reader *reader, const keyed_list *address
         dwarf_reader_load(reader, addresses->count <= FEW_ADDRESSES);
     for (enum tier_id id = 0; id < TIER_COUNT && runs.count; id++) {
         struct batch batch = {
-            .reader = reader, .tier = reader_tier(reader, id), .side_job = side_job};
+            .reader = reader, .tier = reader_tier(reader, id), .side_jobs = {side_job}};
         run_list unclaimed = {0};
         vector_each(run, &runs)
             deal(&batch, *run, &unclaimed);
+        if (unclaimed.count && id == TIER_HINTS)
+            batch.side_jobs[1] = (struct side_job){claim_by_roots, reader};
         batch_run(&batch);
         vector_free(&runs);
         runs = unclaimed;
@@ -238,7 +248,7 @@ void dwarf_reader_prepare(struct dwarf_reader *reader, const keyed_list *address
 void dwarf_reader_prepare_all(struct dwarf_reader *reader, struct side_job side_job)
 {
     struct batch batch = {
-        .reader = reader, .tier = reader_tier(reader, TIER_ROOTS), .side_job = side_job};
+        .reader = reader, .tier = reader_tier(reader, TIER_ROOTS), .side_jobs = {side_job}};
     for (uint32_t i = 0; i < batch.tier->claims.unit_offsets.count; i++)
         task_for(&batch, i);
     batch_run(&batch);
