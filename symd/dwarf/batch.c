@@ -155,8 +155,8 @@ static void batch_run(struct batch *batch)
     for (size_t i = 0; i < COUNT_OF(batch->side_jobs); i++)
         job_count += batch->side_jobs[i].run != NULL;
     if (batch->tasks.count)
-        parallel_for((unsigned)min_u64(threads, job_count), batch->tasks.count + COUNT_OF(batch->side_jobs),
-                     run_side_job_or_task, batch);
+        parallel_for((unsigned)min_u64(threads, job_count),
+                     batch->tasks.count + COUNT_OF(batch->side_jobs), run_side_job_or_task, batch);
     vector_free(&batch->tasks);
     vector_free(&batch->runs);
     id_map_free(&batch->tasks_by_offset);
@@ -203,6 +203,8 @@ static void deal(struct batch *batch, struct run rest, run_list *unclaimed)
             span_map_find(&batch->tier->claims.favourites, rest.addresses->key, &end);
         if (favourite != NO_ID)
             add_run(batch, favourite, take_before(&rest, end));
+        else if (reader_has_stub_at(batch->reader, rest.addresses->key, &end))
+            take_before(&rest, end);
         else if (!vector_push(unclaimed, take_before(&rest, end)))
             return;
     }

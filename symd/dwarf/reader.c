@@ -68,6 +68,12 @@ struct dwarf_reader *dwarf_reader_new(const struct dwarf_host *host)
         return NULL;
     reader->host = *host;
     reader->split_files.host = &reader->host;
+    for (size_t i = 0; i < PLT_SECTION_COUNT; i++) {
+        const struct elf_section *section = plt_section(host->sources.main, i);
+        if (section)
+            reader->stubs[i] = (struct region){
+                section->header.sh_addr, section->header.sh_addr + section->header.sh_size, true};
+    }
     if (!sections_are_slow_to_load(host->sources.main))
         dwarf_reader_load(reader, false);
     return reader;
@@ -98,6 +104,19 @@ void dwarf_reader_free(struct dwarf_reader *reader)
     catalog_free(&reader->supplement);
     pool_free(&reader->pool);
     free(reader);
+}
+
+bool reader_has_stub_at(const struct dwarf_reader *reader, uint64_t address, uint64_t *end)
+{
+    for (const struct region *stubs = reader->stubs; stubs < reader->stubs + PLT_SECTION_COUNT;
+         stubs++) {
+        if (address >= stubs->end)
+            continue;
+        *end = min_u64(*end, address < stubs->start ? stubs->start : stubs->end);
+        if (address >= stubs->start)
+            return true;
+    }
+    return false;
 }
 
 static void build_tier(struct dwarf_reader *reader, struct tier *tier, enum tier_id id)
@@ -253,6 +272,8 @@ struct dwarf_answer dwarf_reader_find(struct dwarf_reader *reader, uint64_t addr
 {
     struct dwarf_answer answer = {.end = UINT64_MAX};
     for (enum tier_id id = 0; id < TIER_COUNT; id++) {
+        if (id == TIER_ROOTS && reader_has_stub_at(reader, address, &answer.end))
+            break;
         struct tier *tier = reader_tier(reader, id);
         uint32_t favourite = span_map_find(&tier->claims.favourites, address, &answer.end);
         if (favourite == NO_ID)

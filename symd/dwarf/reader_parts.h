@@ -5,6 +5,7 @@
 #include "symd/base/map.h"
 #include "symd/dwarf/claims.h"
 #include "symd/dwarf/reader.h"
+#include "symd/elf/plt.h"
 
 struct lazy_unit {
     struct once decoded;
@@ -31,6 +32,7 @@ struct tier {
 
 struct dwarf_reader {
     struct dwarf_host host;
+    struct region stubs[PLT_SECTION_COUNT];
     struct once loaded;
     struct catalog catalog;
     struct catalog supplement;
@@ -48,6 +50,12 @@ struct dwarf_reader {
     struct dwarf_trouble trouble;
     atomic_bool has_trouble;
 };
+
+/*
+ * A linker's stubs are in no unit, and are not worth a visit to every root to make sure. Lowers
+ * `*end` to where the answer stops holding.
+ */
+bool reader_has_stub_at(const struct dwarf_reader *reader, uint64_t address, uint64_t *end);
 
 /* Builds the tier on first use. */
 struct tier *reader_tier(struct dwarf_reader *reader, enum tier_id id);

@@ -132,12 +132,17 @@ static bool decode_fixed_width(const struct plt *plt,
     return true;
 }
 
+const struct elf_section *plt_section(const struct elf_file *file, size_t number)
+{
+    static const char *const names[PLT_SECTION_COUNT] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
+    return elf_file_section(file, names[number]);
+}
+
 static bool find_stubs(const struct elf_file *file, stub_list *stubs)
 {
-    static const char *const names[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
     bool ok = true;
-    for (size_t i = 0; ok && i < COUNT_OF(names); i++) {
-        const struct elf_section *section = elf_file_section(file, names[i]);
+    for (size_t i = 0; ok && i < PLT_SECTION_COUNT; i++) {
+        const struct elf_section *section = plt_section(file, i);
         struct plt plt = {file, section ? section->header.sh_addr : 0,
                           elf_file_stored_bytes(file, section), stubs};
         if (plt.code.size == 0)
@@ -157,22 +162,48 @@ static int compare_slots(const void *a, const void *b)
     return compare_u64(((const struct stub *)a)->slot, ((const struct stub *)b)->slot);
 }
 
-/* The indirect function whose resolver is at this address, by its plainest name. */
-static const char *indirect_function(const struct elf_file *file, uint64_t resolver)
+/* A file's indirect functions, listed when a stub first needs one. */
+struct indirect_functions {
+    const struct elf_file *file;
+    bool are_listed;
+    struct id_map by_resolver; /* the symbol with the plainest name */
+    struct elf_symbols symbols;
+};
+
+static void indirect_functions_free(struct indirect_functions *functions)
 {
-    struct elf_symbols symbols =
-        elf_symbols_of_type(file, file->holdings & ELF_HOLDS_DYNSYM ? SHT_DYNSYM : SHT_SYMTAB);
-    const char *best = NULL;
+    id_map_free(&functions->by_resolver);
+}
+
+static const char *name_of(const struct indirect_functions *functions, uint32_t number)
+{
     struct elf_symbol symbol;
-    for (size_t i = 0; elf_symbols_get(&symbols, i, &symbol); i++)
-        if (symbol.type == STT_GNU_IFUNC && symbol.address == resolver && symbol.name &&
-            (!best || strspn(symbol.name, "_") < strspn(best, "_")))
-            best = symbol.name;
-    return best;
+    return number != NO_ID && elf_symbols_get(&functions->symbols, number, &symbol) ? symbol.name
+                                                                                    : NULL;
+}
+
+static bool list_indirect_functions(struct indirect_functions *functions)
+{
+    const struct elf_file *file = functions->file;
+    functions->are_listed = true;
+    functions->symbols =
+        elf_symbols_of_type(file, file->holdings & ELF_HOLDS_DYNSYM ? SHT_DYNSYM : SHT_SYMTAB);
+    struct elf_symbol symbol;
+    for (uint32_t i = 0; i < NO_ID && elf_symbols_get(&functions->symbols, i, &symbol); i++) {
+        if (symbol.type != STT_GNU_IFUNC || !symbol.name || !symbol.address)
+            continue;
+        uint32_t *best = id_map_slot(&functions->by_resolver, symbol.address);
+        if (!best)
+            return false;
+        const char *rival = name_of(functions, *best);
+        if (!rival || strspn(symbol.name, "_") < strspn(rival, "_"))
+            *best = i;
+    }
+    return true;
 }
 
 static bool name_stub(struct symbol_table *table, const struct elf_relocations *relocations,
-                      const struct elf_relocation *relocation, const struct elf_file *file,
+                      const struct elf_relocation *relocation, struct indirect_functions *indirect,
                       const struct stub *stub)
 {
     struct elf_symbol target;
@@ -181,7 +212,9 @@ static bool name_stub(struct symbol_table *table, const struct elf_relocations *
     if (relocation->symbol && elf_symbols_get(&relocations->symbols, relocation->symbol, &target)) {
         name = target.name;
     } else if (!relocation->symbol && relocation->addend) {
-        name = indirect_function(file, relocation->addend);
+        if (!indirect->are_listed && !list_indirect_functions(indirect))
+            return false;
+        name = name_of(indirect, id_map_find(&indirect->by_resolver, relocation->addend));
         snprintf(anonymous, sizeof anonymous, "*ABS*+0x%" PRIx64,
                  relocation->addend); /* as objdump */
         name = name ? name : anonymous;
@@ -201,6 +234,7 @@ bool symbol_table_add_plt(struct symbol_table *table, struct elf_file *file)
     if (!find_stubs(file, &stubs))
         return false;
     vector_sort(&stubs, compare_slots);
+    CLEANUP(indirect_functions_free) struct indirect_functions indirect = {.file = file};
     vector_each(section, &file->sections) {
         if (!stubs.count || !(section->header.sh_flags & SHF_ALLOC))
             continue;
@@ -210,7 +244,7 @@ bool symbol_table_add_plt(struct symbol_table *table, struct elf_file *file)
             size_t passed =
                 count_up_to(stubs.items, stubs.count, sizeof *stubs.items, relocation.offset);
             while (passed && stubs.items[--passed].slot == relocation.offset)
-                if (!name_stub(table, &relocations, &relocation, file, &stubs.items[passed]))
+                if (!name_stub(table, &relocations, &relocation, &indirect, &stubs.items[passed]))
                     return false;
         }
     }
