@@ -42,7 +42,7 @@ void worker_memory_free(struct worker_memory *memory)
     struct group_memory *group = memory->group;
     if (!group)
         return;
-    vector_free(&group->chains.links);
+    index_chains_free(&group->chains);
     vector_free(&group->routines);
     vector_free(&group->new_links);
     vector_free(&group->new_routines);

@@ -175,59 +175,54 @@ static ALWAYS_INLINE void read_rows(struct index *index, struct index_chains *ch
     climbers->count = (size_t)(kept - climbers->items);
 }
 
-/* Goes up all chains together, only so that their scopes will be at hand. */
-static ALWAYS_INLINE void scout_callers(struct index *index, const struct climbers *climbers,
-                                        const struct even_layout *even)
+/* All go up one scope, with no branch on which of them go further. */
+static ALWAYS_INLINE void climb(struct index *index, struct index_chains *chains,
+                                struct climbers *climbers, const struct even_layout *even)
 {
-    const size_t few = 8; /* would gain little from waiting together */
-    uint32_t numbers[CHAINS_AT_ONCE];
-    for (size_t i = 0; i < climbers->count; i++)
-        numbers[i] = climbers->items[i].number;
-    for (size_t count = climbers->count, kept; count > few; count = kept) {
-        kept = 0;
-        for (size_t i = 0; i < count; i++) {
-            struct index_scope scope;
-            uint32_t number = numbers[i];
-            if (!even_fetch(index, even, number, &scope, PACKED_FIELD_COUNT(scope)))
-                return;
-            prefetch_scope(index, even, numbers[kept] = number - scope.caller_distance);
-            kept += scope.caller_distance != 0;
-        }
-    }
-}
-
-/* Adds the links of one chain. False if out of memory. */
-static ALWAYS_INLINE bool climb(struct index *index, struct index_chains *chains,
-                                const struct climber *climber, const struct even_layout *even)
-{
-    struct index_position position = climber->position;
-    size_t first = chains->links.count, count = first;
-    struct index_scope scope;
-    for (uint32_t number = climber->number;; number -= scope.caller_distance) {
+    struct index_step *step = chains->steps.items + chains->steps.count;
+    struct climber *kept = climbers->items;
+    for (const struct climber *climber = kept, *end = kept + climbers->count; climber < end;
+         climber++) {
+        struct index_scope scope;
+        uint32_t number = climber->number, chain = climber->chain;
         if (!(even ? even_fetch(index, even, number, &scope, PACKED_FIELD_COUNT(scope))
                    : PACKED_FETCH(index, TABLE_SCOPES, number, &scope)) ||
             !has_frame(index, number, &scope))
-            break;
-        if (!vector_reserve(&chains->links, 1))
-            return false;
-        struct index_link *link = &chains->links.items[count];
-        chains->links.count = ++count;
-        link->routine = scope.routine;
-        copy_position(&link->position, &position);
-        copy_position(&position, &scope.call);
-        if (!scope.caller_distance)
-            break;
+            continue;
+        step->chain = chain;
+        step->link.routine = scope.routine;
+        copy_position(&step++->link.position, &climber->position);
+        chains->items[chain].frame_count++;
+        prefetch_scope(index, even, kept->number = number - scope.caller_distance);
+        kept->chain = chain;
+        copy_position(&kept->position, &scope.call);
+        kept += scope.caller_distance != 0;
     }
-    chains->items[climber->chain].frame_count = (uint32_t)(count - first);
-    return true;
+    chains->steps.count = (size_t)(step - chains->steps.items);
+    climbers->count = (size_t)(kept - climbers->items);
 }
 
 static ALWAYS_INLINE bool climb_all(struct index *index, struct index_chains *chains,
-                                    const struct climbers *climbers, const struct even_layout *even)
+                                    struct climbers *climbers, const struct even_layout *even)
 {
-    for (size_t i = 0; i < climbers->count; i++)
-        if (!climb(index, chains, &climbers->items[i], even))
+    while (climbers->count) {
+        if (!vector_reserve(&chains->steps, climbers->count))
             return false;
+        climb(index, chains, climbers, even);
+    }
+    return true;
+}
+
+static bool sort_into_chains(struct index_chains *chains, size_t count)
+{
+    if (!vector_reserve(&chains->links, chains->steps.count))
+        return false;
+    struct index_link *ends[CHAINS_AT_ONCE], *next = chains->links.items;
+    for (size_t i = 0; i < count; next += chains->items[i++].frame_count)
+        ends[i] = next;
+    const struct index_step *steps = chains->steps.items;
+    for (size_t i = 0, total = chains->links.count = chains->steps.count; i < total; i++)
+        *ends[steps[i].chain]++ = steps[i].link;
     return true;
 }
 
@@ -236,7 +231,7 @@ bool index_find_chains(struct index *index, const uint64_t *addresses, size_t co
 {
     const size_t field_count = PACKED_FIELD_COUNT(struct index_scope);
     struct climbers climbers;
-    chains->links.count = 0;
+    chains->links.count = chains->steps.count = 0;
     find_rows(index, addresses, count, chains, &climbers);
     /* While pages are still tested one by one, the other way touches fewer. */
     if (index->has_even_scopes && !index_needs_checks(index) &&
@@ -246,12 +241,11 @@ bool index_find_chains(struct index *index, const uint64_t *addresses, size_t co
             return true;
         const struct even_layout even = read; /* which no store can then be taken to change */
         read_rows(index, chains, &climbers, &even);
-        scout_callers(index, &climbers, &even);
-        return climb_all(index, chains, &climbers, &even);
+        return climb_all(index, chains, &climbers, &even) && sort_into_chains(chains, count);
     }
     read_rows(index, chains, &climbers, NULL);
     locate_all(index, TABLE_SCOPES, field_count, &climbers); /* only to ask for their memory */
-    return climb_all(index, chains, &climbers, NULL);
+    return climb_all(index, chains, &climbers, NULL) && sort_into_chains(chains, count);
 }
 
 static bool unpack_scope(struct index *index, uint32_t number, struct unpacked_scope *unpacked)

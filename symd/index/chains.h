@@ -1,7 +1,6 @@
 /*
  * The chains at addresses in code. Each step towards a chain waits for memory, so many addresses
- * take it together: first to their rows, then to their innermost scopes, and, if those are packed
- * evenly, up through the callers.
+ * take it together: first to their rows, then to their innermost scopes, and up through the callers.
  */
 #ifndef SYMD_INDEX_CHAINS_H
 #define SYMD_INDEX_CHAINS_H
@@ -27,7 +26,20 @@ struct index_chains {
         struct index_position position;
     })
     links;
+
+    /* The same as they were found: the innermost of all chains first. */
+    VECTOR(struct index_step {
+        struct index_link link;
+        uint32_t chain;
+    })
+    steps;
 };
+
+static inline void index_chains_free(struct index_chains *chains)
+{
+    vector_free(&chains->links);
+    vector_free(&chains->steps);
+}
 
 /* For up to CHAINS_AT_ONCE addresses, in any order. False if out of memory. */
 bool index_find_chains(struct index *index, const uint64_t *addresses, size_t count,
