@@ -9,14 +9,15 @@ static enum name_style style_of(const struct symd_lookup_options *options)
 
 struct question question_new(struct symd_module *module, struct symd_lookup_options options)
 {
-    struct question question = {.module = module, .options = options, .style = style_of(&options)};
-    unsigned style = options.names == SYMD_NAMES_RAW ? STYLE_COUNT : question.style;
-    unsigned manner = 1 + 2 * style + !!(options.flags & SYMD_LOOKUP_CLASSIC);
-    unsigned kept = atomic_load(&module->kept_manner);
-    question.keeps_names =
-        (!kept && atomic_compare_exchange_strong(&module->kept_manner, &kept, manner)) ||
-        kept == manner;
-    return question;
+    return (struct question){.module = module, .options = options, .style = style_of(&options)};
+}
+
+/* The first manner to be asked for gets the room. */
+void expect_decoded_answers(struct question *question)
+{
+    unsigned kept = 0, own = 1 + manner_of(question);
+    question->keeps_names =
+        atomic_compare_exchange_strong(&question->module->kept_manner, &kept, own) || kept == own;
 }
 
 /* An address in data gets one frame: its variable, and where that is declared. */
@@ -58,32 +59,10 @@ static bool find_chain(const struct answerer *answerer, struct index_memo *memo,
     return decoder_find(answerer->decoder, address, chain, &(uint64_t){0});
 }
 
-bool label_frame(const struct question *question, const struct raw_frame *raw, char *room,
-                 struct frame_labels *labels)
-{
-    struct label function = {0};
-    if (raw->linkage_name || raw->source_name) {
-        function = readable_name(question, raw->linkage_name, raw->source_name, room);
-        if (!function.text)
-            return false;
-    }
-    size_t file_length = label_of(raw->file).plain_length;
-    *labels = (struct frame_labels){
-        .function = function.text,
-        .linkage_name = raw->linkage_name,
-        .file = raw->file,
-        .plain_function_length =
-            function.plain_length <= UINT32_MAX ? (uint32_t)function.plain_length : 0,
-        .plain_file_length = file_length <= UINT16_MAX ? (uint16_t)file_length : 0,
-    };
-    return true;
-}
-
 static ALWAYS_INLINE void put_name(struct symd_frame *frame, struct label name)
 {
     frame->function = name.text;
-    frame->plain_function_length =
-        name.plain_length <= UINT32_MAX ? (uint32_t)name.plain_length : 0;
+    frame->plain_function_length = plain_function_length(name);
     prefetch_lines(name.text, 3);
 }
 
@@ -116,7 +95,6 @@ static bool draft_answer(const struct question *question, struct index_memo *mem
     stored->result.frame_count = (uint32_t)chain->frames.count;
     vector_each(raw, &chain->frames) {
         struct function *keeper = question->keeps_names ? raw->function : NULL;
-        size_t file_length = raw->plain_file_length ?: label_of(raw->file).plain_length;
         if (!put_kept_name(frame, keeper)) {
             memory->nameless.items[memory->nameless.count++] =
                 (struct nameless_frame){frame, raw->source_name, keeper};
@@ -126,7 +104,7 @@ static bool draft_answer(const struct question *question, struct index_memo *mem
         prefetch_lines(raw->file, 2);
         frame->linkage_name = raw->linkage_name;
         frame->file = raw->file;
-        frame->plain_file_length = file_length <= UINT16_MAX ? (uint16_t)file_length : 0;
+        frame->plain_file_length = plain_file_length(raw);
         frame->line = raw->line;
         frame->column = raw->column;
         frame->discriminator = raw->discriminator;
@@ -137,7 +115,7 @@ static bool draft_answer(const struct question *question, struct index_memo *mem
     return true;
 }
 
-static bool name_frames(const struct question *question, const struct worker_memory *memory)
+static bool name_frames(const struct question *question, struct worker_memory *memory)
 {
     vector_each(nameless, &memory->nameless) {
         struct symd_frame *frame = nameless->frame;
@@ -145,10 +123,12 @@ static bool name_frames(const struct question *question, const struct worker_mem
         if (put_kept_name(frame, keeper))
             continue;
         struct label name = {0};
-        if ((frame->linkage_name || nameless->source_name) &&
-            !(name = readable_name(question, frame->linkage_name, nameless->source_name, NULL))
-                 .text)
-            return false;
+        if (frame->linkage_name || nameless->source_name) {
+            name = readable_name(question, frame->linkage_name, nameless->source_name,
+                                 &memory->scratch);
+            if (!name.text)
+                return false;
+        }
         put_name(frame, name);
         if (keeper) {
             atomic_store_explicit(&keeper->shown_plain_length, frame->plain_function_length,
@@ -160,18 +140,19 @@ static bool name_frames(const struct question *question, const struct worker_mem
 }
 
 static bool add_aliases(const struct question *question, const struct symbol_view *view,
-                        const struct symbol_group *group, struct arena *arena,
+                        const struct symbol_group *group, struct worker_memory *memory,
                         struct stored_result *stored)
 {
-    const char *own_name = readable_name(question, stored->result.symbol, NULL, NULL).text;
-    stored->aliases =
-        arena_allocate(arena, (group->last - group->first + (size_t)1) * sizeof *stored->aliases);
+    const char *own_name =
+        readable_name(question, stored->result.symbol, NULL, &memory->scratch).text;
+    stored->aliases = arena_allocate(&memory->arena, (group->last - group->first + (size_t)1) *
+                                                         sizeof *stored->aliases);
     if (!own_name || !stored->aliases)
         return false;
     const char *previous = own_name;
     for (uint32_t i = group->last + 1; i-- > group->first;) {
         const char *alias =
-            readable_name(question, view->get(view->source, i).name, NULL, NULL).text;
+            readable_name(question, view->get(view->source, i).name, NULL, &memory->scratch).text;
         if (!alias)
             return false;
         /* Names that read the same, as those of a C++ constructor's variants do, are no news. */
@@ -193,8 +174,7 @@ static bool add_symbol(const struct question *question, struct worker_memory *me
     result->symbol = view.get(view.source, symbol_view_pick(&view, &group, outer_name)).name;
     result->symbol_address = group.symbol.address;
     result->symbol_size = group.symbol.is_label ? 0 : group.symbol.size;
-    return group.first == group.last ||
-           add_aliases(question, &view, &group, &memory->arena, stored);
+    return group.first == group.last || add_aliases(question, &view, &group, memory, stored);
 }
 
 bool complete_answer(const struct question *question, struct worker_memory *memory,

@@ -19,6 +19,16 @@ struct question {
 /* All of it but the answerer. */
 struct question question_new(struct symd_module *module, struct symd_lookup_options options);
 
+/* How it has functions named: a number below MANNER_COUNT. */
+static inline unsigned manner_of(const struct question *question)
+{
+    unsigned style = question->options.names == SYMD_NAMES_RAW ? STYLE_COUNT : question->style;
+    return 2 * style + !!(question->options.flags & SYMD_LOOKUP_CLASSIC);
+}
+
+/* Before a batch for a decoder. */
+void expect_decoded_answers(struct question *question);
+
 /* Applies the question's flags. Gives the reason if the input names no address. */
 static inline enum symd_reason address_of_input(const struct question *question, uint64_t input,
                                                 uint64_t *address)
@@ -36,41 +46,37 @@ static inline enum symd_reason address_of_input(const struct question *question,
     return layout->segments.count ? SYMD_REASON_NOT_LOADED : SYMD_REASON_NO_EXECUTABLE;
 }
 
-/* Given `room`, it may be left there; see name_table_spell(). No text if out of memory. */
+/* The classic tools show a source name only for want of another, and without its scopes. */
+static ALWAYS_INLINE const char *source_name_asked(const struct question *question,
+                                                   const char *linkage_name,
+                                                   const char *source_name)
+{
+    if (!(question->options.flags & SYMD_LOOKUP_CLASSIC))
+        return source_name;
+    return linkage_name ? NULL : bare_name(source_name);
+}
+
+/* It lasts as the module does. At least one name must be given. No text if out of memory. */
 static ALWAYS_INLINE struct label readable_name(const struct question *question,
                                                 const char *linkage_name, const char *source_name,
-                                                char *room)
+                                                struct text *scratch)
 {
     if (question->options.names == SYMD_NAMES_RAW)
         return label_of(linkage_name ? linkage_name : bare_name(source_name));
-    if (question->options.flags & SYMD_LOOKUP_CLASSIC)
-        source_name = linkage_name ? NULL : bare_name(source_name);
-    struct name_table *table = &question->module->names[question->style];
-    return room ? name_table_spell(table, question->style, linkage_name, source_name, room)
-                : name_table_get(table, question->style, linkage_name, source_name);
+    return name_table_get(&question->module->names[question->style], question->style, linkage_name,
+                          source_name_asked(question, linkage_name, source_name), scratch);
 }
 
-/* The strings of a frame, and their lengths as in struct symd_frame. */
-struct frame_labels {
-    const char *function;
-    const char *linkage_name;
-    const char *file;
-    uint32_t plain_function_length;
-    uint16_t plain_file_length;
-};
-
-/* `room` is as for readable_name(). False if out of memory. */
-bool label_frame(const struct question *question, const struct raw_frame *raw, char *room,
-                 struct frame_labels *labels);
-
-/* Member by member, as the compiler would build a whole frame on the stack, and wait to copy it. */
-static ALWAYS_INLINE void put_labels(struct symd_frame *frame, const struct frame_labels *labels)
+/* As struct symd_frame has them: 0 if they do not fit. */
+static inline uint32_t plain_function_length(struct label name)
 {
-    frame->function = labels->function;
-    frame->linkage_name = labels->linkage_name;
-    frame->file = labels->file;
-    frame->plain_file_length = labels->plain_file_length;
-    frame->plain_function_length = labels->plain_function_length;
+    return name.plain_length <= UINT32_MAX ? (uint32_t)name.plain_length : 0;
+}
+
+static inline uint16_t plain_file_length(const struct raw_frame *raw)
+{
+    size_t length = raw->plain_file_length ?: label_of(raw->file).plain_length;
+    return length <= UINT16_MAX ? (uint16_t)length : 0;
 }
 
 /* False if out of memory. */

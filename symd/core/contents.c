@@ -47,6 +47,7 @@ bool symd_module_each_function(struct symd_module *module, enum symd_names names
     struct symbol_view view = answerer_symbols(&question.answerer);
     if (!module_tell_trouble(module, &question.answerer, error))
         return false;
+    AUTO_TEXT struct text scratch = {0};
     for (uint32_t first = 0, end; first < view.count; first = end) {
         end = end_of_group(&view, first);
         /* Backwards, since the preferred name is the last. */
@@ -54,8 +55,9 @@ bool symd_module_each_function(struct symd_module *module, enum symd_names names
             struct symbol symbol = view.get(view.source, i);
             if (!symbol.size || !layout_is_code(question.answerer.layout, symbol.address))
                 break;
-            struct symd_function function = {readable_name(&question, symbol.name, NULL, NULL).text,
-                                             symbol.name, symbol.address, symbol.size, i + 1 < end};
+            struct symd_function function = {
+                readable_name(&question, symbol.name, NULL, &scratch).text, symbol.name,
+                symbol.address, symbol.size, i + 1 < end};
             if (!function.name)
                 return fail_memory(error);
             if (!visit(context, &function))

@@ -7,17 +7,18 @@ enum {
 
 /* A frame needs all of it, so it lies together. */
 struct shown_routine {
-    struct frame_labels labels;
+    const char *function;
+    const char *linkage_name;
+    const char *file;
+    uint32_t plain_function_length;
     uint32_t declaration_line;
-    char name[]; /* unless `labels` has one that lies elsewhere */
+    uint16_t plain_file_length;
+    char name[]; /* unless `function` lies elsewhere */
 };
 
 void expect_indexed_answers(struct question *question, size_t count)
 {
-    bool is_raw = question->options.names == SYMD_NAMES_RAW;
-    bool is_classic = question->options.flags & SYMD_LOOKUP_CLASSIC;
-    __auto_type kept =
-        &question->module->routines[is_raw ? STYLE_COUNT : question->style][is_classic];
+    __auto_type kept = &question->module->routines[manner_of(question)];
     /* For one large batch, or for many small ones. */
     bool is_worth_it = count >= WORTH_AN_ARRAY || !index_needs_checks(question->answerer.index);
     if (!atomic_load(kept) && is_worth_it) {
@@ -79,21 +80,40 @@ static bool list_new_routines(struct index *index, struct group_memory *group)
     return true;
 }
 
-static bool draft_routine(const struct question *question, struct text *drafts,
+/* Without the array, the drafts do not last, and the name must. */
+static bool has_own_name(const struct question *question, const struct raw_frame *raw)
+{
+    return question->routines && question->options.names != SYMD_NAMES_RAW &&
+           !is_shown_as_it_is(raw->linkage_name, question->style);
+}
+
+static bool draft_routine(const struct question *question, struct worker_memory *memory,
                           struct new_routine *new)
 {
-    struct shown_routine *draft = (void *)text_reserve(drafts, sizeof *draft + USUAL_NAME_ROOM);
-    /* Without the array, the drafts do not last, and the name must. */
-    char *room = draft && question->routines ? draft->name : NULL;
-    if (!draft || !label_frame(question, &new->raw, room, &draft->labels))
+    const struct raw_frame *raw = &new->raw;
+    struct text *drafts = &memory->group->drafts;
+    if (!text_reserve(drafts, sizeof(struct shown_routine)))
         return false;
-    draft->declaration_line = new->raw.declaration_line;
-    new->has_own_name = room && draft->labels.function == room;
-    size_t size = offsetof(struct shown_routine, name);
-    if (new->has_own_name)
-        size += (draft->labels.plain_function_length ?: strlen(room)) + 1;
     new->draft = drafts->length;
-    drafts->length += round_up(size, _Alignof(struct shown_routine));
+    drafts->length += offsetof(struct shown_routine, name);
+    bool is_named = raw->linkage_name || raw->source_name;
+    new->has_own_name = is_named &&has_own_name(question, raw);
+    struct label name = {0};
+    if (new->has_own_name)
+        name = name_spell(drafts, question->style, raw->linkage_name,
+                          source_name_asked(question, raw->linkage_name, raw->source_name));
+    else if (is_named)
+        name = readable_name(question, raw->linkage_name, raw->source_name, &memory->scratch);
+    if ((is_named && !name.text) || !text_reserve(drafts, _Alignof(struct shown_routine)))
+        return false;
+    drafts->length = round_up(drafts->length, _Alignof(struct shown_routine));
+    struct shown_routine *draft = (void *)(drafts->data + new->draft);
+    draft->function = name.text;
+    draft->linkage_name = raw->linkage_name;
+    draft->file = raw->file;
+    draft->plain_function_length = plain_function_length(name);
+    draft->declaration_line = raw->declaration_line;
+    draft->plain_file_length = plain_file_length(raw);
     return true;
 }
 
@@ -107,20 +127,21 @@ static char *keep_drafts(const struct question *question, const struct group_mem
     vector_each(new, &group->new_routines) {
         struct shown_routine *routine = (void *)(kept + new->draft);
         if (new->has_own_name)
-            routine->labels.function = routine->name;
+            routine->function = routine->name;
         atomic_store_explicit(&question->routines[new->number], routine, memory_order_release);
     }
     return kept;
 }
 
 /* They are drafted first, so that the pool is locked only once. */
-static bool add_new_routines(const struct question *question, struct group_memory *group)
+static bool add_new_routines(const struct question *question, struct worker_memory *memory)
 {
+    struct group_memory *group = memory->group;
     group->drafts.length = 0;
     if (!list_new_routines(question->answerer.index, group))
         return false;
     vector_each(new, &group->new_routines)
-        if (!draft_routine(question, &group->drafts, new))
+        if (!draft_routine(question, memory, new))
             return false;
     const char *all = question->routines ? keep_drafts(question, group) : group->drafts.data;
     if (!all)
@@ -139,7 +160,11 @@ static void put_frames(const struct group_memory *group, struct symd_frame *fram
     const struct shown_routine *const *routines = group->routines.items;
     for (size_t i = 0, count = group->chains.links.count; i < count; i++) {
         prefetch_lines(routines[min_u64(i + ahead, count - 1)], 2);
-        put_labels(&frames[i], &routines[i]->labels);
+        frames[i].function = routines[i]->function;
+        frames[i].linkage_name = routines[i]->linkage_name;
+        frames[i].file = routines[i]->file;
+        frames[i].plain_function_length = routines[i]->plain_function_length;
+        frames[i].plain_file_length = routines[i]->plain_file_length;
         frames[i].line = links[i].position.line;
         frames[i].column = links[i].position.column;
         frames[i].discriminator = links[i].position.discriminator;
@@ -174,7 +199,7 @@ static bool answer_addresses(const struct question *question, const uint64_t *ad
         return false;
     struct symd_frame *room = arena_allocate(&memory->arena, chains->links.count * sizeof *room);
     if (!room || !recall_routines(question, group) ||
-        (group->new_links.count && !add_new_routines(question, group)))
+        (group->new_links.count && !add_new_routines(question, memory)))
         return false;
     put_frames(group, room);
     bool has_strays = false;

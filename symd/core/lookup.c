@@ -44,7 +44,7 @@ static void find_piece(void *context, size_t piece, unsigned worker)
 /* Inputs that name no address stay out of the order. */
 static bool find_all(struct lookup_plan *plan, size_t count)
 {
-    const struct question *question = &plan->question;
+    struct question *question = &plan->question;
     struct found_batch *found = plan->found;
     keyed_list *order = &found->order;
     order->count = 0;
@@ -59,6 +59,7 @@ static bool find_all(struct lookup_plan *plan, size_t count)
         return false;
     if (order->count < count)
         memset(found->starts.items, 0, count * sizeof(struct chain_start));
+    expect_decoded_answers(question);
     decoder_prepare(question->answerer.decoder, order,
                     question->options.flags & SYMD_LOOKUP_SYMBOLS);
     parallel_for(question->module->symbolizer->options.threads,

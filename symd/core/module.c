@@ -294,8 +294,7 @@ void symd_module_close(struct symd_module *module)
     for (size_t i = 0; i < COUNT_OF(module->names); i++)
         name_table_free(&module->names[i]);
     for (size_t i = 0; i < COUNT_OF(module->routines); i++)
-        for (size_t j = 0; j < COUNT_OF(module->routines[i]); j++)
-            free(module->routines[i][j]);
+        free(module->routines[i]);
     pool_free(&module->shown_routines);
     decoder_free(module->decoder);
     index_close(module->index);

@@ -17,6 +17,11 @@ enum {
 
 typedef _Atomic(const struct shown_routine *) shown_routine_place;
 
+/* Each style or raw names, and each of those classic or not. */
+enum {
+    MANNER_COUNT = 2 * (STYLE_COUNT + 1)
+};
+
 struct symd_module {
     struct symd_symbolizer *symbolizer;
     struct symd_module_info info;
@@ -34,10 +39,9 @@ struct symd_module {
     struct symd_error decoder_error;
 
     struct name_table names[STYLE_COUNT];
-    /* See indexed_answers.h. By style, or raw; and by whether they are classic. */
-    _Atomic(shown_routine_place *) routines[STYLE_COUNT + 1][2];
+    _Atomic(shown_routine_place *) routines[MANNER_COUNT]; /* see indexed_answers.h */
     struct pool shown_routines;
-    atomic_uint kept_manner; /* of the names that decoded functions keep; 0 before the first */
+    atomic_uint kept_manner; /* one more than that of the names which decoded functions keep */
     struct symbol_names symbol_names[2]; /* from the index, and from the decoder */
     atomic_uint troubles_told;           /* one bit per enum trouble_kind */
 };

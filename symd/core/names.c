@@ -10,8 +10,7 @@ enum {
     FIRST_CAPACITY = 64,
     SMALL_CAPACITY = 1024, /* up to here, growing by more wastes little */
     CHUNK_SIZE = 4 << 10,
-    LONG_SYMBOL = 384,
-    ROOM_FOR_LONG = 48 << 10,
+    ROOM_FOR_LONG = 48 << 10, /* a name that does not fit is spelled twice */
 };
 
 /* Outgrown tables stay in the pool, since a reader may still be in one. */
@@ -96,20 +95,20 @@ static struct name_slots *grow(struct name_shard *shard, struct pool *pool,
 }
 
 static struct label remember(struct name_table *table, const char *linkage_name,
-                             const char *source_name, const char *text, size_t length)
+                             const char *source_name, struct label spelled, size_t size)
 {
     struct name_shard *shard = shard_of(table, key_of(linkage_name, source_name));
     struct pool *pool = &table->pool;
-    struct label label = {.plain_length = plain_length(text, length)};
+    struct label label = {.plain_length = spelled.plain_length};
     HOLD_LOCK(&shard->lock);
     struct name_slots *slots = atomic_load_explicit(&shard->slots, memory_order_relaxed);
     if ((!slots || shard->count * 2 >= slots->capacity) && !(slots = grow(shard, pool, slots)))
         return label;
     struct name_slot *slot = probe(slots, linkage_name, source_name, &label.text);
-    char *copy = label.text ? NULL : allocate(shard, pool, length + 1);
+    char *copy = label.text ? NULL : allocate(shard, pool, size);
     if (!copy)
         return label;
-    label.text = memcpy(copy, text, length + 1);
+    label.text = memcpy(copy, spelled.text, size);
     slot->linkage_name = linkage_name;
     slot->source_name = source_name;
     slot->plain_length = label.plain_length;
@@ -125,35 +124,20 @@ static unsigned flags_of(enum name_style style)
                                  : 0;
 }
 
-/* Gives the name's length, or a guess at it if it may not fit. */
-static size_t spell_if_usual(enum name_style style, const char *linkage_name,
-                             const char *source_name, char room[USUAL_NAME_ROOM])
+struct label name_spell(struct text *out, enum name_style style, const char *linkage_name,
+                        const char *source_name)
 {
-    /* A long symbol may grow fifty times, and one that does not fit is spelled twice. */
-    if (linkage_name && strnlen(linkage_name, LONG_SYMBOL) == LONG_SYMBOL)
-        return ROOM_FOR_LONG;
-    return spell_function(linkage_name, source_name, flags_of(style), room, USUAL_NAME_ROOM);
-}
-
-/* Spells the name outside the lock, so that threads demangle side by side. */
-static struct label add_long(struct name_table *table, enum name_style style,
-                             const char *linkage_name, const char *source_name, size_t length)
-{
-    for (;;) {
+    for (size_t length = ROOM_FOR_LONG;;) {
         size_t room = length + 1;
-        AUTO_FREE char *large = malloc(room);
-        if (!large)
+        char *name = text_reserve(out, room);
+        if (!name)
             return (struct label){0};
-        length = spell_function(linkage_name, source_name, flags_of(style), large, room);
-        if (length < room)
-            return remember(table, linkage_name, source_name, large, length);
+        length = spell_function(linkage_name, source_name, flags_of(style), name, room);
+        if (length < room) {
+            out->length += length + 1;
+            return (struct label){name, plain_length(name, length)};
+        }
     }
-}
-
-/* Every mangling starts with an underscore, or with a dot and one. */
-static bool is_shown_as_it_is(const char *linkage_name, enum name_style style)
-{
-    return linkage_name && style != STYLE_SHORT && linkage_name[0] != '_' && linkage_name[0] != '.';
 }
 
 /* No text if it is new. */
@@ -176,31 +160,18 @@ void name_table_prefetch(struct name_table *table, const char *linkage_name)
         prefetch_lines(&slots->slots[first_slot_of(key) & (slots->capacity - 1)], 2);
 }
 
+/* A new name is spelled outside the lock, so that threads demangle side by side. */
 struct label name_table_get(struct name_table *table, enum name_style style,
-                            const char *linkage_name, const char *source_name)
-{
-    struct label known = recall(table, linkage_name, source_name);
-    if (known.text)
-        return known;
-    if (is_shown_as_it_is(linkage_name, style))
-        return label_of(linkage_name);
-    char room[USUAL_NAME_ROOM];
-    size_t length = spell_if_usual(style, linkage_name, source_name, room);
-    return length < sizeof room ? remember(table, linkage_name, source_name, room, length)
-                                : add_long(table, style, linkage_name, source_name, length);
-}
-
-struct label name_table_spell(struct name_table *table, enum name_style style,
-                              const char *linkage_name, const char *source_name,
-                              char room[USUAL_NAME_ROOM])
+                            const char *linkage_name, const char *source_name, struct text *scratch)
 {
     if (is_shown_as_it_is(linkage_name, style))
         return label_of(linkage_name);
-    size_t length = spell_if_usual(style, linkage_name, source_name, room);
-    if (length < USUAL_NAME_ROOM)
-        return (struct label){room, plain_length(room, length)};
-    struct label known = recall(table, linkage_name, source_name);
-    return known.text ? known : add_long(table, style, linkage_name, source_name, length);
+    struct label name = recall(table, linkage_name, source_name);
+    if (name.text)
+        return name;
+    scratch->length = 0;
+    name = name_spell(scratch, style, linkage_name, source_name);
+    return name.text ? remember(table, linkage_name, source_name, name, scratch->length) : name;
 }
 
 void name_table_free(struct name_table *table)

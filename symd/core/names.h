@@ -38,18 +38,21 @@ struct name_table {
  * NULL, adds what only DWARF knows. At least one name must be given. No text if out of memory.
  */
 struct label name_table_get(struct name_table *table, enum name_style style,
-                            const char *linkage_name, const char *source_name);
+                            const char *linkage_name, const char *source_name,
+                            struct text *scratch);
 
+/* A hint for that. */
 void name_table_prefetch(struct name_table *table, const char *linkage_name);
 
-enum {
-    USUAL_NAME_ROOM = 4096
-};
+/* Every mangling starts with an underscore, or with a dot and one. */
+static inline bool is_shown_as_it_is(const char *linkage_name, enum name_style style)
+{
+    return linkage_name && style != STYLE_SHORT && linkage_name[0] != '_' && linkage_name[0] != '.';
+}
 
-/* The same for a caller that keeps names itself. One that fits is only spelled in `room`. */
-struct label name_table_spell(struct name_table *table, enum name_style style,
-                              const char *linkage_name, const char *source_name,
-                              char room[USUAL_NAME_ROOM]);
+/* For a caller that keeps names itself: appends the name and its NUL. No text if out of memory. */
+struct label name_spell(struct text *out, enum name_style style, const char *linkage_name,
+                        const char *source_name);
 
 void name_table_free(struct name_table *table);
 

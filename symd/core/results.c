@@ -38,6 +38,7 @@ void worker_memory_free(struct worker_memory *memory)
 {
     arena_free(&memory->arena);
     chain_free(&memory->chain);
+    text_free(&memory->scratch);
     vector_free(&memory->nameless);
     struct group_memory *group = memory->group;
     if (!group)

@@ -48,6 +48,7 @@ struct worker_memory {
     char padding[128];
     struct arena arena; /* for frames and aliases */
     struct chain chain;
+    struct text scratch;
     VECTOR(struct nameless_frame {
         struct symd_frame *frame;
         const char *source_name;
