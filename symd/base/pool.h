@@ -10,25 +10,40 @@
 #include "symd/base/once.h"
 
 struct pool {
-    pthread_mutex_t lock;
-    struct arena arena;
+    /* A new block takes long to clear, and the second part serves the other threads meanwhile. */
+    struct pool_part {
+        pthread_mutex_t lock;
+        struct arena arena;
+    } first, second;
 };
 
 static inline void *pool_allocate(struct pool *pool, size_t size)
 {
-    HOLD_LOCK(&pool->lock);
-    return arena_allocate(&pool->arena, size);
+    struct pool_part *part = &pool->first;
+    if (pthread_mutex_trylock(&part->lock) != 0) {
+        part = &pool->second;
+        pthread_mutex_lock(&part->lock);
+    }
+    void *memory = arena_allocate(&part->arena, size);
+    pthread_mutex_unlock(&part->lock);
+    return memory;
+}
+
+static inline size_t pool_part_size(struct pool_part *part)
+{
+    HOLD_LOCK(&part->lock);
+    return arena_size(&part->arena);
 }
 
 static inline size_t pool_size(struct pool *pool)
 {
-    HOLD_LOCK(&pool->lock);
-    return arena_size(&pool->arena);
+    return pool_part_size(&pool->first) + pool_part_size(&pool->second);
 }
 
 static inline void pool_free(struct pool *pool)
 {
-    arena_free(&pool->arena);
+    arena_free(&pool->first.arena);
+    arena_free(&pool->second.arena);
 }
 
 #endif
