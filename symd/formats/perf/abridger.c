@@ -80,7 +80,23 @@ static void search_for_group(const struct patterns *patterns, struct record_run 
     }
 }
 
-bool abridger_survey(const struct abridger *abridger, struct record_run *run)
+/* Once there is no room for more patterns, new samples go on as they are. */
+static void add_new_patterns(struct patterns *patterns, struct record_run *run)
+{
+    const ptrdiff_t ahead = 6;
+    HOLD_LOCK(&patterns->lock);
+    vector_each(novelty, &run->novelties) {
+        if (vector_last(&run->novelties) - novelty >= ahead) {
+            prefetch_lines(novelty[ahead].key.chain, 3);
+            patterns_prefetch(patterns, novelty[ahead].key.hash);
+        }
+        const struct pattern *pattern = patterns_add(patterns, &novelty->key);
+        if (pattern)
+            give_pattern(&run->repeats.items[novelty->place], pattern);
+    }
+}
+
+bool abridger_survey(struct abridger *abridger, struct record_run *run)
 {
     run->repeats.count = run->novelties.count = 0;
     struct cursor rest = cursor_at(run->records, 0, abridger->header->big_endian);
@@ -92,6 +108,7 @@ bool abridger_survey(const struct abridger *abridger, struct record_run *run)
         gather(&group, &abridger->header->events, run, &rest);
         search_for_group(&abridger->patterns, run, &group);
     }
+    add_new_patterns(&abridger->patterns, run);
     return true;
 }
 
@@ -110,21 +127,6 @@ uint64_t abridger_add_whole(struct abridger *abridger, struct record *record)
     return time;
 }
 
-/* Once there is no room for more patterns, new samples go on as they are. */
-static void add_new_patterns(struct patterns *patterns, struct record_run *run)
-{
-    const ptrdiff_t ahead = 6;
-    vector_each(novelty, &run->novelties) {
-        if (vector_last(&run->novelties) - novelty >= ahead) {
-            prefetch_lines(novelty[ahead].key.chain, 3);
-            patterns_prefetch(patterns, novelty[ahead].key.hash);
-        }
-        const struct pattern *pattern = patterns_add(patterns, &novelty->key);
-        if (pattern)
-            give_pattern(&run->repeats.items[novelty->place], pattern);
-    }
-}
-
 /* Gives its time, or 0. */
 static uint64_t add_record_at(struct abridger *abridger, const struct record_run *run,
                               uint32_t offset)
@@ -140,7 +142,6 @@ static uint64_t add_record_at(struct abridger *abridger, const struct record_run
 
 uint64_t abridger_pass_on(struct abridger *abridger, struct record_run *run)
 {
-    add_new_patterns(&abridger->patterns, run);
     const struct repeat *repeats = run->repeats.items;
     uint64_t time = 0;
     for (size_t first = 0, end = 0; end < run->repeats.count; first = ++end) {

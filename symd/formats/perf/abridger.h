@@ -52,7 +52,7 @@ uint64_t abridger_add_samples(struct abridger *abridger, struct record_stream *s
  * The same for a run, in two steps. The first finds the repeats, on any number of threads while the
  * header stays as it is; false if out of memory. The second takes one run at a time, in order.
  */
-bool abridger_survey(const struct abridger *abridger, struct record_run *run);
+bool abridger_survey(struct abridger *abridger, struct record_run *run);
 uint64_t abridger_pass_on(struct abridger *abridger, struct record_run *run);
 
 void abridger_free(struct abridger *abridger);

@@ -8,6 +8,7 @@
 
 #include "symd/base/cursor.h"
 #include "symd/base/hash.h"
+#include "symd/base/once.h"
 
 #include <stdatomic.h>
 
@@ -23,7 +24,7 @@ struct pattern_head {
 
 /* It never moves or changes. */
 struct pattern {
-    uint32_t number; /* from 0, in the order of the file */
+    uint32_t number; /* from 0 */
     struct pattern_head head;
     uint8_t chain[]; /* as recorded */
 };
@@ -60,6 +61,7 @@ struct patterns {
     _Atomic(struct pattern_slots *) slots; /* NULL until there is a store */
     uint8_t *store;
     char padding[64]; /* keeps the adder off the searchers' cache line */
+    pthread_mutex_t lock; /* for whoever adds */
     size_t used;
     size_t capacity;
     uint32_t count;
