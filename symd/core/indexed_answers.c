@@ -160,6 +160,7 @@ static void put_frames(const struct group_memory *group, struct symd_frame *fram
     const struct shown_routine *const *routines = group->routines.items;
     for (size_t i = 0, count = group->chains.links.count; i < count; i++) {
         prefetch_lines(routines[min_u64(i + ahead, count - 1)], 2);
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the new ones have been added */
         frames[i].function = routines[i]->function;
         frames[i].linkage_name = routines[i]->linkage_name;
         frames[i].file = routines[i]->file;

@@ -1,6 +1,7 @@
 /*
  * The chains at addresses in code. Each step towards a chain waits for memory, so many addresses
- * take it together: first to their rows, then to their innermost scopes, and up through the callers.
+ * take it together: first to their rows, then to their innermost scopes, and up through the
+ * callers.
  */
 #ifndef SYMD_INDEX_CHAINS_H
 #define SYMD_INDEX_CHAINS_H

@@ -44,20 +44,18 @@ static void write_piece(void *context, size_t piece, unsigned slot)
         console_write(&desk->text);
 }
 
-static bool print_batch(struct printer *printer, const uint64_t *addresses, size_t first,
-                        size_t count)
+/* Names are read from the files to the last, so a long batch makes sure of those twice. */
+static bool run_job(struct job *job, const uint64_t *addresses, struct symd_error *error)
 {
-    struct job job = {printer, .first = first, .count = count};
-    struct symd_error error;
-    if (!lookup_plan(&job.plan, printer->module, addresses + first, count, &printer->options,
-                     printer->results, &error) ||
-        (count > PIECE_SIZE && !overwriting_rule_out(printer->module, &error))) {
-        console_message("%s", error.message);
+    struct printer *printer = job->printer;
+    bool is_short = job->count <= PIECE_SIZE;
+    if (!lookup_plan(&job->plan, printer->module, addresses + job->first, job->count,
+                     &printer->options, printer->results, error) ||
+        !(is_short || overwriting_rule_out(printer->module, error)))
         return false;
-    }
-    parallel_in_order(printer->threads, divide_up(count, PIECE_SIZE), format_piece, write_piece,
-                      &job);
-    return !job.has_failed;
+    parallel_in_order(printer->threads, divide_up(job->count, PIECE_SIZE), format_piece,
+                      write_piece, job);
+    return is_short || job->has_failed || overwriting_rule_out(printer->module, error);
 }
 
 bool printer_print(struct printer *printer, const uint64_t *addresses, size_t count)
@@ -71,9 +69,16 @@ bool printer_print(struct printer *printer, const uint64_t *addresses, size_t co
     if (!printer->results)
         printer->results = symd_results_new();
     printer->options.size = sizeof printer->options;
-    for (size_t first = 0; first < count; first += LARGEST_BATCH)
-        if (!print_batch(printer, addresses, first, min_u64(count - first, LARGEST_BATCH)))
+    for (size_t first = 0; first < count; first += LARGEST_BATCH) {
+        struct job job = {printer, .first = first, .count = min_u64(count - first, LARGEST_BATCH)};
+        struct symd_error error;
+        if (!run_job(&job, addresses, &error)) {
+            console_message("%s", error.message);
             return false;
+        }
+        if (job.has_failed)
+            return false;
+    }
     return true;
 }
 

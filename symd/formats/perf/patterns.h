@@ -60,7 +60,7 @@ struct patterns {
 
     _Atomic(struct pattern_slots *) slots; /* NULL until there is a store */
     uint8_t *store;
-    char padding[64]; /* keeps the adder off the searchers' cache line */
+    char padding[64];     /* keeps the adder off the searchers' cache line */
     pthread_mutex_t lock; /* for whoever adds */
     size_t used;
     size_t capacity;
