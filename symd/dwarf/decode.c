@@ -2,17 +2,6 @@
 
 #include "symd/dwarf/decoding.h"
 
-uint32_t decoding_add_file(struct decoding *decoding, uint64_t file)
-{
-    struct unit_code *code = decoding->code;
-    const char *path;
-    decoding_check(decoding, line_header_path(&decoding->line_header, file, &code->arena, &path));
-    if (!path || !decoding_check_memory(decoding, vector_push(&code->paths, label_of(path))))
-        return NO_ID;
-    decoding->line_header.files.items[file].use = (uint32_t)code->paths.count;
-    return (uint32_t)code->paths.count - 1;
-}
-
 /* Frees the array, and gives a copy of just its size. The next unit reuses the warm memory. */
 static void *settle(struct decoding *decoding, struct pool *pool, void *items, size_t size)
 {

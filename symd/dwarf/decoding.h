@@ -49,7 +49,16 @@ static inline bool decoding_check_memory(struct decoding *decoding, bool had_roo
     return decoding_check(decoding, had_room ? NULL : elf_out_of_memory);
 }
 
-uint32_t decoding_add_file(struct decoding *decoding, uint64_t file);
+static inline uint32_t decoding_add_file(struct decoding *decoding, uint64_t file)
+{
+    struct unit_code *code = decoding->code;
+    const char *path;
+    decoding_check(decoding, line_header_path(&decoding->line_header, file, &code->arena, &path));
+    if (!path || !decoding_check_memory(decoding, vector_push(&code->paths, label_of(path))))
+        return NO_ID;
+    decoding->line_header.files.items[file].use = (uint32_t)code->paths.count;
+    return (uint32_t)code->paths.count - 1;
+}
 
 /* Makes sure that a file is among the unit's paths, and gives its number there. */
 static inline uint32_t decoding_use_file(struct decoding *decoding, uint64_t file)

@@ -72,11 +72,11 @@ static bool start(struct tar_writer *tar, struct symd_error *error)
     struct tar_stream *stream = tar->stream = calloc(1, sizeof *stream);
     if (!stream)
         return fail_memory(error);
+    stream->compressor = ZSTD_createCCtx(); /* first, or libarchive would be blamed for its loss */
     if (!library_load(LIBRARY_ARCHIVE, names, &stream->call, error))
         return false;
     stream->archive = stream->call.archive_write_new();
     stream->entry = stream->call.archive_entry_new();
-    stream->compressor = ZSTD_createCCtx();
     if (!stream->archive || !stream->entry || !stream->compressor ||
         stream->call.archive_write_set_format_gnutar(stream->archive) ||
         stream->call.archive_write_set_bytes_per_block(stream->archive, 0) ||
@@ -131,7 +131,8 @@ void tar_free(struct tar_writer *tar)
         stream->call.archive_write_fail(stream->archive); /* or freeing it would write an end */
         stream->call.archive_write_free(stream->archive);
         stream->call.archive_entry_free(stream->entry);
-        ZSTD_freeCCtx(stream->compressor);
     }
+    if (stream)
+        ZSTD_freeCCtx(stream->compressor);
     free(stream);
 }

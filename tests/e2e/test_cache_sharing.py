@@ -59,7 +59,11 @@ def test_sixteen_writers_and_readers_some_of_them_killed(symd, tmp_path):
         return [(read if number % 2 else write)(choices) for _ in range(ROUNDS)]
 
     with ThreadPoolExecutor(WORKERS) as pool:
-        outcomes = sum(pool.map(work, range(WORKERS)), [])
+        outcomes = []
+        # On a busy machine, every writer may be done before its signal is sent.
+        for first in range(0, 5 * WORKERS, WORKERS):
+            if "killed" not in outcomes:
+                outcomes += sum(pool.map(work, range(first, first + WORKERS)), [])
     assert {"killed", "wrote", "right"} <= set(outcomes)
 
     shutil.rmtree(moved)

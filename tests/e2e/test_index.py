@@ -68,9 +68,9 @@ def test_many_small_batches_get_the_decoders_answers(symd):
 
 
 def test_a_batch_has_whole_names_of_any_length_and_alphabet(symd, tmp_path):
-    """Their lengths lie around those at which a name is kept in another way."""
+    """Their lengths lie around those at which a name is measured, or spelled, in another way."""
     names = [f"{letter}{'x' * length}" for letter in "fé"
-             for length in (0, *range(370, 385), *range(4085, 4100))]
+             for length in (*range(16), *range(49145, 49155))]
     source, program = tmp_path / "names.cc", tmp_path / "names"
     source.write_text("".join(f"void {name}() {{}}\n" for name in names) + "int main() {}\n")
     run("g++", "-g", source, "-o", program)

@@ -60,6 +60,18 @@ def test_a_program_changes_between_two_questions(symd, builds, tmp_path, dialogu
         assert (status, "old299" in output, messages) == (0, True, "")
 
 
+def test_a_program_changes_while_a_long_batch_is_printed(symd, builds, tmp_path):
+    folder, questions = builds
+    program = shutil.copy2(folder / "old", tmp_path / "app")
+    asked = [hex(int(questions[0], 16))] * 20_000  # the answers fill the pipe
+    with symd.start("addr2line", "-fe", program, *asked, stderr=subprocess.PIPE) as process:
+        assert b"old0" in process.stdout.readline()
+        with program.open("r+b") as file:
+            file.write((folder / "new").read_bytes())
+        messages = process.communicate(timeout=TIMEOUT)[1].decode()
+    assert process.returncode == 1 and f"{program}: was overwritten" in messages
+
+
 def test_a_file_is_cut_short_where_no_path_shows_it(symd, builds, tmp_path):
     folder, questions = builds
     program = shutil.copy(folder / "old", tmp_path / "app")
