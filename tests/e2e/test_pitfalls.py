@@ -191,6 +191,15 @@ def test_plt_stubs_have_the_names_that_a_disassembler_gives(symd, variant, tool)
     assert [functions(result) for result in results] == [[name] for _, name in stubs]
 
 
+def test_the_stub_of_an_indirect_function_has_its_plainest_name(symd, tmp_path):
+    declarations = "".join(f'int {name}(void) __attribute__((ifunc("pick")));'
+                           for name in ("__fast", "fast", "_fast"))
+    run("gcc", "-rdynamic", "-xc", "-", "-o", tmp_path / "app", stdin=f"""
+        static int one(void) {{ return 1; }} static void *pick(void) {{ return one; }}
+        {declarations} int main(void) {{ return __fast(); }}""")
+    assert functions(*lookup(symd, tmp_path / "app", "fast@plt")) == ["fast@plt"]
+
+
 def test_every_half_of_a_plt_is_named_but_its_header(symd):
     for variant, header_size in (("plt-branch-tracking", 16), ("clang-riscv64", 32)):
         program = corpus.build(variant)

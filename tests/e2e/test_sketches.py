@@ -1,4 +1,6 @@
 """The first batch to reach a unit reads little of it, and gets what the whole unit would give."""
+import re
+
 import pytest
 
 from support import corpus
@@ -44,6 +46,27 @@ def test_a_function_within_a_function_has_its_own_calls(symd, tmp_path, asked):
               for result in every_answer(symd, program, *asked)}
     assert chains == {chain for chain in [("main",), ("before", "main"), ("after", "main"),
                                           ("inner",), ("within", "inner")] if chain[-1] in asked}
+
+
+def test_a_call_that_strays_takes_no_address_of_another_function(symd, tmp_path):
+    """The call is made to cover all three, and `other` is described first, but lies between."""
+    assembly = run("gcc", "-g", "-dA", "-ffunction-sections", "-S", "-xc", "-", "-o-", stdin=f"""
+        volatile int sink;
+        {INLINE} void stray(void) {{ sink = 1; }}
+        int main(void) {{ void inner(void) {{ sink = 2; }} inner(); stray(); }}
+        void other(void) {{ sink = 3; }}""").stdout
+    order = ("inner.0", "other", "main")
+    for place, name in enumerate(order):
+        assembly = assembly.replace(f".text.{name}", f".text.sorted.{place}")
+    widened, count = re.subn(r"\.LBB\d+(\t# DW_AT_low_pc\n\t\.quad\t)\S+", r"inner.0\g<1>0x1000",
+                             assembly)
+    assert count == 1
+    program = tmp_path / "app"
+    run("gcc", "-Wl,--build-id", "-xassembler", "-", "-o", program, stdin=widened)
+    places = [corpus.symbols(program)[name][0] for name in order]
+    assert places == sorted(places)
+    assert list(map(functions, both_ways(symd, program, *places))) == [
+        ["inner"], ["other"], ["stray", "main"]]
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
