@@ -69,7 +69,7 @@ static ALWAYS_INLINE uint64_t join_nibbles(struct cursor *nibbles)
 }
 
 /*
- * For long lists: 1 to 16 hexadecimal digits and then `end`, with no branch on how many there are.
+ * For long lists: 1 to 16 hexadecimal digits and then `end`, with no loop over them.
  * It also fails near the end of the text, so it is only ever a first try.
  */
 static ALWAYS_INLINE bool scan_hex_quickly(struct cursor *text, char end, uint64_t *number)
@@ -82,7 +82,8 @@ static ALWAYS_INLINE bool scan_hex_quickly(struct cursor *text, char end, uint64
         return false;
     lanes += letters & 9;
     struct cursor nibbles = cursor_at((struct bytes){(const uint8_t *)&lanes, LANE_COUNT}, 0, true);
-    uint64_t high = join_nibbles(&nibbles), low = join_nibbles(&nibbles);
+    uint64_t high = join_nibbles(&nibbles);
+    uint64_t low = count > LANE_COUNT / 2 ? join_nibbles(&nibbles) : 0; /* alike within a list */
     *number = (high << 32 | low) >> 4 * (LANE_COUNT - count);
     return cursor_skip(text, count + 1);
 }
