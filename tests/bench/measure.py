@@ -131,6 +131,7 @@ def race(title: str, ours: list[Command], peers: list[Command], rounds: int,
             command.seconds.append(elapsed)
         else:
             entries.append((command, 3 if elapsed > SLOW else rounds))
+    os.sync()  # or the disk might take a processor for what was written before
     for number in range(rounds):
         for command, runs in entries:
             if number * runs % rounds < runs:  # a slow peer's runs are spread over the race
