@@ -56,44 +56,53 @@ bool symd_rust_legacy_is_certain(const struct legacy_path *path)
     return false;
 }
 
-/* Copies text up to the next `$` or `.`, or a part of that if it is long. */
-static ALWAYS_INLINE void copy_plain(struct cursor *text, const uint8_t *readable_end,
+/* Copies text up to the next `$` or `.`, or a part of that. True if it got there. */
+static ALWAYS_INLINE bool copy_plain(struct cursor *text, const uint8_t *readable_end,
                                      struct output *out)
 {
-    if (readable_end - text->at < LANE_COUNT || out->length + LANE_COUNT > out->capacity) {
-        put_char(out, (char)*text->at++);
-        return;
+    if (unlikely(readable_end - text->at < LANE_COUNT ||
+                 out->length + LANE_COUNT > out->capacity)) {
+        bool is_special = *text->at == '$' || *text->at == '.';
+        if (!is_special)
+            put_char(out, (char)*text->at++);
+        return is_special;
     }
     byte_lanes piece = lanes_load(text->at);
     size_t plain = lanes_first(lanes_equal(piece, '$') | lanes_equal(piece, '.'));
-    plain = min_u64(plain, cursor_left(text));
+    size_t most = min_u64(LANE_COUNT, cursor_left(text));
     memcpy(out->data + out->length, &piece, sizeof piece);
+    if (plain >= most) { /* a branch, so that the next load need not wait for the search */
+        out->length += most;
+        text->at += most;
+        return false;
+    }
     out->length += plain;
     text->at += plain;
+    return true;
 }
 
 static void print_component(struct cursor text, const uint8_t *readable_end, struct output *out)
 {
     while (cursor_left(&text)) {
+        if (!copy_plain(&text, readable_end, out))
+            continue;
         if (eat(&text, '.')) {
             if (eat(&text, '.'))
                 put(out, "::");
             else
                 put_char(out, '.');
-        } else if (*text.at == '$') {
-            uint32_t escaped = read_escape(&text);
-            if (!escaped)
-                break; /* as in rustc-demangle, the rest stays as it is */
-            if (escaped < 0x80)
-                put_char(out, (char)escaped);
-            else
-                symd_output_utf8(out, escaped);
-        } else {
-            copy_plain(&text, readable_end, out);
+            continue;
         }
+        uint32_t escaped = read_escape(&text);
+        if (!escaped) { /* as in rustc-demangle, the rest stays as it is */
+            symd_output_bytes(out, text.at, cursor_left(&text));
+            return;
+        }
+        if (escaped < 0x80)
+            put_char(out, (char)escaped);
+        else
+            symd_output_utf8(out, escaped);
     }
-    if (cursor_left(&text))
-        symd_output_bytes(out, text.at, cursor_left(&text));
 }
 
 bool symd_rust_legacy_print(const struct legacy_path *path, unsigned flags, struct output *out)
