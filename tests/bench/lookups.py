@@ -3,6 +3,7 @@ import random
 import shutil
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from support.chains import compare, parse_chains
 PROGRAMS = ("workload", "ceph.debug", "vmlinux")
 ADDRESS_COUNT = 100_000
 MOST_DIFFERING = ADDRESS_COUNT // 10_000
+PAUSE_SECONDS = 3  # Linux tells a host of its free pages after 2
 
 
 def random_addresses(program: Path, count: int = ADDRESS_COUNT) -> list[str]:
@@ -132,6 +134,20 @@ class Contest:
         self.setting.add_row(f"{title}, indexed", indexed, indexed_single, peers, floors[1])
         return output
 
+    def race_fresh_memory(self, output: Span) -> None:
+        """In memory that a host may have taken back, and then again in the same."""
+        def pause() -> None:
+            time.sleep(PAUSE_SECONDS)
+
+        again = replace(self.ours(self.many)[0], name="symd, again at once")
+        fresh = replace(again, name="symd, after a pause", seconds=[], before=pause)
+        least = replace(floor(*self.dwarf, output), before=pause)
+        title = f"{self.program.name}, {ADDRESS_COUNT:,} addresses, empty cache"
+        race(f"{title}, in fresh memory", [fresh, again], [], self.setting.rounds, [least])
+        self.setting.add_note(
+            f"{title}: {fresh.median:.2f} s after a pause, when the floor is {least.median:.2f} s, "
+            f"and {again.median:.2f} s again at once")
+
     def race_gsym(self, output: Span) -> None:
         """Lookups alone: both files were built before. With no DWARF at hand, LLVM needs its."""
         readers = [tool for tool in self.setting.llvm("llvm-addr2line") if "-19" not in tool.name]
@@ -165,6 +181,8 @@ def run(setting: Setting) -> None:
         contest.check_answers()
         contest.race_one()
         output = contest.race_many()
+        if contest.is_compressed:
+            contest.race_fresh_memory(output)
         contest.race_indexing()
         contest.race_gsym(output)
         if program.name == "workload":
