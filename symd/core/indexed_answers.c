@@ -62,20 +62,20 @@ static bool list_new_routines(struct index *index, struct group_memory *group)
     list->count = 0;
     if (!vector_reserve(list, group->new_links.count))
         return false;
-    vector_each(new, &group->new_links) {
-        uint32_t number = group->chains.links.items[new->link].routine;
+    vector_each(added, &group->new_links) {
+        uint32_t number = group->chains.links.items[added->link].routine;
         uint32_t *place = &recent[number % RECENT_ROUTINES];
         if (*place >= list->count || list->items[*place].number != number) {
             *place = (uint32_t)list->count;
             list->items[list->count++].number = number;
             index_prefetch_routine(index, number);
         }
-        new->routine = *place;
+        added->routine = *place;
     }
-    vector_each(new, list) {
-        new->raw = index_routine(index, new->number);
-        prefetch_lines(new->raw.linkage_name ?: new->raw.source_name, 3);
-        prefetch_lines(new->raw.file, 2);
+    vector_each(added, list) {
+        added->raw = index_routine(index, added->number);
+        prefetch_lines(added->raw.linkage_name ?: added->raw.source_name, 3);
+        prefetch_lines(added->raw.file, 2);
     }
     return true;
 }
@@ -88,18 +88,18 @@ static bool has_own_name(const struct question *question, const struct raw_frame
 }
 
 static bool draft_routine(const struct question *question, struct worker_memory *memory,
-                          struct new_routine *new)
+                          struct new_routine *added)
 {
-    const struct raw_frame *raw = &new->raw;
+    const struct raw_frame *raw = &added->raw;
     struct text *drafts = &memory->group->drafts;
     if (!text_reserve(drafts, sizeof(struct shown_routine)))
         return false;
-    new->draft = drafts->length;
+    added->draft = drafts->length;
     drafts->length += offsetof(struct shown_routine, name);
     bool is_named = raw->linkage_name || raw->source_name;
-    new->has_own_name = is_named &&has_own_name(question, raw);
+    added->has_own_name = is_named && has_own_name(question, raw);
     struct label name = {0};
-    if (new->has_own_name)
+    if (added->has_own_name)
         name = name_spell(drafts, question->style, raw->linkage_name,
                           source_name_asked(question, raw->linkage_name, raw->source_name));
     else if (is_named)
@@ -107,7 +107,7 @@ static bool draft_routine(const struct question *question, struct worker_memory 
     if ((is_named && !name.text) || !text_reserve(drafts, _Alignof(struct shown_routine)))
         return false;
     drafts->length = round_up(drafts->length, _Alignof(struct shown_routine));
-    struct shown_routine *draft = (void *)(drafts->data + new->draft);
+    struct shown_routine *draft = (void *)(drafts->data + added->draft);
     draft->function = name.text;
     draft->linkage_name = raw->linkage_name;
     draft->file = raw->file;
@@ -124,11 +124,11 @@ static char *keep_drafts(const struct question *question, const struct group_mem
     if (!kept)
         return NULL;
     memcpy(kept, group->drafts.data, group->drafts.length);
-    vector_each(new, &group->new_routines) {
-        struct shown_routine *routine = (void *)(kept + new->draft);
-        if (new->has_own_name)
+    vector_each(added, &group->new_routines) {
+        struct shown_routine *routine = (void *)(kept + added->draft);
+        if (added->has_own_name)
             routine->function = routine->name;
-        atomic_store_explicit(&question->routines[new->number], routine, memory_order_release);
+        atomic_store_explicit(&question->routines[added->number], routine, memory_order_release);
     }
     return kept;
 }
@@ -140,15 +140,15 @@ static bool add_new_routines(const struct question *question, struct worker_memo
     group->drafts.length = 0;
     if (!list_new_routines(question->answerer.index, group))
         return false;
-    vector_each(new, &group->new_routines)
-        if (!draft_routine(question, memory, new))
+    vector_each(added, &group->new_routines)
+        if (!draft_routine(question, memory, added))
             return false;
     const char *all = question->routines ? keep_drafts(question, group) : group->drafts.data;
     if (!all)
         return false;
-    vector_each(new, &group->new_links)
-        group->routines.items[new->link] =
-            (const void *)(all + group->new_routines.items[new->routine].draft);
+    vector_each(added, &group->new_links)
+        group->routines.items[added->link] =
+            (const void *)(all + group->new_routines.items[added->routine].draft);
     return true;
 }
 
