@@ -5,6 +5,7 @@
  */
 #include "symd/output/flame_graph.h"
 
+#include "symd/base/parallel.h"
 #include "symd/output/flame_frames.h"
 #include "symd/view/frames.h"
 
@@ -118,33 +119,19 @@ static void put_graph(struct text *out, const char *id, const struct flame_frame
 }
 
 /* `other` is the same profile the other way up, or NULL. */
-static bool draw_page(const struct profile *profile, const struct view *view, const call_tree *tree,
-                      const call_tree *other, const struct flame_comparison *comparison,
-                      struct text *out)
+static void put_page(struct text *out, const struct profile *profile, const struct view *view,
+                     const struct flame_frames *shown, const struct flame_frames *other,
+                     const struct flame_comparison *comparison)
 {
-    CLEANUP(flame_frames_free)
-    struct flame_frames shown = {tree,
-                                 comparison ? comparison->changes : NULL,
-                                 view->is_inverted,
-                                 true,
-                                 MOST_FRAMES,
-                                 .most_bytes = MOST_BYTES};
-    CLEANUP(flame_frames_free)
-    struct flame_frames spare = {
-        other, NULL, !view->is_inverted, false, MOST_OTHER_FRAMES, .most_bytes = MOST_OTHER_BYTES};
-    if (!flame_frames_draw(&shown, profile, view) ||
-        (other && !flame_frames_draw(&spare, profile, view)))
-        return false;
-
     text_format(out,
                 "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
                 "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%u\" height=\"%u\" "
                 "viewBox=\"0 0 %u %u\">\n<style>\n%s</style>\n"
                 "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
-                PAGE_WIDTH, shown.height, PAGE_WIDTH, shown.height, style);
-    put_graph(out, "frames", &shown);
+                PAGE_WIDTH, shown->height, PAGE_WIDTH, shown->height, style);
+    put_graph(out, "frames", shown);
     if (other)
-        put_graph(out, "other", &spare);
+        put_graph(out, "other", other);
 
     AUTO_TEXT struct text heading = {0};
     if (comparison)
@@ -156,29 +143,68 @@ static bool draw_page(const struct profile *profile, const struct view *view, co
     text_format(out, "<text id=\"heading\" x=\"%u\" y=\"22\">", MARGIN);
     put_header_line(out, &heading);
     put_legend(out, comparison ? changes : origins);
-    put_note(out, profile, view, "frames", &shown);
+    put_note(out, profile, view, "frames", shown);
     if (other)
-        put_note(out, profile, view, "other", &spare);
+        put_note(out, profile, view, "other", other);
     text_format(out, "<text id=\"details\" x=\"%u\" y=\"82\"/></g>\n<script><![CDATA[\n", MARGIN);
     text_append(out, script, sizeof script);
     text_string(out, "]]></script>\n</svg>\n");
-    return true;
+}
+
+static struct flame_frames frames_to_show(const call_tree *tree, const struct view *view,
+                                          const struct change *of_nodes)
+{
+    return (struct flame_frames){tree, of_nodes,    view->is_inverted,
+                                 true, MOST_FRAMES, .most_bytes = MOST_BYTES};
 }
 
 bool draw_flame_graph(const struct profile *profile, const struct view *view, const call_tree *tree,
                       const struct flame_comparison *comparison, struct sink *sink)
 {
-    return draw_page(profile, view, tree, NULL, comparison, &sink->text);
+    CLEANUP(flame_frames_free)
+    struct flame_frames shown = frames_to_show(tree, view, comparison ? comparison->changes : NULL);
+    if (!flame_frames_draw(&shown, profile, view))
+        return false;
+    put_page(&sink->text, profile, view, &shown, NULL, comparison);
+    return true;
+}
+
+/* The two on a page only read the profile, so each has a thread. */
+struct graph {
+    const struct profile *profile;
+    const struct view *view;
+    struct flame_frames frames;
+    bool is_drawn;
+};
+
+static void draw_graph(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    struct graph *graph = (struct graph *)context + index;
+    struct view turned = *graph->view;
+    turned.is_inverted = graph->frames.is_inverted;
+    AUTO_VECTOR call_tree tree = {0};
+    graph->frames.tree = &tree;
+    graph->is_drawn = call_tree_build(&tree, graph->profile, &turned,
+                                      FRAME_INLINED | FRAME_KERNEL | FRAME_FOLDED) &&
+                      flame_frames_draw(&graph->frames, graph->profile, graph->view);
+    graph->frames.tree = NULL;
 }
 
 bool write_flame_graph(const struct profile *profile, const struct view *view, struct sink *sink)
 {
-    const uint32_t distinct = FRAME_INLINED | FRAME_KERNEL | FRAME_FOLDED;
-    struct view turned = *view;
-    turned.is_inverted = !view->is_inverted;
-    AUTO_VECTOR call_tree tree = {0};
-    AUTO_VECTOR call_tree other = {0};
-    return call_tree_build(&tree, profile, view, distinct) &&
-           call_tree_build(&other, profile, &turned, distinct) &&
-           draw_page(profile, view, &tree, &other, NULL, &sink->text);
+    struct graph graphs[] = {
+        {profile, view, .frames = frames_to_show(NULL, view, NULL)},
+        {profile, view,
+         .frames = {.is_inverted = !view->is_inverted,
+                    .most_frames = MOST_OTHER_FRAMES,
+                    .most_bytes = MOST_OTHER_BYTES}},
+    };
+    parallel_for(view->threads, COUNT_OF(graphs), draw_graph, graphs);
+    bool are_drawn = graphs[0].is_drawn && graphs[1].is_drawn;
+    if (are_drawn)
+        put_page(&sink->text, profile, view, &graphs[0].frames, &graphs[1].frames, NULL);
+    flame_frames_free(&graphs[0].frames);
+    flame_frames_free(&graphs[1].frames);
+    return are_drawn;
 }

@@ -89,7 +89,8 @@ def test_proving_hidden_callers(watched, tmp_path):
 
 
 def test_naming_and_reporting(watched, plain, tmp_path):
-    """Frames are stored while more are worked out, and the report's parts are made side by side."""
+    """Frames are stored while more are worked out, and a page's parts are made side by side."""
     recording = recording_all_over(BUILD / "release/symd/cli/symd", tmp_path / "perf.data", 5000)
-    for words in ("perf", recording), ("perf", "-f", "folded", recording):
+    for form in "report", "folded", "flamegraph":
+        words = "perf", "-f", form, recording
         assert watched(*words, "--threads=4") == plain.run(*words, "--threads=1").stdout
