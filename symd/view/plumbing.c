@@ -20,7 +20,8 @@ enum {
 /* Beside each node of the call tree. */
 struct verdict {
     uint32_t parent;
-    uint64_t heaviest;  /* of its children's totals */
+    uint32_t main_child, main_name; /* the heaviest, which most stacks go on to; 0 if none */
+    uint64_t heaviest;              /* of its children's totals */
     uint64_t strongest; /* the most that leaves the main path at any frame on its way to own code */
     bool has_own_above, has_own_below, has_kept_above;
     bool is_kept;
@@ -75,7 +76,11 @@ static bool link_nodes(struct folder *folder, const call_tree *tree)
         uint32_t parent = ancestors[node->depth - 1];
         uint32_t *slot = id_map_slot(&folder->nodes, node_key(parent, node->name));
         struct verdict *above = &folder->verdicts.items[parent];
-        above->heaviest = max_u64(above->heaviest, node->total);
+        if (node->total > above->heaviest) {
+            above->heaviest = node->total;
+            above->main_child = id;
+            above->main_name = node->name;
+        }
         bool has_own_above =
             above->has_own_above || (flags_of(folder, tree->items[parent].frame) & FRAME_OWN);
         if (!slot || !vector_push(&folder->verdicts, {parent, .has_own_above = has_own_above}))
@@ -201,7 +206,11 @@ static struct path_step fold_run(struct folder *folder, const struct path_step *
 
 static uint32_t descend(const struct folder *folder, uint32_t node, uint32_t name)
 {
-    return node == NO_ID ? NO_ID : id_map_find(&folder->nodes, node_key(node, name));
+    if (node == NO_ID)
+        return NO_ID;
+    const struct verdict *verdict = &folder->verdicts.items[node];
+    bool is_main = verdict->main_child && verdict->main_name == name;
+    return is_main ? verdict->main_child : id_map_find(&folder->nodes, node_key(node, name));
 }
 
 static void fold_libraries(struct folder *folder, uint32_t node, call_path *path)
