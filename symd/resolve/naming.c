@@ -215,8 +215,7 @@ void rehearse_naming(struct resolver *resolver, const struct image *image,
 {
     size_t count =
         image->locations[LOCATION_SAMPLED].count + image->locations[LOCATION_RETURN_ADDRESS].count;
-    if (resolver->options.symbolizer->options.threads < 2 ||
-        !is_worth_rehearsing(image->file, count))
+    if (resolver_threads_at_hand(resolver) < 2 || !is_worth_rehearsing(image->file, count))
         return;
     rehearsed_inputs inputs = {0};
     vector_each(location, &resolver->profile->locations)
