@@ -151,18 +151,20 @@ static void put_page(struct text *out, const struct profile *profile, const stru
     text_string(out, "]]></script>\n</svg>\n");
 }
 
-static struct flame_frames frames_to_show(const call_tree *tree, const struct view *view,
-                                          const struct change *of_nodes)
+static struct flame_frames frames_to_show(const struct view *view)
 {
-    return (struct flame_frames){tree, of_nodes,    view->is_inverted,
-                                 true, MOST_FRAMES, .most_bytes = MOST_BYTES};
+    return (struct flame_frames){.is_inverted = view->is_inverted,
+                                 .is_laid_out = true,
+                                 .most_frames = MOST_FRAMES,
+                                 .most_bytes = MOST_BYTES};
 }
 
 bool draw_flame_graph(const struct profile *profile, const struct view *view, const call_tree *tree,
                       const struct flame_comparison *comparison, struct sink *sink)
 {
-    CLEANUP(flame_frames_free)
-    struct flame_frames shown = frames_to_show(tree, view, comparison ? comparison->changes : NULL);
+    CLEANUP(flame_frames_free) struct flame_frames shown = frames_to_show(view);
+    shown.tree = tree;
+    shown.changes = comparison->changes;
     if (!flame_frames_draw(&shown, profile, view))
         return false;
     put_page(&sink->text, profile, view, &shown, NULL, comparison);
@@ -173,38 +175,41 @@ bool draw_flame_graph(const struct profile *profile, const struct view *view, co
 struct graph {
     const struct profile *profile;
     const struct view *view;
+    call_tree tree;
     struct flame_frames frames;
     bool is_drawn;
 };
 
+static void graph_free(struct graph *graph)
+{
+    vector_free(&graph->tree);
+    flame_frames_free(&graph->frames);
+}
+
 static void draw_graph(void *context, size_t index, unsigned worker)
 {
     (void)worker;
-    struct graph *graph = (struct graph *)context + index;
+    const uint32_t distinct = FRAME_INLINED | FRAME_KERNEL | FRAME_FOLDED;
+    struct graph *graph = ((struct graph **)context)[index];
     struct view turned = *graph->view;
     turned.is_inverted = graph->frames.is_inverted;
-    AUTO_VECTOR call_tree tree = {0};
-    graph->frames.tree = &tree;
-    graph->is_drawn = call_tree_build(&tree, graph->profile, &turned,
-                                      FRAME_INLINED | FRAME_KERNEL | FRAME_FOLDED) &&
+    graph->frames.tree = &graph->tree;
+    graph->is_drawn = call_tree_build(&graph->tree, graph->profile, &turned, distinct) &&
                       flame_frames_draw(&graph->frames, graph->profile, graph->view);
-    graph->frames.tree = NULL;
 }
 
 bool write_flame_graph(const struct profile *profile, const struct view *view, struct sink *sink)
 {
-    struct graph graphs[] = {
-        {profile, view, .frames = frames_to_show(NULL, view, NULL)},
-        {profile, view,
-         .frames = {.is_inverted = !view->is_inverted,
-                    .most_frames = MOST_OTHER_FRAMES,
-                    .most_bytes = MOST_OTHER_BYTES}},
-    };
+    CLEANUP(graph_free) struct graph shown = {profile, view, .frames = frames_to_show(view)};
+    CLEANUP(graph_free)
+    struct graph other = {profile, view,
+                          .frames = {.is_inverted = !view->is_inverted,
+                                     .most_frames = MOST_OTHER_FRAMES,
+                                     .most_bytes = MOST_OTHER_BYTES}};
+    struct graph *graphs[] = {&shown, &other};
     parallel_for(view->threads, COUNT_OF(graphs), draw_graph, graphs);
-    bool are_drawn = graphs[0].is_drawn && graphs[1].is_drawn;
-    if (are_drawn)
-        put_page(&sink->text, profile, view, &graphs[0].frames, &graphs[1].frames, NULL);
-    flame_frames_free(&graphs[0].frames);
-    flame_frames_free(&graphs[1].frames);
-    return are_drawn;
+    if (!shown.is_drawn || !other.is_drawn)
+        return false;
+    put_page(&sink->text, profile, view, &shown.frames, &other.frames, NULL);
+    return true;
 }

@@ -11,7 +11,7 @@ struct flame_comparison {
     const struct change *changes; /* of the total of each node */
 };
 
-/* Without a comparison, colours tell whose code a frame is. False if memory ran out. */
+/* Colours tell how each frame has changed. False if memory ran out. */
 bool draw_flame_graph(const struct profile *profile, const struct view *view, const call_tree *tree,
                       const struct flame_comparison *comparison, struct sink *sink);
 

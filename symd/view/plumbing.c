@@ -20,8 +20,7 @@ enum {
 /* Beside each node of the call tree. */
 struct verdict {
     uint32_t parent;
-    uint32_t main_child, main_name; /* the heaviest, which most stacks go on to; 0 if none */
-    uint64_t heaviest;              /* of its children's totals */
+    uint32_t main_child; /* the heaviest, which most stacks go on to; 0 if none */
     uint64_t strongest; /* the most that leaves the main path at any frame on its way to own code */
     bool has_own_above, has_own_below, has_kept_above;
     bool is_kept;
@@ -36,6 +35,7 @@ struct folder {
     struct profile *profile;
     const struct crates *crates;
     bool has_threads;
+    call_tree tree;
     VECTOR(struct verdict) verdicts;
     struct id_map nodes; /* by parent and name */
     struct interner run_keys;
@@ -48,6 +48,7 @@ struct folder {
 
 static void folder_free(struct folder *folder)
 {
+    vector_free(&folder->tree);
     vector_free(&folder->verdicts);
     id_map_free(&folder->nodes);
     interner_free(&folder->run_keys);
@@ -66,8 +67,14 @@ static uint32_t flags_of(const struct folder *folder, uint32_t frame)
     return frame == NO_ID ? 0 : profile_frame(folder->profile, frame)->flags;
 }
 
-static bool link_nodes(struct folder *folder, const call_tree *tree)
+static uint64_t main_total(const struct folder *folder, const struct verdict *verdict)
 {
+    return verdict->main_child ? folder->tree.items[verdict->main_child].total : 0;
+}
+
+static bool link_nodes(struct folder *folder)
+{
+    const call_tree *tree = &folder->tree;
     AUTO_FREE uint32_t *ancestors = allocate_zeroed(tree->count + 1, sizeof *ancestors);
     if (!ancestors || !vector_push(&folder->verdicts, {0}))
         return false;
@@ -76,11 +83,8 @@ static bool link_nodes(struct folder *folder, const call_tree *tree)
         uint32_t parent = ancestors[node->depth - 1];
         uint32_t *slot = id_map_slot(&folder->nodes, node_key(parent, node->name));
         struct verdict *above = &folder->verdicts.items[parent];
-        if (node->total > above->heaviest) {
-            above->heaviest = node->total;
+        if (node->total > main_total(folder, above))
             above->main_child = id;
-            above->main_name = node->name;
-        }
         bool has_own_above =
             above->has_own_above || (flags_of(folder, tree->items[parent].frame) & FRAME_OWN);
         if (!slot || !vector_push(&folder->verdicts, {parent, .has_own_above = has_own_above}))
@@ -94,15 +98,16 @@ static bool link_nodes(struct folder *folder, const call_tree *tree)
  * A scheduler branches many times before it reaches own code, which would then start far from the
  * root. So of the frames on that way, only the one with the strongest case stays.
  */
-static void judge_nodes(struct folder *folder, const call_tree *tree)
+static void judge_nodes(struct folder *folder)
 {
+    const call_tree *tree = &folder->tree;
     struct verdict *verdicts = folder->verdicts.items;
     double whole = (double)tree->items[0].total;
     for (size_t id = tree->count - 1; id; id--) {
         const struct tree_node *node = &tree->items[id];
         struct verdict *verdict = &verdicts[id], *above = &verdicts[verdict->parent];
         uint32_t flags = flags_of(folder, node->frame);
-        uint64_t leak = node->total - verdict->heaviest;
+        uint64_t leak = node->total - main_total(folder, verdict);
         verdict->is_kept =
             (flags & FRAME_LIBRARY) &&
             ((double)leak >= real_share * whole || (double)leak >= real_part * (double)node->total);
@@ -208,9 +213,9 @@ static uint32_t descend(const struct folder *folder, uint32_t node, uint32_t nam
 {
     if (node == NO_ID)
         return NO_ID;
-    const struct verdict *verdict = &folder->verdicts.items[node];
-    bool is_main = verdict->main_child && verdict->main_name == name;
-    return is_main ? verdict->main_child : id_map_find(&folder->nodes, node_key(node, name));
+    uint32_t child = folder->verdicts.items[node].main_child;
+    bool is_main = child && folder->tree.items[child].name == name;
+    return is_main ? child : id_map_find(&folder->nodes, node_key(node, name));
 }
 
 static void fold_libraries(struct folder *folder, uint32_t node, call_path *path)
@@ -290,9 +295,8 @@ bool fold_plumbing(struct derived *derived, const struct crates *crates, const s
         .has_threads = options.has_threads,
         .recursion = derived_make_step(derived, "[recursion]", FRAME_MADE_UP),
     };
-    AUTO_VECTOR call_tree tree = {0};
-    if (!call_tree_grow(&tree, folder.profile, view, &options) || !link_nodes(&folder, &tree))
+    if (!call_tree_grow(&folder.tree, folder.profile, view, &options) || !link_nodes(&folder))
         return false;
-    judge_nodes(&folder, &tree);
+    judge_nodes(&folder);
     return derived_edit_paths(derived, fold_path, &folder);
 }
