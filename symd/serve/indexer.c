@@ -159,8 +159,10 @@ static bool ask_to_stop(struct indexer *indexer)
 
 bool indexer_stop(struct indexer *indexer)
 {
-    if (!ask_to_stop(indexer))
+    if (!ask_to_stop(indexer)) {
+        pthread_detach(indexer->thread); /* it may yet finish before the process does */
         return false;
+    }
     if (indexer->is_running)
         pthread_join(indexer->thread, NULL);
     for (struct index_job *job; (job = indexer->jobs); free(job))

@@ -8,6 +8,7 @@ from support.hidden import LEAF_SIZE, many_suspects
 from support.perf_data import Recording, named_code
 from support.process import Symd, run, steady_layout
 from support.recording import code_segment_of, recording_all_over
+from support.service import as_line, symbolize
 
 SETTINGS = {"TSAN_OPTIONS": "halt_on_error=1"}
 
@@ -49,6 +50,15 @@ def test_decoding_and_indexing(watched, plain, tmp_path):
     watched("cache", "add", "--threads=4", program)
     assert "index" in watched("cache", "list")
     assert watched("lookup", "--threads=4", program, stdin=addresses) == expected
+
+
+def test_a_server_that_stops_while_it_indexes(watched):
+    """ThreadSanitizer lingers for a second at exit, in which the index is finished."""
+    programs = [corpus.build(name) for name in ("gxx-dwarf5", "gcc-dwarf5", "callers")]
+    requests = [symbolize(program, corpus.code_addresses(program, 2)) for program in programs]
+    replies = watched("serve", "--stdio", "--threads=1",
+                      stdin=b"".join(map(as_line, requests)).decode())
+    assert ['"frames"' in reply for reply in replies.splitlines()] == [True] * len(programs)
 
 
 def test_reading_a_recording(watched, plain, tmp_path):
