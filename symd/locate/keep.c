@@ -72,7 +72,7 @@ bool is_same_code(const struct elf_file *a, const struct elf_file *b)
     return is_same_build(a, b) && has_same_instructions(a, b);
 }
 
-/* An attribute of the entry's folder: the stamp of the file that was last added to it. */
+/* An attribute of the entry's folder: the stamp of the last file that had its code. */
 #define ORIGIN "user.symd.origin.1"
 
 bool store_has_twin(const struct store *store, const struct elf_file *file)
@@ -86,8 +86,14 @@ bool store_has_twin(const struct store *store, const struct elf_file *file)
         return false;
     AUTO_FREE char *path = store_path(store, &file->build_id, STORE_EXECUTABLE);
     AUTO_ELF struct elf_file *stored = path ? elf_file_open(path, NULL) : NULL;
-    return stored && is_same_build(stored, file) && !has_same_instructions(stored, file) &&
-           !is_blanked_copy(stored->image, file->image) &&
+    if (!stored || !is_same_build(stored, file))
+        return false;
+    /* A stamp also changes with a new hard link, and perf record makes one. */
+    if (has_same_instructions(stored, file)) {
+        store_note_origin(store, file);
+        return false;
+    }
+    return !is_blanked_copy(stored->image, file->image) &&
            !is_blanked_copy(file->image, stored->image);
 }
 

@@ -3,6 +3,7 @@ import os
 import pty
 import select
 import shutil
+import struct
 import time
 
 import pytest
@@ -51,6 +52,18 @@ def test_the_store_has_real_copies_in_debuginfods_layout(symd, tmp_path):
                      "holds": ["executable", "debuginfo", "index"],
                      "labels": [], "pinned": False, "automatic": False}
     assert symd.cache.stat().st_mode & 0o777 == 0o700
+
+
+def test_a_program_that_was_linked_elsewhere_is_compared_only_once(symd, tmp_path):
+    app = program(tmp_path / "app")
+    reference = Reference(symd, app)
+    symd("cache", "add", app)
+    entry, origin = symd.cache / reference.id, "user.symd.origin.1"
+    if origin not in os.listxattr(entry):
+        pytest.skip("this file system has no extended attributes")
+    os.link(app, tmp_path / "as perf record does")
+    reference.check(app)
+    assert os.getxattr(entry, origin).endswith(struct.pack("=Q", app.stat().st_ctime_ns))
 
 
 @pytest.mark.parametrize("variables, folder", [

@@ -166,7 +166,8 @@ def test_twins_under_one_build_id(symd, tmp_path):
     run("objcopy", "--only-keep-debug", stale.path, tmp_path / "stale.debug")
     symd.run("cache", "add", changed_copy(stale.path, tmp_path / "bare", "-S"),
              tmp_path / "stale.debug")
-    for program, name in (fresh.path, "fresh"), (stripped, "fresh"), (tmp_path / "bare", "stale"):
+    named = (fresh.path, "fresh"), (stripped, "fresh"), (tmp_path / "bare", "stale")
+    for program, name in sorted(named * 2):  # the second time, a comparison may be remembered
         assert symd.run("addr2line", "-fe", program, address).stdout.split()[0] == name
     assert "different code" in symd.run("cache", "add", fresh.path, status=1).stderr
     recording = fresh.recording(stale.path, build_id=fresh.id)
