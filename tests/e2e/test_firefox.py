@@ -10,7 +10,7 @@ import pytest
 from support import BUILD, tokio_service
 from support.perf_data import parse_folded
 from support.process import TIMEOUT, run
-from support.schedule import MILLISECOND, Schedule
+from support.schedule import MILLISECOND, START, Schedule
 
 PROFILER = BUILD / "profiler-cli"
 
@@ -127,6 +127,23 @@ def test_waits_are_markers_and_with_wall_also_samples(symd, tmp_path):
             for node, weight in wall.weights().items()} == {
         ("main", "work"): 12, ("main", odd, "Blocked"): 30,
         ("[no stack recorded]", "Preempted"): 40}
+
+
+@pytest.mark.parametrize("event", ["sched:sched_switch", "offcpu-time"])
+def test_waits_are_found_in_a_pipe_that_names_their_event_late(symd, tmp_path, event):
+    schedule = Schedule(tmp_path, ["main", "work", "read"], events=("cpu-clock", event))
+    schedule.run("main;work", 0, 10)
+    if event == "offcpu-time":
+        schedule.sample(*schedule.chain("main;read"), event=1, period=30 * MILLISECOND,
+                        time=START + 40 * MILLISECOND)
+    else:
+        schedule.wait("main;read", 10, 30)
+    inputs = schedule.inputs()
+    inputs[0].write_bytes(schedule.as_pipe())
+    profile = Profile(symd, *inputs)
+    markers = profile.threads[0]["markers"]
+    assert markers["startTime"] + markers["endTime"] == [10, 40]
+    assert profile.frames(markers["data"][0]["cause"]["stack"])[-1]["name"] == "read"
 
 
 @pytest.mark.parametrize("count, weights", [(3, [3, 5]), (1, [.333, 1.667])])

@@ -27,7 +27,7 @@ struct record_run {
 
 void record_run_free(struct record_run *run);
 
-/* Set the first four members and the table's size, and zero the rest. */
+/* Set the first two members and the table's size, and zero the rest. The flags may change. */
 struct abridger {
     struct record_queue *queue;
     const struct header *header;

@@ -35,7 +35,8 @@ struct reader {
     _Alignas(CACHE_LINE) struct record_queue queue;
     VECTOR(struct lane) lanes;
     struct abridger abridger;
-    uint64_t next_stretch; /* where one may be tried again */
+    size_t events_at_choice; /* of what to abridge */
+    uint64_t next_stretch;   /* where one may be tried again */
     uint64_t records_of_no_type;
     atomic_bool is_stopped;
 
@@ -211,6 +212,31 @@ static void read_stretch(struct reader *reader, struct record_stream *stream)
     show_progress(reader);
 }
 
+/* A pipe names its events after it declares them, so this waits for a sample. */
+static void choose_what_to_abridge(struct reader *reader, const struct record *record)
+{
+    const struct event_table *table = &reader->header.events;
+    if (record->type != PERF_RECORD_SAMPLE || reader->events_at_choice == table->events.count)
+        return;
+    reader->events_at_choice = table->events.count;
+    bool may_abridge = !waits_need_every_sample(reader->load->waits, table);
+    reader->abridger.may_use_patterns = may_abridge;
+    reader->abridger.may_leave_dumps = may_abridge && reader->sampler.dumps.has_file;
+}
+
+static void take_record(struct reader *reader, struct lane *lane, struct record *record)
+{
+    choose_what_to_abridge(reader, record);
+    if (abridger_has_use_for(&reader->abridger, record)) {
+        lane->time = abridger_add_samples(&reader->abridger, &lane->stream, record) ?: lane->time;
+        read_stretch(reader, &lane->stream);
+    } else if (record->type < RECORD_FIRST_OF_PERF) {
+        lane->time = abridger_add_whole(&reader->abridger, record) ?: lane->time;
+    } else {
+        take_record_of_perf(reader, record);
+    }
+}
+
 static void read_records(struct reader *reader)
 {
     for (uint64_t count = 1; !reader->is_stopped && !reader->header.failed && !reader->queue.failed;
@@ -220,17 +246,10 @@ static void read_records(struct reader *reader)
         reader->queue.may_use_thread = threads_at_hand(reader) > 1;
         if (!lane)
             break;
-        if (!record_stream_next(&lane->stream, &record)) {
+        if (record_stream_next(&lane->stream, &record))
+            take_record(reader, lane, &record);
+        else
             lane->is_done = true;
-        } else if (abridger_has_use_for(&reader->abridger, &record)) {
-            lane->time =
-                abridger_add_samples(&reader->abridger, &lane->stream, &record) ?: lane->time;
-            read_stretch(reader, &lane->stream);
-        } else if (record.type < RECORD_FIRST_OF_PERF) {
-            lane->time = abridger_add_whole(&reader->abridger, &record) ?: lane->time;
-        } else {
-            take_record_of_perf(reader, &record);
-        }
         if (count % STEPS_PER_PROGRESS == 0)
             show_progress(reader);
     }
@@ -367,10 +386,8 @@ static bool read_recording(struct load *load, const struct input_files *files,
         return false;
     if (!files->member && reader.lanes.count == 1)
         dumps_leave_in_file(&reader.sampler.dumps, files->descriptors.items[0], files->size);
-    /* A wait is counted from the whole record of a sample, some time later. */
-    reader.abridger = (struct abridger){&reader.queue, &reader.header, !load->waits,
-                                        !load->waits && reader.sampler.dumps.has_file,
-                                        .patterns.input_size = files->size};
+    reader.abridger =
+        (struct abridger){&reader.queue, &reader.header, .patterns.input_size = files->size};
     read_records(&reader);
     if (!check_outcome(&reader, error))
         return false;

@@ -45,6 +45,16 @@ static void survey_events(struct waits *waits)
     waits->running_event = running ? (uint32_t)(running - table->events.items) : NO_ID;
 }
 
+bool waits_need_every_sample(enum wait_mode mode, const struct event_table *table)
+{
+    if (mode != WAITS_BESIDE_SAMPLES)
+        return mode != WAITS_IGNORED;
+    vector_each(event, &table->events)
+        if (event->reports_switches || event_marks_switches(event) || event_is_off_cpu(event))
+            return true;
+    return false;
+}
+
 /* NULL for the idle task, for one that has lost its id, and if memory ran out. */
 static struct watched_thread *watch(struct waits *waits, int32_t pid, int32_t tid)
 {
@@ -229,8 +239,6 @@ void waits_add_sample(struct waits *waits, const struct record *record)
     const struct event *event = &table->events.items[sample.event];
     unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
     survey_events(waits);
-    if (sample.time < FIRST_MADE_UP_TIME)
-        waits->now = max_u64(waits->now, sample.time);
     if (event_is_off_cpu(event)) { /* it is taken when the wait ends */
         sample.time -= sample.time < FIRST_MADE_UP_TIME ? min_u64(sample.period, sample.time) : 0;
         if (!waits->has_switches || !waits->has_switch_samples) /* or they tell of it too */
@@ -263,7 +271,7 @@ bool waits_finish(struct waits *waits, const char *name)
     survey_events(waits);
     vector_each(thread, &waits->threads)
         if (activity_is_wait(thread->activity))
-            end_wait(waits, thread, waits->now);
+            end_wait(waits, thread, max_u64(waits->now, waits->sampler->seen.last));
     double share = (double)waits->time_without_stack /
                    ((double)waits->time_with_stack + (double)waits->time_without_stack + 1);
     if (share >= 0.05 && waits->sampler->load->waits != WAITS_BESIDE_SAMPLES)

@@ -15,7 +15,7 @@ struct waits {
 
     VECTOR(struct watched_thread) threads;
     struct id_map threads_by_tid;
-    uint64_t now;
+    uint64_t now; /* of the latest record that is no sample */
 
     /* Of the recording's events, as far as they are known. */
     size_t events_seen;
@@ -27,6 +27,9 @@ struct waits {
     uint32_t no_stack; /* the stack of a wait that no sample came with; 0 until it is needed */
     uint64_t time_with_stack, time_without_stack;
 };
+
+/* Whether each must come whole, as a wait is counted from a sample's record some time later. */
+bool waits_need_every_sample(enum wait_mode mode, const struct event_table *table);
 
 /* In place of sampler_add_sample(), where waits are wanted. */
 void waits_add_sample(struct waits *waits, const struct record *record);
