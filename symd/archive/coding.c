@@ -81,7 +81,7 @@ struct compressor *compressor_new(enum coding coding)
         return NULL;
     compressor->sink.descriptor = -1;
     if (coding == CODING_GZIP)
-        compressor->gzip = gzip_writer_new(&compressor->sink);
+        compressor->gzip = gzip_writer_new(&compressor->sink, 1);
     else if ((compressor->zstd = ZSTD_createCCtx()))
         ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_compressionLevel, 1);
     if (compressor->gzip || compressor->zstd)

@@ -280,7 +280,8 @@ bool pprof_encode(const struct symd_profile *profile, struct pprof_options optio
 {
     const struct symd_profile_info *info = symd_profile_info(profile);
     CLEANUP(encoder_free)
-    struct encoder encoder = {profile, symd_profile_stacks(profile), .gzip = gzip_writer_new(sink)};
+    struct encoder encoder = {profile, symd_profile_stacks(profile),
+                              .gzip = gzip_writer_new(sink, options.threads)};
     AUTO_FREE uint32_t *columns = allocate_zeroed(info->event_count, sizeof *columns);
     if (!columns || !encoder.gzip)
         return false;

@@ -9,6 +9,7 @@
 struct pprof_options {
     bool keeps_other_events; /* than the selected ones */
     bool weighs_by_period;   /* so that is the default sample type */
+    unsigned threads;
 };
 
 /* False if memory ran out. */

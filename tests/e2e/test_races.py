@@ -1,4 +1,6 @@
 """Whatever runs on several threads does so under ThreadSanitizer, with the answers of one."""
+import gzip
+
 import pytest
 
 from support import BUILD, corpus
@@ -11,6 +13,7 @@ from support.recording import code_segment_of, recording_all_over
 from support.service import as_line, symbolize
 
 SETTINGS = {"TSAN_OPTIONS": "halt_on_error=1"}
+GZIP_PIECE = 128 << 10
 
 
 @pytest.fixture
@@ -20,7 +23,7 @@ def watched(tmp_path):
 
     def watched(*arguments, **options):
         result = run(*steady_layout(), symd.program, *arguments, env=symd.env, **options)
-        assert "ThreadSanitizer" not in result.stderr
+        assert "ThreadSanitizer" not in str(result.stderr)
         return result.stdout
     return watched
 
@@ -104,3 +107,12 @@ def test_naming_and_reporting(watched, plain, tmp_path):
     for form in "report", "folded", "flamegraph":
         words = "perf", "-f", form, recording
         assert watched(*words, "--threads=4") == plain.run(*words, "--threads=1").stdout
+
+
+@pytest.mark.parametrize("form", ["firefox", "pprof"])
+def test_compressing_in_pieces(watched, plain, tmp_path, form):
+    recording = recording_all_over(BUILD / "release/symd/cli/symd", tmp_path / "perf.data", 20000)
+    words = "perf", "-f", form, recording
+    expected = plain.run(*words, "--threads=1", stdin=b"").stdout
+    assert len(gzip.decompress(expected)) > 5 * GZIP_PIECE
+    assert watched(*words, "--threads=3", stdin=b"") == expected

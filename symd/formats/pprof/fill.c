@@ -161,7 +161,7 @@ static bool write_filled(const struct filling *filling, struct sink *sink)
 {
     const struct pprof_additions *additions = &filling->additions;
     struct gzip_writer *gzip = NULL;
-    if (!filling->options->leaves_uncompressed && !(gzip = gzip_writer_new(sink)))
+    if (!filling->options->leaves_uncompressed && !(gzip = gzip_writer_new(sink, 1)))
         return false;
     AUTO_TEXT struct text uncompressed = {0};
     struct text *out = gzip ? &uncompressed : &sink->text;

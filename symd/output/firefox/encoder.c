@@ -392,7 +392,8 @@ bool firefox_encode(const struct symd_profile *profile, struct firefox_options o
 {
     CLEANUP(encoder_free)
     struct encoder encoder = {profile, options, .tables.stacks = symd_profile_stacks(profile),
-                              .json.out = &encoder.text, .gzip = gzip_writer_new(sink)};
+                              .json.out = &encoder.text,
+                              .gzip = gzip_writer_new(sink, options.threads)};
     struct symd_error error;
     if (!encoder.gzip || !firefox_tables_start(&encoder.tables) || !take_survey(&encoder) ||
         !symd_profile_each_sample(profile, add_sample, &encoder, &error) || encoder.tables.failed)

@@ -10,6 +10,7 @@
 struct firefox_options {
     bool weigh_by_period;
     struct source_reader sources;
+    unsigned threads;
 };
 
 /* Shows the selected events as samples, and all waits as markers. False if it ran out of memory. */

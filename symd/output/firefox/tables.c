@@ -129,7 +129,9 @@ bool firefox_tables_start(struct firefox_tables *tables)
     AUTO_FREE uint64_t *closeness = allocate_zeroed(counts->functions, sizeof *closeness);
     tables->leaves = allocate_zeroed(counts->stacks, sizeof *tables->leaves);
     tables->homes = allocate_zeroed(counts->functions, sizeof(struct symd_source_frame *));
-    if (!closeness || !tables->leaves || !tables->homes)
+    tables->function_rows = allocate_zeroed(counts->functions, sizeof *tables->function_rows);
+    tables->runs = allocate_zeroed(counts->locations, sizeof *tables->runs);
+    if (!closeness || !tables->leaves || !tables->homes || !tables->function_rows || !tables->runs)
         return false;
     const struct symd_source_frame *frame;
     for (uint32_t id = 0; (frame = symd_stacks_frame(tables->stacks, id)); id++) {
@@ -147,8 +149,8 @@ void firefox_tables_free(struct firefox_tables *tables)
 {
     cell_list *lists[] = {&tables->nodes, &tables->frames, &tables->functions, &tables->symbols,
                           &tables->sources};
-    struct id_map *maps[] = {&tables->string_rows,   &tables->node_rows,   &tables->frame_rows,
-                             &tables->function_rows, &tables->symbol_rows, &tables->source_rows};
+    struct id_map *maps[] = {&tables->string_rows, &tables->node_rows, &tables->symbol_rows,
+                             &tables->source_rows};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         vector_free(lists[i]);
     for (size_t i = 0; i < COUNT_OF(maps); i++)
@@ -156,6 +158,8 @@ void firefox_tables_free(struct firefox_tables *tables)
     vector_free(&tables->strings);
     interner_free(&tables->function_keys);
     free(tables->leaves);
+    free(tables->function_rows);
+    free(tables->runs);
     free(tables->homes);
     vector_free(&tables->source_origins);
 }
@@ -174,9 +178,8 @@ static uint32_t source_row(struct firefox_tables *tables, const struct symd_sour
 /* Instances that have one name and one source are one function, as in the report. */
 static uint32_t function_row(struct firefox_tables *tables, uint32_t id)
 {
-    uint32_t row = id_map_find(&tables->function_rows, id + 1ULL);
-    if (row != NO_ID)
-        return row;
+    if (tables->function_rows[id])
+        return tables->function_rows[id] - 1;
     const struct symd_source_function *function = symd_stacks_function(tables->stacks, id);
     const uint32_t cells[] = {firefox_string(tables, function->name), function->image,
                               source_row(tables, tables->homes[id]),
@@ -185,7 +188,8 @@ static uint32_t function_row(struct firefox_tables *tables, uint32_t id)
     tables->failed |= offset == NO_ID;
     if (offset / sizeof *cells == tables->functions.count)
         add_row(tables, &tables->functions, cells, COUNT_OF(cells));
-    return remember(tables, &tables->function_rows, id + 1ULL, offset / (uint32_t)sizeof cells);
+    tables->function_rows[id] = offset / (uint32_t)sizeof cells + 1;
+    return tables->function_rows[id] - 1;
 }
 
 /* From the start of its library, and inside the call for a return address. It must fit 31 bits. */
@@ -218,12 +222,11 @@ static uint32_t symbol_row(struct firefox_tables *tables, const struct symd_loca
         ADD_ROW(tables, symbols, location->image, (uint32_t)start, name, size ?: NO_ID));
 }
 
-/* The row of a location's outermost frame. Those that were inlined into it follow. */
-static uint32_t first_frame_row(struct firefox_tables *tables, uint32_t id)
+static struct frame_run run_of_location(struct firefox_tables *tables, uint32_t id)
 {
-    uint32_t row = id_map_find(&tables->frame_rows, id + 1ULL);
-    if (row != NO_ID)
-        return row;
+    if (tables->runs[id].count)
+        return tables->runs[id];
+    uint32_t row = 0;
     const struct symd_location *location = symd_stacks_location(tables->stacks, id);
     uint32_t address = relative_address(location), symbol = symbol_row(tables, location, address);
     for (uint32_t depth = 0; depth < location->frame_count; depth++) {
@@ -236,20 +239,20 @@ static uint32_t first_frame_row(struct firefox_tables *tables, uint32_t id)
                       symbol, has_line ? frame->line : NO_ID,
                       has_line && frame->column ? frame->column : NO_ID);
     }
-    return remember(tables, &tables->frame_rows, id + 1ULL, row + 1 - location->frame_count);
+    return tables->runs[id] =
+               (struct frame_run){row + 1 - location->frame_count, location->frame_count};
 }
 
 /* The node below `parent`, which may be NO_ID, for a run of frames. */
-static uint32_t descend(struct firefox_tables *tables, uint32_t parent, uint32_t first_frame,
-                        uint32_t count)
+static uint32_t descend(struct firefox_tables *tables, uint32_t parent, struct frame_run run)
 {
-    uint32_t *known = id_map_slot(&tables->node_rows, pair_key(parent, first_frame));
+    uint32_t *known = id_map_slot(&tables->node_rows, pair_key(parent, run.first));
     tables->failed |= !known;
     if (known && *known != NO_ID)
         return *known;
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < run.count; i++) {
         uint32_t row = (uint32_t)(tables->nodes.count / 2);
-        parent = ADD_ROW(tables, nodes, first_frame + i, parent == NO_ID ? 0 : row - parent);
+        parent = ADD_ROW(tables, nodes, run.first + i, parent == NO_ID ? 0 : row - parent);
     }
     return known ? *known = parent : parent;
 }
@@ -268,26 +271,23 @@ uint32_t firefox_stack(struct firefox_tables *tables, uint32_t id)
     uint32_t row = NO_ID;
     uint32_t innermost = stack->location_count > 1 && is_label(tables->stacks, stack->locations[0]);
     for (uint32_t i = stack->location_count; i-- > innermost;)
-        row = descend(tables, row, first_frame_row(tables, stack->locations[i]),
-                      symd_stacks_location(tables->stacks, stack->locations[i])->frame_count);
+        row = descend(tables, row, run_of_location(tables, stack->locations[i]));
     tables->leaves[id] = row + 1;
     return row;
 }
 
 uint32_t firefox_stack_of_wait(struct firefox_tables *tables, uint32_t row, enum category category)
 {
-    uint64_t key = pair_key(1, category); /* that of no location */
-    uint32_t frame = id_map_find(&tables->frame_rows, key);
-    if (frame == NO_ID) {
+    uint32_t *frame = &tables->wait_frames[category];
+    if (!*frame) {
         const uint32_t cells[] = {firefox_string(tables, category_style(category).name), NO_ID,
                                   NO_ID, NO_ID};
         tables->failed |= intern(&tables->function_keys, cells, sizeof cells) == NO_ID;
         uint32_t function = add_row(tables, &tables->functions, cells, COUNT_OF(cells));
-        frame = remember(
-            tables, &tables->frame_rows, key,
-            ADD_ROW(tables, frames, function, category, 0, NO_ID, NO_ID, NO_ID, NO_ID, NO_ID));
+        *frame =
+            1 + ADD_ROW(tables, frames, function, category, 0, NO_ID, NO_ID, NO_ID, NO_ID, NO_ID);
     }
-    return descend(tables, row, frame, 1);
+    return descend(tables, row, (struct frame_run){*frame - 1, 1});
 }
 
 /* Leaves the table's object open, for more columns. */

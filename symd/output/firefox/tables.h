@@ -42,9 +42,14 @@ struct firefox_tables {
 
     VECTOR(const char *) strings;
     cell_list nodes, frames, functions, symbols, sources;
-    struct id_map string_rows, node_rows, frame_rows, function_rows, symbol_rows, source_rows;
+    struct id_map string_rows, node_rows, symbol_rows, source_rows;
     struct interner function_keys;
-    uint32_t *leaves;                       /* by stack, counted from 1 */
+    /* Rows by id, counted from 1, so that 0 is none yet. */
+    uint32_t *leaves, *function_rows, wait_frames[CATEGORY_COUNT];
+    struct frame_run {
+        uint32_t first; /* the outermost; those that were inlined into it follow */
+        uint32_t count; /* 0 until it has rows */
+    } * runs;           /* by location */
     const struct symd_source_frame **homes; /* by function: a frame in its file, or NULL */
     VECTOR(enum symd_origin) source_origins;
     bool failed;

@@ -27,8 +27,8 @@ bool write_firefox(const struct profile *profile, const struct view *view, struc
 {
     CLEANUP(public_profile_free) struct symd_profile catalog;
     struct embedder embedder = {.texts = view->sources};
-    struct firefox_options options = {view->weigh_by_period,
-                                      {view->sources ? read_source : NULL, &embedder}};
+    struct firefox_options options = {
+        view->weigh_by_period, {view->sources ? read_source : NULL, &embedder}, view->threads};
     bool had_memory = public_profile_make(&catalog, profile) &&
                       firefox_encode(&catalog, options, sink) && !embedder.copy.failed &&
                       !(view->sources && view->sources->failed);
