@@ -2,6 +2,7 @@
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Optional
 
@@ -12,11 +13,19 @@ from bench.samply import SamplyWithInlines
 STATES = ("empty cache", "indexed")
 
 
+def recorders_home(setting: Setting) -> Path:
+    """perf record keeps the programs and the kernel's symbols there, in .debug."""
+    home = setting.scratch / "recorder"
+    home.mkdir(exist_ok=True)
+    return home
+
+
 def record(setting: Setting, name: str, options: list[str], seconds: int) -> Optional[Path]:
     recording = setting.scratch / name
     attempt = subprocess.run(
-        ["perf", "record", "-q", "-N", "-e", "cpu-clock", *options, "-o", recording,
-         setting.inputs / "workload", str(seconds)], capture_output=True, text=True)
+        ["env", f"HOME={recorders_home(setting)}", "perf", "record", "-q", "-e", "cpu-clock",
+         *options, "-o", recording, setting.inputs / "workload", str(seconds)],
+        capture_output=True, text=True)
     if attempt.returncode:
         print(f"\n{name}: left out, as perf record failed: {attempt.stderr.strip()[:200]}")
     return None if attempt.returncode else recording
@@ -67,6 +76,20 @@ def count_samples(ours: Command, recording: Path) -> int:
     return count
 
 
+def compare_with_perfs_copies(setting: Setting, recording: Path, title: str) -> None:
+    """As on the machine that recorded: our cache is empty, but perf's is not."""
+    home, bare = recorders_home(setting), folding(setting, recording, "empty cache")
+    peers: list[Command] = [SamplyWithInlines(path, recording, home) for path in setting.samply()]
+    if not peers:
+        return
+    ours = replace(bare, env={**bare.env, "HOME": str(home)}, seconds=[])
+    if ours.output() != bare.output():
+        sys.exit("bench: the stacks depend on what perf record has kept")
+    single, work = ours.on_one_thread(), f"{title}, empty cache, with perf's ~/.debug"
+    race(work, [ours, single], peers, setting.rounds)
+    setting.add_row(work, ours, single, peers)
+
+
 def compare_folding(setting: Setting, recording: Path, kind: str) -> None:
     index_modules(setting, recording)
     ours = {state: folding(setting, recording, state) for state in STATES}
@@ -81,6 +104,7 @@ def compare_folding(setting: Setting, recording: Path, kind: str) -> None:
          peers, setting.rounds, [*floors.values()])
     for state in ours:
         setting.add_row(f"{title}, {state}", ours[state], singles[state], peers, floors[state])
+    compare_with_perfs_copies(setting, recording, title)
 
 
 def compare_reports(setting: Setting, recording: Path) -> None:
@@ -109,19 +133,15 @@ def grow(setting: Setting) -> None:
 
 
 def compare_packing(setting: Setting) -> None:
-    recording, pack = setting.scratch / "packed.data", setting.scratch / "pack.tar.zst"
-    # perf archive takes its files from ~/.debug, which perf record fills.
-    home = setting.scratch / "archiver"
-    home.mkdir(exist_ok=True)
-    if subprocess.run(["env", f"HOME={home}", "perf", "record", "-q", "-e", "cpu-clock", "-g", "-o",
-                       recording, setting.inputs / "workload", "3"],
-                      capture_output=True).returncode:
+    recording, pack = record(setting, "packed.data", ["-g"], 3), setting.scratch / "pack.tar.zst"
+    if not recording:
         return
     # Under its own name, symd would take up the tarball that perf archive leaves beside it.
     copy = shutil.copy(recording, setting.scratch / "copy.data")
     ours = Command("symd pack", [setting.symd, "pack", copy, "-o", pack],
                    env={"HOME": str(setting.scratch), "SYMD_CACHE": str(setting.scratch / "empty")})
-    peer = Command("perf archive", ["perf", "archive", recording], env={"HOME": str(home)})
+    peer = Command("perf archive", ["perf", "archive", recording],
+                   env={"HOME": str(recorders_home(setting))})
     race("workload for 3 s, made ready to send, empty cache", [ours], [peer], setting.rounds)
     tarball = recording.with_name("packed.data.tar.bz2")
     print(f"  {pack.stat().st_size / 1e6:.1f} MB with the recording, against "
