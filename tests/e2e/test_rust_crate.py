@@ -42,7 +42,9 @@ def test_its_example_converts_a_recording(cargo, installed, tmp_path_factory):
 
     recording = record_shares(tmp_path_factory.getbasetemp(), "shares-legacy")
     ours = weights(cargo("run", "--example", "folded", recording).stdout)
-    assert ours == weights(installed("perf", "-f", "folded", "--weight", "period", recording))
+    # A stray sample in a stripped library brings a warning.
+    assert ours == weights(installed.run("perf", "-f", "folded", "--weight=period",
+                                         recording).stdout)
     assert len(ours) > 3
 
 

@@ -17,10 +17,10 @@ def program():
     return corpus.build("gcc-dwarf5")
 
 
-def talk(symd, *requests):
+def talk(symd, *requests, flags=()):
     """Requests may be raw bytes. Decoding the replies checks that they are UTF-8."""
     lines = b"".join(each if isinstance(each, bytes) else as_line(each) for each in requests)
-    output = symd("serve", "--stdio", stdin=lines)
+    output = symd("serve", "--stdio", *flags, stdin=lines)
     return [json.loads(line.decode()) for line in output.split(b"\n")[:-1]]
 
 
@@ -69,7 +69,8 @@ def test_demangle_and_stats(symd, program):
         symd, {"op": "demangle", "symbols": symbols},
         {"op": "demangle", "symbols": symbols * 9000, "names": "short", "id": ["a", {"b": 1.5}]},
         {"op": "demangle", "symbols": [], "id": "x"}, symbolize(program, [], id=0),
-        symbolize(program, [2**40]), {"op": "stats"})
+        symbolize(program, [2**40]), {"op": "stats"},
+        flags=["--no-index"])  # or the module is opened again if its index comes in time
     assert replies[:4] == [
         {"id": None, "names": ["a::t::<f16>", "void f<int>(int)", "main", ""]},
         {"id": ["a", {"b": 1.5}], "names": ["a::t", "f", "main", ""] * 9000},
