@@ -72,14 +72,14 @@ bool is_same_code(const struct elf_file *a, const struct elf_file *b)
     return is_same_build(a, b) && has_same_instructions(a, b);
 }
 
-/* An attribute of the entry's folder: the stamp of the last file that had its code. */
+/* An attribute of the entry's folder: the stamp of the file that was last added to it. */
 #define ORIGIN "user.symd.origin.1"
 
 bool store_has_twin(const struct store *store, const struct elf_file *file)
 {
     if (!file || !(file->holdings & ELF_HOLDS_CODE))
         return false;
-    struct file_stamp origin;
+    struct file_stamp origin = {0};
     AUTO_FREE char *entry = store_file_path(store, &file->build_id, "");
     if (!entry || (getxattr(entry, ORIGIN, &origin, sizeof origin) == sizeof origin &&
                    origin.inode && memcmp(&origin, &file->stamp, sizeof origin) == 0))
@@ -88,13 +88,16 @@ bool store_has_twin(const struct store *store, const struct elf_file *file)
     AUTO_ELF struct elf_file *stored = path ? elf_file_open(path, NULL) : NULL;
     if (!stored || !is_same_build(stored, file))
         return false;
-    /* A stamp also changes with a new hard link, and perf record makes one. */
-    if (has_same_instructions(stored, file)) {
+    if (!has_same_instructions(stored, file))
+        return !is_blanked_copy(stored->image, file->image) &&
+               !is_blanked_copy(file->image, stored->image);
+    /*
+     * A stamp also changes with a new hard link, and perf record makes one. Copies must not take
+     * turns at being the origin, since each change to the entry has a server open it again.
+     */
+    if (origin.device == file->stamp.device && origin.inode == file->stamp.inode && origin.inode)
         store_note_origin(store, file);
-        return false;
-    }
-    return !is_blanked_copy(stored->image, file->image) &&
-           !is_blanked_copy(file->image, stored->image);
+    return false;
 }
 
 void store_note_origin(const struct store *store, const struct elf_file *file)

@@ -3,6 +3,7 @@ import json
 import random
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -61,6 +62,13 @@ def test_a_path_with_a_build_id_must_be_that_build(symd, program):
     assert talk(symd, request)[0]["error"]["code"] == "not_found"
     symd.run("cache", "add", program)
     assert talk(symd, request)[0]["results"] == lookup(symd, program, address)
+
+
+def test_copies_of_a_cached_program_stay_open_side_by_side(symd, program, tmp_path):
+    symd("cache", "add", program)
+    copies = [Path(shutil.copy(program, tmp_path / name)) for name in "ab"]
+    *_, stats = talk(symd, *(symbolize(copy, [0]) for copy in copies * 5), {"op": "stats"})
+    assert stats["stats"]["modules_opened"] == 2
 
 
 def test_demangle_and_stats(symd, program):
