@@ -189,11 +189,12 @@ static bool is_worth_a_word(const struct survey *survey, const struct coverage *
 {
     double share = percent_of(module->unresolved, survey->samples);
     /* The chains of a program that is starting or ending break whatever its flags. */
+    bool is_short_run = survey->samples < 100;
     if (module->cause == CAUSE_NO_MAPPING)
-        return share >= 20 && survey->samples >= 100;
-    if (module->cause == CAUSE_NO_SYMBOL || module->cause == CAUSE_VDSO_STRIPPED)
-        return share >= 1;
-    return share >= 0.1;
+        return share >= 20 && !is_short_run;
+    if (module->cause == CAUSE_NO_SYMBOL)
+        return share >= (is_short_run ? 20 : 1);
+    return share >= (module->cause == CAUSE_VDSO_STRIPPED ? 1 : 0.1);
 }
 
 static void warn_of_cause(const struct session *session, const struct survey *survey,

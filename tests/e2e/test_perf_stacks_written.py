@@ -183,6 +183,16 @@ def test_a_tail_call_is_seen_anywhere_in_a_long_function(symd, tmp_path):
         for name, (_, jump) in cases.items()}
 
 
+@pytest.mark.parametrize("strays, count, is_told", [
+    (1, 31, False), (7, 31, True), (1, 101, False), (2, 101, True)])
+def test_stray_addresses_are_mentioned_only_if_they_matter(symd, tmp_path, strays, count, is_told):
+    hidden = Hidden(tmp_path, {"plain": (1, "")}, "-g")
+    for number in range(count):
+        hidden.sample("plain", LEAF_SIZE + 1 if number < strays else 0)
+    _, causes, said = chain.read(symd, hidden.recording)
+    assert causes == ["no_symbol"] and ("no symbol covers" in said) == is_told
+
+
 def test_callers_are_put_back_alike_while_an_index_names_the_rest(symd, tmp_path):
     """The nameless frame is met in the first round of naming, and its cause outlasts the second."""
     hidden = many_suspects(tmp_path)
