@@ -4,6 +4,7 @@
 #include "symd/profile/waits.h"
 #include "symd/resolve/allocator_frames.h"
 #include "symd/resolve/tables.h"
+#include "symd/session/coverage.h"
 #include "symd/view/view.h"
 
 #include "symd/base/file.h"
@@ -11,7 +12,6 @@
 
 /* Every profile has a few stray samples, and a doctor who always finds something goes unheard. */
 enum {
-    FEWEST_SAMPLES = 100, /* below this, a share is uncertain by more than 10 points */
     FEWEST_CHAINS = 50,
     MOST_SAMPLED_FUNCTIONS = 200,
 };

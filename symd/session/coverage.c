@@ -189,7 +189,7 @@ static bool is_worth_a_word(const struct survey *survey, const struct coverage *
 {
     double share = percent_of(module->unresolved, survey->samples);
     /* The chains of a program that is starting or ending break whatever its flags. */
-    bool is_short_run = survey->samples < 100;
+    bool is_short_run = survey->samples < FEWEST_SAMPLES;
     if (module->cause == CAUSE_NO_MAPPING)
         return share >= 20 && !is_short_run;
     if (module->cause == CAUSE_NO_SYMBOL)

@@ -42,9 +42,10 @@ def test_its_example_converts_a_recording(cargo, installed, tmp_path_factory):
 
     recording = record_shares(tmp_path_factory.getbasetemp(), "shares-legacy")
     ours = weights(cargo("run", "--example", "folded", recording).stdout)
-    # A stray sample in a stripped library brings a warning.
-    assert ours == weights(installed.run("perf", "-f", "folded", "--weight=period",
-                                         recording).stdout)
+    result = installed.run("perf", "-f", "folded", "--weight", "period", recording)
+    assert ours == weights(result.stdout)
+    # A stray sample in a stripped library brings this warning, and nothing else may be said.
+    assert all(line.startswith("symd: unresolved: ") for line in result.stderr.splitlines())
     assert len(ours) > 3
 
 
