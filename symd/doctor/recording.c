@@ -1,10 +1,10 @@
 #include "symd/doctor/recording.h"
 
 #include "symd/doctor/binary.h"
+#include "symd/profile/shares.h"
 #include "symd/profile/waits.h"
 #include "symd/resolve/allocator_frames.h"
 #include "symd/resolve/tables.h"
-#include "symd/session/coverage.h"
 #include "symd/view/view.h"
 
 #include "symd/base/file.h"

@@ -4,6 +4,7 @@
 #include "symd/base/memory.h"
 #include "symd/base/parallel.h"
 #include "symd/core/symbolizer.h"
+#include "symd/profile/shares.h"
 #include "symd/source/origin.h"
 
 #include <fcntl.h>
@@ -14,8 +15,9 @@ static const double percent_worth_a_warning = 5;
 
 enum {
     WORTH_A_DESCRIPTOR = 1 << 20,
-    PORTION_SIZE = 128 << 10, /* of stacks: they are still in the cache when they are unwound */
-    READING_THREADS = 2,      /* more would only wait for the one that unwinds */
+    PORTION_SIZE = 128 << 10,    /* of stacks: they are still in the cache when they are unwound */
+    READING_THREADS = 2,         /* more would only wait for the one that unwinds */
+    LARGEST_IN_PRACTICE = 60000, /* of dumps, which share 64 KiB with the rest of their sample */
 };
 
 /* In the backlog. With a dump, that follows, and then its stack unless the file has it. */
@@ -72,7 +74,8 @@ struct replay {
     atomic_bool has_file_changed;
     uint64_t done;
     uint64_t foreign;   /* samples of a machine that we cannot unwind */
-    uint64_t past_copy; /* stacks that were deeper than their dump */
+    uint64_t past_copy; /* stacks that were deeper than their dump could hold */
+    uint64_t past_hole; /* stacks whose dump ended at a page that was not in memory */
     uint64_t on_other_stack;
     uint64_t dump_size;    /* the largest */
     struct id_map stopped; /* by module: how many stacks it could not take further */
@@ -98,7 +101,9 @@ static void unwind(struct replay *replay, const struct stack_dump *dump)
     if (end.has_changed_stacks && end.why != STEP_OUTERMOST) {
         replay->on_other_stack++;
     } else if (end.why == STEP_PAST_COPY) {
-        replay->past_copy++;
+        bool is_full = dump->stack.size >= min_u64(dump->room, LARGEST_IN_PRACTICE);
+        replay->past_copy += is_full;
+        replay->past_hole += !is_full;
     } else if (end.why != STEP_OUTERMOST && end.module != PROFILE_UNKNOWN) {
         uint32_t *count = id_map_slot(&replay->stopped, end.module);
         replay->resolver->profile->failed |= !count;
@@ -188,8 +193,8 @@ static void take_entries(void *context, struct cursor entries)
 /* 0 if it is too small to mention. */
 static double notable_share(const struct replay *replay, uint64_t count)
 {
-    double percent = 100.0 * (double)count / (double)replay->dumps->count;
-    return percent >= percent_worth_a_warning ? percent : 0;
+    uint64_t all = replay->dumps->count;
+    return are_many_broken(count, all, percent_worth_a_warning) ? percent_of(count, all) : 0;
 }
 
 static const char *why_stacks_end_in(const struct image *image)
@@ -212,7 +217,6 @@ static const char *name_of_recording(const struct replay *replay)
 
 static void warn_of_short_stacks(const struct replay *replay)
 {
-    const uint64_t largest_in_practice = 60000;
     const struct resolver *resolver = replay->resolver;
     const struct profile *profile = resolver->profile;
     const char *name = name_of_recording(replay);
@@ -228,6 +232,12 @@ static void warn_of_short_stacks(const struct replay *replay)
             "%s: %.1f%% of stacks end at a signal handler on an alternate stack, which no "
             "dump reaches past; build with frame pointers and record with -g",
             name, share);
+    share = notable_share(replay, replay->past_hole);
+    if (share > 0)
+        resolver_warn(resolver,
+                      "%s: %.1f%% of stacks lack outer callers, as the kernel could not copy a "
+                      "page that was not in memory; build with frame pointers and record with -g",
+                      name, share);
     share = notable_share(replay, replay->past_copy);
     char larger[64];
     snprintf(larger, sizeof larger, "record with --call-graph dwarf,%u",
@@ -236,7 +246,7 @@ static void warn_of_short_stacks(const struct replay *replay)
         resolver_warn(resolver,
                       "%s: %.1f%% of stacks are deeper than their dump, and lack outer callers; %s",
                       name, share,
-                      replay->dump_size < largest_in_practice
+                      replay->dump_size < LARGEST_IN_PRACTICE
                           ? larger
                           : "build with frame pointers and record with -g");
     for (uint32_t module = 1; module < profile->modules.count; module++) {

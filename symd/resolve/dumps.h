@@ -29,7 +29,8 @@ struct stack_dump {
     struct registers registers;
     struct space *space;
     struct bytes stack; /* from the stack pointer up; its fingerprint will do, if it is in a file */
-    uint64_t size;      /* of all of it */
+    uint32_t size;      /* of all of it */
+    uint32_t room;      /* the size that was asked for, or 0 if that is unknown */
     uint64_t position;  /* in the recording's file, or 0 */
 };
 

@@ -189,11 +189,10 @@ static bool is_worth_a_word(const struct survey *survey, const struct coverage *
 {
     double share = percent_of(module->unresolved, survey->samples);
     /* The chains of a program that is starting or ending break whatever its flags. */
-    bool is_short_run = survey->samples < FEWEST_SAMPLES;
     if (module->cause == CAUSE_NO_MAPPING)
-        return share >= 20 && !is_short_run;
+        return share >= 20 && survey->samples >= FEWEST_SAMPLES;
     if (module->cause == CAUSE_NO_SYMBOL)
-        return share >= (is_short_run ? 20 : 1);
+        return are_many_broken(module->unresolved, survey->samples, 1);
     return share >= (module->cause == CAUSE_VDSO_STRIPPED ? 1 : 0.1);
 }
 

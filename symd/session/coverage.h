@@ -4,10 +4,6 @@
 
 #include "symd/session/session.h"
 
-enum {
-    FEWEST_SAMPLES = 100, /* below this, a share is uncertain by more than 10 points */
-};
-
 /* The object that --stats prints. False if out of memory. */
 bool session_write_stats(const struct session *session, struct text *out);
 

@@ -4,7 +4,7 @@
 #include "symd/view/frames.h"
 
 enum {
-    FEWEST_SAMPLES = 5, /* on each side */
+    FEWEST_ON_A_SIDE = 5, /* samples */
     ANY_LINE = INT32_MIN,
 };
 
@@ -97,7 +97,7 @@ static bool count_side(struct survey *survey, enum side side, const struct profi
 /* Where both forms are seen, the work may only have moved from one site to another. */
 static bool is_only(const struct amount forms[2], bool is_inlined)
 {
-    return forms[is_inlined].samples >= FEWEST_SAMPLES && !forms[!is_inlined].samples;
+    return forms[is_inlined].samples >= FEWEST_ON_A_SIDE && !forms[!is_inlined].samples;
 }
 
 static bool has_changed(const struct call *call)

@@ -4,6 +4,7 @@
 
 #include "symd/base/text.h"
 #include "symd/profile/profile.h"
+#include "symd/profile/shares.h"
 
 enum grouping {
     GROUP_FUNCTION,
@@ -103,11 +104,6 @@ static inline void amount_add(struct amount *sum, struct amount more)
 
 /* What shares are of: the selected events, with the samples that a pattern left out. */
 struct amount view_whole(const struct profile *profile, const struct view *view);
-
-static inline double percent_of(uint64_t part, uint64_t whole)
-{
-    return whole ? 100.0 * (double)part / (double)whole : 0;
-}
 
 /* The most characters that a line may have. Below 40, tables would not be worth reading. */
 static inline size_t view_width(const struct view *view)

@@ -44,6 +44,30 @@ def test_a_dump_continues_the_kernels_chain_and_crosses_generated_code(symd, tmp
          "app;start;main;generated;leaf": 1}, "")
 
 
+@pytest.mark.parametrize("asked, words", [
+    (88, "deeper than their dump, and lack outer callers; record with --call-graph dwarf,8192"),
+    (32768, "could not copy a page that was not in memory; build with frame pointers")])
+@pytest.mark.parametrize("cut, count, is_told", [
+    (7, 14, False), (8, 14, True), (4, 100, False), (5, 100, True)])
+def test_short_dumps_get_the_advice_that_helps_if_they_matter(symd, asked, words, cut, count,
+                                                              is_told):
+    """A larger dump does not help where the kernel filled only part of this one."""
+    arm = Arm(fields=DUMPS, machine="aarch64", dump_size=asked)
+    for number in range(count):
+        arm.dump_in_leaf(filled=88 if number < cut else None)
+    assert [words in line for line in read(symd, arm.recording)[1].splitlines()] == [True] * is_told
+
+
+@pytest.mark.parametrize("others, is_told", [(0, True), (1, False), (14, False)])
+def test_one_sample_without_unwind_tables_in_a_short_run_gets_no_advice(symd, others, is_told):
+    """It may well be in _init, to which no compiler flag gives any."""
+    arm = Arm(fields=DUMPS, machine="aarch64")
+    arm.dump(arm.in_leaf + 4, arm.in_start, STACK, [0, 0])  # past the last function
+    for _ in range(others):
+        arm.dump_in_leaf()
+    assert ("tables do not cover that code" in read(symd, arm.recording)[1]) == is_told
+
+
 @pytest.mark.parametrize("change", [None, "zeroed", "cut"])
 def test_dumps_are_read_again_from_a_large_file(symd, tmp_path, change):
     arm = Arm(fields=DUMPS, machine="aarch64")
@@ -184,7 +208,7 @@ def test_a_tail_call_is_seen_anywhere_in_a_long_function(symd, tmp_path):
 
 
 @pytest.mark.parametrize("strays, count, is_told", [
-    (1, 31, False), (7, 31, True), (1, 101, False), (2, 101, True)])
+    (15, 31, False), (16, 31, True), (1, 101, False), (2, 101, True)])
 def test_stray_addresses_are_mentioned_only_if_they_matter(symd, tmp_path, strays, count, is_told):
     hidden = Hidden(tmp_path, {"plain": (1, "")}, "-g")
     for number in range(count):

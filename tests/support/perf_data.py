@@ -28,12 +28,12 @@ class Recording:
 
     def __init__(self, events=("cycles",), fields=USUAL, read_format=0, order="<",
                  attribute_size=128, host="elsewhere", release="6.99.0", machine="", branch_type=0,
-                 user_registers=0, is_monotonic=False, is_precise=False):
+                 user_registers=0, dump_size=0, is_monotonic=False, is_precise=False):
         self.events, self.fields, self.read_format = events, fields, read_format
         self.order, self.attribute_size = order, attribute_size
         self.host, self.release, self.machine = host, release, machine
         self.branch_type, self.user_registers = branch_type, user_registers
-        self.is_monotonic, self.is_precise = is_monotonic, is_precise
+        self.dump_size, self.is_monotonic, self.is_precise = dump_size, is_monotonic, is_precise
         self.records, self.build_ids = [], []
         self.now = 10**9
 
@@ -120,7 +120,7 @@ class Recording:
         flags = sum(1 << (bit if self.order == "<" else 63 - bit) for bit in bits)
         whole = self.pack("II", kind, self.attribute_size) + self.words(
             config, 4000, self.fields, self.read_format, flags, 0, 0, 0, self.branch_type,
-            self.user_registers) + self.pack("II", 0, self.is_monotonic)
+            self.user_registers) + self.pack("II", self.dump_size, self.is_monotonic)
         return whole[:self.attribute_size].ljust(self.attribute_size, b"\0")
 
     def _features(self):

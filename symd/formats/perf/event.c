@@ -87,7 +87,7 @@ void event_table_add(struct event_table *table, struct cursor attribute, struct 
     cursor_skip(&attribute, 3 * sizeof(uint64_t));
     event.branch_type = cursor_u64(&attribute);
     event.user_registers = cursor_u64(&attribute);
-    cursor_skip(&attribute, sizeof(uint32_t));
+    event.dump_size = cursor_u32(&attribute);
     event.is_monotonic = cursor_u32(&attribute) == CLOCK_MONOTONIC &&
                          has_flag(flags, FLAG_USE_CLOCK_ID, attribute.big_endian);
     event.has_plain_fields = has_plain_fields(&event);

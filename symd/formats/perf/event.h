@@ -19,6 +19,7 @@ struct event {
     uint64_t read_format;
     uint64_t branch_type;
     uint64_t user_registers; /* a mask */
+    uint32_t dump_size;      /* the most that is copied of a stack */
     bool is_inherited;
     bool excludes_kernel;
     bool is_precise; /* the processor gives the address, which the chain may have moved on from */

@@ -58,11 +58,13 @@ static struct registers read_registers(const struct architecture *architecture, 
 struct stack_dump stack_dump_of(const struct header *header, const struct process *process,
                                 const struct sample *sample)
 {
-    uint64_t mask = header->events.events.items[sample->event].user_registers;
+    const struct event *event = &header->events.events.items[sample->event];
+    uint64_t mask = event->user_registers;
     struct stack_dump dump = {.architecture = architecture_for(header, sample->abi, mask),
                               .space = process->space,
                               .stack = sample->stack,
-                              .size = sample->stack_size,
+                              .size = (uint32_t)sample->stack_size,
+                              .room = event->dump_size,
                               .position = sample->stack_position};
     if (!dump.architecture)
         return dump;
