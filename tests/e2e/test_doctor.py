@@ -57,7 +57,10 @@ def record(tmp_path_factory):
     @functools.cache
     def record(*arguments):
         path = tmp_path_factory.mktemp("recording") / "perf.data"
-        perf.record(path, *arguments)
+        for _ in range(5):  # the kernel drops samples now and then, which would be a finding
+            perf.record(path, *arguments)
+            if "LOST" not in perf.run("report", "--stats", "-i", path).stdout:
+                break
         return path
     return record
 
