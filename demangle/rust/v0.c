@@ -128,7 +128,7 @@ bool symd_rust_v0(struct cursor *in, unsigned flags, struct output *out)
         symd_v0_path(&p, TYPE_PATH);
         end_hidden(&p, mark);
     }
-    *in = p.in;
-    *out = p.out;
+    in->at = p.in.at;
+    out->length = p.out.length;
     return !p.in.overrun && p.out.length <= p.limit;
 }

@@ -32,6 +32,8 @@ static ALWAYS_INLINE void print_identifier(struct v0 *p, const char *prefix)
         at += 1 + has_two_digits;
         if (*at > '9' && *at != '_' && length <= (size_t)(end - at)) {
             p->in.at = at + length;
+            if (p->hidden)
+                return;
             put(&p->out, prefix);
             put_slice(&p->out, (struct bytes){at, length}, end);
             return;
@@ -54,21 +56,28 @@ static ALWAYS_INLINE bool skip_hash(struct cursor *in)
     return end <= longest && in->at[end] == '_' && cursor_skip(in, end + 1);
 }
 
-/* C <identifier> */
-static NEVER_INLINE void print_crate(struct v0 *p)
+static NEVER_INLINE void print_crate_and_hash(struct v0 *p)
 {
-    bool is_shown = p->with_hash && !p->hidden;
-    uint64_t hash = !is_shown && skip_hash(&p->in) ? 0 : optional_number(p, 's');
-    print_identifier(p, "");
-    if (is_shown && hash) {
+    uint64_t hash = optional_number(p, 's');
+    symd_v0_identifier(p, "");
+    if (p->with_hash && !p->hidden && hash) {
         put_char(&p->out, '[');
         symd_output_number(&p->out, hash, 16);
         put_char(&p->out, ']');
     }
 }
 
+/* C <identifier> */
+static ALWAYS_INLINE void print_crate(struct v0 *p)
+{
+    if (!p->with_hash && skip_hash(&p->in))
+        print_identifier(p, "");
+    else
+        print_crate_and_hash(p);
+}
+
 /* {closure#0}, {shim:vtable#0}. Legacy names have no such numbers, so short names drop them. */
-static void print_special_segment(struct v0 *p, uint8_t namespace, uint64_t number)
+static NEVER_INLINE void print_special_segment(struct v0 *p, uint8_t namespace, uint64_t number)
 {
     put(&p->out, "::{");
     if (namespace == 'C')
@@ -91,7 +100,7 @@ static void print_special_segment(struct v0 *p, uint8_t namespace, uint64_t numb
  * N <namespace> <path> <identifier>. A run of these opens with all its tags, outermost first, so
  * it needs no recursion: the identifiers are matched with the `count` tags at `tags`, backwards.
  */
-static NEVER_INLINE void print_segments(struct v0 *p, const uint8_t *tags, size_t count)
+static ALWAYS_INLINE void print_segments(struct v0 *p, const uint8_t *tags, size_t count)
 {
     while (count-- && !p->in.overrun) {
         uint8_t namespace = tags[2 * count + 1];
