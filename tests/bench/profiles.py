@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Optional
 
 from bench.floors import Span, floor, output_of, section, whole
-from bench.measure import Command, Setting, race
+from bench.measure import Command, Setting, fastest_of, race
 from bench.samply import SamplyWithInlines
 
 STATES = ("empty cache", "indexed")
+MILLIONS = 13_000_000  # for at least ten, as the rate drifts
+LONGEST_RECORDING = 900  # seconds
 
 
 def recorders_home(setting: Setting) -> Path:
@@ -55,16 +57,19 @@ def index_modules(setting: Setting, recording: Path) -> None:
             env=folding(setting, recording, "indexed").env).run()
 
 
+def kernel_symbols() -> Span:
+    """Its length changes as BPF programs come and go, and they are listed last."""
+    kallsyms = Path("/proc/kallsyms")
+    return Span(kallsyms, 0, len(kallsyms.read_bytes().split(b"\t")[0]))
+
+
 def needed_without_cache(recording: Path) -> list[Span]:
     """The kernel's symbols, and the units in the system's debug files for its libraries."""
-    kallsyms = Path("/proc/kallsyms")
     listing = Command("perf buildid-list", ["perf", "buildid-list", "-i", recording]).output()
     files = [Path(f"/usr/lib/debug/.build-id/{line[:2]}/{line.split()[0][2:]}.debug")
              for line in listing.splitlines()]
     units = [section(file, ".debug_info") for file in files if file.exists()]
-    # Its length changes as BPF programs come and go, and they are listed last.
-    return [Span(kallsyms, 0, len(kallsyms.read_bytes().split(b"\t")[0])),
-            *(span for span in units if span.inflated_size)]
+    return [kernel_symbols(), *(span for span in units if span.inflated_size)]
 
 
 def count_samples(ours: Command, recording: Path) -> int:
@@ -100,8 +105,12 @@ def compare_folding(setting: Setting, recording: Path, kind: str) -> None:
     copied = whole(recording), output_of(ours["indexed"], setting.scratch / "output")
     floors = {"empty cache": floor(*copied, *needed_without_cache(recording)),
               "indexed": floor(*copied)}
+    serial = replace(floor(kernel_symbols()), name="floor: /proc/kallsyms alone")
     race(f"{title} of workload, folded with inlined frames", [*ours.values(), *singles.values()],
-         peers, setting.rounds, [*floors.values()])
+         peers, setting.rounds, [*floors.values(), serial])
+    setting.add_note(f"{title}, empty cache: reading /proc/kallsyms alone takes "
+                     f"{serial.median * 1000:.0f} ms, so no number of threads could give more than "
+                     f"{fastest_of(peers).median / serial.median:.1f} times")
     for state in ours:
         setting.add_row(f"{title}, {state}", ours[state], singles[state], peers, floors[state])
     compare_with_perfs_copies(setting, recording, title)
@@ -117,10 +126,20 @@ def compare_reports(setting: Setting, recording: Path) -> None:
     setting.add_row("the report on them, empty cache", ours, single, peers)
 
 
+def record_millions(setting: Setting) -> Optional[Path]:
+    """The rate that the kernel really gives is known only by trying."""
+    options, seconds = ["-F", "50000", "-g"], 10
+    if not (trial := record(setting, "trial.data", options, seconds)):
+        return None
+    count = count_samples(folding(setting, trial, "indexed"), trial)
+    return record(setting, "long.data", options,
+                  min(seconds * MILLIONS // max(count, 1), LONGEST_RECORDING))
+
+
 def grow(setting: Setting) -> None:
     if not setting.is_large:
-        print("\nmillions of samples: left out; --large records for three minutes")
-    elif recording := record(setting, "long.data", ["-F", "50000", "-g"], 180):
+        print("\nmillions of samples: left out; --large records for several minutes")
+    elif recording := record_millions(setting):
         ours = folding(setting, recording, "indexed")
         count, single = count_samples(ours, recording), ours.on_one_thread()
         race(f"{count:,} samples", [ours, single], [], 3)
