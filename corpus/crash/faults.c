@@ -8,7 +8,9 @@
 
 static int *volatile nowhere = (int *)16;
 static void (*volatile no_function)(void);
-static volatile int has_started;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t never = PTHREAD_COND_INITIALIZER;
+static int waiting;
 
 static inline __attribute__((always_inline)) void store(int value)
 {
@@ -36,19 +38,29 @@ static __attribute__((noinline)) void fail(const char *how)
     store(1);
 }
 
+static void *idle(void *unused)
+{
+    pthread_mutex_lock(&lock);
+    for (waiting++; waiting;)
+        pthread_cond_wait(&never, &lock);
+    return unused;
+}
+
+/* Each gives up the lock only inside its wait, so a core never finds it on the way there. */
+static int are_both_waiting(void)
+{
+    pthread_mutex_lock(&lock);
+    int count = waiting;
+    pthread_mutex_unlock(&lock);
+    return count == 2;
+}
+
 static void *work(void *how)
 {
-    while (!has_started)
+    while (!are_both_waiting())
         usleep(1000);
     fail(how);
     return NULL;
-}
-
-static void *idle(void *unused)
-{
-    for (has_started = 1; has_started;)
-        pause();
-    return unused;
 }
 
 int main(int argc, char **argv)
@@ -59,5 +71,5 @@ int main(int argc, char **argv)
     pthread_attr_setstacksize(&small, 1 << 16);
     pthread_create(&idler, &small, idle, NULL);
     pthread_create(&worker, &small, work, argv[argc - 1]);
-    return pthread_join(worker, NULL) + 1;
+    return idle(NULL) != NULL;
 }
