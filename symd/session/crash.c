@@ -3,6 +3,7 @@
 #include "symd/elf/segments.h"
 #include "symd/formats/common/sums.h"
 #include "symd/resolve/tables.h"
+#include "symd/unwind/instruction.h"
 
 static bool map_code(struct crash *crash)
 {
@@ -32,47 +33,42 @@ static bool read_word(const struct thread_memory *memory, uint64_t address, uint
     return !cursor.overrun;
 }
 
-/* The file that has the code at an address, and the address in it; or NULL. */
-static const struct elf_file *file_at(struct crash *crash, uint64_t *address)
+/* The table of the code at an address, and the address in its file; or NULL. */
+static struct unwind_table *table_for(struct crash *crash, uint64_t *address)
 {
     const struct mapping *mapping = space_find(crash->space, *address);
     struct unwind_table *table =
         mapping
             ? table_of_image(&crash->resolver, &crash->resolver.images.all.items[mapping->image])
             : NULL;
-    return table && unwind_table_address(table, *address - mapping->base, address) ? table->file
-                                                                                   : NULL;
+    return table && unwind_table_address(table, *address - mapping->base, address) ? table : NULL;
 }
 
 static bool follows_call(struct crash *crash, uint64_t return_address)
 {
     uint64_t address = return_address - 1;
-    const struct elf_file *file = file_at(crash, &address);
+    const struct unwind_table *table = table_for(crash, &address);
     CLEANUP(code_free) struct code code = {0};
-    return file && code_init(&code, file) && code_follows_call(&code, address + 1);
+    return table && code_init(&code, table->file) && code_follows_call(&code, address + 1);
 }
 
-static bool follows_x86_system_call(struct crash *crash, uint64_t address)
+static bool has_made_system_call(struct crash *crash, uint64_t address)
 {
-    static const char instruction[] = "\x0f\x05";
-    address -= strlen(instruction);
-    const struct elf_file *file = file_at(crash, &address);
-    return file && file->machine == EM_X86_64 &&
-           bytes_start_with(elf_bytes_at(file, address), instruction);
+    struct unwind_table *table = table_for(crash, &address);
+    return table && follows_system_call(table, address);
 }
 
 /*
  * Two places have no unwind table, but the return address still where the call has put it: the
- * target of a null or wild pointer, and glibc's clone() just after its system call.
+ * target of a null or wild pointer, and a wrapper in assembly just after its system call.
  */
 static bool leave_frameless(struct crash *crash, struct stopped_thread *thread, enum step why)
 {
     const struct architecture *architecture = thread->architecture;
     struct registers *registers = &thread->registers;
-    bool is_frameless =
-        !registers->is_return_address &&
-        (!space_find(crash->space, registers->address) ||
-         (why == STEP_NO_RULE && follows_x86_system_call(crash, registers->address)));
+    bool is_frameless = !registers->is_return_address &&
+                        (!space_find(crash->space, registers->address) ||
+                         (why == STEP_NO_RULE && has_made_system_call(crash, registers->address)));
     uint64_t *stack_pointer = &registers->values[architecture->stack_pointer];
     uint64_t caller = registers->values[architecture->return_address];
     bool is_on_stack = architecture->machine == EM_X86_64;

@@ -90,6 +90,14 @@ struct instruction instruction_at(struct unwind_table *table, uint64_t address)
     return instruction;
 }
 
+bool follows_system_call(struct unwind_table *table, uint64_t address)
+{
+    if (table->file->machine != EM_X86_64)
+        return false;
+    struct cursor code = unwind_table_consult(table, address - SYSTEM_CALL_SIZE, SYSTEM_CALL_SIZE);
+    return bytes_start_with(cursor_bytes(&code, SYSTEM_CALL_SIZE), "\x0f\x05");
+}
+
 bool follows_instruction_of_call(struct unwind_table *table, uint64_t address)
 {
     for (unsigned size = 2; size <= 7; size++) {

@@ -7,6 +7,10 @@
 
 #include "symd/unwind/table.h"
 
+enum {
+    SYSTEM_CALL_SIZE = 2
+};
+
 enum effect {
     EFFECT_NONE, /* on the stack; also for other machines, and if the file lacks the code */
     EFFECT_STACK,
@@ -24,6 +28,9 @@ struct instruction instruction_at(struct unwind_table *table, uint64_t address);
 
 /* Whether the bytes before an address can be a call. */
 bool follows_instruction_of_call(struct unwind_table *table, uint64_t address);
+
+/* Whether the bytes before an address are a `syscall`. */
+bool follows_system_call(struct unwind_table *table, uint64_t address);
 
 /* False only if the function is certain to make no call. */
 bool may_make_call(struct unwind_table *table, const struct address_range *function);

@@ -1,5 +1,6 @@
 #include "symd/unwind/step.h"
 
+#include "symd/unwind/instruction.h"
 #include "symd/unwind/stubs.h"
 
 #include <dwarf.h>
@@ -250,13 +251,29 @@ enum step step_by_rule(const struct unwind_table *table, const struct rule *rule
     return enter_caller(architecture, memory, registers);
 }
 
+/*
+ * On x86-64, glibc's clone() ends its table at the system call, since the new thread returns from
+ * that on another stack. For the old thread, the last rule still holds.
+ */
+static bool has_just_cloned(struct unwind_table *table, uint64_t address, struct rule *last)
+{
+    uint64_t before = address - SYSTEM_CALL_SIZE - 1;
+    return unwind_table_covers(table, before) && follows_system_call(table, address) &&
+           unwind_table_rule(table, before, last);
+}
+
 enum step step_by_table(struct unwind_table *table, uint64_t address,
                         const struct thread_memory *memory, struct registers *registers)
 {
+    const unsigned result = 0; /* %rax, which is 0 only in the new thread */
     struct rule rule;
-    return unwind_table_rule(table, address, &rule)
-               ? step_by_rule(table, &rule, memory, registers)
-               : step_from_stub(table, address, memory, registers);
+    if (unwind_table_rule(table, address, &rule))
+        return step_by_rule(table, &rule, memory, registers);
+    if (registers->is_return_address || !(registers->known >> result & 1) ||
+        !has_just_cloned(table, address, &rule))
+        return step_from_stub(table, address, memory, registers);
+    return registers->values[result] ? step_by_rule(table, &rule, memory, registers)
+                                     : STEP_OUTERMOST;
 }
 
 enum step step_by_frame_pointer(const struct architecture *architecture,

@@ -11,8 +11,8 @@
  *   to prove a call   also the bytes listed in `consulted`, at their addresses in any allocated
  *                     sections; the header of .got; and .rela.dyn
  *
- * Without the second part stacks still unwind, except from stubs, but hidden callers are not put
- * back.
+ * Without the second part stacks still unwind, except from stubs and clone(), but hidden callers
+ * are not put back.
  */
 #ifndef UNWIND_TABLE_H
 #define UNWIND_TABLE_H
