@@ -271,8 +271,7 @@ def test_a_program_that_sleeps_and_computes_is_reported_so(symd, tmp_path):
                    if re.search(pattern, stack)) / MILLISECOND
 
     assert 295 <= time_in(r";nap;.*\[blocked\]$") <= slept + 1
-    # While a virtual machine is held up, the clocks of the program and of perf may drift apart.
-    assert 70 <= time_in(r";compute\b(?!.*\]$)") <= 115
+    assert time_in(r";compute\b(?!.*\]$)") == pytest.approx(100, rel=.05)
 
 
 def test_a_program_that_only_sleeps_has_no_problem(installed, tmp_path):
