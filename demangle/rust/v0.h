@@ -3,8 +3,8 @@
  * parses, with one function for each production: v0_path.c, v0_type.c and v0_const.c.
  *
  * An error fails the cursor. From then on every read gives 0, which starts no production, so the
- * recursion unwinds by itself. The recursive functions keep few locals, and call leaves that are
- * never inlined, because RUST_MAX_DEPTH of their frames must fit on a small stack.
+ * recursion unwinds by itself. The recursive functions keep few locals, and only the commonest
+ * leaves are inlined into them, because RUST_MAX_DEPTH of their frames must fit on a small stack.
  */
 #ifndef DEMANGLE_RUST_V0_H
 #define DEMANGLE_RUST_V0_H

@@ -186,7 +186,7 @@ static void take_entries(void *context, struct cursor entries)
                       read_portion, unwind_portion, replay);
     char stage[64];
     snprintf(stage, sizeof stage, "unwinding, %.0f%%",
-             100.0 * (double)replay->done / (double)replay->dumps->count);
+             percent_of(replay->done, replay->dumps->count));
     replay->resolver->options.progress(stage, 0, 0);
 }
 

@@ -257,9 +257,8 @@ enum step step_by_rule(const struct unwind_table *table, const struct rule *rule
  */
 static bool has_just_cloned(struct unwind_table *table, uint64_t address, struct rule *last)
 {
-    uint64_t before = address - SYSTEM_CALL_SIZE - 1;
-    return unwind_table_covers(table, before) && follows_system_call(table, address) &&
-           unwind_table_rule(table, before, last);
+    return unwind_table_rule(table, address - SYSTEM_CALL_SIZE - 1, last) &&
+           follows_system_call(table, address);
 }
 
 enum step step_by_table(struct unwind_table *table, uint64_t address,
